@@ -1,0 +1,1 @@
+//! Internal to extant: the AArch64 target.

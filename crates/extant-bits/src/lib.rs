@@ -1,0 +1,1 @@
+//! Internal to extant: known bits, sign bits and demanded bits.

@@ -1,0 +1,1 @@
+//! Internal to extant: the code generator that all targets share.

@@ -1,0 +1,154 @@
+//! The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy.
+//!
+//! Each node also has a skew-binary jump pointer (Myers), which makes a common ancestor cost
+//! O(log n) where the plain algorithm walks the whole depth of the tree.
+
+use cranelift_entity::EntityRef;
+
+use crate::{Block, Cfg, Lists};
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    parent: Block,
+    jump: Block,
+    depth: u32,
+    /// Position in the tree's preorder, and the number of nodes in the subtree.
+    first: u32,
+    size: u32,
+}
+
+const UNVISITED: Node = Node { parent: Block::ENTRY, jump: Block::ENTRY, depth: u32::MAX, first: u32::MAX, size: 0 };
+
+/// The dominator tree of the reachable blocks.
+#[derive(Clone, Debug, Default)]
+pub struct Dominators {
+    nodes: Vec<Node>,
+    children: Lists<Block>,
+    preorder: Vec<Block>,
+    edges: Vec<(u32, Block)>,
+}
+
+impl Dominators {
+    /// Builds the tree for `cfg`.
+    pub fn compute(&mut self, cfg: &Cfg) {
+        self.nodes.clear();
+        self.nodes.resize(cfg.block_count(), UNVISITED);
+        self.preorder.clear();
+        if cfg.order().is_empty() {
+            return;
+        }
+        self.nodes[0].depth = 0;
+        // Forward edges alone give the right tree unless some loop has a second entry.
+        self.attach_by_forward_edges(cfg);
+        self.number(cfg);
+        while self.raise_by_retreating_edges(cfg) {
+            self.attach_by_forward_edges(cfg);
+            self.number(cfg);
+        }
+    }
+
+    fn attach_by_forward_edges(&mut self, cfg: &Cfg) {
+        for &block in &cfg.order()[1..] {
+            let known = self.node(block);
+            let known = (known.depth != u32::MAX).then_some(known.parent);
+            let earlier = cfg.predecessors(block).iter().copied().filter(|&p| cfg.position(p) < cfg.position(block));
+            let parent = earlier.chain(known).reduce(|a, b| self.common(a, b)).unwrap_or(Block::ENTRY);
+            let above = self.node(parent);
+            let jump = self.node(above.jump);
+            let doubles = above.depth - jump.depth == jump.depth - self.node(jump.jump).depth;
+            let jump = if doubles { jump.jump } else { parent };
+            self.nodes[block.index()] = Node { parent, jump, depth: above.depth + 1, ..UNVISITED };
+        }
+    }
+
+    /// Lifts each block whose parent misses one of its later predecessors; says if there was one.
+    fn raise_by_retreating_edges(&mut self, cfg: &Cfg) -> bool {
+        self.edges.clear();
+        for &block in &cfg.order()[1..] {
+            let old = self.node(block).parent;
+            let missed = cfg.predecessors(block).iter().filter(|&&p| cfg.is_reachable(p) && !self.dominates(old, p));
+            let new = missed.fold(old, |parent, &p| self.common(parent, p));
+            if new != old {
+                self.edges.push((block.as_u32(), new));
+            }
+        }
+        for &(block, parent) in &self.edges {
+            self.nodes[block as usize].parent = parent;
+        }
+        !self.edges.is_empty()
+    }
+
+    fn number(&mut self, cfg: &Cfg) {
+        let order = cfg.order();
+        self.edges.clear();
+        self.edges.extend(order[1..].iter().map(|&block| (self.nodes[block.index()].parent.as_u32(), block)));
+        self.children.group(cfg.block_count(), &self.edges);
+        for block in order {
+            self.nodes[block.index()].size = 1;
+        }
+        for &(parent, block) in self.edges.iter().rev() {
+            self.nodes[parent as usize].size += self.nodes[block.index()].size;
+        }
+        self.nodes[0].first = 0;
+        self.preorder.resize(order.len(), Block::ENTRY);
+        for &block in order {
+            let mut next = self.node(block).first;
+            self.preorder[next as usize] = block;
+            next += 1;
+            for child in self.children.get(block.index()) {
+                self.nodes[child.index()].first = next;
+                next += self.nodes[child.index()].size;
+            }
+        }
+    }
+
+    #[inline]
+    fn node(&self, block: Block) -> Node {
+        self.nodes[block.index()]
+    }
+
+    /// The immediate dominator; none for the entry and for unreachable blocks.
+    #[inline]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        let node = self.node(block);
+        (block != Block::ENTRY && node.size != 0).then_some(node.parent)
+    }
+
+    /// The blocks whose immediate dominator is `block`, in reverse postorder.
+    pub fn children(&self, block: Block) -> &[Block] {
+        self.children.get(block.index())
+    }
+
+    /// The reachable blocks, each followed by all that it dominates.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// How many blocks strictly dominate the reachable `block`.
+    #[inline]
+    pub fn depth(&self, block: Block) -> u32 {
+        self.node(block).depth
+    }
+
+    /// Whether every path to `b` passes `a`. False if either is unreachable.
+    #[inline]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        let (a, b) = (self.node(a), self.node(b));
+        b.first.wrapping_sub(a.first) < a.size
+    }
+
+    /// The deepest block that dominates the reachable blocks `a` and `b`.
+    pub fn common(&self, a: Block, b: Block) -> Block {
+        let (mut a, mut b) = if self.depth(a) >= self.depth(b) { (a, b) } else { (b, a) };
+        let depth = self.depth(b);
+        while self.depth(a) > depth {
+            let node = self.node(a);
+            a = if self.depth(node.jump) >= depth { node.jump } else { node.parent };
+        }
+        while a != b {
+            let (x, y) = (self.node(a), self.node(b));
+            (a, b) = if x.jump == y.jump { (x.parent, y.parent) } else { (x.jump, y.jump) };
+        }
+        a
+    }
+}

@@ -1,0 +1,1 @@
+//! Internal to extant: LLVM IR in memory, its verifier and its printer.

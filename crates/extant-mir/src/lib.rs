@@ -1,0 +1,1 @@
+//! Internal to extant: machine IR and the description of a machine.

@@ -1,0 +1,1 @@
+//! Internal to extant: ELF objects, assembly text and unwind tables.

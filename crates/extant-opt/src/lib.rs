@@ -1,0 +1,1 @@
+//! Internal to extant: passes over LLVM IR.

@@ -1,0 +1,1 @@
+//! Internal to extant: SMT semantics and proofs.

@@ -1,0 +1,1 @@
+//! Internal to extant: readers of LLVM text and bitcode.

@@ -1,0 +1,1 @@
+//! Internal to extant: the register allocator and its checker.

@@ -1,0 +1,1 @@
+//! A compiler back end that reads LLVM IR and writes machine code.
