@@ -1,1 +1,8 @@
-//! Internal to extant: SMT semantics and proofs.
+//! Proofs with an SMT solver.
+
+pub mod semantics;
+mod solver;
+mod term;
+
+pub use solver::{Search, search};
+pub use term::{Term, Terms};
