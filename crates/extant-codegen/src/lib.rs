@@ -1,1 +1,11 @@
-//! Internal to extant: the code generator that all targets share.
+//! Internal to extant: the code generator that all targets share. It names no target.
+//!
+//! [`pipeline`] lists the passes in order, and [`Target`] is what they ask of an architecture.
+
+mod error;
+pub mod pipeline;
+pub mod select;
+mod target;
+
+pub use error::Unsupported;
+pub use target::{Settings, Target};

@@ -1,1 +1,43 @@
 //! Internal to extant: machine IR and the description of a machine.
+//!
+//! Generic and target MIR are one data structure, rewritten in place.
+//!
+//! - A [`Function`] is in SSA form until register allocation. Virtual registers have a [`Ty`];
+//!   pointers are integers. The bits of a register above its type's width are undefined.
+//! - Constants, addresses of symbols and of stack slots, and undefined values are [`Leaf`]s:
+//!   interned registers that no instruction defines and that may be used anywhere. Selection folds
+//!   or materialises every one.
+//! - Where a value must be in a certain physical register, the operand says so ([`Constraint`]).
+//!   Before allocation only reserved physical registers, such as the stack pointer, are operands.
+//! - Each block ends in one terminator, which names its successors as [`Operand::Edge`]s, and every
+//!   edge can be split. Only the last lowering before emission makes fall-through implicit.
+//! - Condition flags are not values. They never live across a call or a block boundary, and their
+//!   producers and consumers do not move.
+//! - Debug information is not in the instruction stream: each instruction has an [`Origin`].
+
+mod builder;
+mod control_flow;
+mod entities;
+mod frame;
+mod function;
+mod inst;
+mod machine;
+pub mod op;
+mod operand;
+mod ty;
+mod users;
+
+pub use builder::{Builder, Operands, Position};
+pub use control_flow::{ControlFlow, EdgeSplitter};
+pub use cranelift_entity::EntityRef;
+pub use entities::{
+    BlockData, Def, Inst, JumpTable, Leaf, Origin, Reg, Slot, Symbol, SymbolData, SymbolKind, TlsModel,
+};
+pub use extant_graph::Block;
+pub use frame::{Frame, FrameEvent, SlotData, SlotKind};
+pub use function::Function;
+pub use inst::{Access, Flags, InstData, Ordering};
+pub use machine::{ClassDesc, InstDesc, Machine, Opcode, PhysReg, Properties, RegClass, RegDesc, Units};
+pub use operand::{ClobberSet, Constraint, Operand, Pred, Weight};
+pub use ty::{Shape, Ty};
+pub use users::Users;

@@ -1,0 +1,49 @@
+//! The passes over one function's MIR, in order.
+
+use extant_mir::{ControlFlow, Function};
+
+use crate::{Settings, Target, Unsupported, select};
+
+/// What the passes work on and with. One serves all the functions that a thread compiles.
+#[derive(Debug)]
+pub struct Context {
+    /// The function being compiled.
+    pub function: Function,
+    /// Its control flow: true before and after each pass that works on SSA form.
+    pub flow: ControlFlow,
+}
+
+impl Context {
+    /// A context for functions of `target`'s architecture.
+    pub fn new(target: &dyn Target) -> Context {
+        Context { function: Function::new(target.machine()), flow: ControlFlow::default() }
+    }
+}
+
+/// One step of the pipeline.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// Whether it is left out when not optimising.
+    pub is_optional: bool,
+    /// Runs it.
+    pub run: Run,
+}
+
+type Run = fn(&mut Context, &dyn Target, &Settings) -> Result<(), Unsupported>;
+
+const fn required(name: &'static str, run: Run) -> Pass {
+    Pass { name, is_optional: false, run }
+}
+
+/// From generic MIR, as translated from IR, to one machine instruction for each MIR instruction.
+pub const PASSES: &[Pass] = &[
+    // Generic MIR, of any type.
+
+    // Generic MIR, of legal types.
+    required("select", |c, target, settings| select::run(&mut c.function, &c.flow, target, settings)),
+    // Target MIR, in SSA form.
+
+    // Physical registers.
+];

@@ -1,0 +1,23 @@
+//! What the shared passes ask of an architecture.
+
+use extant_mir::Machine;
+
+use crate::select::Selection;
+
+/// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
+/// its own, beside the pass.
+pub trait Target: Selection + Send + Sync {
+    /// Its registers and instructions.
+    fn machine(&self) -> &'static Machine;
+}
+
+/// The choices that hold for one function, from the command line and from its attributes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Whether the optional passes run.
+    pub optimize: bool,
+    /// Whether small code matters more than fast code.
+    pub prefer_size: bool,
+    /// Whether the code must run at any address.
+    pub position_independent: bool,
+}

@@ -1,0 +1,594 @@
+//! A function: its tables, and the edits that keep definitions and use counts true.
+
+use std::ops::{Index, IndexMut, Range};
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Access, Block, BlockData, ClobberSet, Constraint, Def, Flags, Frame, Inst, InstData, JumpTable, Leaf, Machine,
+    Opcode, Operand, Origin, Position, Properties, Reg, RegClass, Shape, Symbol, SymbolData, SymbolKind, Ty, Units, op,
+};
+
+#[derive(Clone, Copy, Debug)]
+struct RegData {
+    ty: Ty,
+    def: Def,
+    uses: u32,
+    class: Option<RegClass>,
+}
+
+/// One function in MIR. [`Function::clear`] readies it for the next without freeing memory.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The machine that it is for.
+    pub machine: &'static Machine,
+    /// The blocks that are part of it, in the order of the code. The entry is first, and has no predecessor.
+    pub layout: Vec<Block>,
+    /// Its stack frame.
+    pub frame: Frame,
+    /// Constants that the code loads from memory, each aligned to its size.
+    pub pool: Vec<Vec<u8>>,
+    /// The tables of its indexed jumps.
+    pub jump_tables: Vec<JumpTable>,
+    blocks: PrimaryMap<Block, BlockData>,
+    insts: PrimaryMap<Inst, InstData>,
+    operands: Vec<Operand>,
+    regs: PrimaryMap<Reg, RegData>,
+    leaves: FxHashMap<(Ty, Leaf), Reg>,
+    symbols: PrimaryMap<Symbol, SymbolData>,
+    symbol_ids: FxHashMap<SymbolKind, Symbol>,
+    pool_ids: FxHashMap<Vec<u8>, Symbol>,
+    clobber_sets: Vec<Units>,
+    dying: Vec<Inst>,
+}
+
+/// Tables.
+impl Function {
+    /// A function with no blocks.
+    pub fn new(machine: &'static Machine) -> Function {
+        Function {
+            machine,
+            layout: Vec::new(),
+            frame: Frame::default(),
+            pool: Vec::new(),
+            jump_tables: Vec::new(),
+            blocks: PrimaryMap::new(),
+            insts: PrimaryMap::new(),
+            operands: Vec::new(),
+            regs: PrimaryMap::new(),
+            leaves: FxHashMap::default(),
+            symbols: PrimaryMap::new(),
+            symbol_ids: FxHashMap::default(),
+            pool_ids: FxHashMap::default(),
+            clobber_sets: Vec::new(),
+            dying: Vec::new(),
+        }
+    }
+
+    /// Removes everything.
+    pub fn clear(&mut self) {
+        /// Clearing a map costs its capacity, which one huge function must not leave to all later ones.
+        const KEPT_CAPACITY: usize = 256;
+        self.layout.clear();
+        self.frame.clear();
+        self.pool.clear();
+        self.jump_tables.clear();
+        self.blocks.clear();
+        self.insts.clear();
+        self.operands.clear();
+        self.regs.clear();
+        self.leaves.clear();
+        self.leaves.shrink_to(KEPT_CAPACITY);
+        self.symbols.clear();
+        self.symbol_ids.clear();
+        self.symbol_ids.shrink_to(KEPT_CAPACITY);
+        self.pool_ids.clear();
+        self.clobber_sets.clear();
+    }
+
+    /// Adds an empty block at the end of the layout.
+    pub fn add_block(&mut self) -> Block {
+        let block = self.blocks.push(BlockData { frequency: 1.0, ..BlockData::default() });
+        self.layout.push(block);
+        block
+    }
+
+    /// The size of a table indexed by block.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The size of a table indexed by instruction.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The size of a table indexed by register.
+    pub fn reg_count(&self) -> usize {
+        self.regs.len()
+    }
+
+    /// The symbol for `data.kind`.
+    pub fn symbol(&mut self, data: SymbolData) -> Symbol {
+        *self.symbol_ids.entry(data.kind).or_insert_with(|| self.symbols.push(data))
+    }
+
+    /// Every symbol that was asked for.
+    pub fn symbols(&self) -> impl Iterator<Item = (Symbol, &SymbolData)> {
+        self.symbols.iter()
+    }
+
+    /// The symbol of a constant in memory, whose size is a power of two.
+    pub fn pool_constant(&mut self, bytes: &[u8]) -> Symbol {
+        if let Some(&symbol) = self.pool_ids.get(bytes) {
+            return symbol;
+        }
+        let local = SymbolData::local(SymbolKind::Pool(self.pool.len() as u32));
+        let symbol =
+            self.symbol(SymbolData { align_log2: bytes.len().ilog2() as u8, size: bytes.len() as u64, ..local });
+        self.pool.push(bytes.to_vec());
+        self.pool_ids.insert(bytes.to_vec(), symbol);
+        symbol
+    }
+
+    /// The operand that says that `units` are overwritten.
+    pub fn clobbers(&mut self, units: Units) -> Operand {
+        let index = self.clobber_sets.iter().position(|&set| set == units).unwrap_or_else(|| {
+            self.clobber_sets.push(units);
+            self.clobber_sets.len() - 1
+        });
+        Operand::Clobbers(ClobberSet(index as u32))
+    }
+
+    /// The units of `set`.
+    #[inline]
+    pub fn clobbered(&self, set: ClobberSet) -> Units {
+        self.clobber_sets[set.0 as usize]
+    }
+}
+
+/// Registers.
+impl Function {
+    /// Adds a register that nothing defines yet.
+    #[inline]
+    pub fn add_reg(&mut self, ty: Ty) -> Reg {
+        self.regs.push(RegData { ty, def: Def::Missing, uses: 0, class: None })
+    }
+
+    /// Adds a register with the type and class of `model`.
+    pub fn add_reg_like(&mut self, model: Reg) -> Reg {
+        self.regs.push(RegData { def: Def::Missing, uses: 0, ..self.regs[model] })
+    }
+
+    /// The one register that holds `leaf` as a `ty`.
+    pub fn add_leaf(&mut self, ty: Ty, leaf: Leaf) -> Reg {
+        let data = RegData { ty, def: Def::Leaf(leaf), uses: 0, class: None };
+        *self.leaves.entry((ty, leaf)).or_insert_with(|| self.regs.push(data))
+    }
+
+    /// The register that holds `value`, cut or sign-extended to the width of `ty`, in every lane.
+    pub fn add_constant(&mut self, ty: Ty, value: i64) -> Reg {
+        self.add_leaf(ty, Leaf::Constant(ty.signed(value)))
+    }
+
+    /// The type of `reg`.
+    #[inline]
+    pub fn ty(&self, reg: Reg) -> Ty {
+        self.regs[reg].ty
+    }
+
+    /// The class of `reg`, which must have a legal type or a class of its own.
+    #[inline]
+    pub fn class(&self, reg: Reg) -> RegClass {
+        let data = &self.regs[reg];
+        data.class.unwrap_or_else(|| (self.machine.class_for)(data.ty))
+    }
+
+    /// Gives `reg` another class than its type implies.
+    pub fn set_class(&mut self, reg: Reg, class: RegClass) {
+        self.regs[reg].class = Some(class);
+    }
+
+    /// Where the value of `reg` comes from.
+    #[inline]
+    pub fn def(&self, reg: Reg) -> Def {
+        self.regs[reg].def
+    }
+
+    /// The instruction that defines `reg`.
+    #[inline]
+    pub fn producer(&self, reg: Reg) -> Option<Inst> {
+        if let Def::Inst(inst) = self.regs[reg].def { Some(inst) } else { None }
+    }
+
+    /// The instruction that defines `reg`, if it has `opcode`.
+    #[inline]
+    pub fn produced_by(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.producer(reg).filter(|&inst| self[inst].opcode == opcode)
+    }
+
+    /// The leaf that `reg` is.
+    #[inline]
+    pub fn leaf(&self, reg: Reg) -> Option<Leaf> {
+        if let Def::Leaf(leaf) = self.regs[reg].def { Some(leaf) } else { None }
+    }
+
+    /// The constant in every lane of `reg`, sign-extended.
+    #[inline]
+    pub fn constant(&self, reg: Reg) -> Option<i64> {
+        if let Def::Leaf(Leaf::Constant(value)) = self.regs[reg].def { Some(value) } else { None }
+    }
+
+    /// How many operands read `reg`.
+    #[inline]
+    pub fn use_count(&self, reg: Reg) -> u32 {
+        self.regs[reg].uses
+    }
+}
+
+/// Reading instructions.
+impl Function {
+    #[inline]
+    fn operand_range(&self, inst: Inst) -> Range<usize> {
+        let data = &self[inst];
+        data.start as usize..(data.start + data.count) as usize
+    }
+
+    /// The results of `inst`, then its inputs.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.operand_range(inst)]
+    }
+
+    /// The operands that `inst` writes.
+    #[inline]
+    pub fn results(&self, inst: Inst) -> &[Operand] {
+        &self.operands(inst)[..self[inst].results as usize]
+    }
+
+    /// The other operands.
+    #[inline]
+    pub fn inputs(&self, inst: Inst) -> &[Operand] {
+        &self.operands(inst)[self[inst].results as usize..]
+    }
+
+    /// The first result, which must be a virtual register.
+    #[inline]
+    #[track_caller]
+    pub fn result(&self, inst: Inst) -> Reg {
+        self.results(inst)[0].reg()
+    }
+
+    /// The input at `index`, which must be a virtual register.
+    #[inline]
+    #[track_caller]
+    pub fn input(&self, inst: Inst, index: usize) -> Reg {
+        self.inputs(inst)[index].reg()
+    }
+
+    /// The virtual registers that `inst` writes.
+    #[inline]
+    pub fn result_regs(&self, inst: Inst) -> impl Iterator<Item = Reg> {
+        self.results(inst).iter().filter_map(|operand| operand.as_reg())
+    }
+
+    /// The virtual registers that `inst` reads.
+    #[inline]
+    pub fn input_regs(&self, inst: Inst) -> impl Iterator<Item = Reg> {
+        self.inputs(inst).iter().filter_map(|operand| operand.as_reg())
+    }
+
+    /// The value that `phi` takes from each predecessor.
+    pub fn phi_inputs(&self, phi: Inst) -> impl Iterator<Item = (Reg, Block)> {
+        self.inputs(phi).chunks_exact(2).map(|pair| (pair[0].reg(), pair[1].block()))
+    }
+
+    /// Whether `inst` can be erased as it stands.
+    #[inline]
+    pub fn is_dead(&self, inst: Inst) -> bool {
+        let is_unused = |result: &Operand| result.as_reg().is_some_and(|reg| self.use_count(reg) == 0);
+        !self[inst].has_effects() && self.results(inst).iter().all(is_unused)
+    }
+}
+
+/// Order.
+impl Function {
+    /// Whether `inst` stands in a block.
+    #[inline]
+    pub fn is_placed(&self, inst: Inst) -> bool {
+        self[inst].block.is_some()
+    }
+
+    /// The block that `inst` stands in.
+    #[inline]
+    #[track_caller]
+    pub fn block_of(&self, inst: Inst) -> Block {
+        self[inst].block.unwrap()
+    }
+
+    /// The first instruction of `block`.
+    #[inline]
+    pub fn first(&self, block: Block) -> Option<Inst> {
+        self[block].first.expand()
+    }
+
+    /// The last instruction of `block`.
+    #[inline]
+    pub fn last(&self, block: Block) -> Option<Inst> {
+        self[block].last.expand()
+    }
+
+    /// The last instruction of a finished block.
+    #[inline]
+    #[track_caller]
+    pub fn terminator(&self, block: Block) -> Inst {
+        self[block].last.unwrap()
+    }
+
+    /// The instruction after `inst` in its block.
+    #[inline]
+    pub fn next(&self, inst: Inst) -> Option<Inst> {
+        self[inst].next.expand()
+    }
+
+    /// The instruction before `inst` in its block.
+    #[inline]
+    pub fn previous(&self, inst: Inst) -> Option<Inst> {
+        self[inst].previous.expand()
+    }
+
+    /// The instructions of `block`, first to last.
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        std::iter::successors(self.first(block), |&inst| self.next(inst))
+    }
+
+    /// The instructions of `block`, last to first.
+    #[inline]
+    pub fn insts_backward(&self, block: Block) -> impl Iterator<Item = Inst> {
+        std::iter::successors(self.last(block), |&inst| self.previous(inst))
+    }
+
+    /// The phis of `block`.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.insts(block).take_while(|&inst| self[inst].opcode == op::PHI)
+    }
+
+    /// The blocks that the terminator of `block` names, with repeats.
+    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.last(block).map_or(&[][..], |inst| self.inputs(inst)).iter().filter_map(|operand| operand.as_edge())
+    }
+
+    /// The first place in `block` where ordinary code can go.
+    pub fn start_of(&self, block: Block) -> Position {
+        let is_ordinary = |&inst: &Inst| self[inst].opcode != op::PHI && !self[inst].has(Properties::ENTRY);
+        self.insts(block).find(is_ordinary).map_or(Position::End(block), Position::Before)
+    }
+
+    /// The place right after `inst`.
+    pub fn after(&self, inst: Inst) -> Position {
+        self.next(inst).map_or(Position::End(self.block_of(inst)), Position::Before)
+    }
+}
+
+/// Edits.
+impl Function {
+    /// Makes an instruction that stands nowhere yet. It takes over the definition of its results.
+    pub fn create(&mut self, opcode: Opcode, results: &[Operand], inputs: &[Operand], origin: Origin) -> Inst {
+        let inst = self.insts.push(InstData {
+            opcode,
+            properties: Properties::empty(),
+            flags: Flags::empty(),
+            shape: Shape::NONE,
+            access: Access::default(),
+            origin,
+            start: self.operands.len() as u32,
+            count: (results.len() + inputs.len()) as u32,
+            results: results.len() as u32,
+            block: None.into(),
+            previous: None.into(),
+            next: None.into(),
+        });
+        self.operands.extend_from_slice(results);
+        self.operands.extend_from_slice(inputs);
+        for reg in results.iter().filter_map(|result| result.as_reg()) {
+            self.regs[reg].def = Def::Inst(inst);
+        }
+        self.count_uses(inputs);
+        self.set_opcode(inst, opcode);
+        inst
+    }
+
+    #[inline]
+    fn count_uses(&mut self, inputs: &[Operand]) {
+        for reg in inputs.iter().filter_map(|input| input.as_reg()) {
+            self.regs[reg].uses += 1;
+        }
+    }
+
+    #[inline]
+    fn release_uses(&mut self, inst: Inst) {
+        for index in self.operand_range(inst).skip(self[inst].results as usize) {
+            if let Operand::Reg(reg, _) = self.operands[index] {
+                self.regs[reg].uses -= 1;
+            }
+        }
+    }
+
+    /// Changes the opcode, and adds to the results the constraints that it implies.
+    #[inline]
+    pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
+        let properties = self.machine.describe(opcode).properties;
+        let data = &mut self.insts[inst];
+        (data.opcode, data.properties) = (opcode, properties);
+        if properties.intersects(Properties::TIED | Properties::EARLY) {
+            let results = &mut self.operands[data.start as usize..][..data.results as usize];
+            for (index, result) in results.iter_mut().enumerate() {
+                match result {
+                    Operand::Reg(_, free @ Constraint::Any) if index == 0 && data.has(Properties::TIED) => {
+                        *free = Constraint::Tied(0);
+                    }
+                    Operand::Reg(_, free @ Constraint::Any) if data.has(Properties::EARLY) => *free = Constraint::Early,
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Replaces the input at `index`.
+    #[inline]
+    pub fn set_input(&mut self, inst: Inst, index: usize, input: impl Into<Operand>) {
+        let (input, range) = (input.into(), self.operand_range(inst));
+        let place = &mut self.operands[range][self.insts[inst].results as usize + index];
+        if let Operand::Reg(old, _) = std::mem::replace(place, input) {
+            self.regs[old].uses -= 1;
+        }
+        self.count_uses(&[input]);
+    }
+
+    /// Makes the register input at `index` read `reg`, under the same constraint.
+    #[inline]
+    pub fn set_input_reg(&mut self, inst: Inst, index: usize, reg: Reg) {
+        let constraint = if let Operand::Reg(_, old) = self.inputs(inst)[index] { old } else { Constraint::Any };
+        self.set_input(inst, index, Operand::Reg(reg, constraint));
+    }
+
+    /// Replaces all inputs.
+    pub fn set_inputs(&mut self, inst: Inst, inputs: &[Operand]) {
+        self.release_uses(inst);
+        self.count_uses(inputs);
+        let old = self.operand_range(inst);
+        let data = &mut self.insts[inst];
+        let results = data.results as usize;
+        data.count = (results + inputs.len()) as u32;
+        if data.count as usize <= old.len() {
+            self.operands[old][results..][..inputs.len()].copy_from_slice(inputs);
+        } else {
+            data.start = self.operands.len() as u32;
+            self.operands.extend_from_within(old.start..old.start + results);
+            self.operands.extend_from_slice(inputs);
+        }
+    }
+
+    /// Replaces the result at `index`.
+    pub fn set_result(&mut self, inst: Inst, index: usize, result: impl Into<Operand>) {
+        let (result, start) = (result.into(), self[inst].start as usize);
+        let old = std::mem::replace(&mut self.operands[start + index], result);
+        self.undefine(old, inst);
+        if let Operand::Reg(reg, _) = result {
+            self.regs[reg].def = Def::Inst(inst);
+        }
+    }
+
+    #[inline]
+    fn undefine(&mut self, result: Operand, inst: Inst) {
+        if let Some(reg) = result.as_reg().filter(|&reg| self.producer(reg) == Some(inst)) {
+            self.regs[reg].def = Def::Missing;
+        }
+    }
+
+    /// Makes `inst` compute its results in another way. Its flags and its access are dropped.
+    pub fn rewrite(&mut self, inst: Inst, opcode: Opcode, inputs: &[Operand]) {
+        let data = &mut self.insts[inst];
+        (data.flags, data.access) = (Flags::empty(), Access::default());
+        for result in &mut self.operands[data.start as usize..][..data.results as usize] {
+            if let Operand::Reg(_, implied @ (Constraint::Tied(_) | Constraint::Early)) = result {
+                *implied = Constraint::Any;
+            }
+        }
+        self.set_inputs(inst, inputs);
+        self.set_opcode(inst, opcode);
+    }
+
+    /// The operands, for changes that name no other virtual register, or that end the use of them:
+    /// definitions and use counts do not follow.
+    #[inline]
+    pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        let range = self.operand_range(inst);
+        &mut self.operands[range]
+    }
+
+    /// Puts an instruction that stands nowhere at `position`.
+    #[inline]
+    pub fn place(&mut self, inst: Inst, position: Position) {
+        let (block, previous, next) = match position {
+            Position::Before(next) => (self.block_of(next), self.previous(next), Some(next)),
+            Position::End(block) => (block, self.last(block), None),
+        };
+        let data = &mut self.insts[inst];
+        (data.block, data.previous, data.next) = (block.into(), previous.into(), next.into());
+        self.link(block, previous, Some(inst));
+        self.link(block, Some(inst), next);
+    }
+
+    #[inline]
+    fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
+        match previous {
+            Some(previous) => self.insts[previous].next = next.into(),
+            None => self.blocks[block].first = next.into(),
+        }
+        match next {
+            Some(next) => self.insts[next].previous = previous.into(),
+            None => self.blocks[block].last = previous.into(),
+        }
+    }
+
+    #[inline]
+    fn unlink(&mut self, inst: Inst) {
+        self.link(self.block_of(inst), self.previous(inst), self.next(inst));
+        self.insts[inst].block = None.into();
+    }
+
+    /// Moves `inst` to `position`, which must not be given by `inst` itself.
+    pub fn move_to(&mut self, inst: Inst, position: Position) {
+        self.unlink(inst);
+        self.place(inst, position);
+    }
+
+    /// Removes `inst`. Its operands and its old neighbours can still be read.
+    #[inline]
+    pub fn erase(&mut self, inst: Inst) {
+        self.unlink(inst);
+        self.release_uses(inst);
+        for index in self.operand_range(inst).take(self[inst].results as usize) {
+            self.undefine(self.operands[index], inst);
+        }
+    }
+
+    /// Erases the producer of `reg` if it is dead, and then all that only it kept alive.
+    pub fn erase_if_unused(&mut self, reg: Reg) {
+        self.dying.extend(self.producer(reg));
+        while let Some(inst) = self.dying.pop() {
+            if self.is_placed(inst) && self.is_dead(inst) {
+                self.erase(inst);
+                for index in self.operand_range(inst).skip(self[inst].results as usize) {
+                    let unused = self.operands[index].as_reg().filter(|&reg| self.use_count(reg) == 0);
+                    self.dying.extend(unused.and_then(|reg| self.producer(reg)));
+                }
+            }
+        }
+    }
+}
+
+macro_rules! index_by {
+    ($($table:ident: $index:ty => $data:ty),*) => {$(
+        impl Index<$index> for Function {
+            type Output = $data;
+
+            #[inline]
+            fn index(&self, index: $index) -> &$data {
+                &self.$table[index]
+            }
+        }
+
+        impl IndexMut<$index> for Function {
+            #[inline]
+            fn index_mut(&mut self, index: $index) -> &mut $data {
+                &mut self.$table[index]
+            }
+        }
+    )*};
+}
+
+index_by!(insts: Inst => InstData, blocks: Block => BlockData, symbols: Symbol => SymbolData);
