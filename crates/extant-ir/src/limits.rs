@@ -1,0 +1,14 @@
+//! What the readers and the verifier refuse. Later passes rely on these bounds.
+
+/// How deeply types, constants and inline metadata may nest. Recursion over them is therefore safe.
+pub const NESTING_DEPTH: u32 = 256;
+/// The widest integer type, in bits.
+pub const INTEGER_BITS: u32 = 1 << 16;
+/// The most lanes in a vector.
+pub const VECTOR_LANES: u32 = 1 << 16;
+/// The largest value that an instruction may make or take, in bytes.
+pub const VALUE_BYTES: u64 = 1 << 20;
+/// The largest global variable or stack object, in bytes.
+pub const OBJECT_BYTES: u64 = 1 << 40;
+/// The largest input file, in bytes.
+pub const INPUT_BYTES: usize = (1 << 31) - 1;
