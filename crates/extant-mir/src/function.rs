@@ -185,6 +185,11 @@ impl Function {
         data.class.unwrap_or_else(|| (self.machine.class_for)(data.ty))
     }
 
+    /// The class that `reg` was given in place of the one that its type implies.
+    pub fn own_class(&self, reg: Reg) -> Option<RegClass> {
+        self.regs[reg].class
+    }
+
     /// Gives `reg` another class than its type implies.
     pub fn set_class(&mut self, reg: Reg, class: RegClass) {
         self.regs[reg].class = Some(class);

@@ -24,6 +24,7 @@ mod inst;
 mod machine;
 pub mod op;
 mod operand;
+pub mod text;
 mod ty;
 mod users;
 

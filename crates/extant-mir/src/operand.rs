@@ -201,6 +201,11 @@ impl Pred {
         matches!(self, Pred::Eq | Pred::Ne)
     }
 
+    /// Whether it compares floats.
+    pub fn is_on_floats(self) -> bool {
+        self as u8 >= Pred::FOeq as u8
+    }
+
     /// Whether it orders signed integers.
     pub fn is_signed(self) -> bool {
         matches!(self, Pred::Slt | Pred::Sle | Pred::Sgt | Pred::Sge)
