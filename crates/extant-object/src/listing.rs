@@ -1,0 +1,109 @@
+//! Assembly text under construction, and the spelling of names and strings in it.
+
+use std::fmt;
+use std::io::Write;
+
+use crate::symbol::is_plain;
+use crate::{Label, SymbolId, SymbolTable, Target};
+
+/// Assembly text. It is bytes, because a symbol's name need not be UTF-8; `write!` appends to it and cannot fail.
+pub struct Listing<'a> {
+    symbols: &'a SymbolTable,
+    text: Vec<u8>,
+}
+
+impl<'a> Listing<'a> {
+    /// An empty listing.
+    pub fn new(symbols: &'a SymbolTable) -> Self {
+        Listing { symbols, text: Vec::new() }
+    }
+
+    /// The text so far, which is taken out of the listing.
+    pub fn take(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.text)
+    }
+
+    /// Appends text as it is.
+    pub fn push(&mut self, text: &str) {
+        self.text.extend_from_slice(text.as_bytes());
+    }
+
+    /// Appends formatted text; this is what `write!` calls.
+    pub fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) {
+        self.text.write_fmt(arguments).expect("a vector takes any bytes");
+    }
+
+    /// Appends a symbol's name, in quotes if it needs them.
+    pub fn name(&mut self, name: &[u8]) {
+        let opens_well = name.first().is_some_and(|&first| !first.is_ascii_digit() && first != b'$');
+        if opens_well && name != b"." && name.iter().all(|&byte| is_plain(byte)) {
+            return self.text.extend_from_slice(name);
+        }
+        self.text.push(b'"');
+        for &byte in name {
+            if matches!(byte, b'"' | b'\\') {
+                self.text.push(b'\\');
+            }
+            self.text.push(byte);
+        }
+        self.text.push(b'"');
+    }
+
+    /// Appends the name of a symbol of the table.
+    pub fn symbol(&mut self, id: SymbolId) {
+        let symbol = &self.symbols[id];
+        match symbol.binding {
+            crate::Binding::Private => self.symbols.write_symbol_name(id, &mut self.text),
+            _ => self.name(&symbol.name),
+        }
+    }
+
+    /// Appends the name of a label.
+    pub fn label(&mut self, label: Label) {
+        self.symbols.write_label_name(label, &mut self.text);
+    }
+
+    /// Appends the line that defines a label.
+    pub fn define_label(&mut self, label: Label) {
+        self.label(label);
+        self.push(":\n");
+    }
+
+    /// Appends the name of a symbol or a label. An import is written by its [`name`](Self::name).
+    pub fn target(&mut self, target: Target) {
+        match target {
+            Target::Symbol(id) => self.symbol(id),
+            Target::Label(label) => self.label(label),
+            Target::Import(_) => unreachable!("only the atom knows the names of its imports"),
+        }
+    }
+
+    /// Appends `+N` or `-N`, or nothing for zero.
+    pub fn addend(&mut self, addend: i64) {
+        if addend != 0 {
+            write!(self, "{addend:+}");
+        }
+    }
+
+    /// Appends a string literal.
+    pub(crate) fn string(&mut self, bytes: &[u8]) {
+        self.text.push(b'"');
+        for &byte in bytes {
+            match byte {
+                b'"' | b'\\' => self.text.extend([b'\\', byte]),
+                b'\n' => self.push("\\n"),
+                b'\t' => self.push("\\t"),
+                b' '..=b'~' => self.text.push(byte),
+                _ => write!(self, "\\{byte:03o}"),
+            }
+        }
+        self.text.push(b'"');
+    }
+
+    /// Moves the text so far to `out`.
+    pub(crate) fn drain_into(&mut self, out: &mut dyn Write) -> std::io::Result<()> {
+        out.write_all(&self.text)?;
+        self.text.clear();
+        Ok(())
+    }
+}
