@@ -1,0 +1,123 @@
+//! Turns finished MIR into the atoms of an object.
+//!
+//! Needs: physical registers, blocks in their final order, and each instruction either one that the target can encode
+//! or a marker ([`is_marker`]). Leaves: every branch within its range. The code is always encoded, even when text is
+//! wanted, so that both outputs relax the same branches.
+
+mod buffer;
+mod names;
+mod print;
+mod relax;
+mod tables;
+mod unwind;
+
+use extant_mir::{Function, Inst, Opcode, Origin, op};
+use extant_object::{Atom, Label, Role, Section, SymbolId};
+pub use extant_object::{DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi};
+
+pub use self::buffer::CodeBuffer;
+pub use self::names::{LocalAlias, Names};
+pub use self::print::Printer;
+use self::relax::Relaxer;
+pub use self::tables::constant_section;
+use crate::Unsupported;
+
+/// What emission asks of an architecture.
+pub trait Emission {
+    /// What the file writers need to know.
+    fn object_machine(&self) -> &'static ObjectMachine;
+
+    /// The `e_flags` of an ELF file.
+    fn elf_flags(&self) -> u32 {
+        0
+    }
+
+    /// The directives, each on its own line, after which an assembler accepts this CPU's instructions.
+    fn directives(&self) -> String;
+
+    /// The power of two that a function's address should be a multiple of.
+    fn function_align_log2(&self, prefer_size: bool) -> u8;
+
+    /// Appends the bytes of `inst`. It may stand for several machine instructions, or for none.
+    fn encode(&self, function: &Function, inst: Inst, code: &mut CodeBuffer);
+
+    /// Appends the text of `inst`, without the tab before it and the line break after it.
+    fn print(&self, function: &Function, inst: Inst, text: &mut Printer<'_>);
+
+    /// Rewrites `branch`, which cannot reach its block, into code that reaches further. It may add instructions, but
+    /// no blocks. Returns false if there is no such code.
+    fn relax(&self, function: &mut Function, branch: Inst) -> bool;
+}
+
+/// Whether instructions with this opcode only inform the emitter, and never reach the target.
+pub fn is_marker(opcode: Opcode) -> bool {
+    matches!(
+        opcode,
+        op::FRAME_EVENT | op::UNWINDS_TO | op::LANDING_PAD | op::ARGUMENTS | op::UNDEFINED | op::UNREACHABLE
+    )
+}
+
+/// What the module decides about one function.
+pub struct Placement<'a> {
+    /// The function's own symbol, and those that it refers to.
+    pub names: Names<'a>,
+    /// Where its code goes.
+    pub section: Section,
+    /// The least alignment of its code, in bytes.
+    pub align: u64,
+    /// Whether it has a section of its own, which its tables must then have too, to be dropped with it.
+    pub stands_alone: bool,
+    /// Whether it must be possible to unwind out of it.
+    pub needs_unwind_table: bool,
+    /// The routine that reads its exception table.
+    pub personality: Option<SymbolId>,
+    /// Whether assembly text is wanted.
+    pub needs_listing: bool,
+    /// The [directives](Emission::directives) that open that text, where functions differ in their features.
+    pub directives: &'a str,
+}
+
+/// The buffers that emission reuses from one function to the next.
+#[derive(Debug, Default)]
+pub struct Emitter {
+    code: CodeBuffer,
+    relaxer: Relaxer,
+}
+
+impl Emitter {
+    /// Appends to `atoms` the code of `function`, and then the tables and constants that it uses.
+    pub fn emit(
+        &mut self,
+        function: &mut Function,
+        target: &dyn Emission,
+        placement: &Placement<'_>,
+        atoms: &mut Vec<Atom>,
+    ) -> Result<(), Unsupported> {
+        self.code.encode(function, target);
+        while !self.code.patch_branches() {
+            self.relaxer.relax(function, target, &self.code)?;
+            self.code.encode(function, target);
+        }
+        if self.code.bytes.len() > i32::MAX as usize {
+            return Err(Unsupported::new(Origin::NONE, "a function's code is limited to 2 GiB"));
+        }
+
+        let block_align_log2 = function.layout.iter().map(|&block| function[block].align_log2).max().unwrap_or(0);
+        let mut atom = Atom::new(placement.section.clone(), placement.align.max(1 << block_align_log2));
+        let owner = placement.names.owner;
+        atom.symbol = Some(owner);
+        atom.labels.push((Label::sole(owner, Role::Begin), 0));
+        self.code.fill(&mut atom, function, placement.names);
+        if placement.needs_unwind_table {
+            atom.frame = Some(Box::new(unwind::frame(function, &self.code, placement)?));
+        }
+        let position = atoms.len();
+        tables::add_pool(function, placement, &atom, atoms);
+        tables::add_jump_tables(function, &self.code, placement, &mut atom, atoms);
+        if placement.needs_listing {
+            atom.listing = Some(print::listing(function, target, &atom, placement));
+        }
+        atoms.insert(position, atom);
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! A function's instructions as assembly text.
+
+use std::fmt;
+
+use extant_mir::{Function, Operand, op};
+use extant_object::{Atom, Label, Listing, Role};
+
+use super::names::{Name, Names};
+use super::{Emission, Placement, is_marker};
+
+/// What a target prints instructions into. `write!` appends to it, and returns nothing.
+pub struct Printer<'a> {
+    function: &'a Function,
+    names: Names<'a>,
+    text: Listing<'a>,
+}
+
+impl<'a> Printer<'a> {
+    /// A printer for the instructions of `function`.
+    pub fn new(function: &'a Function, names: Names<'a>) -> Self {
+        Printer { function, names, text: Listing::new(names.symbols) }
+    }
+
+    /// Takes the text so far.
+    pub fn take(&mut self) -> Vec<u8> {
+        self.text.take()
+    }
+
+    /// Appends text as it is.
+    pub fn push(&mut self, text: &str) {
+        self.text.push(text);
+    }
+
+    /// Appends formatted text; this is what `write!` calls.
+    pub fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) {
+        self.text.write_fmt(arguments);
+    }
+
+    /// Appends a symbol and its offset, or the label of an edge or a block.
+    pub fn address(&mut self, operand: Operand) {
+        self.address_with(operand, "");
+    }
+
+    /// As [`address`](Self::address), with a `suffix` such as `@GOTPCREL` between the name and the offset.
+    pub fn address_with(&mut self, operand: Operand, suffix: &str) {
+        let (name, offset) = match operand {
+            Operand::Symbol(symbol, offset) => (self.names.symbol(&self.function[symbol]), offset),
+            _ => (Name::Known(extant_object::Target::Label(self.names.block(operand.block())), 0), 0),
+        };
+        let extra = match name {
+            Name::Known(target, extra) => {
+                self.text.target(target);
+                extra
+            }
+            Name::Runtime(name) => {
+                self.text.name(name.as_bytes());
+                0
+            }
+        };
+        self.text.push(suffix);
+        self.text.addend(offset.wrapping_add(extra));
+    }
+}
+
+/// The text of the code that `atom` holds.
+pub(super) fn listing(function: &Function, target: &dyn Emission, atom: &Atom, placement: &Placement<'_>) -> Vec<u8> {
+    let names = placement.names;
+    let mut printer = Printer::new(function, names);
+    printer.push(placement.directives);
+    printer.text.define_label(Label::sole(names.owner, Role::Begin));
+    let mut rules = atom.frame.iter().flat_map(|frame| &frame.rules);
+    for (position, &block) in function.layout.iter().enumerate() {
+        let data = &function[block];
+        if data.align_log2 > 0 {
+            writeln!(printer, "\t.p2align\t{}", data.align_log2);
+        }
+        if let Some(number) = data.address_of {
+            printer.text.define_label(names.label(Role::Address, number));
+        }
+        if position > 0 {
+            printer.text.define_label(names.block(block));
+        }
+        for inst in function.insts(block) {
+            let opcode = function[inst].opcode();
+            if !is_marker(opcode) {
+                printer.push("\t");
+                target.print(function, inst, &mut printer);
+                printer.push("\n");
+            } else if opcode == op::FRAME_EVENT
+                && let Some((_, rule)) = rules.next()
+            {
+                writeln!(printer, "\t{rule}");
+            }
+        }
+    }
+    printer.take()
+}
