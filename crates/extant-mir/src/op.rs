@@ -288,4 +288,50 @@ crate::instructions! {
     G_SHUFFLE [];
     /// `scalar = vector, #opcode row`: combines all lanes, in any order, with that binary generic opcode.
     G_REDUCE [];
+
+    // Vectors, from their legalization on. A legal vector has 64 or 128 bits, and at least two lanes.
+
+    /// The first half of the lanes.
+    G_LOW_HALF [];
+    /// The second half of the lanes.
+    G_HIGH_HALF [];
+    /// `= low half, high half`.
+    G_CONCAT [];
+    /// `= vector, #lane`: that lane in every lane. The two vectors may differ in length.
+    G_SPLAT_LANE [];
+    /// `i32 = condition`: one bit for each lane, lowest first.
+    G_MASK_BITS [];
+
+    // Vector idioms, which are formed only for a target that has them.
+
+    /// The exact signed product, in lanes twice as wide as the inputs'.
+    G_SMULL [COMMUTES];
+    /// The exact unsigned product, in lanes twice as wide as the inputs'.
+    G_UMULL [COMMUTES];
+    /// The distance between signed numbers, as an unsigned one.
+    G_SABD [COMMUTES];
+    /// The distance between unsigned numbers.
+    G_UABD [COMMUTES];
+    /// The signed mean, rounded down.
+    G_SAVG_FLOOR [COMMUTES];
+    /// The unsigned mean, rounded down.
+    G_UAVG_FLOOR [COMMUTES];
+    /// The signed mean, rounded up.
+    G_SAVG_CEIL [COMMUTES];
+    /// The unsigned mean, rounded up.
+    G_UAVG_CEIL [COMMUTES];
+    /// The signed sums of neighbours: half as many lanes, twice as wide.
+    G_SADD_NEIGHBOURS [];
+    /// The unsigned sums of neighbours: half as many lanes, twice as wide.
+    G_UADD_NEIGHBOURS [];
+    /// The nearest signed number of half the width.
+    G_TRUNC_SSAT [];
+    /// The nearest unsigned number of half the width, to an unsigned input.
+    G_TRUNC_USAT [];
+    /// The nearest unsigned number of half the width, to a signed input.
+    G_TRUNC_SUSAT [];
+    /// `field... = address`: loads records of two to four fields, each field into a vector of its own.
+    G_LOAD_FIELDS [LOADS TRAPS];
+    /// `= field..., address`: the store that matches [`G_LOAD_FIELDS`].
+    G_STORE_FIELDS [STORES TRAPS];
 }
