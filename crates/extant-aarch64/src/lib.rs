@@ -1,5 +1,6 @@
 //! Internal to extant: the AArch64 target.
 
+mod abi;
 pub mod registers;
 pub mod table;
 

@@ -2,11 +2,12 @@
 
 use extant_mir::Machine;
 
+use crate::calls::Abi;
 use crate::select::Selection;
 
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
-pub trait Target: Selection + Send + Sync {
+pub trait Target: Abi + Selection + Send + Sync {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;
 }

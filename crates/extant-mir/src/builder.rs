@@ -166,6 +166,19 @@ impl Builder<'_> {
         if self.ty(value) == ty { value } else { self.value(op::G_BITCAST, ty, value) }
     }
 
+    /// The lane of `vector` at `index`.
+    pub fn lane(&mut self, vector: Reg, index: u32) -> Reg {
+        let index = self.function.add_constant(self.machine.word, index.into());
+        self.value(op::G_EXTRACT_LANE, self.ty(vector).element(), (vector, index))
+    }
+
+    /// A vector of the given `lanes` of `a` and then `b`; `None` is an undefined one.
+    pub fn shuffle(&mut self, a: Reg, b: Reg, lanes: impl IntoIterator<Item = Option<u32>>) -> Reg {
+        let mut inputs = SmallVec::<[Operand; 18]>::from_slice(&[a.into(), b.into()]);
+        inputs.extend(lanes.into_iter().map(|lane| Operand::Imm(lane.map_or(-1, i64::from))));
+        self.value(op::G_SHUFFLE, self.ty(a).with_lanes(inputs.len() as u32 - 2), &inputs[..])
+    }
+
     /// `address + offset`, folded into the leaf or the constant that the address already has.
     pub fn offset(&mut self, address: Reg, offset: i64) -> Reg {
         use crate::Leaf::{Slot, Symbol};

@@ -72,7 +72,7 @@ pub enum SymbolKind {
     BlockAddress {
         /// The index of the global.
         function: u32,
-        /// The number of the IR block.
+        /// The IR's label for the block.
         block: u32,
     },
 }
@@ -136,6 +136,6 @@ pub struct BlockData {
     pub frequency: f32,
     /// The power of two that its address should be a multiple of.
     pub align_log2: u8,
-    /// The IR block whose `blockaddress` is this block's address. Such a block is never bypassed or merged.
+    /// The IR label whose `blockaddress` is this block's address. Such a block is never bypassed or merged.
     pub address_of: Option<u32>,
 }

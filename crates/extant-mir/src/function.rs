@@ -6,8 +6,9 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Access, Block, BlockData, ClobberSet, Constraint, Def, Flags, Frame, Inst, InstData, JumpTable, Leaf, Machine,
-    Opcode, Operand, Origin, Position, Properties, Reg, RegClass, Shape, Symbol, SymbolData, SymbolKind, Ty, Units, op,
+    Access, Block, BlockData, ClobberSet, Constraint, Def, Exceptions, Flags, Frame, Inst, InstData, JumpTable, Leaf,
+    Machine, Opcode, Operand, Origin, Position, Properties, Reg, RegClass, Shape, Symbol, SymbolData, SymbolKind, Ty,
+    Units, op,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +32,10 @@ pub struct Function {
     pub pool: Vec<Vec<u8>>,
     /// The tables of its indexed jumps.
     pub jump_tables: Vec<JumpTable>,
+    /// What its landing pads catch.
+    pub exceptions: Exceptions,
+    /// The template of each statement of inline assembly.
+    pub assembly: Vec<Vec<u8>>,
     blocks: PrimaryMap<Block, BlockData>,
     insts: PrimaryMap<Inst, InstData>,
     operands: Vec<Operand>,
@@ -53,6 +58,8 @@ impl Function {
             frame: Frame::default(),
             pool: Vec::new(),
             jump_tables: Vec::new(),
+            exceptions: Exceptions::default(),
+            assembly: Vec::new(),
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             operands: Vec::new(),
@@ -74,6 +81,8 @@ impl Function {
         self.frame.clear();
         self.pool.clear();
         self.jump_tables.clear();
+        self.exceptions = Exceptions::default();
+        self.assembly.clear();
         self.blocks.clear();
         self.insts.clear();
         self.operands.clear();

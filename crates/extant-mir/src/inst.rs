@@ -70,6 +70,42 @@ impl Ordering {
     }
 }
 
+/// What [`G_ATOMIC_RMW`](crate::op::G_ATOMIC_RMW) stores, given the old contents and its value. Only the
+/// access's bits count, in both.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum AtomicOp {
+    /// The value.
+    Exchange,
+    /// `old + value`.
+    Add,
+    /// `old - value`.
+    Sub,
+    /// `old & value`.
+    And,
+    /// `!(old & value)`.
+    Nand,
+    /// `old | value`.
+    Or,
+    /// `old ^ value`.
+    Xor,
+    /// The signed maximum.
+    SMax,
+    /// The signed minimum.
+    SMin,
+    /// The unsigned maximum.
+    UMax,
+    /// The unsigned minimum.
+    UMin,
+}
+
+impl AtomicOp {
+    /// The operation that the immediate `operation as i64` stands for.
+    pub fn from_immediate(immediate: i64) -> AtomicOp {
+        use AtomicOp::*;
+        [Exchange, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin][immediate as usize]
+    }
+}
+
 /// What an instruction does to memory. The default, of no bytes, says nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Access {

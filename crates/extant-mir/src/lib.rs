@@ -18,6 +18,7 @@
 mod builder;
 mod control_flow;
 mod entities;
+mod exceptions;
 mod frame;
 mod function;
 mod inst;
@@ -34,10 +35,11 @@ pub use cranelift_entity::EntityRef;
 pub use entities::{
     BlockData, Def, Inst, JumpTable, Leaf, Origin, Reg, Slot, Symbol, SymbolData, SymbolKind, TlsModel,
 };
+pub use exceptions::{Clause, Exceptions, LandingPad, TypeId};
 pub use extant_graph::Block;
 pub use frame::{Frame, FrameEvent, SlotData, SlotKind};
 pub use function::Function;
-pub use inst::{Access, Flags, InstData, Ordering};
+pub use inst::{Access, AtomicOp, Flags, InstData, Ordering};
 pub use machine::{ClassDesc, InstDesc, Machine, Opcode, PhysReg, Properties, RegClass, RegDesc, Units};
 pub use operand::{ClobberSet, Constraint, Operand, Pred, Weight};
 pub use ty::{Shape, Ty};

@@ -22,7 +22,8 @@ crate::instructions! {
     GROUP [];
     /// `fixed... =` the registers that carry the function's arguments.
     ARGUMENTS [EFFECTS ENTRY];
-    /// `fixed... = #clauses`: the registers that the unwinder sets. Its block has one predecessor.
+    /// `fixed... = #pad`: the registers that the unwinder sets; see [`Exceptions::pads`](crate::Exceptions::pads).
+    /// Its block has one predecessor.
     LANDING_PAD [EFFECTS ENTRY];
     /// `fixed... = callee, Clobbers, fixed...`. The callee is a symbol or a register.
     CALL [CALL EFFECTS LOADS STORES WRITES_FLAGS];
@@ -36,7 +37,7 @@ crate::instructions! {
     JUMP [TERMINATOR];
     /// Control never gets here.
     UNREACHABLE [TERMINATOR];
-    /// `outputs... = #statement, Clobbers, inputs...`.
+    /// `outputs... = #statement, Clobbers, inputs...`; see [`Function::assembly`](crate::Function::assembly).
     INLINE_ASM [EFFECTS LOADS STORES WRITES_FLAGS];
 
     // These exist only after register allocation.
@@ -238,7 +239,7 @@ crate::instructions! {
     G_SEXTLOAD [LOADS TRAPS];
     /// `= value, address`. If the access is smaller than the type, it stores the low bytes.
     G_STORE [STORES TRAPS];
-    /// `old = address, value, #operation`. Bits of `old` above the access are undefined.
+    /// `old = address, value, #AtomicOp`. Bits of `old` above the access are undefined.
     G_ATOMIC_RMW [LOADS STORES EFFECTS];
     /// `old = address, expected, new`; never fails spuriously. Only the access's bits count, in all three.
     G_CMPXCHG [LOADS STORES EFFECTS];

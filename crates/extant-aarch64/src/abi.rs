@@ -1,0 +1,161 @@
+//! AAPCS64, as LLVM applies it to IR types.
+//!
+//! The standard leaves the bits above a small integer undefined, and gcc does not extend them. So an extension
+//! that the IR asks for is provided, but it is relied on only under `fastcc`, which gcc does not have.
+
+use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_mir::{PhysReg, Ty, Units};
+
+use crate::registers::{CALL_CLOBBERED, d, q, x};
+use crate::{Aarch64, Features};
+
+/// How many registers of each bank carry values.
+const ARGUMENT_REGISTERS: u16 = 8;
+/// Carries the address of a result in memory.
+const RESULT_ADDRESS: PhysReg = x(8);
+
+impl Abi for Aarch64 {
+    fn has_convention(&self, convention: CallConv) -> bool {
+        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
+    }
+
+    fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
+        let mut assigner = Assigner { plan, next: [0; 2] };
+        let mut rest_of_array = 0;
+        for item in items {
+            let (cut, ty, count) = if item.by_value.is_some() { (Cut::Memory, Ty::I64, 1) } else { self.cut(item.ty) };
+            // clang's code relies on a `bool` being 0 or 1 whatever its attributes.
+            let is_bool = item.ty == Ty::I1 && item.extension == Extension::None;
+            let extension = if is_bool { Extension::Zero } else { item.extension };
+            let is_trusted = signature.convention == CallConv::FAST && !is_bool;
+            assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces: count, extension, is_trusted });
+
+            if let Some(run) = item.run.filter(|run| run.is_array && role != Role::Results && ty != Ty::I32) {
+                assigner.start_array(ty, run.length * count, item.align_log2);
+                rest_of_array = run.length;
+            }
+            if let Some(bytes) = item.by_value {
+                let location = assigner.plan.take_stack(bytes.max(1).next_multiple_of(8), 8.max(1 << item.align_log2));
+                assigner.plan.pieces.push(Piece { ty, location });
+            } else if item.is_result_address {
+                assigner.plan.pieces.push(Piece { ty, location: Location::Register(RESULT_ADDRESS) });
+            } else if rest_of_array > 0 {
+                rest_of_array -= 1;
+                assigner.place(ty, count, ty.bytes());
+            } else {
+                if ty == Ty::I64 && count > 1 && role != Role::Results {
+                    assigner.align_to_pair();
+                }
+                assigner.place(ty, count, ty.bytes().max(8));
+            }
+        }
+        assigner.plan.stack_bytes = assigner.plan.stack_bytes.next_multiple_of(8);
+        if signature.is_variadic && role == Role::Parameters {
+            let [general, vector] = assigner.next;
+            plan.spare.extend((general..ARGUMENT_REGISTERS).map(|number| (Ty::I64, x(number))));
+            plan.spare.extend((vector..ARGUMENT_REGISTERS).map(|number| (Ty::F128, q(number))));
+        }
+    }
+
+    fn call_clobbers(&self, _: Signature) -> Units {
+        CALL_CLOBBERED
+    }
+
+    fn stack_align_log2(&self) -> u8 {
+        4
+    }
+}
+
+impl Aarch64 {
+    /// How a `ty` is cut, the type of the pieces, and their number.
+    pub(crate) fn cut(&self, ty: Ty) -> (Cut, Ty, u32) {
+        let (scalar, count) = cut_scalar(ty.element());
+        if !ty.is_vector() {
+            return (Cut::Bits, scalar, count);
+        }
+        let lanes = ty.lanes();
+        if !self.features.contains(Features::NEON) {
+            return (Cut::Lanes, scalar, count * lanes);
+        }
+        match vector_register(ty) {
+            Some(register) => (Cut::Vectors, register, lanes.div_ceil(register.lanes())),
+            // Such a lane counts as a vector of one, and so is in a D register.
+            None if ty.bits() == 64 => (Cut::Lanes, Ty::F64, lanes),
+            None => (Cut::Lanes, scalar, count * lanes),
+        }
+    }
+}
+
+fn cut_scalar(ty: Ty) -> (Ty, u32) {
+    match ty.bits() {
+        _ if ty.is_float() => (ty, 1),
+        ..=32 => (Ty::I32, 1),
+        bits => (Ty::I64, bits.div_ceil(64)),
+    }
+}
+
+/// The vector type whose registers carry a `ty`; none if its lanes go one by one.
+fn vector_register(ty: Ty) -> Option<Ty> {
+    let (lanes, bits) = (ty.lanes(), ty.bits());
+    let is_lane = matches!(bits, 8 | 16 | 32 | 64);
+    let fills_register = |ty: &Ty| ty.lanes() > 1 && matches!(ty.total_bits(), 64 | 128);
+    if !lanes.is_power_of_two() {
+        Some(ty.with_lanes(lanes.next_power_of_two())).filter(|padded| is_lane && fills_register(padded))
+    } else if is_lane && ty.total_bits() >= 128 {
+        Some(ty.with_lanes(128 / bits))
+    } else if lanes == 1 || ty.is_float() {
+        (is_lane && bits < 64).then(|| ty.with_lanes(64 / bits))
+    } else {
+        [8, 16, 32, 64].into_iter().filter(|&wider| wider >= bits).map(|wider| ty.with_bits(wider)).find(fills_register)
+    }
+}
+
+struct Assigner<'a> {
+    plan: &'a mut Plan,
+    /// The next general register and the next vector register.
+    next: [u16; 2],
+}
+
+impl Assigner<'_> {
+    fn next_for(&mut self, ty: Ty) -> &mut u16 {
+        &mut self.next[usize::from(!ty.is_scalar_int())]
+    }
+
+    /// An array is wholly in registers or wholly on the stack, and in that case closes its bank.
+    fn start_array(&mut self, ty: Ty, pieces: u32, align_log2: u8) {
+        if u32::from(*self.next_for(ty)) + pieces > u32::from(ARGUMENT_REGISTERS) {
+            *self.next_for(ty) = ARGUMENT_REGISTERS;
+            self.plan.take_stack(0, 1 << align_log2.clamp(3, 4));
+        }
+    }
+
+    /// An integer of several words starts at an even register, or at a multiple of 16 bytes.
+    fn align_to_pair(&mut self) {
+        self.next[0] = self.next[0].next_multiple_of(2);
+        if self.next[0] == ARGUMENT_REGISTERS {
+            self.plan.take_stack(0, 16);
+        }
+    }
+
+    fn place(&mut self, ty: Ty, count: u32, stack_bytes: u32) {
+        for _ in 0..count {
+            let number = *self.next_for(ty);
+            let location = if number < ARGUMENT_REGISTERS {
+                *self.next_for(ty) += 1;
+                Location::Register(register_for(ty, number))
+            } else {
+                self.plan.take_stack(stack_bytes.into(), stack_bytes.into())
+            };
+            self.plan.pieces.push(Piece { ty, location });
+        }
+    }
+}
+
+/// The register with this number in the bank that holds a `ty`.
+pub(crate) fn register_for(ty: Ty, number: u16) -> PhysReg {
+    match ty.total_bits() {
+        _ if ty.is_scalar_int() => x(number),
+        ..=64 => d(number),
+        _ => q(number),
+    }
+}

@@ -1,0 +1,114 @@
+//! Cutting a value into pieces, and joining them again.
+
+use extant_mir::{Builder, Leaf, Reg, Ty, op};
+
+use super::{Cut, Extension, Passing, Piece, Regs};
+
+/// Adds the pieces of `value` to `out`.
+pub(super) fn split(builder: &mut Builder, value: Reg, passing: &Passing, pieces: &[Piece], out: &mut Regs) {
+    match passing.cut {
+        Cut::Memory => out.push(value),
+        Cut::Bits => split_bits(builder, value, passing.extension, pieces.iter().map(|piece| piece.ty), out),
+        Cut::Lanes => {
+            for (index, share) in pieces.chunks(pieces.len() / passing.ty.lanes() as usize).enumerate() {
+                let lane = builder.lane(value, index as u32);
+                split_bits(builder, lane, Extension::None, share.iter().map(|piece| piece.ty), out);
+            }
+        }
+        Cut::Vectors => {
+            let piece = pieces[0].ty;
+            let value = builder.resize(op::G_ANYEXT, passing.ty.with_element(piece), value);
+            out.extend((0..passing.pieces).map(|index| window(builder, value, index * piece.lanes(), piece.lanes())));
+        }
+    }
+}
+
+/// The value that `pieces` make up.
+pub(super) fn join(builder: &mut Builder, passing: &Passing, pieces: &[Reg]) -> Reg {
+    let ty = passing.ty;
+    match passing.cut {
+        Cut::Memory => pieces[0],
+        Cut::Bits => {
+            join_bits(builder, ty, if passing.is_trusted { passing.extension } else { Extension::None }, pieces)
+        }
+        Cut::Lanes => {
+            let shares = pieces.chunks(pieces.len() / ty.lanes() as usize);
+            let lanes: Regs = shares.map(|share| join_bits(builder, ty.element(), Extension::None, share)).collect();
+            builder.value(op::G_BUILD_VECTOR, ty, &lanes[..])
+        }
+        Cut::Vectors => {
+            let whole = concatenate(builder, pieces);
+            let lanes = window(builder, whole, 0, ty.lanes());
+            builder.resize(op::G_ANYEXT, ty, lanes)
+        }
+    }
+}
+
+/// Adds to `out` the bits of `value`, lowest first, as pieces of `types`, which are equally wide.
+pub(crate) fn split_bits(
+    builder: &mut Builder,
+    value: Reg,
+    extension: Extension,
+    types: impl ExactSizeIterator<Item = Ty>,
+    out: &mut Regs,
+) {
+    let (count, bits) = (types.len() as u32, builder.ty(value).total_bits());
+    let mut extended = None;
+    for (index, ty) in (0..).zip(types) {
+        let width = ty.total_bits();
+        if count == 1 && width == bits {
+            return out.push(builder.bitcast(ty, value));
+        }
+        let mut rest = *extended.get_or_insert_with(|| {
+            let integer = builder.bitcast(Ty::int(bits), value);
+            builder.resize(extension.opcode(), Ty::int(count * width), integer)
+        });
+        if index > 0 {
+            rest = builder.binary_with(op::G_LSHR, rest, i64::from(index * width));
+        }
+        let piece = builder.resize(op::G_ANYEXT, Ty::int(width), rest);
+        out.push(builder.bitcast(ty, piece));
+    }
+}
+
+/// The `ty` in the low bits of `pieces`, whose other bits are `known` to be filled in that way.
+pub(crate) fn join_bits(builder: &mut Builder, ty: Ty, known: Extension, pieces: &[Reg]) -> Reg {
+    let (bits, width) = (ty.total_bits(), builder.ty(pieces[0]).total_bits());
+    let integer = match *pieces {
+        [piece] if width == bits => piece,
+        [piece] => {
+            let mut whole = builder.bitcast(Ty::int(width), piece);
+            if known != Extension::None {
+                let assert = if known == Extension::Zero { op::G_ASSERT_ZEXT } else { op::G_ASSERT_SEXT };
+                whole = builder.value(assert, Ty::int(width), (whole, i64::from(bits)));
+            }
+            builder.value(op::G_TRUNC, Ty::int(bits), whole)
+        }
+        _ => {
+            let pieces: Regs = pieces.iter().map(|&piece| builder.bitcast(Ty::int(width), piece)).collect();
+            builder.value(op::G_MERGE, Ty::int(bits), &pieces[..])
+        }
+    };
+    builder.bitcast(ty, integer)
+}
+
+/// `count` lanes of `vector` from `first` on; those beyond its end are undefined.
+fn window(builder: &mut Builder, vector: Reg, first: u32, count: u32) -> Reg {
+    let ty = builder.ty(vector);
+    if first == 0 && count == ty.lanes() {
+        return vector;
+    }
+    let undefined = builder.add_leaf(ty, Leaf::Undefined);
+    builder.shuffle(vector, undefined, (first..first + count).map(|lane| (lane < ty.lanes()).then_some(lane)))
+}
+
+/// A vector that starts with the lanes of all of `vectors`.
+fn concatenate(builder: &mut Builder, vectors: &[Reg]) -> Reg {
+    let mut level = Regs::from_slice(vectors);
+    while level.len() > 1 {
+        let lanes = 2 * builder.ty(level[0]).lanes();
+        let join = |pair: &[Reg]| builder.shuffle(pair[0], pair[pair.len() - 1], (0..lanes).map(Some));
+        level = level.chunks(2).map(join).collect();
+    }
+    level[0]
+}
