@@ -5,6 +5,7 @@
 pub mod calls;
 pub mod emit;
 mod error;
+pub mod extensions;
 pub mod pipeline;
 pub mod select;
 mod target;
