@@ -1,0 +1,204 @@
+//! Instructions of 32 bits, each described once for the encoder, the printer and the tests.
+//!
+//! A [`Form`] is a template, fixed bits and a list of fields. A target says what its kinds of
+//! [`Field`] mean; everything else is here.
+
+use extant_mir::{Operand, Shape};
+
+use crate::emit::{CodeBuffer, FixupKind, Printer};
+
+/// One of the shapes that an instruction comes in.
+#[derive(Clone, Copy, Debug)]
+pub struct Variant {
+    /// The shape.
+    pub shape: Shape,
+    /// What it adds to the encoding.
+    pub bits: u32,
+    /// What stands for `{s}` in the template.
+    pub text: &'static str,
+}
+
+/// Shorthand for tables.
+pub const fn variant(shape: Shape, bits: u32, text: &'static str) -> Variant {
+    Variant { shape, bits, text }
+}
+
+/// The variants of an instruction that has no shape.
+pub const SHAPELESS: &[Variant] = &[variant(Shape::NONE, 0, "")];
+
+/// A way in which one or more consecutive operands are encoded and written.
+pub trait Field: Copy + Sync + 'static {
+    /// How many operands it takes.
+    fn operand_count(self) -> usize {
+        1
+    }
+
+    /// What it adds to the encoding. Fields are summed, so two may share some bits.
+    fn encode(self, shape: Shape, operands: &[Operand]) -> u32;
+
+    /// The address that must be filled in later, if there is one.
+    fn fixup(self, _shape: Shape, _operands: &[Operand]) -> Option<(&'static FixupKind, Operand)> {
+        None
+    }
+
+    /// Appends its assembly text.
+    fn print(self, shape: Shape, operands: &[Operand], text: &mut Printer<'_>);
+
+    /// Whether it can do without a symbol.
+    fn has_samples(self) -> bool {
+        true
+    }
+
+    /// Appends valid operands, chosen at random and free of symbols, to those of the fields before it.
+    fn sample(self, shape: Shape, dice: &mut Dice, operands: &mut Vec<Operand>);
+}
+
+/// The encoding and the text of an instruction.
+#[derive(Clone, Copy, Debug)]
+pub struct Form<F: 'static> {
+    /// Its assembly text: `{0}` to `{9}` stand for fields, and `{s}` for the variant. Other braces are text.
+    /// It is empty for an instruction that is expanded before emission.
+    pub template: &'static str,
+    /// The bits that are always the same.
+    pub bits: u32,
+    /// Its shapes.
+    pub variants: &'static [Variant],
+    /// Its results, then its inputs. Operands after these are not encoded.
+    pub fields: &'static [F],
+}
+
+impl<F: Field> Form<F> {
+    #[track_caller]
+    fn variant(&self, shape: Shape) -> &Variant {
+        let found = self.variants.iter().find(|variant| variant.shape == shape);
+        found.unwrap_or_else(|| panic!("`{}` has no shape `{shape:?}`", self.template))
+    }
+
+    /// Each field, with its share of `operands`.
+    #[inline]
+    pub fn split<'a>(&self, mut operands: &'a [Operand]) -> impl Iterator<Item = (F, &'a [Operand])> {
+        self.fields.iter().map(move |&field| {
+            let (own, rest) = operands.split_at(field.operand_count());
+            operands = rest;
+            (field, own)
+        })
+    }
+
+    /// The instruction's word. Its fixups are recorded in `code`.
+    #[inline]
+    pub fn word(&self, shape: Shape, operands: &[Operand], code: &mut CodeBuffer) -> u32 {
+        self.split(operands).fold(self.bits | self.variant(shape).bits, |word, (field, own)| {
+            if let Some((kind, address)) = field.fixup(shape, own) {
+                code.fixup(kind, address);
+            }
+            word.wrapping_add(field.encode(shape, own))
+        })
+    }
+}
+
+/// A [`Form`], whatever its kind of field.
+pub trait AnyForm {
+    /// Appends the instruction's bytes.
+    fn encode(&self, shape: Shape, operands: &[Operand], code: &mut CodeBuffer);
+
+    /// Appends the instruction's text.
+    fn print(&self, shape: Shape, operands: &[Operand], text: &mut Printer<'_>);
+
+    /// A random instance; none if the instruction is never emitted as it is.
+    fn sample(&self, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)>;
+}
+
+impl<F: Field> AnyForm for Form<F> {
+    fn encode(&self, shape: Shape, operands: &[Operand], code: &mut CodeBuffer) {
+        let word = self.word(shape, operands, code);
+        code.put_u32(word);
+    }
+
+    fn print(&self, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
+        let mut rest = self.template;
+        if let Some((mnemonic, _)) = rest.split_once(' ') {
+            self.fill(mnemonic, shape, operands, text);
+            text.push("\t");
+            rest = &rest[mnemonic.len() + 1..];
+        }
+        self.fill(rest, shape, operands, text);
+    }
+
+    fn sample(&self, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {
+        if self.template.is_empty() || !self.fields.iter().all(|field| field.has_samples()) {
+            return None;
+        }
+        let (shape, mut operands) = (dice.pick(self.variants).shape, Vec::new());
+        self.fields.iter().for_each(|field| field.sample(shape, dice, &mut operands));
+        Some((shape, operands))
+    }
+}
+
+impl<F: Field> Form<F> {
+    fn fill(&self, mut template: &str, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
+        while let Some((literal, rest)) = template.split_once('{') {
+            text.push(literal);
+            template = match *rest.as_bytes() {
+                [b's', b'}', ..] => {
+                    text.push(self.variant(shape).text);
+                    &rest[2..]
+                }
+                [digit @ b'0'..=b'9', b'}', ..] => {
+                    let found = self.split(operands).nth(usize::from(digit - b'0'));
+                    let (field, own) = found.expect("a template names only its own fields");
+                    field.print(shape, own, text);
+                    &rest[2..]
+                }
+                _ => {
+                    text.push("{");
+                    rest
+                }
+            };
+        }
+        text.push(template);
+    }
+}
+
+/// A seeded source of sample operands.
+#[derive(Clone, Debug)]
+pub struct Dice(pub u64);
+
+impl Dice {
+    /// Any 64 bits, by SplitMix64.
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    /// A number from `low` to `high`, inclusive; the two ends come up often.
+    pub fn between(&mut self, low: i64, high: i64) -> i64 {
+        match self.bits() % 8 {
+            0 => low,
+            1 => high,
+            _ => low + (self.bits() % (high - low + 1) as u64) as i64,
+        }
+    }
+
+    /// One of `choices`.
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.bits() as usize % choices.len()]
+    }
+}
+
+/// Whether `value` fits a signed field of `bits`.
+pub const fn fits_signed(value: i64, bits: u32) -> bool {
+    value >> (bits - 1) == value >> 63
+}
+
+/// The low `bits` of `value`, at `position`.
+pub const fn place(value: i64, position: u32, bits: u32) -> u32 {
+    (value as u32 & u32::MAX >> (32 - bits)) << position
+}
+
+/// Replaces the bits under `mask` in the word that `bytes` starts with.
+pub fn patch_word(bytes: &mut [u8], mask: u32, bits: u32) {
+    let word = bytes.first_chunk_mut::<4>().expect("a fixup lies within its instruction");
+    *word = (u32::from_le_bytes(*word) & !mask | bits).to_le_bytes();
+}
