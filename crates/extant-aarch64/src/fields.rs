@@ -122,7 +122,9 @@ pub fn print_float(register: Operand, bits: u32, text: &mut Printer<'_>) {
 
 fn encode_address(shape: Shape, offset: Operand, extend: Operand) -> u32 {
     match offset {
-        Operand::Imm(offset) if is_scaled_offset(offset, shape.bits() / 8) => 1 << 24 | place(offset >> scale(shape), 10, 12),
+        Operand::Imm(offset) if is_scaled_offset(offset, shape.bits() / 8) => {
+            1 << 24 | place(offset >> scale(shape), 10, 12)
+        }
         Operand::Imm(offset) => place(offset, 12, 9),
         Operand::Symbol(..) => 1 << 24,
         index => {
@@ -163,7 +165,11 @@ fn print_address(field: Field, operands: &[Operand], text: &mut Printer<'_>) {
         }
         (Field::UpdatedAddress | Field::PairAddress, offset, update) if update != Update::None as i64 => {
             let offset = offset.imm();
-            return if update == Update::Pre as i64 { write!(text, ", #{offset}]!") } else { write!(text, "], #{offset}") };
+            return if update == Update::Pre as i64 {
+                write!(text, ", #{offset}]!")
+            } else {
+                write!(text, "], #{offset}")
+            };
         }
         (_, Operand::Imm(0), _) => {}
         (_, offset, _) => write!(text, ", #{}", offset.imm()),
@@ -230,7 +236,9 @@ impl forms::Field for Field {
             Field::TestedBit => place(imm(0), 19, 5) | place(imm(0) >> 5, 31, 1),
             Field::Address => number(operands[0]) << 5 | encode_address(shape, operands[1], operands[2]),
             Field::UpdatedAddress => number(operands[0]) << 5 | place(imm(1), 12, 9) | place(imm(2), 10, 2),
-            Field::PairAddress => number(operands[0]) << 5 | place(imm(1) >> scale(shape), 15, 7) | place(imm(2), 23, 2),
+            Field::PairAddress => {
+                number(operands[0]) << 5 | place(imm(1) >> scale(shape), 15, 7) | place(imm(2), 23, 2)
+            }
             Field::Destination(_, at, width) => match operands[0] {
                 Operand::Imm(distance) => place(distance >> 2, at, width),
                 _ => 0,
@@ -241,9 +249,13 @@ impl forms::Field for Field {
     #[inline]
     fn fixup(self, shape: Shape, operands: &[Operand]) -> Option<(&'static FixupKind, Operand)> {
         match (self, operands) {
-            (Field::Address, &[_, symbol @ Operand::Symbol(..), _]) => Some((&ACCESS_LOW[scale(shape) as usize].kind, symbol)),
+            (Field::Address, &[_, symbol @ Operand::Symbol(..), _]) => {
+                Some((&ACCESS_LOW[scale(shape) as usize].kind, symbol))
+            }
             (Field::Destination(..), [Operand::Imm(_)]) => None,
-            (Field::Destination(relocation, ..) | Field::Relocated(relocation), _) => Some((&relocation.kind, operands[0])),
+            (Field::Destination(relocation, ..) | Field::Relocated(relocation), _) => {
+                Some((&relocation.kind, operands[0]))
+            }
             _ => None,
         }
     }
@@ -274,7 +286,12 @@ impl forms::Field for Field {
             Field::Float => write!(text, "#{:.8}", immediates::float_value(imm(0) as u32)),
             Field::Test(_) | Field::OppositeTest => text.push(Cond(imm(0) as u8).name()),
             Field::Extract | Field::Insert => write!(text, "#{}, #{}", imm(0), imm(1)),
-            Field::Arithmetic | Field::Wide | Field::Unsigned(..) | Field::Bit(_) | Field::LeftShift | Field::TestedBit => {
+            Field::Arithmetic
+            | Field::Wide
+            | Field::Unsigned(..)
+            | Field::Bit(_)
+            | Field::LeftShift
+            | Field::TestedBit => {
                 write!(text, "#{}", imm(0));
             }
             Field::Address | Field::UpdatedAddress | Field::PairAddress => print_address(self, operands, text),
@@ -313,7 +330,9 @@ impl forms::Field for Field {
             return operands.extend([sample_general(dice, ZR, operands), extend.into()]);
         }
         let numbers = match self {
-            Field::Shifted => vec![dice.pick(&Shift::ALL[..3]).by(dice.between(1, bits - 1) as u32) * dice.between(0, 1)],
+            Field::Shifted => {
+                vec![dice.pick(&Shift::ALL[..3]).by(dice.between(1, bits - 1) as u32) * dice.between(0, 1)]
+            }
             Field::Rotated => vec![dice.pick(Shift::ALL).by(dice.between(1, bits - 1) as u32)],
             Field::Extended => vec![dice.pick(Extend::ALL).by(dice.between(0, 4) as u32)],
             Field::Arithmetic => vec![dice.between(0, 4095) << dice.pick(&[0, 12])],

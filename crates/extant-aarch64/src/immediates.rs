@@ -91,7 +91,8 @@ mod tests {
         let mut dice = Dice(1);
         for _ in 0..20_000 {
             let random = dice.bits() as i64;
-            let value = (0..4).fold(0, |value, _| value << 16 | dice.pick(&[0, 0xffff, 0xff00, 0x5555, random & 0xffff]));
+            let value =
+                (0..4).fold(0, |value, _| value << 16 | dice.pick(&[0, 0xffff, 0xff00, 0x5555, random & 0xffff]));
             let (bits, steps) = steps(value);
             let built = steps.iter().fold(0, |old, &step| match step {
                 Step::Zeros(chunk, shift) => chunk << shift,

@@ -6,7 +6,12 @@ use extant_mir::Shape;
 use crate::fields::Field::{self, *};
 use crate::relocations::*;
 
-const fn form(template: &'static str, bits: u32, variants: &'static [Variant], fields: &'static [Field]) -> Form<Field> {
+const fn form(
+    template: &'static str,
+    bits: u32,
+    variants: &'static [Variant],
+    fields: &'static [Field],
+) -> Form<Field> {
     Form { template, bits, variants, fields }
 }
 

@@ -6,6 +6,8 @@ pub mod calls;
 pub mod emit;
 mod error;
 pub mod extensions;
+pub mod forms;
+pub mod layout;
 pub mod pipeline;
 pub mod select;
 mod target;

@@ -3,11 +3,13 @@
 use extant_mir::Machine;
 
 use crate::calls::Abi;
+use crate::emit::Emission;
+use crate::layout::Branches;
 use crate::select::Selection;
 
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
-pub trait Target: Abi + Selection + Send + Sync {
+pub trait Target: Abi + Branches + Emission + Selection + Send + Sync {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;
 }

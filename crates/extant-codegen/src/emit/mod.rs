@@ -11,7 +11,7 @@ mod relax;
 mod tables;
 mod unwind;
 
-use extant_mir::{Function, Inst, Opcode, Origin, op};
+use extant_mir::{Function, Inst, Opcode, Operand, Origin, Shape, op};
 use extant_object::{Atom, Label, Role, Section, SymbolId};
 pub use extant_object::{DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi};
 
@@ -21,6 +21,7 @@ pub use self::print::Printer;
 use self::relax::Relaxer;
 pub use self::tables::constant_section;
 use crate::Unsupported;
+use crate::forms::Dice;
 
 /// What emission asks of an architecture.
 pub trait Emission {
@@ -43,6 +44,9 @@ pub trait Emission {
 
     /// Appends the text of `inst`, without the tab before it and the line break after it.
     fn print(&self, function: &Function, inst: Inst, text: &mut Printer<'_>);
+
+    /// A random instance of a target opcode, to compare with an assembler's; none if it has no encoding of its own.
+    fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)>;
 
     /// Rewrites `branch`, which cannot reach its block, into code that reaches further. It may add instructions, but
     /// no blocks. Returns false if there is no such code.
