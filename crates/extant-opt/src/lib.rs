@@ -1,1 +1,82 @@
 //! Internal to extant: passes over LLVM IR.
+//!
+//! Each pass is a method of [`Optimizer`] that takes one verified function and leaves it valid, with the same blocks
+//! and edges. None changes a function that is `optnone`, and none decides anything by debug records.
+
+mod bdce;
+mod bits;
+mod debug;
+mod mem2reg;
+mod report;
+mod sink;
+mod target;
+
+use extant_graph::{Cfg, Dominators, Loops};
+use extant_ir::{Attr, Body, Module};
+
+pub use bits::{bit_op, lane_width};
+pub use report::{Event, Outcome, Statistics};
+pub use target::{Extension, Target, TargetCosts};
+
+/// Runs the passes. It keeps their buffers, so use one for many functions.
+#[derive(Default)]
+pub struct Optimizer {
+    /// What the passes have done so far.
+    pub statistics: Statistics,
+    /// While this is not `None`, the passes add to it what they decide about each extension.
+    pub log: Option<Vec<Event>>,
+    graph: Graph,
+    promoter: mem2reg::Promoter,
+    eliminator: bdce::Eliminator,
+    sinker: sink::Sinker,
+}
+
+impl Optimizer {
+    /// Turns the allocas that are only loaded and stored into SSA values.
+    pub fn mem2reg(&mut self, module: &Module, body: &mut Body) {
+        if may_optimize(module, body) {
+            self.promoter.run(module, body, &mut self.graph, &mut self.statistics);
+        }
+    }
+
+    /// Bit-tracking dead code elimination. Where either extension would do, `costs` choose; without them it is `zext`.
+    pub fn bdce(&mut self, module: &Module, body: &mut Body, costs: Option<&TargetCosts>) {
+        if may_optimize(module, body) {
+            let report = &mut report::Report { statistics: &mut self.statistics, log: self.log.as_mut() };
+            self.eliminator.run(module, body, costs, report);
+        }
+    }
+
+    /// Copies extensions and shuffles to the instructions that the target can fold them into.
+    pub fn sink_operands(&mut self, module: &Module, body: &mut Body, costs: &TargetCosts) {
+        if may_optimize(module, body) {
+            let report = &mut report::Report { statistics: &mut self.statistics, log: self.log.as_mut() };
+            self.sinker.run(module, body, costs, &mut self.graph, report);
+        }
+    }
+}
+
+fn may_optimize(module: &Module, body: &Body) -> bool {
+    !body.view(module).function_attrs().has(Attr::OptNone)
+}
+
+/// The control-flow analyses, which a pass computes once it has found work.
+#[derive(Default)]
+struct Graph {
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+}
+
+impl Graph {
+    fn compute_dominators(&mut self, body: &Body) {
+        body.compute_cfg(&mut self.cfg);
+        self.dominators.compute(&self.cfg);
+    }
+}
+
+/// Makes `table` hold `count` copies of `value`, keeping its memory.
+fn refill<T: Clone>(table: &mut Vec<T>, count: usize, value: T) {
+    table.clear();
+    table.resize(count, value);
+}

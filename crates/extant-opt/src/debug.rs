@@ -1,0 +1,211 @@
+//! Keeps debug records true when the values that they name go away or change.
+//!
+//! A record that names such a value is made to compute the old value from the operands of its instruction, and so on
+//! until it names only values that stay. Where DWARF cannot say that, the record is killed: its values become poison.
+
+use extant_ir::{Body, DebugRecord, Detail, Inst, Md, Metadata, Module, Opcode, RecordKind, TypeKind, Value, View};
+
+pub(crate) const DW_OP_DEREF: u64 = 0x06;
+const DW_OP_CONSTU: u64 = 0x10;
+const DW_OP_CONSTS: u64 = 0x11;
+const DW_OP_AND: u64 = 0x1a;
+const DW_OP_MINUS: u64 = 0x1c;
+const DW_OP_MUL: u64 = 0x1e;
+const DW_OP_OR: u64 = 0x21;
+const DW_OP_PLUS: u64 = 0x22;
+const DW_OP_PLUS_UCONST: u64 = 0x23;
+const DW_OP_SHL: u64 = 0x24;
+const DW_OP_SHR: u64 = 0x25;
+const DW_OP_SHRA: u64 = 0x26;
+const DW_OP_XOR: u64 = 0x27;
+const DW_OP_STACK_VALUE: u64 = 0x9f;
+pub(crate) const DW_OP_LLVM_FRAGMENT: u64 = 0x1000;
+const DW_OP_LLVM_CONVERT: u64 = 0x1001;
+const DW_OP_LLVM_ARG: u64 = 0x1005;
+const DW_ATE_SIGNED: u64 = 0x05;
+const DW_ATE_UNSIGNED: u64 = 0x08;
+
+/// The most instructions that one record is rewritten through.
+const MAX_STEPS: usize = 16;
+
+/// The words of an expression.
+pub(crate) fn words(view: View<'_>, expression: Md) -> &[u64] {
+    if let Metadata::Expression(words) = view.metadata(expression) { words } else { &[] }
+}
+
+/// Splits an expression into operations, each with its arguments. It fails on one that has no place in a computation.
+fn operations(mut words: &[u64]) -> Option<Vec<&[u64]>> {
+    const DW_OP_DEREF_SIZE: u64 = 0x94;
+    let mut operations = Vec::new();
+    while let Some(&code) = words.first() {
+        let length = match code {
+            DW_OP_LLVM_FRAGMENT | DW_OP_LLVM_CONVERT => 3,
+            DW_OP_CONSTU | DW_OP_CONSTS | DW_OP_PLUS_UCONST | DW_OP_DEREF_SIZE | DW_OP_LLVM_ARG => 2,
+            // Stack operations, arithmetic, comparisons and literals.
+            DW_OP_DEREF | DW_OP_STACK_VALUE | 0x12..=0x14 | 0x16..=0x27 | 0x29..=0x2e | 0x30..=0x4f => 1,
+            _ => return None,
+        };
+        operations.push(words.split_off(..length)?);
+    }
+    Some(operations)
+}
+
+/// Rewrites or kills the records that name an instruction for which `is_stale` holds. Such instructions must still
+/// have their old opcodes and operands.
+pub(crate) fn repair(module: &Module, body: &mut Body, is_stale: impl Fn(Inst) -> bool) {
+    if !body.has_records() {
+        return;
+    }
+    let stale = |value: &Value| value.as_inst().is_some_and(&is_stale);
+    let names_stale = |record: &DebugRecord| record.values.iter().chain(&record.address).any(stale);
+    for inst in body.all_insts().filter(|&inst| body.records(inst).any(names_stale)).collect::<Vec<_>>() {
+        for mut record in body.take_records(inst) {
+            let view = body.view(module);
+            let poison = |value: Value| Value::poison(view.type_of(value));
+            record.address = record.address.map(|address| if stale(&address) { poison(address) } else { address });
+            if record.values.iter().any(stale) {
+                match recompute(view, &record, stale) {
+                    Some(Computation { values, words, is_list }) => {
+                        let expression = body.interner(module).metadata(Metadata::Expression(&words));
+                        record = DebugRecord { values: values.into(), is_list, expression, ..record };
+                    }
+                    None => record.values.iter_mut().for_each(|value| *value = poison(*value)),
+                }
+            }
+            body.add_record(inst, record);
+        }
+    }
+}
+
+/// The inputs and the expression of a record.
+struct Computation {
+    values: Vec<Value>,
+    words: Vec<u64>,
+    is_list: bool,
+}
+
+/// How to get an instruction's result from `operand`, which is on the stack.
+struct Step {
+    operand: Value,
+    words: Vec<u64>,
+    /// A further input, which `words` read as the argument after those that there are.
+    second: Option<Value>,
+}
+
+fn recompute(view: View, record: &DebugRecord, is_stale: impl Fn(&Value) -> bool) -> Option<Computation> {
+    let gives_address = record.kind == RecordKind::Declare;
+    let mut values = record.values.to_vec();
+    let mut words = words(view, record.expression).to_vec();
+    if !record.is_list {
+        words.splice(..0, [DW_OP_LLVM_ARG, 0]);
+    }
+    let mut computes = false;
+    for _ in 0..MAX_STEPS {
+        let Some(index) = values.iter().position(&is_stale) else { break };
+        let step = step(view, values[index].as_inst()?, values.len() as u64)?;
+        values[index] = step.operand;
+        values.extend(step.second);
+        computes |= !step.words.is_empty();
+        let after = |operation: &[u64]| if operation == [DW_OP_LLVM_ARG, index as u64] { &step.words[..] } else { &[] };
+        words = operations(&words)?
+            .into_iter()
+            .flat_map(|operation| [operation, after(operation)])
+            .flatten()
+            .copied()
+            .collect();
+    }
+    let is_list = record.is_list || values.len() > 1;
+    if values.iter().any(is_stale) || (is_list && record.kind != RecordKind::Value) {
+        return None;
+    }
+    let operations = operations(&words)?;
+    if computes && !gives_address && !operations.contains(&&[DW_OP_STACK_VALUE][..]) {
+        let fragment = operations.last().filter(|last| last[0] == DW_OP_LLVM_FRAGMENT).map_or(0, |last| last.len());
+        words.insert(words.len() - fragment, DW_OP_STACK_VALUE);
+    }
+    if !is_list {
+        words.drain(..2);
+    }
+    Some(Computation { values, words, is_list })
+}
+
+fn step(view: View, inst: Inst, next_argument: u64) -> Option<Step> {
+    let data = &view[inst];
+    let operand = *view.operands(inst).first()?;
+    let bits = |ty: extant_ir::Type| ty.int_bits().or(ty.is_pointer().then(|| view.layout().pointer_bits()));
+    let (from, to) = (bits(view.type_of(operand))?, bits(data.ty)?);
+    let words = match data.opcode {
+        Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr if from == to => Vec::new(),
+        Opcode::Trunc | Opcode::ZExt | Opcode::PtrToInt | Opcode::IntToPtr => convert(from, to, DW_ATE_UNSIGNED),
+        Opcode::SExt => convert(from, to, DW_ATE_SIGNED),
+        Opcode::GetElementPtr => add(constant_offset(view, inst)?),
+        opcode if opcode.is_int_binary() => return binary_step(view, inst, to, next_argument),
+        _ => return None,
+    };
+    Some(Step { operand, words, second: None })
+}
+
+/// DWARF computes in the width of an address, and the bits above a narrower value are arbitrary. So a right shift
+/// extends its operand first, and the result must fill whole bytes unless the operation cannot carry.
+fn binary_step(view: View, inst: Inst, width: u32, next_argument: u64) -> Option<Step> {
+    let (opcode, &[operand, rhs]) = (view[inst].opcode, view.operands(inst)) else { return None };
+    let stack_width = view.layout().pointer_bits();
+    if width > stack_width || !(width.is_multiple_of(8) || matches!(opcode, Opcode::And | Opcode::Or | Opcode::Xor)) {
+        return None;
+    }
+    let constant = view.as_u64(rhs);
+    let extend = |encoding| if width < stack_width { convert(width, stack_width, encoding) } else { Vec::new() };
+    let (mut words, code) = match opcode {
+        Opcode::Add if constant.is_some() => {
+            return Some(Step { operand, words: add(view.as_i64(rhs)?), second: None });
+        }
+        Opcode::Add => (Vec::new(), DW_OP_PLUS),
+        Opcode::Sub => (Vec::new(), DW_OP_MINUS),
+        Opcode::Mul => (Vec::new(), DW_OP_MUL),
+        Opcode::And => (Vec::new(), DW_OP_AND),
+        Opcode::Or => (Vec::new(), DW_OP_OR),
+        Opcode::Xor => (Vec::new(), DW_OP_XOR),
+        Opcode::Shl if constant.is_some() => (Vec::new(), DW_OP_SHL),
+        Opcode::LShr if constant.is_some() => (extend(DW_ATE_UNSIGNED), DW_OP_SHR),
+        Opcode::AShr if constant.is_some() => (extend(DW_ATE_SIGNED), DW_OP_SHRA),
+        _ => return None,
+    };
+    words.extend(constant.map_or([DW_OP_LLVM_ARG, next_argument, code], |constant| [DW_OP_CONSTU, constant, code]));
+    Some(Step { operand, words, second: constant.is_none().then_some(rhs) })
+}
+
+fn convert(from: u32, to: u32, encoding: u64) -> Vec<u64> {
+    vec![DW_OP_LLVM_CONVERT, from.into(), encoding, DW_OP_LLVM_CONVERT, to.into(), encoding]
+}
+
+fn add(offset: i64) -> Vec<u64> {
+    match offset {
+        0 => Vec::new(),
+        1.. => vec![DW_OP_PLUS_UCONST, offset.unsigned_abs()],
+        _ => vec![DW_OP_CONSTU, offset.unsigned_abs(), DW_OP_MINUS],
+    }
+}
+
+/// The bytes that a `getelementptr` adds, if all its indices are constants.
+fn constant_offset(view: View, gep: Inst) -> Option<i64> {
+    let Detail::Gep(mut ty) = view[gep].detail else { return None };
+    let mut offset = 0i64;
+    for (position, &index) in view.operands(gep)[1..].iter().enumerate() {
+        let index = view.as_i64(index)?;
+        let added = match view.kind(ty) {
+            _ if position == 0 => index.wrapping_mul(view.alloc_size(ty) as i64),
+            TypeKind::Array(element, _) => {
+                ty = element;
+                index.wrapping_mul(view.alloc_size(ty) as i64)
+            }
+            TypeKind::Struct(structure) => {
+                let field_offset = view.field_offsets(ty)[index as usize];
+                ty = structure.fields[index as usize];
+                field_offset as i64
+            }
+            _ => return None,
+        };
+        offset = offset.wrapping_add(added);
+    }
+    Some(offset)
+}
