@@ -84,20 +84,14 @@ impl<'t> Lane<'t> {
 
 /// The result of `op`, which has `width` bits. See also [`is_undefined`].
 ///
-/// The high bits of [`Op::AnyExt`] come from `choose`, which is given their number.
-pub fn evaluate<'t>(
-    op: Op,
-    promises: Promises,
-    width: u32,
-    operands: &[Lane<'t>],
-    choose: impl FnOnce(u32) -> Term<'t>,
-) -> Lane<'t> {
+/// The high bits of [`Op::AnyExt`] are a new variable.
+pub fn evaluate<'t>(op: Op, promises: Promises, width: u32, operands: &[Lane<'t>]) -> Lane<'t> {
     let first = operands[0];
     if op == Op::Select {
         return operands[1].if_else(first.bits, operands[2]).poison_if(first.poison);
     }
     let values: Vec<Term<'t>> = operands.iter().map(|lane| lane.bits).collect();
-    let bits = compute(op, width, &values, choose);
+    let bits = compute(op, width, &values);
     let inherited = bits.terms().any(operands.iter().map(|lane| lane.poison));
     Lane { bits, poison: inherited | makes_poison(op, promises, &values, bits) }
 }
@@ -114,7 +108,7 @@ pub fn is_undefined<'t>(op: Op, operands: &[Lane<'t>]) -> Term<'t> {
     }
 }
 
-fn compute<'t>(op: Op, width: u32, values: &[Term<'t>], choose: impl FnOnce(u32) -> Term<'t>) -> Term<'t> {
+fn compute<'t>(op: Op, width: u32, values: &[Term<'t>]) -> Term<'t> {
     let a = values[0];
     let b = || values[1];
     let pick = |predicate| a.compare(predicate, b()).choose(a, b());
@@ -140,7 +134,7 @@ fn compute<'t>(op: Op, width: u32, values: &[Term<'t>], choose: impl FnOnce(u32)
         Op::FunnelLeft => (a.concat(b()) << funnel_amount()).extract(width, width),
         Op::FunnelRight => a.concat(b()).lshr(funnel_amount()).extract(0, width),
         Op::Trunc | Op::ZExt => a.resize(width),
-        Op::AnyExt => choose(width - a.width()).concat(a),
+        Op::AnyExt => a.terms().variable(width - a.width()).concat(a),
         Op::SExt => a.sext(width),
         Op::SExtInReg(from) => a.resize(from).sext(width),
         Op::UMin => pick(Predicate::Ult),
@@ -202,7 +196,7 @@ fn extend(value: Term<'_>, signedness: Signedness, width: u32) -> Term<'_> {
 fn exactly<'t>(op: Op, signedness: Signedness, a: Term<'t>, b: Term<'t>) -> Term<'t> {
     let width = if matches!(op, Op::Add | Op::Sub) { a.width() + 1 } else { 2 * a.width() };
     let b = if op == Op::Shl { b.resize(width) } else { extend(b, signedness, width) };
-    compute(op, width, &[extend(a, signedness, width), b], |width| a.terms().constant(width, 0))
+    compute(op, width, &[extend(a, signedness, width), b])
 }
 
 /// Whether a sum, difference, product or left shift does not fit the width of its operands.
@@ -213,8 +207,7 @@ pub fn overflows<'t>(op: Op, signedness: Signedness, a: Term<'t>, b: Term<'t>) -
 
 /// A saturating sum, difference or left shift.
 pub fn saturate<'t>(op: Op, signedness: Signedness, a: Lane<'t>, b: Lane<'t>) -> Lane<'t> {
-    let terms = a.bits.terms();
-    let wrapped = evaluate(op, Promises::default(), a.bits.width(), &[a, b], |width| terms.constant(width, 0));
+    let wrapped = evaluate(op, Promises::default(), a.bits.width(), &[a, b]);
     let (least, zero) = (a.bits.signed_min(), a.bits.number(0u8));
     let limit = match signedness {
         Signed => exactly(op, Signed, a.bits, b.bits).sign().choose(least, !least),
