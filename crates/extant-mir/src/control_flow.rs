@@ -66,6 +66,11 @@ impl EdgeSplitter {
         self.middles.shrink_to(self.middles.len());
         !self.middles.is_empty()
     }
+
+    /// The block that the last [`EdgeSplitter::split`] put on this edge.
+    pub fn middle(&self, from: Block, to: Block) -> Block {
+        self.middles[&(from, to)]
+    }
 }
 
 impl Weight {

@@ -1,0 +1,152 @@
+//! Where each value is live, as sorted segments of the line.
+//!
+//! Each value is traced from its uses back to its definition. That takes time in proportion to values
+//! times blocks at worst, so once a budget is spent, the remaining values get one segment that covers
+//! all that they might need. A value that is wrongly thought live only has junk moved around.
+
+use extant_graph::Lists;
+
+use crate::order::{Order, Point, Rank};
+use crate::registers::ones;
+use crate::uses::{Kind, Use, Uses};
+use crate::values::{Birth, Value, Values};
+
+/// How many blocks may be traced for each point of the function, and for any function.
+const BUDGET: (usize, usize) = (32, 1 << 20);
+
+/// The points from `start` up to but not including `end`, over which `value` is live.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Segment {
+    pub start: Point,
+    pub end: Point,
+    pub value: Value,
+}
+
+/// Whether one of the sorted `segments` holds `point`.
+pub fn covers(segments: &[Segment], point: Point) -> bool {
+    segments.get(segments.partition_point(|segment| segment.end <= point)).is_some_and(|found| found.start <= point)
+}
+
+#[derive(Debug, Default)]
+pub struct Liveness {
+    segments: Lists<Segment>,
+    /// Whether the budget sufficed.
+    pub is_exact: bool,
+    /// For each block, where the current value stops being live in it; zero if it is not live there.
+    ends: Vec<Point>,
+    /// The blocks that have an entry in `ends`, as bits.
+    touched: Vec<u64>,
+    stack: Vec<Rank>,
+    /// For each block, the end of the last block on the line that it shares a cycle with, or more.
+    cycle_ends: Vec<Point>,
+}
+
+impl Liveness {
+    pub fn compute(&mut self, order: &Order, values: &Values, uses: &Uses) {
+        self.segments.clear();
+        self.ends.clear();
+        self.ends.resize(order.blocks.len(), 0);
+        self.touched.clear();
+        self.touched.resize(order.blocks.len().div_ceil(64), 0);
+        self.is_exact = true;
+        let mut budget = BUDGET.0 * order.end() as usize + BUDGET.1;
+        for value in values.all() {
+            let data = &values[value];
+            let home = order.block_at(data.defined);
+            let reads = || uses.of(value).iter().filter(|used| used.kind != Kind::MoveIn);
+            let start = data.defined + matches!(data.birth, Birth::Fixed(_)) as Point;
+            let end = reads().map(Use::end).max().unwrap_or(0);
+            let is_unread_part = matches!(data.birth, Birth::Part(..)) && uses.of(value).len() == 1;
+            if end <= home.end {
+                if start < end && !is_unread_part {
+                    self.segments.push(Segment { start, end, value });
+                }
+            } else if self.is_exact {
+                let blocks = self.trace(order, order.rank_at(data.defined), reads());
+                let words =
+                    self.collect(order, Segment { start, end, value }, order.rank_at(data.defined), blocks.last);
+                budget = budget.saturating_sub(blocks.count + words);
+                if budget == 0 {
+                    self.is_exact = false;
+                    self.find_cycle_ends(order);
+                }
+            } else {
+                self.segments.push(Segment { start, end: self.cycle_ends[order.rank_at(end - 1) as usize], value });
+            }
+            self.segments.end_list();
+        }
+    }
+
+    /// Fills `ends` and `touched` for a value that is defined in `home`.
+    fn trace<'u>(&mut self, order: &Order, home: Rank, reads: impl Iterator<Item = &'u Use>) -> Traced {
+        let mut traced = Traced { count: 0, last: home };
+        let mut extend = |stack: &mut Vec<Rank>, rank: Rank, end: Point| {
+            let known = &mut self.ends[rank as usize];
+            if *known == 0 {
+                self.touched[rank as usize / 64] |= 1 << (rank % 64);
+                traced.last = traced.last.max(rank);
+                if rank != home {
+                    stack.push(rank);
+                }
+            }
+            traced.count += 1;
+            *known = end.max(*known);
+        };
+        for used in reads {
+            extend(&mut self.stack, order.rank_at(used.point), used.end());
+        }
+        while let Some(rank) = self.stack.pop() {
+            for &from in order.predecessors(rank) {
+                extend(&mut self.stack, from, order.block(from).end);
+            }
+        }
+        traced
+    }
+
+    /// Turns `ends` and `touched` into segments from `from.start` on, and clears them.
+    fn collect(&mut self, order: &Order, from: Segment, first: Rank, last: Rank) -> usize {
+        let mut open = Segment { end: from.start, ..from };
+        let words = first as usize / 64..last as usize / 64 + 1;
+        for word in words.clone() {
+            for rank in ones(std::mem::take(&mut self.touched[word])).map(|bit| word * 64 + bit) {
+                let start = order.blocks[rank].start.max(from.start);
+                if start != open.end {
+                    if open.start < open.end {
+                        self.segments.push(open);
+                    }
+                    open.start = start;
+                }
+                open.end = std::mem::take(&mut self.ends[rank]).max(start);
+            }
+        }
+        self.segments.push(open);
+        words.len()
+    }
+
+    fn find_cycle_ends(&mut self, order: &Order) {
+        self.cycle_ends.clear();
+        let mut end = 0;
+        for rank in order.ranks() {
+            end =
+                order.predecessors(rank).iter().chain([&rank]).map(|&from| order.block(from).end).fold(end, Point::max);
+            self.cycle_ends.push(end);
+        }
+        for rank in order.ranks().rev().skip(1).map(|rank| rank as usize) {
+            if self.cycle_ends[rank] > order.blocks[rank].end {
+                self.cycle_ends[rank] = self.cycle_ends[rank + 1];
+            }
+        }
+    }
+
+    #[inline]
+    pub fn of(&self, value: Value) -> &[Segment] {
+        self.segments.get(value.0 as usize)
+    }
+}
+
+struct Traced {
+    /// How many steps it took.
+    count: usize,
+    /// The last block in which the value is live.
+    last: Rank,
+}

@@ -1,0 +1,156 @@
+//! The function laid out on a line.
+//!
+//! Blocks stand in reverse postorder. Each takes one step for its label, where phis and entry
+//! instructions define their results, and one for each other instruction. A step has two points:
+//! inputs are read at the even one, and results are written at the odd one. Moves can be inserted
+//! in the *gap* just before an even point; the gap before a label is made of the incoming edges.
+
+use std::ops::Range;
+
+use extant_graph::{Cfg, Lists};
+use extant_mir::{Block, Function, Inst, Operand, Properties, op};
+
+/// A place on the line.
+pub type Point = u32;
+
+/// The index of a block in [`Order::blocks`].
+pub type Rank = u32;
+
+/// Frequencies are kept in this range, so that their sums stay finite and none is free.
+const FREQUENCIES: (f32, f32) = (1e-6, 1e12);
+
+/// One block on the line.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch {
+    pub block: Block,
+    /// The first point of its label.
+    pub start: Point,
+    /// The point after its terminator.
+    pub end: Point,
+    pub frequency: f32,
+}
+
+impl Stretch {
+    /// The first gap inside the block.
+    pub fn first_gap(&self) -> Point {
+        self.start + 2
+    }
+
+    /// The gap before the terminator.
+    pub fn last_gap(&self) -> Point {
+        self.end - 2
+    }
+}
+
+/// The line.
+#[derive(Debug, Default)]
+pub struct Order {
+    pub blocks: Vec<Stretch>,
+    /// For each step, its instruction; for a label, the first one of its block.
+    insts: Vec<Inst>,
+    ranks: Vec<Rank>,
+    predecessors: Lists<Rank>,
+    successors: Lists<Rank>,
+}
+
+/// Whether `inst` belongs to the label of its block.
+pub fn is_in_label(function: &Function, inst: Inst) -> bool {
+    function[inst].opcode() == op::PHI || function[inst].has(Properties::ENTRY)
+}
+
+impl Order {
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.insts.clear();
+        self.ranks.clear();
+        self.predecessors.clear();
+        self.successors.clear();
+    }
+
+    /// Adds the label of the next block.
+    pub fn begin_block(&mut self, function: &Function, cfg: &Cfg, block: Block) {
+        let frequency = function[block].frequency.max(FREQUENCIES.0).min(FREQUENCIES.1);
+        self.blocks.push(Stretch { block, start: self.end(), end: self.end(), frequency });
+        self.push(function.first(block).expect("a block has a terminator"));
+        for &from in cfg.predecessors(block).iter().filter(|&&from| cfg.is_reachable(from)) {
+            self.predecessors.push(cfg.position(from));
+        }
+        self.predecessors.end_list();
+        for &to in cfg.successors(block) {
+            self.successors.push(cfg.position(to));
+        }
+        self.successors.end_list();
+    }
+
+    /// Adds a step to the last block.
+    pub fn push(&mut self, inst: Inst) {
+        let rank = self.blocks.len() - 1;
+        self.insts.push(inst);
+        self.ranks.push(rank as Rank);
+        self.blocks[rank].end += 2;
+    }
+
+    /// The point after the last block.
+    pub fn end(&self) -> Point {
+        2 * self.insts.len() as Point
+    }
+
+    pub fn ranks(&self) -> Range<Rank> {
+        0..self.blocks.len() as Rank
+    }
+
+    #[inline]
+    pub fn block(&self, rank: Rank) -> &Stretch {
+        &self.blocks[rank as usize]
+    }
+
+    #[inline]
+    pub fn rank_at(&self, point: Point) -> Rank {
+        self.ranks[point as usize / 2]
+    }
+
+    #[inline]
+    pub fn block_at(&self, point: Point) -> &Stretch {
+        self.block(self.rank_at(point))
+    }
+
+    #[inline]
+    pub fn inst_at(&self, point: Point) -> Inst {
+        self.insts[point as usize / 2]
+    }
+
+    #[inline]
+    pub fn predecessors(&self, rank: Rank) -> &[Rank] {
+        self.predecessors.get(rank as usize)
+    }
+
+    #[inline]
+    pub fn successors(&self, rank: Rank) -> &[Rank] {
+        self.successors.get(rank as usize)
+    }
+
+    /// Whether code on this edge needs a block of its own.
+    pub fn is_critical(&self, from: Rank, to: Rank) -> bool {
+        self.successors(from).len() > 1 && self.predecessors(to).len() > 1
+    }
+
+    /// How often the edge is taken.
+    pub fn edge_frequency(&self, function: &Function, from: Rank, to: Rank) -> f32 {
+        /// Reading the weights of a large switch for each of its edges would be quadratic.
+        const MOST_OPERANDS: usize = 16;
+        let (source, target) = (self.block(from), self.block(to));
+        if !self.is_critical(from, to) {
+            return source.frequency.min(target.frequency);
+        }
+        let inputs = function.inputs(self.inst_at(source.last_gap()));
+        if inputs.len() > MOST_OPERANDS {
+            return (source.frequency / self.successors(from).len() as f32).min(target.frequency);
+        }
+        let total = function.total_weight(source.block);
+        let share = |input: &Operand| match *input {
+            Operand::Edge(block, weight) if block == target.block => weight.share_of(total),
+            _ => 0.0,
+        };
+        source.frequency * inputs.iter().map(share).sum::<f32>()
+    }
+}

@@ -1,0 +1,358 @@
+//! Splitting by region: finds where on the flow graph a piece should have a register that is only free in
+//! places, so that the spills and reloads at the region's border run as seldom as possible.
+//!
+//! Block borders that edges join form a *junction*, at which the piece is in the register or not. So the
+//! border of the region lies inside blocks, and no edge has to be split. A block that uses the piece pulls
+//! its junctions into the region, a block where the register is taken pushes them out, and a block that
+//! the piece just passes through pulls its two junctions together; each with the block's frequency.
+//! Junctions then follow the stronger side until none changes.
+
+use std::ops::Range;
+
+use extant_graph::Lists;
+use extant_mir::Units;
+use smallvec::SmallVec;
+
+use crate::assign::Assigner;
+use crate::order::{Order, Point, Rank};
+use crate::pieces::PieceId;
+use crate::registers::{Members, ones};
+use crate::uses::{Kind, Use};
+
+/// How many of the most promising registers are tried.
+const CANDIDATES: usize = 4;
+
+/// How often each junction may change its mind, on average.
+const PATIENCE: usize = 10;
+
+/// How much of the main loop's budget one span costs.
+const SPAN_WORK: usize = 16;
+
+/// Where a span meets the start or the end of its block.
+#[derive(Clone, Copy, Debug)]
+struct Border {
+    node: u32,
+    /// What is busy right at the border.
+    busy_at: Units,
+    /// What is busy between the border and the nearest use; all over the span if it has none.
+    busy_near: Units,
+}
+
+/// An unbroken stretch of the piece within one block.
+#[derive(Clone, Debug)]
+struct Span {
+    points: Range<Point>,
+    uses: Range<usize>,
+    frequency: f32,
+    busy: Units,
+    /// The entry, then the exit.
+    borders: [Option<Border>; 2],
+}
+
+impl Span {
+    fn is_passage(&self) -> bool {
+        self.uses.is_empty() && self.borders.iter().all(Option::is_some)
+    }
+}
+
+/// A junction that the piece crosses.
+#[derive(Clone, Copy, Debug, Default)]
+struct Node {
+    junction: u32,
+    /// What having the register here saves, apart from passages.
+    bias: f32,
+    /// 1 in the region, -1 outside it, 0 undecided.
+    side: i8,
+    is_queued: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Regions {
+    /// The junction of each block's entry and exit; empty until a function first needs them.
+    junctions: Vec<u32>,
+    /// For each junction, its node if that names it back.
+    node_of: Vec<u32>,
+    nodes: Vec<Node>,
+    spans: Vec<Span>,
+    /// For each node, the node and the span on the other side of each passage.
+    passages: Lists<(u32, u32)>,
+    passage_pairs: Vec<(u32, (u32, u32))>,
+    queue: std::collections::VecDeque<u32>,
+    best: Vec<bool>,
+    inside: Vec<Range<Point>>,
+    outside: Vec<Range<Point>>,
+}
+
+impl Regions {
+    pub fn reset(&mut self) {
+        self.junctions.clear();
+    }
+
+    /// Gives part of `piece` a register and queues the rest, if that beats keeping it in memory between
+    /// blocks. With a `price`, it must also cost less than that, and use no new callee-saved register.
+    pub fn split(&mut self, assigner: &mut Assigner, piece: PieceId, price: Option<f32>) -> bool {
+        if self.junctions.is_empty() {
+            self.find_junctions(assigner.order);
+        }
+        self.find_spans(assigner, piece);
+        assigner.budget = assigner.budget.saturating_sub(self.spans.len() * SPAN_WORK);
+        let (family, _) = assigner.choices(piece);
+        let in_memory: f32 =
+            self.used_spans().map(|span| span.frequency * span.borders.iter().flatten().count() as f32).sum();
+        // A value that is made afresh needs no spill, which is half of each round trip.
+        let scale = if assigner.values[assigner.state.pieces[piece].web].is_free() { 2.0 } else { 1.0 };
+        let mut best_gain = price.map_or(0.0, |price| (in_memory - price * scale).max(0.0));
+        let mut best = None;
+        for member in self.candidates(assigner, piece) {
+            let gain = self.solve(assigner.registers.member_units(family)[member]);
+            if gain > best_gain {
+                (best, best_gain) = (Some(member), gain);
+                self.best.clear();
+                self.best.extend(self.nodes.iter().map(|node| node.side > 0));
+            }
+        }
+        let Some(member) = best else { return false };
+        self.find_ranges(assigner, piece, assigner.registers.member_units(family)[member]);
+        let generation = assigner.state.pieces[piece].generation + 1;
+        assigner.mark_split(piece);
+        if let Some(region) = assigner.state.pieces.carve(assigner.values, piece, &self.inside, generation) {
+            assigner.assign(region, assigner.registers.register(family, member));
+        }
+        if let Some(rest) = assigner.state.pieces.carve(assigner.values, piece, &self.outside, generation)
+            && !assigner.state.pieces.uses(rest).is_empty()
+        {
+            assigner.enqueue(rest);
+        }
+        true
+    }
+
+    fn used_spans(&self) -> impl Iterator<Item = &Span> {
+        self.spans.iter().filter(|span| !span.uses.is_empty())
+    }
+
+    fn find_junctions(&mut self, order: &Order) {
+        fn find(parents: &mut [u32], mut border: u32) -> u32 {
+            while parents[border as usize] != border {
+                parents[border as usize] = parents[parents[border as usize] as usize];
+                border = parents[border as usize];
+            }
+            border
+        }
+        let borders = 2 * order.blocks.len() as u32;
+        self.junctions.extend(0..borders);
+        for from in order.ranks() {
+            for &to in order.successors(from) {
+                let (exit, entry) = (find(&mut self.junctions, 2 * from + 1), find(&mut self.junctions, 2 * to));
+                self.junctions[exit.max(entry) as usize] = exit.min(entry);
+            }
+        }
+        for border in 0..borders {
+            self.junctions[border as usize] = find(&mut self.junctions, border);
+        }
+        self.node_of.resize(borders as usize, 0);
+    }
+
+    fn node(&mut self, rank: Rank, side: u32) -> u32 {
+        let junction = self.junctions[(2 * rank + side) as usize];
+        let node = &mut self.node_of[junction as usize];
+        if self.nodes.get(*node as usize).is_none_or(|node| node.junction != junction) {
+            *node = self.nodes.len() as u32;
+            self.nodes.push(Node { junction, ..Node::default() });
+        }
+        *node
+    }
+
+    fn find_spans(&mut self, assigner: &Assigner, piece: PieceId) {
+        let (order, busy) = (assigner.order, &assigner.occupancy.busy);
+        let uses = assigner.state.pieces.uses(piece);
+        self.nodes.clear();
+        self.spans.clear();
+        self.passage_pairs.clear();
+        let mut next_use = 0;
+        for run in assigner.state.pieces.segments(piece).chunk_by(|a, b| a.end == b.start) {
+            let (mut start, run_end) = (run[0].start, run[run.len() - 1].end);
+            while start < run_end {
+                let rank = order.rank_at(start);
+                let block = order.block(rank);
+                let end = run_end.min(block.end);
+                let own = next_use..next_use + uses[next_use..].iter().take_while(|used| used.point < end).count();
+                let all = busy.over(start..end);
+                let entry = (start == block.start).then(|| Border {
+                    node: self.node(rank, 0),
+                    busy_at: busy.at(start) | busy.at(start + 1),
+                    busy_near: uses[own.clone()].first().map_or(all, |first| busy.over(start..first.end().min(end))),
+                });
+                let exit = (end == block.end).then(|| Border {
+                    node: self.node(rank, 1),
+                    busy_at: busy.over(block.last_gap().max(start)..end),
+                    busy_near: uses[own.clone()].last().map_or(all, |last| busy.over(last.point..end)),
+                });
+                if let (Some(entry), Some(exit)) = (entry, exit)
+                    && own.is_empty()
+                    && entry.node != exit.node
+                {
+                    let span = self.spans.len() as u32;
+                    self.passage_pairs.extend([(entry.node, (exit.node, span)), (exit.node, (entry.node, span))]);
+                }
+                (next_use, start) = (own.end, {
+                    let frequency = block.frequency;
+                    self.spans.push(Span {
+                        points: start..end,
+                        uses: own,
+                        frequency,
+                        busy: all,
+                        borders: [entry, exit],
+                    });
+                    end
+                });
+            }
+        }
+        self.passages.group(self.nodes.len(), &self.passage_pairs);
+    }
+
+    /// The registers that are least often taken where the piece is live, counting its uses' blocks double.
+    fn candidates(&self, assigner: &Assigner, piece: PieceId) -> SmallVec<[usize; CANDIDATES]> {
+        let (family, allowed) = assigner.choices(piece);
+        let units = assigner.registers.member_units(family);
+        let allowed: Members =
+            ones(allowed).filter(|&member| units[member] & assigner.state.unsaved == 0).map(|member| 1 << member).sum();
+        let all = ones(allowed).fold(0, |all, member| all | units[member]);
+        let mut trouble = [0.0_f32; Units::BITS as usize];
+        let mut add = |busy: Units, amount: f32| {
+            // Only differences matter, so count whichever side has fewer units.
+            let (taken, free) = (busy & all, !busy & all);
+            let (set, amount) = if taken.count_ones() <= free.count_ones() { (taken, amount) } else { (free, -amount) };
+            ones(set).for_each(|unit| trouble[unit] += amount);
+        };
+        for span in &self.spans {
+            add(span.busy, span.frequency);
+            if !span.uses.is_empty() {
+                span.borders.iter().flatten().for_each(|border| add(border.busy_near, span.frequency));
+            }
+        }
+        let mut scores = [0.0_f32; Members::BITS as usize];
+        for member in ones(allowed) {
+            scores[member] = ones(units[member]).map(|unit| trouble[unit]).fold(f32::MIN, f32::max);
+        }
+        for (member, frequency) in assigner.hints(piece) {
+            scores[member] -= frequency;
+        }
+        let mut members: SmallVec<[usize; 32]> = ones(allowed).collect();
+        members.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        members.dedup_by_key(|member| scores[*member].to_bits());
+        members.into_iter().take(CANDIDATES).collect()
+    }
+
+    /// Decides each node's side for the register with `units`, and gives what that saves.
+    fn solve(&mut self, units: Units) -> f32 {
+        for node in &mut self.nodes {
+            *node = Node { junction: node.junction, ..Node::default() };
+        }
+        for span in self.spans.iter().filter(|span| !span.is_passage() || span.busy & units != 0) {
+            for border in span.borders.iter().flatten() {
+                self.nodes[border.node as usize].bias += match () {
+                    () if border.busy_at & units != 0 => f32::NEG_INFINITY,
+                    () if span.uses.is_empty() || border.busy_near & units != 0 => -span.frequency,
+                    () => span.frequency,
+                };
+            }
+        }
+        self.queue.clear();
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            node.side = if node.bias < 0.0 { -1 } else { i8::from(node.bias > 0.0) };
+            if node.side > 0 {
+                node.is_queued = true;
+                self.queue.push_back(index as u32);
+            }
+        }
+        self.settle(units);
+        let mut gain = 0.0;
+        for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.side > 0) {
+            let cut =
+                self.open_passages(index as u32, units).filter(|&(other, _)| self.nodes[other as usize].side <= 0);
+            gain += node.bias - cut.map(|(_, frequency)| frequency).sum::<f32>();
+        }
+        gain
+    }
+
+    /// The nodes that passages free of `units` lead to from `node`, with their frequencies.
+    fn open_passages(&self, node: u32, units: Units) -> impl Iterator<Item = (u32, f32)> {
+        self.passages.get(node as usize).iter().filter_map(move |&(other, span)| {
+            let span = &self.spans[span as usize];
+            (span.busy & units == 0).then_some((other, span.frequency))
+        })
+    }
+
+    /// Lets the queued nodes, and then the neighbours of each that changes, take the stronger side.
+    fn settle(&mut self, units: Units) {
+        let seeds = self.queue.len();
+        for round in 0..PATIENCE * self.nodes.len() {
+            let Some(index) = self.queue.pop_front() else { break };
+            let node = self.nodes[index as usize];
+            let pulls = self.open_passages(index, units);
+            let pull = pulls.fold(node.bias, |pull, (other, frequency)| {
+                pull + frequency * f32::from(self.nodes[other as usize].side)
+            });
+            let side = if pull < 0.0 { -1 } else { i8::from(pull > 0.0) };
+            self.nodes[index as usize] = Node { side, is_queued: false, ..node };
+            if side == node.side && round >= seeds {
+                continue;
+            }
+            for &(other, span) in self.passages.get(index as usize) {
+                let neighbour = &mut self.nodes[other as usize];
+                let may_follow = neighbour.side != side && neighbour.bias.is_finite();
+                if may_follow && !neighbour.is_queued && self.spans[span as usize].busy & units == 0 {
+                    neighbour.is_queued = true;
+                    self.queue.push_back(other);
+                }
+            }
+        }
+    }
+
+    /// Turns the best sides into the ranges inside and outside the region.
+    fn find_ranges(&mut self, assigner: &Assigner, piece: PieceId, units: Units) {
+        let add = |ranges: &mut Vec<Range<Point>>, range: Range<Point>| match ranges.last_mut() {
+            _ if range.is_empty() => {}
+            Some(last) if last.end == range.start => last.end = range.end,
+            _ => ranges.push(range),
+        };
+        self.inside.clear();
+        self.outside.clear();
+        for span in &self.spans {
+            let [enters, leaves] =
+                span.borders.map(|border| border.is_some_and(|border| self.best[border.node as usize]));
+            let Range { start, end } = span.points;
+            let uses = &assigner.state.pieces.uses(piece)[span.uses.clone()];
+            let (head, tail) =
+                if span.busy & units == 0 && enters && (leaves || span.borders[1].is_none() && !uses.is_empty()) {
+                    (end, end)
+                } else {
+                    let head = if enters { head_end(assigner, span, uses, units) } else { start };
+                    (head, if leaves { tail_start(assigner, span, uses, units).max(head) } else { end })
+                };
+            add(&mut self.inside, start..head);
+            add(&mut self.outside, head..tail);
+            add(&mut self.inside, tail..end);
+        }
+    }
+}
+
+/// Where a register that the piece enters `span` in is left: after the last use that it is free for.
+fn head_end(assigner: &Assigner, span: &Span, uses: &[Use], units: Units) -> Point {
+    let limit = assigner.occupancy.busy.first_with(units, span.points.clone()).unwrap_or(span.points.end);
+    let served = uses.iter().filter(|used| used.kind != Kind::MoveIn).map(Use::end).filter(|&end| end <= limit).max();
+    // Ending in a gap lets the value go on in another register.
+    served.unwrap_or(span.points.start + 2).next_multiple_of(2).min(limit)
+}
+
+/// Where a register that the piece leaves `span` in is entered: before the first use that it is free from.
+fn tail_start(assigner: &Assigner, span: &Span, uses: &[Use], units: Units) -> Point {
+    let (mut start, mut checked) = ((span.points.end - 2).max(span.points.start), span.points.end);
+    for used in uses.iter().rev().filter(|used| used.kind != Kind::MoveOut) {
+        if assigner.occupancy.busy.over(used.point..checked) & units != 0 {
+            break;
+        }
+        (start, checked) = (start.min(used.point), used.point);
+    }
+    start
+}

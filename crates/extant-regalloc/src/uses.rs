@@ -1,0 +1,333 @@
+//! What each instruction asks of the values that it reads and writes.
+//!
+//! Fixed, tied and grouped inputs do not constrain their values: each is *delivered* by a move in the
+//! gap before its instruction, and hints try to make that move vanish. Fixed results leave their
+//! registers in the same way. So the only hard demand on a value is "some register, here".
+
+use extant_graph::{Cfg, Lists};
+use extant_mir::{Constraint, Flags, Function, Inst, Operand, PhysReg, Reg, op};
+
+use crate::occupancy::Occupancy;
+use crate::order::{Order, Point, Rank, is_in_label};
+use crate::registers::Registers;
+use crate::values::{Birth, Value, Values, result_constraint};
+
+/// A value of more bytes than this is not kept alive beyond a block for the sake of one part.
+const WIDEST_SHARED_WHOLE: u32 = 16;
+
+/// What happens to a value at a use.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Kind {
+    /// It must be in a register, to be read.
+    Read,
+    /// It must be in a register, to be written.
+    Write,
+    /// It must be in a register for both points of the step.
+    Hold,
+    /// It is the source of a move in the next gap, which could be a reload.
+    MoveOut,
+    /// It is the target of a move in the gap before, which could be a spill.
+    MoveIn,
+}
+
+/// The register that would save a move.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Hint {
+    None,
+    Register(PhysReg),
+    /// That of this value.
+    Like(Value),
+    /// This part of that of this value.
+    PartOf(Value, u8),
+    /// One that has that of this value as this part.
+    Around(Value, u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Use {
+    pub point: Point,
+    pub frequency: f32,
+    pub hint: Hint,
+    pub kind: Kind,
+    /// Whether only some of the family's registers will do.
+    pub is_narrow: bool,
+}
+
+impl Use {
+    pub fn needs_register(&self) -> bool {
+        matches!(self.kind, Kind::Read | Kind::Write | Kind::Hold)
+    }
+
+    /// The point after the last that it concerns.
+    pub fn end(&self) -> Point {
+        self.point + if matches!(self.kind, Kind::Hold | Kind::MoveIn) { 2 } else { 1 }
+    }
+}
+
+/// Two values that a move joins.
+#[derive(Clone, Copy, Debug)]
+pub struct Affinity {
+    pub values: [Value; 2],
+    pub frequency: f32,
+}
+
+/// How an input gets to its instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Route {
+    /// It is read where the value is.
+    Direct(Value),
+    /// It is read from this part of where this other value is.
+    Within(Value, u8),
+    /// It is delivered to this register.
+    Fixed(Value, PhysReg),
+    /// It is delivered to the register of this result.
+    Tied(Value, Value),
+    /// It is read from the register of this result, to which another input delivers it.
+    Shared(Value),
+    /// It is delivered to this part of the register of this result.
+    Grouped(Value, Value, u8),
+}
+
+/// The route of the input at `index` of `inst`, the instruction of `step`.
+#[inline]
+pub fn route(
+    function: &Function,
+    order: &Order,
+    values: &Values,
+    inst: Inst,
+    step: Point,
+    index: usize,
+) -> Option<Route> {
+    let inputs = function.inputs(inst);
+    let Operand::Reg(reg, constraint) = inputs[index] else { return None };
+    let value = values.of(reg);
+    if let Constraint::Fixed(register) = constraint {
+        return Some(Route::Fixed(value, register));
+    }
+    if function[inst].opcode() == op::GROUP {
+        return Some(Route::Grouped(value, values.of(function.result(inst)), index as u8));
+    }
+    let mut shared = None;
+    for &result in function.results(inst) {
+        let Operand::Reg(result, Constraint::Tied(tied)) = result else { continue };
+        if tied as usize == index {
+            return Some(Route::Tied(value, values.of(result)));
+        }
+        // Inline assembly may write its output before it has read its other inputs.
+        let is_twin = matches!(inputs[tied as usize], Operand::Reg(twin, Constraint::Any) if values.of(twin) == value);
+        if is_twin && function.class(reg) == function.class(result) && function[inst].opcode() != op::INLINE_ASM {
+            shared = Some(Route::Shared(values.of(result)));
+        }
+    }
+    shared.or(Some(match values[value].birth {
+        Birth::Part(whole, part)
+            if function.class(reg) == function.class(function.result(values[value].producer))
+                && function[inst].opcode() != op::EXTRACT_PART
+                && (function.machine.class(values[whole].family).bytes <= WIDEST_SHARED_WHOLE
+                    || order.rank_at(values[value].defined) == order.rank_at(step)) =>
+        {
+            Route::Within(whole, part)
+        }
+        _ => Route::Direct(value),
+    }))
+}
+
+/// The uses of every value.
+#[derive(Debug, Default)]
+pub struct Uses {
+    lists: Lists<Use>,
+    pairs: Vec<(u32, Use)>,
+    /// The moves that joining two values would save.
+    pub affinities: Vec<Affinity>,
+    /// The point at which each call that may return twice clobbers.
+    pub second_returns: Vec<Point>,
+}
+
+impl Uses {
+    /// Collects the uses, and reserves fixed and clobbered registers in `occupancy`.
+    pub fn compute(
+        &mut self,
+        function: &Function,
+        cfg: &Cfg,
+        order: &Order,
+        registers: &Registers,
+        values: &mut Values,
+        occupancy: &mut Occupancy,
+    ) {
+        self.pairs.clear();
+        self.affinities.clear();
+        self.second_returns.clear();
+        occupancy.reset(order.end());
+        let mut collector = Collector { function, order, registers, values, occupancy, uses: self, frequency: 0.0 };
+        for rank in order.ranks() {
+            let block = order.block(rank);
+            collector.frequency = block.frequency;
+            for inst in function.insts(block.block).take_while(|&inst| is_in_label(function, inst)) {
+                match function[inst].opcode() {
+                    op::PHI => collector.phi(cfg, inst, rank),
+                    _ => collector.results(inst, block.start),
+                }
+            }
+            for step in (block.first_gap()..block.end).step_by(2) {
+                collector.inputs(order.inst_at(step), step);
+                collector.results(order.inst_at(step), step);
+            }
+        }
+        occupancy.finish_reserving();
+        self.lists.group(values.count(), &self.pairs);
+    }
+
+    /// The uses of `value`, in order but for those of phis.
+    #[inline]
+    pub fn of(&self, value: Value) -> &[Use] {
+        self.lists.get(value.0 as usize)
+    }
+}
+
+struct Collector<'a> {
+    function: &'a Function,
+    order: &'a Order,
+    registers: &'a Registers,
+    values: &'a mut Values,
+    occupancy: &'a mut Occupancy,
+    uses: &'a mut Uses,
+    frequency: f32,
+}
+
+impl Collector<'_> {
+    #[inline]
+    fn add(&mut self, value: Value, point: Point, kind: Kind, hint: Hint, is_narrow: bool) {
+        self.uses.pairs.push((value.0, Use { point, frequency: self.frequency, hint, kind, is_narrow }));
+    }
+
+    /// A value that can be had anywhere is made afresh for a move, so it need not live until then.
+    fn deliver(&mut self, value: Value, gap: Point, hint: Hint) {
+        if !self.values[value].is_free() {
+            self.add(value, gap - 1, Kind::MoveOut, hint, false);
+        }
+    }
+
+    fn join(&mut self, from: Value, to: Value, frequency: f32) {
+        if !self.values[from].is_free() {
+            self.uses.affinities.push(Affinity { values: [from, to], frequency });
+        }
+    }
+
+    fn is_narrow(&self, reg: Reg) -> bool {
+        self.function.class(reg) != self.values[self.values.of(reg)].family
+    }
+
+    fn phi(&mut self, cfg: &Cfg, phi: Inst, rank: Rank) {
+        let (function, order) = (self.function, self.order);
+        let result = self.values.of(function.result(phi));
+        for (reg, block) in function.phi_inputs(phi) {
+            let (input, from) = (self.values.of(reg), cfg.position(block));
+            self.frequency = order.edge_frequency(function, from, rank);
+            self.deliver(input, order.block(from).end, Hint::Like(result));
+            match self.values[input].birth {
+                Birth::Undefined => {}
+                Birth::Cheap => self.add(result, order.block(rank).start, Kind::MoveIn, Hint::None, false),
+                _ => self.add(result, order.block(rank).start, Kind::MoveIn, Hint::Like(input), false),
+            }
+            // A move on a critical edge brings a jump with it.
+            self.join(input, result, self.frequency * if order.is_critical(from, rank) { 2.0 } else { 1.0 });
+        }
+        self.frequency = order.block(rank).frequency;
+    }
+
+    fn inputs(&mut self, inst: Inst, step: Point) {
+        let function = self.function;
+        let opcode = function[inst].opcode();
+        for (index, &input) in function.inputs(inst).iter().enumerate() {
+            if let Operand::Clobbers(set) = input {
+                self.occupancy.reserve(step + 1, function.clobbered(set));
+                if opcode == op::INLINE_ASM {
+                    self.occupancy.reserve(step, function.clobbered(set));
+                }
+            }
+            match route(function, self.order, self.values, inst, step, index) {
+                None | Some(Route::Shared(_)) => {}
+                Some(Route::Direct(value)) => {
+                    let hint = self.copy_hint(inst, 0);
+                    let is_narrow = self.is_narrow(input.reg()) || opcode == op::EXTRACT_PART;
+                    self.add(value, step, Kind::Read, hint, is_narrow);
+                }
+                Some(Route::Within(whole, _)) => self.add(whole, step, Kind::Read, Hint::None, true),
+                Some(Route::Fixed(value, register)) => {
+                    self.occupancy.reserve(step, self.registers.units(register));
+                    self.deliver(value, step, Hint::Register(register));
+                }
+                Some(Route::Tied(value, result)) => {
+                    self.deliver(value, step, Hint::Like(result));
+                    self.join(value, result, self.frequency);
+                }
+                Some(Route::Grouped(value, whole, part)) => {
+                    self.deliver(value, step, Hint::PartOf(whole, part));
+                    self.require_part(whole, part, self.values[value].family);
+                }
+            }
+        }
+        if function[inst].flags.contains(Flags::RETURNS_TWICE) {
+            self.uses.second_returns.push(step + 1);
+        }
+    }
+
+    fn require_part(&mut self, whole: Value, part: u8, class: extant_mir::RegClass) {
+        let whole = &mut self.values[whole];
+        whole.allowed &= self.registers.with_part_in(whole.family, part as usize, class);
+    }
+
+    /// If `inst` only moves a register, the hint that its operand at `other` gives to the opposite one.
+    #[inline]
+    fn copy_hint(&self, inst: Inst, other: usize) -> Hint {
+        let opcode = self.function[inst].opcode();
+        if !matches!(opcode, op::COPY | op::EXTRACT_PART | op::GROUP) {
+            return Hint::None;
+        }
+        let operands = self.function.operands(inst);
+        let value = match operands.get(other) {
+            Some(&Operand::Reg(_, Constraint::Fixed(register))) => return Hint::Register(register),
+            Some(&Operand::Reg(reg, _)) => self.values.of(reg),
+            _ => return Hint::None,
+        };
+        match opcode {
+            op::COPY => Hint::Like(value),
+            op::GROUP => Hint::Around(value, 0),
+            _ if other == 0 => Hint::Around(value, operands[2].imm() as u8),
+            _ => Hint::PartOf(value, operands[2].imm() as u8),
+        }
+    }
+
+    fn results(&mut self, inst: Inst, step: Point) {
+        let function = self.function;
+        for &result in function.results(inst) {
+            let Operand::Reg(reg, constraint) = result else { continue };
+            let value = self.values.of(reg);
+            let is_narrow = self.is_narrow(reg) || function[inst].opcode() == op::GROUP;
+            match result_constraint(constraint, function.inputs(inst)) {
+                Constraint::Fixed(register) => {
+                    self.occupancy.reserve(step + 1, self.registers.units(register));
+                    let rank = self.order.rank_at(step);
+                    let next = match self.order.successors(rank).first() {
+                        Some(&to) if step + 2 == self.order.block(rank).end => self.order.block(to).start,
+                        _ => step + 2,
+                    };
+                    self.add(value, next, Kind::MoveIn, Hint::Register(register), false);
+                }
+                Constraint::Tied(index) => {
+                    let input = self.values.of(function.input(inst, index as usize));
+                    self.add(value, step, Kind::Hold, Hint::Like(input), is_narrow);
+                }
+                _ if self.values[value].is_free() => {}
+                _ => {
+                    if let Birth::Part(whole, part) = self.values[value].birth {
+                        self.require_part(whole, part, function.class(reg));
+                    }
+                    let defined = self.values[value].defined;
+                    let kind = if defined == step { Kind::Hold } else { Kind::Write };
+                    self.add(value, defined, kind, self.copy_hint(inst, 1), is_narrow);
+                }
+            }
+        }
+    }
+}

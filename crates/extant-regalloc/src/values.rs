@@ -1,0 +1,248 @@
+//! Values: the virtual registers that are left when copies are seen through.
+//!
+//! This lays the function out on the line, finds the copies that only rename a value, and turns each
+//! commutative tied instruction so that it overwrites an input that dies.
+
+use std::ops::{Index, IndexMut};
+
+use extant_mir::{Constraint, ControlFlow, EntityRef, Function, Inst, Operand, PhysReg, Properties, Reg, RegClass, op};
+
+use crate::order::{Order, Point, is_in_label};
+use crate::registers::{Members, Registers};
+
+/// Names a value. Values are numbered in the order of their definitions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Value(pub u32);
+
+/// Joining two values must not confine either to fewer registers than this.
+const FEWEST_CHOICES: u32 = 4;
+
+/// How a value comes to be.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Birth {
+    /// An instruction writes it to a register of the allocator's choice.
+    Computed,
+    /// An instruction writes it to this register, from which it moves in the next gap.
+    Fixed(PhysReg),
+    Phi,
+    /// Its instruction can be repeated anywhere, so it never needs a slot.
+    Cheap,
+    /// Any bits will do.
+    Undefined,
+    /// It is extracted from this value, and some readers can look there instead.
+    Part(Value, u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueData {
+    pub birth: Birth,
+    pub producer: Inst,
+    /// The first point at which a register holds it.
+    pub defined: Point,
+    pub family: RegClass,
+    /// The registers that satisfy all of its operands.
+    pub allowed: Members,
+    /// The last point on the line that reads it.
+    last_read: Point,
+    /// A phi that reads it.
+    feeds: Option<Value>,
+}
+
+impl ValueData {
+    /// Whether it can be had anywhere without having been kept.
+    pub fn is_free(&self) -> bool {
+        matches!(self.birth, Birth::Cheap | Birth::Undefined)
+    }
+}
+
+/// The registers that suit both `a` and `b`, unless that would cramp one of them.
+pub fn common_choices(a: Members, b: Members) -> Option<Members> {
+    (a == b || (a & b).count_ones() >= FEWEST_CHOICES).then_some(a & b)
+}
+
+/// The constraint on a result, with a tie to a fixed input followed.
+#[inline]
+pub fn result_constraint(constraint: Constraint, inputs: &[Operand]) -> Constraint {
+    match constraint {
+        Constraint::Tied(index) => match inputs[index as usize] {
+            Operand::Reg(_, fixed @ Constraint::Fixed(_)) => fixed,
+            Operand::Phys(register) => Constraint::Fixed(register),
+            _ => constraint,
+        },
+        _ => constraint,
+    }
+}
+
+/// Every value of the function.
+#[derive(Debug, Default)]
+pub struct Values {
+    data: Vec<ValueData>,
+    of_reg: Vec<Value>,
+    phis: Vec<Inst>,
+    copies: Vec<Inst>,
+    commutable: Vec<Point>,
+}
+
+impl Values {
+    pub fn compute(&mut self, function: &mut Function, flow: &ControlFlow, registers: &Registers, order: &mut Order) {
+        self.data.clear();
+        self.phis.clear();
+        self.commutable.clear();
+        self.of_reg.clear();
+        self.of_reg.resize(function.reg_count(), Value(u32::MAX));
+        order.clear();
+        for &block in flow.cfg.order() {
+            let label = order.end();
+            order.begin_block(function, &flow.cfg, block);
+            let mut cursor = function.first(block);
+            while let Some(inst) = cursor {
+                cursor = function.next(inst);
+                if is_in_label(function, inst) {
+                    self.define(function, registers, inst, label);
+                } else if function[inst].opcode() == op::COPY && self.rename(function, registers, inst) {
+                    self.copies.push(inst);
+                } else {
+                    self.define(function, registers, inst, order.end());
+                    order.push(inst);
+                }
+            }
+        }
+        if !self.commutable.is_empty() {
+            self.commute(function, flow, order);
+        }
+    }
+
+    /// Erases the copies that only rename a value.
+    pub fn erase_copies(&mut self, function: &mut Function) {
+        self.copies.drain(..).for_each(|copy| function.erase(copy));
+    }
+
+    /// Makes the result of `copy` another name for its input, if their classes allow it.
+    fn rename(&mut self, function: &Function, registers: &Registers, copy: Inst) -> bool {
+        let &[Operand::Reg(to, Constraint::Any), Operand::Reg(from, Constraint::Any)] = function.operands(copy) else {
+            return false;
+        };
+        let (value, class) = (self.of(from), function.class(to));
+        let is_same_family = registers.family(class) == self[value].family;
+        let Some(allowed) = common_choices(self[value].allowed, registers.usable(class)).filter(|_| is_same_family)
+        else {
+            return false;
+        };
+        self[value].allowed = allowed;
+        self.of_reg[to.index()] = value;
+        true
+    }
+
+    fn define(&mut self, function: &Function, registers: &Registers, inst: Inst, step: Point) {
+        let opcode = function[inst].opcode();
+        if opcode == op::PHI {
+            self.phis.push(inst);
+        }
+        for &result in function.results(inst) {
+            let Operand::Reg(reg, constraint) = result else { continue };
+            let class = function.class(reg);
+            let family = registers.family(class);
+            let (birth, defined) = match result_constraint(constraint, function.inputs(inst)) {
+                Constraint::Fixed(register) => (Birth::Fixed(register), step + 1),
+                Constraint::Tied(index) => {
+                    if index == 0 && function[inst].has(Properties::COMMUTES) {
+                        self.commutable.push(step);
+                    }
+                    (Birth::Computed, step)
+                }
+                Constraint::Early => (Birth::Computed, step),
+                Constraint::Any => match opcode {
+                    op::PHI => (Birth::Phi, step),
+                    op::GROUP => (Birth::Computed, step),
+                    op::UNDEFINED => (Birth::Undefined, step + 1),
+                    op::EXTRACT_PART => {
+                        (Birth::Part(self.of(function.input(inst, 0)), function.inputs(inst)[1].imm() as u8), step + 1)
+                    }
+                    _ if class == family && can_repeat(function, inst) => (Birth::Cheap, step + 1),
+                    _ => (Birth::Computed, step + 1),
+                },
+            };
+            self.of_reg[reg.index()] = Value(self.data.len() as u32);
+            let allowed = registers.usable(class);
+            self.data.push(ValueData { birth, producer: inst, defined, family, allowed, last_read: 0, feeds: None });
+        }
+    }
+
+    fn commute(&mut self, function: &mut Function, flow: &ControlFlow, order: &Order) {
+        for block in &order.blocks {
+            for step in (block.first_gap()..block.end).step_by(2) {
+                for reg in function.input_regs(order.inst_at(step)) {
+                    self.data[self.of_reg[reg.index()].0 as usize].last_read = step;
+                }
+            }
+        }
+        for &phi in &self.phis {
+            let result = self.of(function.result(phi));
+            for (reg, from) in function.phi_inputs(phi) {
+                let input = &mut self.data[self.of_reg[reg.index()].0 as usize];
+                input.last_read = input.last_read.max(order.block(flow.cfg.position(from)).end - 1);
+                input.feeds = Some(result);
+            }
+        }
+        for &step in &self.commutable {
+            let inst = order.inst_at(step);
+            let (
+                &[Operand::Reg(a, Constraint::Any), Operand::Reg(b, Constraint::Any), ..],
+                &[Operand::Reg(result, _), ..],
+            ) = (function.inputs(inst), function.results(inst))
+            else {
+                continue;
+            };
+            let around = flow.loops.innermost(order.block_at(step).block);
+            let merit = |value: Value| {
+                let data = &self[value];
+                let home = order.block_at(data.defined).block;
+                let dies = data.last_read == step && around.is_none_or(|id| flow.loops.contains(id, home));
+                let closes_cycle = self[self.of(result)].feeds == Some(value);
+                (dies || closes_cycle, closes_cycle, !dies && data.is_free(), dies && data.birth == Birth::Phi)
+            };
+            if function.class(a) == function.class(b) && merit(self.of(b)) > merit(self.of(a)) {
+                let first = function.results(inst).len();
+                function.operands_mut(inst).swap(first, first + 1);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn of(&self, reg: Reg) -> Value {
+        self.of_reg[reg.index()]
+    }
+
+    pub fn count(&self) -> usize {
+        self.data.len()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.data.len() as u32).map(Value)
+    }
+}
+
+fn can_repeat(function: &Function, inst: Inst) -> bool {
+    let data = &function[inst];
+    data.has(Properties::CHEAP)
+        && data.is_pure()
+        && !data.has(Properties::WRITES_FLAGS)
+        && function.results(inst).len() == 1
+        && function.inputs(inst).iter().all(|input| !matches!(input, Operand::Reg(..) | Operand::Clobbers(_)))
+}
+
+impl Index<Value> for Values {
+    type Output = ValueData;
+
+    #[inline]
+    fn index(&self, value: Value) -> &ValueData {
+        &self.data[value.0 as usize]
+    }
+}
+
+impl IndexMut<Value> for Values {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut ValueData {
+        &mut self.data[value.0 as usize]
+    }
+}
