@@ -121,7 +121,7 @@ pub fn route(
     }
     shared.or(Some(match values[value].birth {
         Birth::Part(whole, part)
-            if function.class(reg) == function.class(function.result(values[value].producer))
+            if function.class(reg) == values[value].class
                 && function[inst].opcode() != op::EXTRACT_PART
                 && (function.machine.class(values[whole].family).bytes <= WIDEST_SHARED_WHOLE
                     || order.rank_at(values[value].defined) == order.rank_at(step)) =>

@@ -39,6 +39,8 @@ pub struct ValueData {
     pub producer: Inst,
     /// The first point at which a register holds it.
     pub defined: Point,
+    /// The class of its definition.
+    pub class: RegClass,
     pub family: RegClass,
     /// The registers that satisfy all of its operands.
     pub allowed: Members,
@@ -164,7 +166,16 @@ impl Values {
             };
             self.of_reg[reg.index()] = Value(self.data.len() as u32);
             let allowed = registers.usable(class);
-            self.data.push(ValueData { birth, producer: inst, defined, family, allowed, last_read: 0, feeds: None });
+            self.data.push(ValueData {
+                birth,
+                producer: inst,
+                defined,
+                class,
+                family,
+                allowed,
+                last_read: 0,
+                feeds: None,
+            });
         }
     }
 
