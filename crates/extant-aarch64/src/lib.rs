@@ -10,6 +10,7 @@ pub mod registers;
 mod relocations;
 pub mod table;
 
+use extant_codegen::allocate::Allocation;
 use extant_codegen::select::Selection;
 use extant_codegen::{Settings, Target, Unsupported};
 use extant_mir::{Builder, Inst, Leaf, Machine, Reg};
@@ -21,6 +22,13 @@ pub use crate::features::Features;
 pub struct Aarch64 {
     /// What the CPU has.
     pub features: Features,
+}
+
+impl Allocation for Aarch64 {
+    /// Registers are saved and restored in pairs.
+    fn save_cost(&self) -> f32 {
+        1.0
+    }
 }
 
 impl Target for Aarch64 {

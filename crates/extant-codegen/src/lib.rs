@@ -2,6 +2,7 @@
 //!
 //! [`pipeline`] lists the passes in order, and [`Target`] is what they ask of an architecture.
 
+pub mod allocate;
 pub mod calls;
 pub mod emit;
 mod error;

@@ -1,8 +1,9 @@
 //! The passes over one function's MIR, in order.
 
 use extant_mir::{ControlFlow, Function};
+use extant_regalloc::Allocator;
 
-use crate::{Settings, Target, Unsupported, select};
+use crate::{Settings, Target, Unsupported, allocate, select};
 
 /// What the passes work on and with. One serves all the functions that a thread compiles.
 #[derive(Debug)]
@@ -11,12 +12,17 @@ pub struct Context {
     pub function: Function,
     /// Its control flow: true before and after each pass that works on SSA form.
     pub flow: ControlFlow,
+    allocator: Allocator,
 }
 
 impl Context {
     /// A context for functions of `target`'s architecture.
     pub fn new(target: &dyn Target) -> Context {
-        Context { function: Function::new(target.machine()), flow: ControlFlow::default() }
+        Context {
+            function: Function::new(target.machine()),
+            flow: ControlFlow::default(),
+            allocator: Allocator::new(target.machine()),
+        }
     }
 }
 
@@ -44,6 +50,8 @@ pub const PASSES: &[Pass] = &[
     // Generic MIR, of legal types.
     required("select", |c, target, settings| select::run(&mut c.function, &c.flow, target, settings)),
     // Target MIR, in SSA form.
-
+    required("allocate", |c, target, settings| {
+        allocate::run(&mut c.allocator, &mut c.function, &c.flow, target, settings)
+    }),
     // Physical registers.
 ];

@@ -2,6 +2,7 @@
 
 use extant_mir::Machine;
 
+use crate::allocate::Allocation;
 use crate::calls::Abi;
 use crate::emit::Emission;
 use crate::layout::Branches;
@@ -9,7 +10,7 @@ use crate::select::Selection;
 
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
-pub trait Target: Abi + Branches + Emission + Selection + Send + Sync {
+pub trait Target: Abi + Allocation + Branches + Emission + Selection + Send + Sync {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;
 }
@@ -23,4 +24,6 @@ pub struct Settings {
     pub prefer_size: bool,
     /// Whether the code must run at any address.
     pub position_independent: bool,
+    /// Whether passes check their own results, as they always do with debug assertions.
+    pub verify: bool,
 }

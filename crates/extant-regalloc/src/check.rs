@@ -228,6 +228,7 @@ impl<'a> Checker<'a> {
             (reg, unit) = match self.before[inst].opcode() {
                 op::UNDEFINED => return None,
                 op::COPY if !self.is_essential(inst) => (inputs[0].reg(), unit),
+                op::PHI if inputs.len() == 2 => (inputs[0].reg(), unit),
                 op::EXTRACT_PART => (inputs[0].reg(), unit + inputs[1].imm() as u8 * width_of(reg)),
                 op::GROUP => {
                     let width = width_of(inputs[0].reg());

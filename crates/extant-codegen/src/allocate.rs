@@ -1,0 +1,31 @@
+//! Register allocation as a pass. The work is done by `extant-regalloc`.
+
+use extant_mir::{ControlFlow, Function, Origin};
+use extant_regalloc::{Allocator, Error, Options};
+
+use crate::{Settings, Unsupported};
+
+/// A target's part in register allocation.
+pub trait Allocation {
+    /// How many instructions it takes, on average, to save and restore one more callee-saved register.
+    fn save_cost(&self) -> f32 {
+        2.0
+    }
+}
+
+/// Gives every operand of `function` a physical register.
+pub fn run(
+    allocator: &mut Allocator,
+    function: &mut Function,
+    flow: &ControlFlow,
+    target: &dyn Allocation,
+    settings: &Settings,
+) -> Result<(), Unsupported> {
+    let options = Options { optimize: settings.optimize, check: settings.verify, save_cost: target.save_cost() };
+    allocator.run(function, flow, &options).map_err(|error| match error {
+        Error::OutOfRegisters(origin) => Unsupported::new(origin, "this needs more registers at once than there are"),
+        Error::Wrong(fault) => {
+            Unsupported::new(Origin::NONE, format!("internal error in register allocation: {fault}"))
+        }
+    })
+}
