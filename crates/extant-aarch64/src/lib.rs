@@ -2,18 +2,20 @@
 
 mod abi;
 mod emit;
+mod expand;
 mod features;
 mod fields;
+mod frame;
 mod immediates;
 mod modifiers;
 pub mod registers;
 mod relocations;
+mod select;
 pub mod table;
 
 use extant_codegen::allocate::Allocation;
-use extant_codegen::select::Selection;
-use extant_codegen::{Settings, Target, Unsupported};
-use extant_mir::{Builder, Inst, Leaf, Machine, Reg};
+use extant_codegen::Target;
+use extant_mir::Machine;
 
 pub use crate::features::Features;
 
@@ -35,12 +37,4 @@ impl Target for Aarch64 {
     fn machine(&self) -> &'static Machine {
         &registers::MACHINE
     }
-}
-
-impl Selection for Aarch64 {
-    fn select(&self, builder: &mut Builder, _: Inst, _: &Settings) -> Result<(), Unsupported> {
-        Err(Unsupported::new(builder.origin, "no instruction does this"))
-    }
-
-    fn materialize(&self, _: &mut Builder, _: Reg, _: Leaf, _: &Settings) {}
 }

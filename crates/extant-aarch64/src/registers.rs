@@ -26,8 +26,6 @@ pub const fn q(number: u16) -> PhysReg {
 
 /// Never allocated: it serves the expansions that follow allocation.
 pub const SCRATCH: PhysReg = x(17);
-/// Addresses the locals when the frame is both realigned and of variable size.
-pub const BASE_POINTER: PhysReg = x(19);
 /// The frame pointer.
 pub const FP: PhysReg = x(29);
 /// The link register.

@@ -152,6 +152,8 @@ extant_mir::instructions! {
 
     /// `a`. At 32 bits this is a zero-extension, and so not a copy.
     MOV [] = form("mov {0}, {1}", 0x2a00_03e0, WX, &[R(0), R(16)]);
+    /// Reads or writes the stack pointer.
+    MOV_SP [EFFECTS LOADS STORES] = form("add {0}, {1}, #0", 0x9100_0000, X_ONLY, &[Rsp(0), Rsp(5)]);
     /// 16 bits among zeros.
     MOVZ [] = form("movz {0}, {1}", 0x5280_0000, WX, &[R(0), Wide]);
     /// The complement of that.

@@ -8,6 +8,8 @@ pub mod emit;
 mod error;
 pub mod extensions;
 pub mod forms;
+pub mod frame;
+mod frequency;
 pub mod layout;
 pub mod pipeline;
 pub mod select;

@@ -5,12 +5,13 @@ use extant_mir::Machine;
 use crate::allocate::Allocation;
 use crate::calls::Abi;
 use crate::emit::Emission;
+use crate::frame::Frames;
 use crate::layout::Branches;
 use crate::select::Selection;
 
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
-pub trait Target: Abi + Allocation + Branches + Emission + Selection + Send + Sync {
+pub trait Target: Abi + Allocation + Branches + Emission + Frames + Selection + Send + Sync {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;
 }

@@ -88,6 +88,15 @@ impl Function {
         self.inputs(self.terminator(block)).iter().map(weight).sum()
     }
 
+    /// Each edge out of `block`, with the probability that it is taken.
+    pub fn edge_probabilities(&self, block: Block) -> impl Iterator<Item = (Block, f32)> {
+        let total = self.total_weight(block);
+        self.inputs(self.terminator(block)).iter().filter_map(move |input| match *input {
+            Operand::Edge(to, weight) => Some((to, weight.share_of(total))),
+            _ => None,
+        })
+    }
+
     /// Makes the phis of `block` name `rename(old)` for each predecessor `old`.
     pub fn rename_predecessors(&mut self, block: Block, mut rename: impl FnMut(Block) -> Block) {
         let mut next = self.first(block);

@@ -15,8 +15,6 @@ pub enum SlotKind {
     Incoming(i64),
     /// The stack arguments of calls, at the stack pointer. It does not move around a call.
     Outgoing,
-    /// The first byte above [`SlotKind::Outgoing`]: after the stack pointer is lowered, the new memory.
-    Dynamic,
 }
 
 /// One slot.

@@ -414,6 +414,15 @@ impl Function {
         inst
     }
 
+    /// [`Function::create`], with all but the operands taken from `model`.
+    pub fn create_like(&mut self, model: Inst, results: &[Operand], inputs: &[Operand]) -> Inst {
+        let InstData { opcode, flags, shape, access, origin, .. } = self[model];
+        let inst = self.create(opcode, results, inputs, origin);
+        let data = &mut self.insts[inst];
+        (data.flags, data.shape, data.access) = (flags, shape, access);
+        inst
+    }
+
     #[inline]
     fn count_uses(&mut self, inputs: &[Operand]) {
         for reg in inputs.iter().filter_map(|input| input.as_reg()) {

@@ -6,55 +6,102 @@
 //! Users are selected before the producers of their inputs, so a target can look through any generic
 //! producer, in any block, and fold it in; a producer that loses all its users is never selected.
 
-use extant_mir::{Builder, ControlFlow, Flags, Function, Inst, Leaf, Position, Properties, Reg, op};
+mod bit_field;
+mod selector;
 
+use extant_mir::{Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Position, Properties, Reg, op};
+
+pub use self::bit_field::{BitField, run_of_ones};
+pub use self::selector::Selector;
+use self::selector::Usage;
 use crate::{Settings, Unsupported};
 
 /// A target's part in selection.
 pub trait Selection {
     /// Adds instructions that define the results of the generic `inst`, which the caller then erases.
     /// They may read leaves. An instruction that is folded in and has effects must be erased here.
-    fn select(&self, builder: &mut Builder, inst: Inst, settings: &Settings) -> Result<(), Unsupported>;
+    /// Instructions that only rename a register, such as scalar truncations, do not come here.
+    fn select(&self, selector: &mut Selector, inst: Inst) -> Result<(), Unsupported>;
 
     /// Adds instructions that put `leaf` in `result`, and leave the condition flags as they are.
     fn materialize(&self, builder: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings);
 }
 
-/// Selects every instruction of `function`.
-pub fn run(
-    function: &mut Function,
-    flow: &ControlFlow,
-    target: &dyn Selection,
-    settings: &Settings,
-) -> Result<(), Unsupported> {
-    for &block in flow.cfg.order().iter().rev() {
-        let mut cursor = function.last(block);
-        while let Some(inst) = cursor {
-            let previous = function.previous(inst);
-            if function.is_dead(inst) {
-                function.erase(inst);
-            } else if function[inst].opcode().is_generic() {
-                target.select(&mut function.before(inst), inst, settings)?;
-                function.erase(inst);
+/// The pass, with its buffers.
+#[derive(Debug, Default)]
+pub struct Select {
+    usage: Usage,
+}
+
+impl Select {
+    /// Selects every instruction of `function`.
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        flow: &ControlFlow,
+        target: &dyn Selection,
+        settings: &Settings,
+    ) -> Result<(), Unsupported> {
+        self.usage.compute(function);
+        for &block in flow.cfg.order().iter().rev() {
+            let mut cursor = function.last(block);
+            while let Some(inst) = cursor {
+                let previous = function.previous(inst);
+                if function.is_dead(inst) {
+                    erase_with_inputs(function, inst);
+                } else if function[inst].opcode().is_generic() && !select_copy(function, inst) {
+                    let builder = function.before(inst);
+                    target.select(&mut Selector { builder, usage: &self.usage, block, settings }, inst)?;
+                    erase_with_inputs(function, inst);
+                }
+                cursor = still_placed(function, previous);
             }
-            cursor = still_placed(function, previous);
+        }
+        for &block in flow.cfg.order() {
+            finish_block(function, block, target, settings);
+        }
+        Ok(())
+    }
+}
+
+/// Erases what `inst` alone kept alive too, so that use counts stay exact for the patterns that follow.
+fn erase_with_inputs(function: &mut Function, inst: Inst) {
+    function.erase(inst);
+    for index in 0..function.inputs(inst).len() {
+        if let Some(reg) = function.inputs(inst)[index].as_reg().filter(|&reg| function.use_count(reg) == 0) {
+            function.erase_if_unused(reg);
         }
     }
-    for &block in flow.cfg.order() {
-        let mut cursor = function.last(block);
-        let mut flags_are_live = false;
-        while let Some(inst) = cursor {
-            cursor = function.previous(inst);
-            materialize_inputs(function, inst, target, settings);
-            let data = &mut function[inst];
-            data.flags.remove(Flags::POISON);
-            if data.has(Properties::WRITES_FLAGS) && std::mem::take(&mut flags_are_live) {
-                data.flags.insert(Flags::FEEDS_FLAGS);
-            }
-            flags_are_live |= data.has(Properties::READS_FLAGS);
+}
+
+/// Turns `inst` into a copy, if it leaves the bits of a register as they are.
+fn select_copy(function: &mut Function, inst: Inst) -> bool {
+    let source = match function[inst].opcode() {
+        op::G_TRUNC | op::G_ANYEXT if !function.ty(function.result(inst)).is_vector() => function.input(inst, 0),
+        op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT => function.input(inst, 0),
+        op::G_FREEZE => match function.input(inst, 0) {
+            source if function.leaf(source) == Some(Leaf::Undefined) => function.add_constant(function.ty(source), 0),
+            source => source,
+        },
+        _ => return false,
+    };
+    function.rewrite(inst, op::COPY, &[source.into()]);
+    true
+}
+
+fn finish_block(function: &mut Function, block: Block, target: &dyn Selection, settings: &Settings) {
+    let mut cursor = function.last(block);
+    let mut flags_are_live = false;
+    while let Some(inst) = cursor {
+        cursor = function.previous(inst);
+        materialize_inputs(function, inst, target, settings);
+        let data = &mut function[inst];
+        data.flags.remove(Flags::POISON);
+        if data.has(Properties::WRITES_FLAGS) && std::mem::take(&mut flags_are_live) {
+            data.flags.insert(Flags::FEEDS_FLAGS);
         }
+        flags_are_live |= data.has(Properties::READS_FLAGS);
     }
-    Ok(())
 }
 
 /// `inst`, or what stood before it if it has been folded away.

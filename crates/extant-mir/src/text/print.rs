@@ -101,7 +101,6 @@ impl Printer<'_> {
                 SlotKind::Spill => write!(out, "spill"),
                 SlotKind::Incoming(offset) => write!(out, "incoming {offset}"),
                 SlotKind::Outgoing => write!(out, "outgoing"),
-                SlotKind::Dynamic => write!(out, "dynamic"),
             }?;
             writeln!(out, " size {} align {}", data.size, 1u64 << data.align_log2)?;
         }

@@ -1,0 +1,101 @@
+//! Scalar floating point.
+
+use extant_codegen::Unsupported;
+use extant_codegen::select::Selector;
+use extant_mir::op::*;
+use extant_mir::{Flags, Inst, Opcode, Reg, Shape, Ty};
+
+use super::{define, same_inputs};
+use crate::table::*;
+
+pub fn select(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
+    let opcode = match s[inst].opcode() {
+        G_FADD | G_FSUB if contract(s, inst) => return Ok(()),
+        G_FADD => FADD,
+        G_FSUB => FSUB,
+        G_FMUL => FMUL,
+        G_FDIV => FDIV,
+        G_FNEG => FNEG,
+        G_FABS => FABS,
+        G_FSQRT => FSQRT,
+        G_FMINNUM => FMINNM,
+        G_FMAXNUM => FMAXNM,
+        G_FMINIMUM => FMIN,
+        G_FMAXIMUM => FMAX,
+        G_FFLOOR => FRINTM,
+        G_FCEIL => FRINTP,
+        G_FTRUNC => FRINTZ,
+        G_FROUND => FRINTA,
+        G_FROUNDEVEN => FRINTN,
+        G_FRINT => FRINTX,
+        G_FNEARBYINT => FRINTI,
+        G_SITOFP => by_width(s.ty(s.input(inst, 0)), SCVTF_W, SCVTF_X),
+        G_UITOFP => by_width(s.ty(s.input(inst, 0)), UCVTF_W, UCVTF_X),
+        _ => return select_rest(s, inst),
+    };
+    same_inputs(s, inst, opcode);
+    Ok(())
+}
+
+fn select_rest(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
+    match s[inst].opcode() {
+        G_FMA => fused(s, inst, s.pair(inst), false, s.input(inst, 2), false),
+        G_FCOPYSIGN => {
+            let ((magnitude, sign), result) = (s.pair(inst), s.result(inst));
+            let ty = s.ty(result);
+            let mask = s.add_constant(ty, 1 << (ty.bits() - 1));
+            s.emit(INSERT_BITS, result, (magnitude, sign, mask));
+        }
+        G_FPEXT | G_FPTRUNC => convert(s, inst, |to| if to == Ty::F16 { FCVT_H } else { by_width(to, FCVT_S, FCVT_D) }),
+        G_FPTOSI | G_FPTOSI_SAT => convert(s, inst, |to| by_width(to, FCVTZS_W, FCVTZS_X)),
+        G_FPTOUI | G_FPTOUI_SAT => convert(s, inst, |to| by_width(to, FCVTZU_W, FCVTZU_X)),
+        _ => return Err(s.unselectable(inst)),
+    }
+    Ok(())
+}
+
+fn by_width(ty: Ty, narrow: Opcode, wide: Opcode) -> Opcode {
+    if ty.bits() == 64 { wide } else { narrow }
+}
+
+/// A conversion whose shape is that of its input, and whose opcode depends on its result's type.
+fn convert(s: &mut Selector, inst: Inst, opcode: impl Fn(Ty) -> Opcode) {
+    let (result, value) = (s.result(inst), s.input(inst, 0));
+    let (opcode, shape) = (opcode(s.ty(result)), Shape::of(s.ty(value)));
+    s.emit_shaped(opcode, shape, result, value);
+}
+
+/// Fuses a multiplication into the addition or subtraction `inst`, if both allow it.
+fn contract(s: &mut Selector, inst: Inst) -> bool {
+    let is_allowed = |s: &Selector, inst: Inst| s[inst].flags.contains(Flags::CONTRACT);
+    let is_difference = s[inst].opcode() == G_FSUB;
+    for (is_second, (term, addend)) in [false, true].into_iter().zip(s.both_ways(inst)) {
+        if let Some(product) = s.foldable(term, G_FMUL).filter(|&product| is_allowed(s, inst) && is_allowed(s, product)) {
+            fused(s, inst, s.pair(product), is_difference && is_second, addend, is_difference && !is_second);
+            return true;
+        }
+    }
+    false
+}
+
+fn fused(s: &mut Selector, inst: Inst, factors: (Reg, Reg), minus_product: bool, addend: Reg, minus_addend: bool) {
+    let unsigned = |reg: Reg| s.produced_by(reg, G_FNEG).map_or((reg, false), |negation| (s.input(negation, 0), true));
+    let [(a, minus_a), (b, minus_b), (c, minus_c)] = [factors.0, factors.1, addend].map(unsigned);
+    let opcode = match (minus_product ^ minus_a ^ minus_b, minus_addend ^ minus_c) {
+        (false, false) => FMADD,
+        (true, false) => FMSUB,
+        (false, true) => FNMSUB,
+        (true, true) => FNMADD,
+    };
+    define(s, inst, opcode, (a, b, c));
+}
+
+pub fn bitcast(s: &mut Selector, inst: Inst) {
+    let (result, value) = (s.result(inst), s.input(inst, 0));
+    let (to, from) = (s.ty(result), s.ty(value));
+    match (to.is_scalar_int(), from.is_scalar_int()) {
+        (true, false) => s.emit_shaped(FMOV_FROM_FLOAT, Shape::of(to), result, value),
+        (false, true) => s.emit_shaped(FMOV_TO_FLOAT, Shape::of(from), result, value),
+        _ => s.emit(COPY, result, value),
+    };
+}

@@ -1,0 +1,93 @@
+//! What the last operand of an integer instruction can do by itself: shift, extend, or be a constant.
+
+use extant_codegen::select::{BitField, Selector};
+use extant_mir::{Opcode, Operand, Reg, op};
+
+use crate::immediates;
+use crate::modifiers::{Extend, Shift};
+use crate::registers::ZR;
+use crate::table::*;
+
+/// `reg`, or the zero register if it is that constant.
+pub fn or_zero(s: &Selector, reg: Reg) -> Operand {
+    if s.constant(reg) == Some(0) { ZR.into() } else { reg.into() }
+}
+
+/// Whether folding the producer of `reg` into a user here keeps no more registers alive in a loop.
+fn is_worth_folding(s: &Selector, reg: Reg) -> bool {
+    s.producer(reg).is_some_and(|producer| s.is_not_hotter(producer)) && !s.feeds_phi(reg)
+}
+
+/// `reg` as a register and a [`Shift`], which may be none.
+pub fn shifted(s: &Selector, reg: Reg, may_rotate: bool) -> (Reg, i64) {
+    let shifts = [(op::G_SHL, Shift::Lsl), (op::G_LSHR, Shift::Lsr), (op::G_ASHR, Shift::Asr), (op::G_ROTR, Shift::Ror)];
+    let as_shift = |&(opcode, shift): &(Opcode, Shift)| {
+        s.shifted_by_constant(reg, opcode).map(|(value, amount)| (value, shift.by(amount)))
+    };
+    let found = shifts[..3 + usize::from(may_rotate)].iter().find_map(as_shift);
+    found.filter(|_| is_worth_folding(s, reg)).unwrap_or((reg, 0))
+}
+
+/// `reg` as a register and an [`Extend`] that `fits`, given the extension and the shift after it.
+pub fn extended(s: &Selector, reg: Reg, fits: impl Fn(Extend, u32) -> bool) -> Option<(Reg, i64)> {
+    let bits = s.ty(reg).bits();
+    let extension = |field: BitField| {
+        let extend = Extend::from_bits(field.width, field.is_signed)?;
+        (field.from == 0 && field.end() < bits && fits(extend, field.to)).then(|| extend.by(field.to))
+    };
+    let field = s.field_in(reg, |field| extension(field).is_some()).filter(|_| is_worth_folding(s, reg))?;
+    Some((field.source, extension(field)?))
+}
+
+/// One of addition, subtraction and their comparisons, in each of its forms.
+pub struct Family {
+    shifted: Opcode,
+    extended: Opcode,
+    immediate: Opcode,
+    /// The opposite operation with an immediate.
+    negated: Opcode,
+}
+
+pub const ADDITION: Family = Family { shifted: ADD, extended: ADD_EXT, immediate: ADD_IMM, negated: SUB_IMM };
+pub const SUBTRACTION: Family = Family { shifted: SUB, extended: SUB_EXT, immediate: SUB_IMM, negated: ADD_IMM };
+pub const COMPARISON: Family = Family { shifted: CMP, extended: CMP_EXT, immediate: CMP_IMM, negated: CMN_IMM };
+
+/// An opcode and the inputs after its first.
+pub struct Form {
+    pub opcode: Opcode,
+    operand: Operand,
+    modifier: Option<i64>,
+    /// How many instructions it makes needless.
+    pub gain: u32,
+}
+
+impl Form {
+    /// All inputs, given the first.
+    pub fn inputs(&self, first: impl Into<Operand>) -> smallvec::SmallVec<[Operand; 3]> {
+        [first.into(), self.operand].into_iter().chain(self.modifier.map(Operand::Imm)).collect()
+    }
+}
+
+impl Family {
+    /// The form that does most of the work of computing the second input, `reg`.
+    pub fn best_for(&self, s: &Selector, reg: Reg) -> Form {
+        let immediate = |opcode, value| Form { opcode, operand: Operand::Imm(value), modifier: None, gain: 4 };
+        let register = |opcode, (value, modifier): (Reg, i64), gain| Form {
+            opcode,
+            operand: value.into(),
+            modifier: Some(modifier),
+            gain: gain * (1 + u32::from(s.use_count(reg) == 1)),
+        };
+        match s.constant(reg) {
+            Some(value) if immediates::is_arithmetic(value) => immediate(self.immediate, value),
+            Some(value) if immediates::is_arithmetic(value.wrapping_neg()) => immediate(self.negated, -value),
+            _ => match extended(s, reg, |_, amount| amount <= 4) {
+                Some(operand) => register(self.extended, operand, 2),
+                None => {
+                    let operand = shifted(s, reg, false);
+                    register(self.shifted, operand, 2 * u32::from(operand.0 != reg))
+                }
+            },
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The stack frame, and the last expansions before emission.
+//!
+//! [`reserve`] runs before allocation. [`Finish`] needs allocated MIR in its final order. It leaves a prologue,
+//! epilogues and frame events in place, no slot as an operand, and only instructions that the target can encode.
+
+mod slots;
+
+use extant_mir::{Block, Builder, FrameEvent, Function, Inst, Origin, PhysReg, Position, Properties, Units, op};
+
+pub use self::slots::{Base, FrameLayout};
+use crate::Unsupported;
+
+/// Frames are limited so that every offset fits 32 bits.
+const LARGEST_FRAME: u64 = (1 << 31) - (1 << 16);
+
+/// A target's part in making frames.
+pub trait Frames {
+    /// The register that points at the frame, where one is kept.
+    fn frame_pointer(&self) -> PhysReg;
+
+    /// The units that are never allocated.
+    fn reserved(&self) -> Units;
+
+    /// Decides where the saved registers and the locals go.
+    fn arrange(&self, function: &Function, layout: &mut FrameLayout);
+
+    /// Adds the code that makes the frame.
+    fn prologue(&self, builder: &mut Builder, layout: &FrameLayout);
+
+    /// Adds the code that removes it, short of returning.
+    fn epilogue(&self, builder: &mut Builder, layout: &FrameLayout);
+
+    /// Makes `inst` encodable, in place or by adding code before it. Returns whether it is to stay.
+    fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool;
+}
+
+/// Decides whether there is a frame pointer, and tells the allocator which registers it may not use.
+pub fn reserve(function: &mut Function, target: &dyn Frames) {
+    let calls = || function.layout.iter().flat_map(|&block| function.insts(block)).any(|inst| function[inst].has(Properties::CALL));
+    let frame = &function.frame;
+    let is_kept = frame.needs_frame_pointer || frame.is_dynamic || (frame.needs_frame_pointer_for_calls && calls());
+    let frame_pointer = function.machine.register(target.frame_pointer()).units;
+    function.frame.needs_frame_pointer = is_kept;
+    function.frame.reserved |= target.reserved() | if is_kept { frame_pointer } else { 0 };
+}
+
+/// Adds an event that holds from the builder's position on.
+pub fn record(builder: &mut Builder, event: FrameEvent) {
+    let index = builder.frame.events.len() as i64;
+    builder.frame.events.push(event);
+    builder.emit(op::FRAME_EVENT, (), index);
+}
+
+/// The pass, with its buffers.
+#[derive(Debug, Default)]
+pub struct Finish {
+    layout: FrameLayout,
+}
+
+impl Finish {
+    /// Runs the pass.
+    pub fn run(&mut self, function: &mut Function, target: &dyn Frames) -> Result<(), Unsupported> {
+        let layout = &mut self.layout;
+        if layout.place_locals(&function.frame).saturating_add(function.frame.outgoing_bytes) > LARGEST_FRAME {
+            return Err(Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"));
+        }
+        target.arrange(function, layout);
+        let first = function.first(Block::ENTRY);
+        for position in 0..function.layout.len() {
+            let mut cursor = function.first(function.layout[position]);
+            while let Some(inst) = cursor {
+                cursor = function.next(inst);
+                if Some(inst) == first {
+                    target.prologue(&mut function.at(Position::Before(inst), Origin::NONE), layout);
+                }
+                if matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL) && layout.size > 0 {
+                    leave(function, inst, position + 1 < function.layout.len(), layout, target);
+                }
+                if !target.expand(&mut function.before(inst), inst, layout) {
+                    function.erase(inst);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn leave(function: &mut Function, exit: Inst, code_follows: bool, layout: &FrameLayout, target: &dyn Frames) {
+    let mut builder = function.before(exit);
+    if code_follows {
+        record(&mut builder, FrameEvent::RememberState);
+    }
+    target.epilogue(&mut builder, layout);
+    if code_follows {
+        builder.position = builder.after(exit);
+        record(&mut builder, FrameEvent::RestoreState);
+    }
+}

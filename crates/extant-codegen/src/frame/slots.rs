@@ -1,0 +1,67 @@
+//! Where each part of a frame lies.
+
+use extant_mir::{EntityRef, Frame, PhysReg, Slot, SlotKind};
+
+/// The register that a slot is addressed from.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Base {
+    /// The stack pointer.
+    Stack,
+    /// The frame pointer.
+    Frame,
+}
+
+/// The shape of a frame. Places are relative to the canonical frame address (CFA), and so negative.
+#[derive(Debug, Default)]
+pub struct FrameLayout {
+    /// The bytes that locals and spills take together, a multiple of 16.
+    pub locals_size: i64,
+    /// Where those start; set by the target, as are the fields below.
+    pub locals_start: i64,
+    /// Each register that is saved, and where.
+    pub saved: Vec<(PhysReg, i64)>,
+    /// How far under the CFA the stack pointer is once they are saved.
+    pub saves_size: i64,
+    /// How far under the CFA it is after the prologue.
+    pub size: i64,
+    /// Where the frame pointer points, if there is one.
+    pub frame_pointer: Option<i64>,
+    /// For each local and spill, its distance from the start of them all.
+    offsets: Vec<u64>,
+    order: Vec<Slot>,
+}
+
+impl FrameLayout {
+    /// Forgets the last frame, packs the locals and spills, and gives their size.
+    pub(super) fn place_locals(&mut self, frame: &Frame) -> u64 {
+        self.order.clear();
+        self.order.extend(frame.slots.keys().filter(|&slot| matches!(frame.slots[slot].kind, SlotKind::Local | SlotKind::Spill)));
+        // Small slots come first, within the reach of short offsets.
+        self.order.sort_unstable_by_key(|&slot| (frame.slots[slot].size, frame.slots[slot].align_log2, slot));
+        self.offsets.resize(frame.slots.len(), 0);
+        let align = |offset: u64, to: u64| offset.checked_next_multiple_of(to).unwrap_or(u64::MAX);
+        let mut end = 0;
+        for &slot in &self.order {
+            let data = frame.slots[slot];
+            self.offsets[slot.index()] = align(end, 1 << data.align_log2);
+            end = self.offsets[slot.index()].saturating_add(data.size);
+        }
+        self.saved.clear();
+        self.frame_pointer = None;
+        self.locals_size = align(end, 16) as i64;
+        end
+    }
+
+    /// The register and the offset from it that reach `slot` after the prologue.
+    pub fn locate(&self, frame: &Frame, slot: Slot) -> (Base, i64) {
+        let place = match frame.slots[slot].kind {
+            SlotKind::Outgoing => return (Base::Stack, 0),
+            SlotKind::Incoming(offset) => offset,
+            SlotKind::Local | SlotKind::Spill => self.locals_start + self.offsets[slot.index()] as i64,
+        };
+        match self.frame_pointer {
+            Some(frame_pointer) if frame.is_dynamic => (Base::Frame, place - frame_pointer),
+            _ => (Base::Stack, place + self.size),
+        }
+    }
+}

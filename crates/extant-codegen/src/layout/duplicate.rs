@@ -1,0 +1,61 @@
+//! Replaces a jump by a copy of the short block that it leads to.
+//!
+//! That saves the jump, and gives each arm of an interpreter an indirect branch of its own to be predicted by.
+
+use extant_mir::{Block, Function, Operand, Position, Properties, op};
+use smallvec::SmallVec;
+
+use super::{Branches, two_edges};
+
+/// How many instructions to copy at most, by how the block ends.
+const BEFORE_INDIRECT: usize = 12;
+const BEFORE_OTHERS: usize = 3;
+
+pub(super) fn small_tails(function: &mut Function, target: &dyn Branches) {
+    for position in 0..function.layout.len() {
+        let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
+        let jump = function.terminator(block);
+        if function[jump].opcode() != op::JUMP {
+            continue;
+        }
+        let tail = function.inputs(jump)[0].block();
+        if tail != block && Some(tail) != next && is_worth_copying(function, block, tail, next, target) {
+            function.erase(jump);
+            copy(function, tail, block, target);
+        }
+    }
+}
+
+fn is_worth_copying(function: &Function, block: Block, tail: Block, next: Option<Block>, target: &dyn Branches) -> bool {
+    let branch = function.terminator(tail);
+    let frequency = function[block].frequency;
+    let room = match function[branch].opcode() {
+        // An epilogue is longer than it looks.
+        op::RETURN | op::TAIL_CALL if function.frame.written & function.machine.callee_saved != 0 => 0,
+        op::RETURN | op::TAIL_CALL => BEFORE_OTHERS,
+        _ if target.is_indirect(function, branch) => {
+            let is_table = function.inputs(branch).iter().any(|input| matches!(input, Operand::Symbol(..)));
+            if is_table { 0 } else { BEFORE_INDIRECT }
+        }
+        _ => match two_edges(function, branch, target) {
+            Some(edges) if frequency >= 1.0 || edges.iter().any(|edge| edge.as_edge() == next) => BEFORE_OTHERS,
+            _ => 0,
+        },
+    };
+    let can_copy = |inst| !function[inst].has(Properties::CALL | Properties::ENTRY) && function[inst].opcode() != op::INLINE_ASM;
+    function.insts(tail).nth(room).is_none() && function.insts(tail).all(can_copy)
+}
+
+fn copy(function: &mut Function, tail: Block, into: Block, target: &dyn Branches) {
+    let mut cursor = function.first(tail);
+    while let Some(inst) = cursor {
+        cursor = function.next(inst);
+        // The original keeps the description of where an indirect branch goes.
+        let drops_edges = cursor.is_none() && target.is_indirect(function, inst);
+        let inputs: SmallVec<[Operand; 8]> =
+            function.inputs(inst).iter().copied().take_while(|input| !drops_edges || input.as_edge().is_none()).collect();
+        let results: SmallVec<[Operand; 2]> = function.results(inst).into();
+        let clone = function.create_like(inst, &results, &inputs);
+        function.place(clone, Position::End(into));
+    }
+}

@@ -1,0 +1,49 @@
+//! Redirects the edges that lead to a block that only jumps on.
+
+use extant_mir::{Block, EntityRef, Function, Operand, op};
+
+#[derive(Debug, Default)]
+pub(super) struct Shortcuts {
+    /// Where going to each block ends up, once that is known.
+    destination: Vec<Option<Block>>,
+    path: Vec<Block>,
+}
+
+impl Shortcuts {
+    pub(super) fn take(&mut self, function: &mut Function) {
+        self.destination.clear();
+        self.destination.resize(function.block_count(), None);
+        for position in 0..function.layout.len() {
+            let branch = function.terminator(function.layout[position]);
+            for index in 0..function.inputs(branch).len() {
+                if let Operand::Edge(to, weight) = function.inputs(branch)[index] {
+                    let end = self.follow(function, to);
+                    function.set_input(branch, index, Operand::Edge(end, weight));
+                }
+            }
+        }
+    }
+
+    fn follow(&mut self, function: &mut Function, mut block: Block) -> Block {
+        while self.destination[block.index()].is_none() {
+            // A cycle of jumps ends where it closes.
+            self.destination[block.index()] = Some(block);
+            let Some(jump) = function.first(block).filter(|&first| function[first].opcode() == op::JUMP) else { break };
+            let next = function.inputs(jump)[0].block();
+            // An address that the program takes moves along too, where it can.
+            if let Some(label) = function[block].address_of {
+                if self.destination[next.index()].is_some_and(|end| end != next) || function[next].address_of.is_some() {
+                    break;
+                }
+                (function[block].address_of, function[next].address_of) = (None, Some(label));
+            }
+            self.path.push(block);
+            block = next;
+        }
+        let end = self.destination[block.index()];
+        for passed in self.path.drain(..) {
+            self.destination[passed.index()] = end;
+        }
+        end.unwrap_or(block)
+    }
+}

@@ -1,0 +1,209 @@
+//! What a target's selection works with: a builder, and questions about the producers of inputs.
+
+use std::ops::{Deref, DerefMut};
+
+use extant_mir::{Block, Builder, EntityRef, Function, Inst, Leaf, Opcode, Operand, Pred, Reg, Symbol, op};
+use smallvec::SmallVec;
+
+use crate::{Settings, Unsupported};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Roles {
+    is_data: bool,
+    feeds_phi: bool,
+}
+
+/// How each value was used before selection began.
+#[derive(Debug, Default)]
+pub(super) struct Usage {
+    roles: Vec<Roles>,
+    /// For each symbol, at how many different offsets it is used.
+    offsets: Vec<u32>,
+}
+
+impl Usage {
+    pub(super) fn compute(&mut self, function: &Function) {
+        self.roles.clear();
+        self.roles.resize(function.reg_count(), Roles::default());
+        for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
+            let inputs = function.inputs(inst);
+            let opcode = function[inst].opcode();
+            let data = match opcode {
+                op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_PREFETCH => &[],
+                op::G_STORE => &inputs[..1],
+                _ => inputs,
+            };
+            for reg in data.iter().filter_map(|input| input.as_reg()) {
+                let roles = &mut self.roles[reg.index()];
+                roles.is_data = true;
+                roles.feeds_phi |= opcode == op::PHI;
+            }
+        }
+        self.offsets.clear();
+        self.offsets.resize(function.symbols().count(), 0);
+        for reg in (0..function.reg_count()).map(Reg::new).filter(|&reg| function.use_count(reg) > 0) {
+            if let Some(Leaf::Symbol(symbol, _)) = function.leaf(reg) {
+                self.offsets[symbol.index()] += 1;
+            }
+        }
+    }
+}
+
+/// A builder that stands before the instruction being selected.
+#[derive(Debug)]
+pub struct Selector<'f> {
+    pub(super) builder: Builder<'f>,
+    pub(super) usage: &'f Usage,
+    pub(super) block: Block,
+    /// The choices for this function.
+    pub settings: &'f Settings,
+}
+
+impl Selector<'_> {
+    /// Whether doing the work of `producer` here instead would not do it much more often.
+    pub fn is_not_hotter(&self, producer: Inst) -> bool {
+        let there = self.block_of(producer);
+        there == self.block || self[self.block].frequency <= self[there].frequency * 1.25
+    }
+
+    /// The producer of `reg`, if folding it into its only user here would be the end of it.
+    pub fn sole(&self, reg: Reg) -> Option<Inst> {
+        self.producer(reg).filter(|&inst| self.use_count(reg) == 1 && self.is_not_hotter(inst))
+    }
+
+    /// [`Selector::sole`], if it has `opcode`.
+    pub fn foldable(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.sole(reg).filter(|&inst| self[inst].opcode() == opcode)
+    }
+
+    /// Whether any operand of `inst` is a vector.
+    pub fn touches_vectors(&self, inst: Inst) -> bool {
+        self.operands(inst).iter().filter_map(|operand| operand.as_reg()).any(|reg| self.ty(reg).is_vector())
+    }
+
+    /// The error for a generic instruction that the target has no pattern for.
+    pub fn unselectable(&self, inst: Inst) -> Unsupported {
+        Unsupported::new(self.origin, format!("no {} instruction does `{}`", self.machine.name, self.display_inst(inst)))
+    }
+
+    /// The inputs of `inst`, to be used while adding instructions.
+    pub fn copied_inputs(&self, inst: Inst) -> SmallVec<[Operand; 4]> {
+        SmallVec::from_slice(self.inputs(inst))
+    }
+
+    /// The same comparison as `pred` against `bound`, with the neighbouring constant if only that one `fits`.
+    pub fn comparable_constant(&mut self, pred: Pred, bound: Reg, fits: impl Fn(i64) -> bool) -> (Pred, Reg) {
+        let ty = self.ty(bound);
+        let Some(value) = self.constant(bound).filter(|&value| !fits(value)) else { return (pred, bound) };
+        let (other, step) = match pred {
+            Pred::Slt => (Pred::Sle, -1),
+            Pred::Sle => (Pred::Slt, 1),
+            Pred::Sgt => (Pred::Sge, 1),
+            Pred::Sge => (Pred::Sgt, -1),
+            Pred::Ult => (Pred::Ule, -1),
+            Pred::Ule => (Pred::Ult, 1),
+            Pred::Ugt => (Pred::Uge, 1),
+            Pred::Uge => (Pred::Ugt, -1),
+            _ => return (pred, bound),
+        };
+        let neighbour = ty.signed(value.wrapping_add(step));
+        let is_above = if pred.is_signed() { neighbour > value } else { neighbour as u64 > value as u64 };
+        if is_above == (step > 0) && fits(neighbour) { (other, self.add_constant(ty, neighbour)) } else { (pred, bound) }
+    }
+
+    /// The first two inputs of `inst`.
+    pub fn pair(&self, inst: Inst) -> (Reg, Reg) {
+        (self.input(inst, 0), self.input(inst, 1))
+    }
+
+    /// Both orders of those inputs.
+    pub fn both_ways(&self, inst: Inst) -> [(Reg, Reg); 2] {
+        let (a, b) = self.pair(inst);
+        [(a, b), (b, a)]
+    }
+
+    /// If `reg` is `opcode a, constant`: `a` and the constant.
+    pub fn with_constant(&self, reg: Reg, opcode: Opcode) -> Option<(Reg, i64)> {
+        let inst = self.produced_by(reg, opcode)?;
+        Some((self.input(inst, 0), self.constant(self.input(inst, 1))?))
+    }
+
+    /// If `reg` is a shift or rotation with this opcode by a constant under its width: the value and the amount.
+    pub fn shifted_by_constant(&self, reg: Reg, opcode: Opcode) -> Option<(Reg, u32)> {
+        let (value, amount) = self.with_constant(reg, opcode)?;
+        (0..i64::from(self.ty(reg).bits())).contains(&amount).then_some((value, amount as u32))
+    }
+
+    /// If `reg` is `!a`: `a`.
+    pub fn complemented(&self, reg: Reg) -> Option<Reg> {
+        self.with_constant(reg, op::G_XOR).filter(|&(_, constant)| constant == -1).map(|(value, _)| value)
+    }
+
+    /// If `reg` is `0 - a`: `a`.
+    pub fn negated(&self, reg: Reg) -> Option<Reg> {
+        let (zero, value) = self.pair(self.produced_by(reg, op::G_SUB)?);
+        (self.constant(zero) == Some(0)).then_some(value)
+    }
+
+    /// A register whose low `bits` are those of `reg`, from before any masks and changes of width that keep them.
+    pub fn low_bits_of(&self, mut reg: Reg, bits: u32) -> Reg {
+        const MOST_STEPS: usize = 4;
+        for _ in 0..MOST_STEPS {
+            let Some(inst) = self.producer(reg) else { break };
+            let keeps_them = match self[inst].opcode() {
+                op::G_ZEXT | op::G_SEXT | op::G_ANYEXT | op::G_TRUNC => self.ty(self.input(inst, 0)).bits() >= bits,
+                op::G_AND => self.constant(self.input(inst, 1)).is_some_and(|mask| mask.trailing_ones() >= bits),
+                op::G_SEXT_INREG => self.inputs(inst)[1].imm() >= i64::from(bits),
+                _ => false,
+            };
+            if !keeps_them || self.use_count(reg) > 1 {
+                break;
+            }
+            reg = self.input(inst, 0);
+        }
+        reg
+    }
+
+    /// Whether every use of `reg` is as the address of a load or a store.
+    pub fn is_only_an_address(&self, reg: Reg) -> bool {
+        self.usage.roles.get(reg.index()).is_some_and(|roles| !roles.is_data)
+    }
+
+    /// Whether a phi reads `reg`. Looking through such a value keeps the old one alive beside it, at the cost of a copy.
+    pub fn feeds_phi(&self, reg: Reg) -> bool {
+        self.usage.roles.get(reg.index()).is_some_and(|roles| roles.feeds_phi)
+    }
+
+    /// Whether the function uses `symbol` at several offsets, which one base register could serve.
+    pub fn has_several_offsets(&self, symbol: Symbol) -> bool {
+        self.usage.offsets.get(symbol.index()).is_some_and(|&count| count > 1)
+    }
+
+    /// `address` as a base and a constant offset that `fits`. A slot comes back as a leaf, with its offset.
+    pub fn base_and_offset(&self, address: Reg, fits: impl Fn(i64) -> bool) -> (Reg, i64) {
+        let parts = self.with_constant(address, op::G_ADD);
+        parts.filter(|&(_, offset)| fits(offset) && !self.feeds_phi(address)).unwrap_or((address, 0))
+    }
+
+    /// The two terms of `address`, if it is a sum that is better folded into its accesses than kept in a register.
+    pub fn address_terms(&self, address: Reg) -> Option<Inst> {
+        let sum = self.produced_by(address, op::G_ADD)?;
+        (self.is_only_an_address(address) && self.is_not_hotter(sum)).then_some(sum)
+    }
+}
+
+impl<'f> Deref for Selector<'f> {
+    type Target = Builder<'f>;
+
+    #[inline]
+    fn deref(&self) -> &Builder<'f> {
+        &self.builder
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
