@@ -113,8 +113,12 @@ fn transfer(builder: &mut Builder, is_save: bool, group: &[(PhysReg, i64)], offs
     let pick = |general, float| if is_general(first) { general } else { float };
     let wide = Shape::S64;
     match (group.get(1), update, is_save) {
-        (Some(&(second, _)), _, true) => builder.emit_shaped(pick(STP, FSTP), wide, (), (first, second, SP, offset, update)),
-        (Some(&(second, _)), _, false) => builder.emit_shaped(pick(LDP, FLDP), wide, (first, second), (SP, offset, update)),
+        (Some(&(second, _)), _, true) => {
+            builder.emit_shaped(pick(STP, FSTP), wide, (), (first, second, SP, offset, update))
+        }
+        (Some(&(second, _)), _, false) => {
+            builder.emit_shaped(pick(LDP, FLDP), wide, (first, second), (SP, offset, update))
+        }
         (None, Update::None, true) => builder.emit_shaped(pick(STR, FSTR), wide, (), (first, SP, offset, 0)),
         (None, Update::None, false) => builder.emit_shaped(pick(LDR, FLDR), wide, first, (SP, offset, 0)),
         (None, _, true) => builder.emit_shaped(pick(STR_UPDATE, FSTR_UPDATE), wide, SP, (SP, offset, update, first)),

@@ -13,8 +13,8 @@ mod relocations;
 mod select;
 pub mod table;
 
-use extant_codegen::allocate::Allocation;
 use extant_codegen::Target;
+use extant_codegen::allocate::Allocation;
 use extant_mir::Machine;
 
 pub use crate::features::Features;

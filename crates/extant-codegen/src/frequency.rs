@@ -157,11 +157,13 @@ fn unlikely_edge(function: &Function, branch: Inst) -> Option<usize> {
         return None;
     }
     let compare = function.produced_by(function.input(branch, 0), op::G_ICMP)?;
-    let (pred, value, bound) = (function.inputs(compare)[0].pred(), function.input(compare, 1), function.input(compare, 2));
+    let (pred, value, bound) =
+        (function.inputs(compare)[0].pred(), function.input(compare, 1), function.input(compare, 2));
     let bound = function.constant(bound);
     let mask = function.produced_by(value, op::G_AND).and_then(|and| function.constant(function.input(and, 1)));
     let is_flag = mask.is_some_and(|mask| mask.count_ones() == 1);
-    let is_special = !is_flag && bound.map_or(function.ty(value) == function.machine.word, |bound| matches!(bound, 0 | -1));
+    let is_special =
+        !is_flag && bound.map_or(function.ty(value) == function.machine.word, |bound| matches!(bound, 0 | -1));
     match (pred, bound) {
         (Pred::Eq, _) if is_special => Some(1),
         (Pred::Ne, _) if is_special => Some(2),

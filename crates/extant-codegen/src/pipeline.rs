@@ -64,7 +64,6 @@ fn done(pass: impl FnOnce()) -> Result<(), Unsupported> {
 pub const PASSES: &[Pass] = &[
     // Generic MIR, of any type.
     required("frequencies", |c, _, _| done(|| c.passes.frequencies.run(&mut c.function, &c.flow))),
-
     // Generic MIR, of legal types.
     required("select", |c, target, settings| c.passes.select.run(&mut c.function, &c.flow, target, settings)),
     // Target MIR, in SSA form.
@@ -73,6 +72,8 @@ pub const PASSES: &[Pass] = &[
         allocate::run(&mut c.allocator, &mut c.function, &c.flow, target, settings)
     }),
     // Physical registers.
-    required("layout", |c, target, settings| done(|| c.passes.layout.run(&mut c.function, &mut c.flow, target, settings))),
+    required("layout", |c, target, settings| {
+        done(|| c.passes.layout.run(&mut c.function, &mut c.flow, target, settings))
+    }),
     required("frame", |c, target, _| c.passes.frame.run(&mut c.function, target)),
 ];

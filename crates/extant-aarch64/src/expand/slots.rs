@@ -59,7 +59,8 @@ pub fn spill_or_reload(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
     for (index, &member) in members.iter().enumerate() {
         let class = machine.register(member).class;
         let bytes = machine.class(class).bytes;
-        let (base, offset) = reach(b, (base, offset + index as i64 * i64::from(bytes)), |offset| is_offset(offset, bytes));
+        let (base, offset) =
+            reach(b, (base, offset + index as i64 * i64::from(bytes)), |offset| is_offset(offset, bytes));
         let shape = Shape::new(1, bytes * 8);
         let access = match is_spill {
             true => b.emit_shaped(if class == GPR { STR } else { FSTR }, shape, (), (member, base, offset, 0)),
@@ -72,7 +73,8 @@ pub fn spill_or_reload(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
 /// Makes a pair of the spill or reload `second` and the one before it, if their slots are neighbours.
 fn join_with_previous(b: &mut Builder, second: Inst) {
     let (opcode, shape) = (b[second].opcode(), b[second].shape);
-    let is_alike = |&first: &Inst| b[first].opcode() == opcode && b[first].shape == shape && b[first].access.is_simple();
+    let is_alike =
+        |&first: &Inst| b[first].opcode() == opcode && b[first].shape == shape && b[first].access.is_simple();
     let Some(first) = b.previous(second).filter(is_alike) else { return };
     let (&[one, base, Operand::Imm(at), _], &[other, same_base, Operand::Imm(other_at), _]) =
         (b.operands(first), b.operands(second))
@@ -86,7 +88,9 @@ fn join_with_previous(b: &mut Builder, second: Inst) {
         return;
     }
     match opcode {
-        LDR | FLDR => b.emit_shaped(if opcode == LDR { LDP } else { FLDP }, shape, (low, high), (base, offset, Update::None)),
+        LDR | FLDR => {
+            b.emit_shaped(if opcode == LDR { LDP } else { FLDP }, shape, (low, high), (base, offset, Update::None))
+        }
         _ => b.emit_shaped(if opcode == STR { STP } else { FSTP }, shape, (), (low, high, base, offset, Update::None)),
     };
     b.erase(first);

@@ -98,7 +98,9 @@ fn as_word(s: &mut Selector, reg: Reg, is_signed: bool) -> Option<Reg> {
     let fits = match s[producer].opcode() {
         op::G_SEXTLOAD => is_signed,
         op::G_ZEXTLOAD => !is_signed || s[producer].access.bytes < 4,
-        _ => s.field_in(reg, |f| if f.is_signed == is_signed { f.end() <= 32 } else { is_signed && f.end() < 32 }).is_some(),
+        _ => s
+            .field_in(reg, |f| if f.is_signed == is_signed { f.end() <= 32 } else { is_signed && f.end() < 32 })
+            .is_some(),
     };
     fits.then_some(reg)
 }

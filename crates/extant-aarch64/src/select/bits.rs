@@ -90,7 +90,8 @@ pub fn logic(s: &mut Selector, inst: Inst) {
         return;
     }
     match s.constant(b) {
-        Some(-1) if plain == EOR => match s.foldable(a, op::G_XOR).filter(|&xor| s.constant(s.input(xor, 1)).is_none()) {
+        Some(-1) if plain == EOR => match s.foldable(a, op::G_XOR).filter(|&xor| s.constant(s.input(xor, 1)).is_none())
+        {
             Some(xor) => define(s, inst, EON, (s.input(xor, 0), s.input(xor, 1), 0)),
             None => define(s, inst, MVN, shifted(s, a, true)),
         },
@@ -99,7 +100,8 @@ pub fn logic(s: &mut Selector, inst: Inst) {
             s.emit_shaped(AND_IMM, Shape::S32, result, (a, mask));
         }
         _ => {
-            let [straight, swapped] = [(a, b), (b, a)].map(|(first, second)| second_operand(s, first, second, plain, inverted));
+            let [straight, swapped] =
+                [(a, b), (b, a)].map(|(first, second)| second_operand(s, first, second, plain, inverted));
             let (_, opcode, inputs) = if swapped.0 > straight.0 { swapped } else { straight };
             define(s, inst, opcode, &inputs[..]);
         }
@@ -107,7 +109,13 @@ pub fn logic(s: &mut Selector, inst: Inst) {
 }
 
 /// How much is gained by folding the producers of `second`, and the instruction that does so.
-fn second_operand(s: &Selector, first: Reg, second: Reg, plain: Opcode, inverted: Opcode) -> (u32, Opcode, [Operand; 3]) {
+fn second_operand(
+    s: &Selector,
+    first: Reg,
+    second: Reg,
+    plain: Opcode,
+    inverted: Opcode,
+) -> (u32, Opcode, [Operand; 3]) {
     let (opcode, inner) = s.complemented(second).map_or((plain, second), |inner| (inverted, inner));
     let (value, shift) = shifted(s, inner, true);
     let gain = (u32::from(inner != second) + u32::from(value != inner)) * (1 + u32::from(s.use_count(second) == 1));

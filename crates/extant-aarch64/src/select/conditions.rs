@@ -20,7 +20,8 @@ pub fn test(s: &mut Selector, condition: Reg) -> Cond {
     match s.producer(condition).filter(|&producer| is_worth_repeating(s, condition, producer)) {
         Some(producer) => test_producer(s, producer),
         None => {
-            let zero = s.function.add_constant(s.function.ty(condition), 0);
+            let ty = s.ty(condition);
+            let zero = s.add_constant(ty, 0);
             compare(s, Pred::Ne, condition, zero)
         }
     }
@@ -28,7 +29,9 @@ pub fn test(s: &mut Selector, condition: Reg) -> Cond {
 
 fn is_worth_repeating(s: &Selector, condition: Reg, producer: Inst) -> bool {
     match s[producer].opcode() {
-        op::G_ICMP => s.is_not_hotter(producer) || s.constant(s.input(producer, 2)).is_some_and(immediates::is_arithmetic),
+        op::G_ICMP => {
+            s.is_not_hotter(producer) || s.constant(s.input(producer, 2)).is_some_and(immediates::is_arithmetic)
+        }
         op::G_FCMP | op::G_ICMP_PAIR => s.is_not_hotter(producer),
         op::G_SADDO | op::G_UADDO | op::G_SSUBO | op::G_USUBO => s.result(producer) != condition,
         _ => s.sole(condition).is_some() && is_chain(s, condition),
@@ -63,7 +66,8 @@ fn compare(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Cond {
     let fits = |value: i64| immediates::is_arithmetic(value.wrapping_abs());
     let (pred, b) = s.comparable_constant(pred, b, fits);
     let (straight, swapped) = (COMPARISON.best_for(s, b), COMPARISON.best_for(s, a));
-    let (pred, first, form) = if swapped.gain > straight.gain { (pred.swapped(), b, swapped) } else { (pred, a, straight) };
+    let (pred, first, form) =
+        if swapped.gain > straight.gain { (pred.swapped(), b, swapped) } else { (pred, a, straight) };
     s.emit_shaped(form.opcode, shape, (), &form.inputs(first)[..]);
     integer_test(pred)
 }
@@ -148,7 +152,8 @@ fn chain(s: &mut Selector, inst: Inst) -> Cond {
     let so_far = test(s, rest);
     let (a, b) = (s.input(last, 1), s.input(last, 2));
     let cond = Cond::of(s.inputs(last)[0].pred()).expect("a link has one test");
-    let (undecided, answer) = if s[inst].opcode() == op::G_AND { (so_far, cond.inverse()) } else { (so_far.inverse(), cond) };
+    let (undecided, answer) =
+        if s[inst].opcode() == op::G_AND { (so_far, cond.inverse()) } else { (so_far.inverse(), cond) };
     let (opcode, second) = match s.constant(b) {
         _ if s.ty(a).is_float() => (FCCMP, b.into()),
         Some(small @ 0..=31) => (CCMP_IMM, Operand::Imm(small)),
@@ -230,16 +235,17 @@ fn derived(s: &Selector, first: Reg, second: Reg) -> Option<(Opcode, Operand)> {
     }
     s.sole(second)?;
     let incremented = s.with_constant(second, op::G_ADD).filter(|&(_, step)| step == 1).map(|(base, _)| (CSINC, base));
-    let found = incremented.or_else(|| Some((CSINV, s.complemented(second)?))).or_else(|| Some((CSNEG, s.negated(second)?)));
+    let found =
+        incremented.or_else(|| Some((CSINV, s.complemented(second)?))).or_else(|| Some((CSNEG, s.negated(second)?)));
     found.map(|(opcode, base)| (opcode, base.into()))
 }
 
 pub fn branch(s: &mut Selector, inst: Inst) {
     let (condition, taken, other) = (s.input(inst, 0), s.inputs(inst)[1], s.inputs(inst)[2]);
     let producer = s.producer(condition);
-    let compared = s.produced_by(condition, op::G_ICMP).and_then(|compare| {
-        Some((s.inputs(compare)[0].pred(), s.input(compare, 1), s.constant(s.input(compare, 2))?))
-    });
+    let compared = s
+        .produced_by(condition, op::G_ICMP)
+        .and_then(|compare| Some((s.inputs(compare)[0].pred(), s.input(compare, 1), s.constant(s.input(compare, 2))?)));
     let (value, sign_only, if_zero) = match compared {
         Some((Pred::Eq | Pred::Ule, value, 0) | (Pred::Ult, value, 1)) => (value, false, true),
         Some((Pred::Ne | Pred::Ugt, value, 0)) => (value, false, false),
@@ -254,7 +260,8 @@ pub fn branch(s: &mut Selector, inst: Inst) {
     };
     let ty = s.ty(value);
     let tested_bit = if sign_only {
-        let top = s.field_in(value, |field| field.is_signed || field.end() == ty.bits()).filter(|_| s.use_count(value) == 1);
+        let top =
+            s.field_in(value, |field| field.is_signed || field.end() == ty.bits()).filter(|_| s.use_count(value) == 1);
         Some(top.map_or((value, ty.bits() - 1), |field| (field.source, field.from + field.width - 1)))
     } else {
         let bit = s.field_in(value, |field: BitField| field.width == 1);

@@ -70,7 +70,8 @@ fn contract(s: &mut Selector, inst: Inst) -> bool {
     let is_allowed = |s: &Selector, inst: Inst| s[inst].flags.contains(Flags::CONTRACT);
     let is_difference = s[inst].opcode() == G_FSUB;
     for (is_second, (term, addend)) in [false, true].into_iter().zip(s.both_ways(inst)) {
-        if let Some(product) = s.foldable(term, G_FMUL).filter(|&product| is_allowed(s, inst) && is_allowed(s, product)) {
+        if let Some(product) = s.foldable(term, G_FMUL).filter(|&product| is_allowed(s, inst) && is_allowed(s, product))
+        {
             fused(s, inst, s.pair(product), is_difference && is_second, addend, is_difference && !is_second);
             return true;
         }

@@ -15,7 +15,9 @@ pub fn materialize(builder: &mut Builder, result: Reg, leaf: Leaf, _: &Settings)
         Leaf::Constant(0) => _ = builder.emit(FZERO, result, ()),
         Leaf::Constant(bits) => float(builder, result, bits),
         Leaf::Symbol(symbol, offset) => symbol_address(builder, result, symbol, offset),
-        Leaf::Slot(slot, offset) => _ = builder.emit_shaped(ADD_IMM, Shape::S64, result, (Operand::Slot(slot, offset), 0)),
+        Leaf::Slot(slot, offset) => {
+            _ = builder.emit_shaped(ADD_IMM, Shape::S64, result, (Operand::Slot(slot, offset), 0))
+        }
         Leaf::Undefined => unreachable!("an undefined value needs no instruction"),
     }
 }

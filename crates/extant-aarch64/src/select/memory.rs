@@ -52,7 +52,12 @@ fn symbolic(s: &mut Selector, symbol: Symbol, offset: i64, bytes: u32) -> [Opera
     let is_on_first_page = (0..align).contains(&offset);
     let stands_alone = (0..data.size as i64).contains(&offset) && !s.has_several_offsets(symbol);
     if data.is_direct && is_aligned && (is_on_first_page || stands_alone) {
-        let page = s.value_shaped(ADRP, Shape::S64, Ty::I64, Operand::Symbol(symbol, if is_on_first_page { 0 } else { offset }));
+        let page = s.value_shaped(
+            ADRP,
+            Shape::S64,
+            Ty::I64,
+            Operand::Symbol(symbol, if is_on_first_page { 0 } else { offset }),
+        );
         return [page.into(), Operand::Symbol(symbol, offset), 0.into()];
     }
     let near = if is_offset(offset, bytes) { offset } else { 0 };
@@ -123,7 +128,8 @@ pub fn indirect_jump(s: &mut Selector, inst: Inst) {
         let table = s.value(ADDRESS, Ty::I64, inputs[1]);
         let position = inputs[0].reg();
         let word = extended(s, position, |extend, amount| extend.bits() == 32 && amount == 0);
-        let (position, extend) = word.map_or((position, Extend::Uxtx), |(word, extend)| (word, Extend::split(extend).0));
+        let (position, extend) =
+            word.map_or((position, Extend::Uxtx), |(word, extend)| (word, Extend::split(extend).0));
         let distance = s.add_reg(Ty::I64);
         let load = s.emit_shaped(LDRS_X, Shape::S32, distance, (table, position, extend.by(2)));
         s[load].access = Access::plain(4, 2);

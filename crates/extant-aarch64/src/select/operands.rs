@@ -20,7 +20,8 @@ fn is_worth_folding(s: &Selector, reg: Reg) -> bool {
 
 /// `reg` as a register and a [`Shift`], which may be none.
 pub fn shifted(s: &Selector, reg: Reg, may_rotate: bool) -> (Reg, i64) {
-    let shifts = [(op::G_SHL, Shift::Lsl), (op::G_LSHR, Shift::Lsr), (op::G_ASHR, Shift::Asr), (op::G_ROTR, Shift::Ror)];
+    let shifts =
+        [(op::G_SHL, Shift::Lsl), (op::G_LSHR, Shift::Lsr), (op::G_ASHR, Shift::Asr), (op::G_ROTR, Shift::Ror)];
     let as_shift = |&(opcode, shift): &(Opcode, Shift)| {
         s.shifted_by_constant(reg, opcode).map(|(value, amount)| (value, shift.by(amount)))
     };

@@ -35,7 +35,9 @@ impl FrameLayout {
     /// Forgets the last frame, packs the locals and spills, and gives their size.
     pub(super) fn place_locals(&mut self, frame: &Frame) -> u64 {
         self.order.clear();
-        self.order.extend(frame.slots.keys().filter(|&slot| matches!(frame.slots[slot].kind, SlotKind::Local | SlotKind::Spill)));
+        self.order.extend(
+            frame.slots.keys().filter(|&slot| matches!(frame.slots[slot].kind, SlotKind::Local | SlotKind::Spill)),
+        );
         // Small slots come first, within the reach of short offsets.
         self.order.sort_unstable_by_key(|&slot| (frame.slots[slot].size, frame.slots[slot].align_log2, slot));
         self.offsets.resize(frame.slots.len(), 0);

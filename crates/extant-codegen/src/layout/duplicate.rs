@@ -2,7 +2,7 @@
 //!
 //! That saves the jump, and gives each arm of an interpreter an indirect branch of its own to be predicted by.
 
-use extant_mir::{Block, Function, Operand, Position, Properties, op};
+use extant_mir::{Block, Function, Inst, Operand, Position, Properties, op};
 use smallvec::SmallVec;
 
 use super::{Branches, two_edges};
@@ -26,7 +26,13 @@ pub(super) fn small_tails(function: &mut Function, target: &dyn Branches) {
     }
 }
 
-fn is_worth_copying(function: &Function, block: Block, tail: Block, next: Option<Block>, target: &dyn Branches) -> bool {
+fn is_worth_copying(
+    function: &Function,
+    block: Block,
+    tail: Block,
+    next: Option<Block>,
+    target: &dyn Branches,
+) -> bool {
     let branch = function.terminator(tail);
     let frequency = function[block].frequency;
     let room = match function[branch].opcode() {
@@ -42,7 +48,9 @@ fn is_worth_copying(function: &Function, block: Block, tail: Block, next: Option
             _ => 0,
         },
     };
-    let can_copy = |inst| !function[inst].has(Properties::CALL | Properties::ENTRY) && function[inst].opcode() != op::INLINE_ASM;
+    let can_copy = |inst: Inst| {
+        !function[inst].has(Properties::CALL | Properties::ENTRY) && function[inst].opcode() != op::INLINE_ASM
+    };
     function.insts(tail).nth(room).is_none() && function.insts(tail).all(can_copy)
 }
 
@@ -52,8 +60,12 @@ fn copy(function: &mut Function, tail: Block, into: Block, target: &dyn Branches
         cursor = function.next(inst);
         // The original keeps the description of where an indirect branch goes.
         let drops_edges = cursor.is_none() && target.is_indirect(function, inst);
-        let inputs: SmallVec<[Operand; 8]> =
-            function.inputs(inst).iter().copied().take_while(|input| !drops_edges || input.as_edge().is_none()).collect();
+        let inputs: SmallVec<[Operand; 8]> = function
+            .inputs(inst)
+            .iter()
+            .copied()
+            .take_while(|input| !drops_edges || input.as_edge().is_none())
+            .collect();
         let results: SmallVec<[Operand; 2]> = function.results(inst).into();
         let clone = function.create_like(inst, &results, &inputs);
         function.place(clone, Position::End(into));

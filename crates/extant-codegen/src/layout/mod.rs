@@ -63,7 +63,8 @@ fn align_loops(function: &mut Function, flow: &ControlFlow, align_log2: u8) {
         let (before, block) = (function.layout[position - 1], function.layout[position]);
         let Some(around) = flow.loops.innermost(block).filter(|&around| flow.loops.is_leaf(around)) else { continue };
         let frequency = function[block].frequency;
-        let is_top = !flow.loops.contains(around, before) && frequency * 2.0 >= function[flow.loops.header(around)].frequency;
+        let is_top =
+            !flow.loops.contains(around, before) && frequency * 2.0 >= function[flow.loops.header(around)].frequency;
         if is_top && frequency >= HOT {
             function[block].align_log2 = align_log2;
         }

@@ -32,7 +32,8 @@ impl Shortcuts {
             let next = function.inputs(jump)[0].block();
             // An address that the program takes moves along too, where it can.
             if let Some(label) = function[block].address_of {
-                if self.destination[next.index()].is_some_and(|end| end != next) || function[next].address_of.is_some() {
+                if self.destination[next.index()].is_some_and(|end| end != next) || function[next].address_of.is_some()
+                {
                     break;
                 }
                 (function[block].address_of, function[next].address_of) = (None, Some(label));

@@ -83,7 +83,10 @@ impl Selector<'_> {
 
     /// The error for a generic instruction that the target has no pattern for.
     pub fn unselectable(&self, inst: Inst) -> Unsupported {
-        Unsupported::new(self.origin, format!("no {} instruction does `{}`", self.machine.name, self.display_inst(inst)))
+        Unsupported::new(
+            self.origin,
+            format!("no {} instruction does `{}`", self.machine.name, self.display_inst(inst)),
+        )
     }
 
     /// The inputs of `inst`, to be used while adding instructions.
@@ -108,7 +111,11 @@ impl Selector<'_> {
         };
         let neighbour = ty.signed(value.wrapping_add(step));
         let is_above = if pred.is_signed() { neighbour > value } else { neighbour as u64 > value as u64 };
-        if is_above == (step > 0) && fits(neighbour) { (other, self.add_constant(ty, neighbour)) } else { (pred, bound) }
+        if is_above == (step > 0) && fits(neighbour) {
+            (other, self.add_constant(ty, neighbour))
+        } else {
+            (pred, bound)
+        }
     }
 
     /// The first two inputs of `inst`.
