@@ -5,7 +5,7 @@ use extant_codegen::forms::{AnyForm, Dice};
 use extant_codegen::layout::Branches;
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 
-use crate::{Aarch64, table};
+use crate::{Aarch64, neon, table};
 
 static OBJECT_MACHINE: ObjectMachine = ObjectMachine {
     elf_machine: abi::EM_AARCH64,
@@ -38,6 +38,7 @@ fn fill_with_nops(gap: &mut [u8]) {
 fn form(opcode: Opcode) -> &'static dyn AnyForm {
     match opcode.table() {
         1 => &table::ROWS[opcode.row()],
+        2 => &neon::table::ROWS[opcode.row()],
         _ => unreachable!("{opcode:?} is expanded before emission"),
     }
 }

@@ -8,6 +8,7 @@ mod fields;
 mod frame;
 mod immediates;
 mod modifiers;
+mod neon;
 pub mod registers;
 mod relocations;
 mod select;

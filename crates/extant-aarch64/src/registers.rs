@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use extant_mir::{ClassDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units, op};
 
-use crate::table;
+use crate::{neon, table};
 
 /// The general register `x{number}`.
 pub const fn x(number: u16) -> PhysReg {
@@ -120,7 +120,7 @@ fn describe() -> Machine {
         word: Ty::I64,
         registers,
         classes,
-        tables: &[op::DESCRIPTIONS, table::DESCRIPTIONS],
+        tables: &[op::DESCRIPTIONS, table::DESCRIPTIONS, neon::table::DESCRIPTIONS],
         class_for,
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,

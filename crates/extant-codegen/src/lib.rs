@@ -11,6 +11,7 @@ pub mod forms;
 pub mod frame;
 mod frequency;
 pub mod layout;
+pub mod legalize;
 pub mod pipeline;
 pub mod select;
 mod target;

@@ -3,6 +3,7 @@
 use extant_mir::{ControlFlow, Function};
 use extant_regalloc::Allocator;
 
+use crate::legalize::vector::VectorLegalizer;
 use crate::{Settings, Target, Unsupported, allocate, frame, frequency, layout, select};
 
 /// What the passes work on and with. One serves all the functions that a thread compiles.
@@ -20,6 +21,7 @@ pub struct Context {
 #[derive(Debug, Default)]
 struct Passes {
     frequencies: frequency::Frequencies,
+    vectors: VectorLegalizer,
     select: select::Select,
     layout: layout::Layout,
     frame: frame::Finish,
@@ -64,6 +66,7 @@ fn done(pass: impl FnOnce()) -> Result<(), Unsupported> {
 pub const PASSES: &[Pass] = &[
     // Generic MIR, of any type.
     required("frequencies", |c, _, _| done(|| c.passes.frequencies.run(&mut c.function, &c.flow))),
+    required("legalize-vectors", |c, target, _| c.passes.vectors.run(&mut c.function, &c.flow, target)),
     // Generic MIR, of legal types.
     required("select", |c, target, settings| c.passes.select.run(&mut c.function, &c.flow, target, settings)),
     // Target MIR, in SSA form.

@@ -7,11 +7,12 @@ use crate::calls::Abi;
 use crate::emit::Emission;
 use crate::frame::Frames;
 use crate::layout::Branches;
+use crate::legalize::vector::VectorLegality;
 use crate::select::Selection;
 
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
-pub trait Target: Abi + Allocation + Branches + Emission + Frames + Selection + Send + Sync {
+pub trait Target: Abi + Allocation + Branches + Emission + Frames + Selection + VectorLegality + Send + Sync {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;
 }

@@ -16,7 +16,7 @@ use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Shape};
 
 use crate::registers::{FP, SP};
 use crate::table::*;
-use crate::{Aarch64, Features};
+use crate::{Aarch64, Features, neon};
 
 impl Selection for Aarch64 {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
@@ -25,7 +25,7 @@ impl Selection for Aarch64 {
             G_STORE => memory::store(s, inst),
             G_SELECT if !s.ty(s.input(inst, 0)).is_vector() => conditions::select(s, inst),
             G_BITCAST => float::bitcast(s, inst),
-            _ if s.touches_vectors(inst) => return Err(s.unselectable(inst)),
+            _ if s.touches_vectors(inst) => neon::select(s, inst).ok_or_else(|| s.unselectable(inst))?,
             G_ADD => arithmetic::add(s, inst),
             G_SUB => arithmetic::subtract(s, inst),
             G_MUL => arithmetic::multiply(s, inst),

@@ -1,0 +1,3 @@
+//! Legalization.
+
+pub mod vector;
