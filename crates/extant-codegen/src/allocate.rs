@@ -1,6 +1,7 @@
 //! Register allocation as a pass. The work is done by `extant-regalloc`.
 
-use extant_mir::{ControlFlow, Function, Origin};
+use extant_mir::{ControlFlow, Function, Inst, Origin};
+pub use extant_regalloc::FoldableInput;
 use extant_regalloc::{Allocator, Error, Options};
 
 use crate::{Settings, Unsupported};
@@ -11,6 +12,14 @@ pub trait Allocation {
     fn save_cost(&self) -> f32 {
         2.0
     }
+
+    /// For a machine with memory operands: which input of an instruction may be read from a spill slot.
+    fn foldable_input(&self) -> Option<FoldableInput> {
+        None
+    }
+
+    /// Turns `inst` into its form that reads memory, now that the input at `index` is an `Operand::Slot`.
+    fn fold_reload(&self, _function: &mut Function, _inst: Inst, _index: usize) {}
 }
 
 /// Gives every operand of `function` a physical register.
@@ -21,11 +30,20 @@ pub fn run(
     target: &dyn Allocation,
     settings: &Settings,
 ) -> Result<(), Unsupported> {
-    let options = Options { optimize: settings.optimize, check: settings.verify, save_cost: target.save_cost() };
+    let options = Options {
+        optimize: settings.optimize,
+        check: settings.verify,
+        save_cost: target.save_cost(),
+        foldable_input: target.foldable_input(),
+    };
     allocator.run(function, flow, &options).map_err(|error| match error {
         Error::OutOfRegisters(origin) => Unsupported::new(origin, "this needs more registers at once than there are"),
         Error::Wrong(fault) => {
             Unsupported::new(Origin::NONE, format!("internal error in register allocation: {fault}"))
         }
-    })
+    })?;
+    for &(inst, index) in allocator.folded() {
+        target.fold_reload(function, inst, index);
+    }
+    Ok(())
 }

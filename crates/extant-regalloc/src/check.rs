@@ -177,6 +177,9 @@ impl<'a> Checker<'a> {
                     _ => is_ordinary,
                 }
             }
+            (Operand::Reg(reg, Constraint::Any), Operand::Slot(slot, 0)) => {
+                self.after.frame.slots[slot].size >= u64::from(machine.class(self.before.class(reg)).bytes)
+            }
             (Operand::Edge(old, _), Operand::Edge(new, _)) if new.index() >= self.before.block_count() => {
                 self.after.successors(new).eq([old])
             }
@@ -371,7 +374,11 @@ impl<'a> Checker<'a> {
         for (&old, &new) in self.before.inputs(inst).iter().zip(self.after.inputs(inst)) {
             let Some(reg) = old.as_reg() else { continue };
             let width = self.width(self.before.class(reg));
-            for (unit, place) in (0..width).zip(self.places(new, new)) {
+            let places = match new {
+                Operand::Slot(slot, _) => (0..width).map(|unit| Place::Slot(slot, unit)).collect(),
+                _ => self.places(new, new),
+            };
+            for (unit, place) in (0..width).zip(places) {
                 if let Some(content) = self.origin((reg, unit)) {
                     self.claim(place, content);
                 }

@@ -45,6 +45,11 @@ impl Slots {
         self.slots.len()
     }
 
+    /// The frame's slot, if an instruction names it.
+    pub fn find(&self, index: u32) -> Option<Slot> {
+        self.slots[index as usize].1
+    }
+
     pub fn in_frame(&mut self, function: &mut Function, index: u32) -> Slot {
         /// No instruction needs a spill slot to be aligned beyond 16 bytes.
         const MOST_ALIGNMENT: u32 = 4;

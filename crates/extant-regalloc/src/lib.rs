@@ -23,9 +23,11 @@ mod split;
 mod uses;
 mod values;
 mod webs;
+mod whereabouts;
 
 pub use check::check;
-use extant_mir::{ControlFlow, EdgeSplitter, Function, Machine, Origin};
+use extant_mir::{ControlFlow, EdgeSplitter, Function, Inst, Machine, Origin};
+pub use whereabouts::{Location, Whereabouts};
 
 /// How to allocate one function.
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +38,13 @@ pub struct Options {
     pub check: bool,
     /// How many instructions it takes to save and restore one more callee-saved register.
     pub save_cost: f32,
+    /// For a machine with memory operands. If the input that it names is not in a register, it becomes an
+    /// `Operand::Slot` instead of being reloaded, and is listed in [`Allocator::folded`].
+    pub foldable_input: Option<FoldableInput>,
 }
+
+/// Gives the index of the one input of an instruction that may be in memory, if there is one.
+pub type FoldableInput = fn(&Function, Inst) -> Option<usize>;
 
 /// Why a function could not be allocated.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -63,6 +71,7 @@ pub struct Allocator {
     connections: connect::Connections,
     sequencer: parallel::Sequencer,
     splitter: EdgeSplitter,
+    folded: Vec<(Inst, usize)>,
 }
 
 impl Allocator {
@@ -82,7 +91,13 @@ impl Allocator {
             connections: Default::default(),
             sequencer: Default::default(),
             splitter: Default::default(),
+            folded: Vec::new(),
         }
+    }
+
+    /// The instructions of the last function that now have a slot as the input with this index.
+    pub fn folded(&self) -> &[(Inst, usize)] {
+        &self.folded
     }
 
     /// Allocates `function`. Since edges may be split, `flow` is stale afterwards.
@@ -93,7 +108,9 @@ impl Allocator {
         values.compute(function, flow, registers, order);
         let original = (options.check || cfg!(debug_assertions)).then(|| function.clone());
         values.erase_copies(function);
-        uses.compute(function, &flow.cfg, order, registers, values, occupancy);
+        let foldable_input = options.foldable_input;
+        uses::Collector { function, order, registers, values, occupancy, foldable_input, uses, frequency: 0.0 }
+            .run(&flow.cfg);
         liveness.compute(order, values, uses);
         webs.compute(order, values, uses, liveness);
 
@@ -105,8 +122,9 @@ impl Allocator {
         let may_share_slots = uses.second_returns.is_empty() && !function.frame.calls_returns_twice;
         homes.give_slots(function, values, liveness, webs, slots, may_share_slots);
         connect::Connector { function, order, values, liveness, homes, found: &mut self.connections }.run(&flow.cfg);
-        let (busy, unsaved, sequencer) = (&occupancy.busy, assignment.unsaved, &mut self.sequencer);
-        rewrite::Rewriter { function, order, registers, values, homes, busy, unsaved, slots, sequencer }
+        let (busy, unsaved) = (&occupancy.busy, assignment.unsaved);
+        let (sequencer, folded) = (&mut self.sequencer, &mut self.folded);
+        rewrite::Rewriter { function, order, registers, values, homes, busy, unsaved, slots, sequencer, folded }
             .run(&self.connections, &mut self.splitter);
 
         match original {

@@ -29,11 +29,13 @@ pub struct Rewriter<'a> {
     pub unsaved: Units,
     pub slots: &'a mut Slots,
     pub sequencer: &'a mut Sequencer,
+    pub folded: &'a mut Vec<(Inst, usize)>,
 }
 
 impl Rewriter<'_> {
     pub fn run(&mut self, connections: &Connections, splitter: &mut EdgeSplitter) {
         self.sequencer.reset();
+        self.folded.clear();
         self.function.frame.written = 0;
         let mut pending = &connections.in_gaps[..];
         for block in &self.order.blocks {
@@ -76,13 +78,26 @@ impl Rewriter<'_> {
         to
     }
 
+    fn fold(&mut self, inst: Inst, index: usize, home: Home) {
+        let Home::Memory(slot) = home else { unreachable!("an input is {home:?}") };
+        let slot = self.slots.in_frame(self.function, slot);
+        self.function.set_input(inst, index, Operand::Slot(slot, 0));
+        self.folded.push((inst, index));
+    }
+
     /// Rewrites `inst`, after emitting the moves of the gap before it.
     fn rewrite(&mut self, inst: Inst, step: Point) {
         let results = self.function.results(inst).len();
         let mut inputs: SmallVec<[(usize, PhysReg); 8]> = SmallVec::new();
         for index in 0..self.function.inputs(inst).len() {
             let register = match route(self.function, self.order, self.values, inst, step, index) {
-                Some(Route::Direct(value) | Route::Shared(value)) => self.register(value, step),
+                Some(Route::Direct(value) | Route::Shared(value)) => match self.homes.at(value, step) {
+                    Home::Register(register) => register,
+                    home => {
+                        self.fold(inst, index, home);
+                        continue;
+                    }
+                },
                 Some(Route::Within(whole, part)) => self.part(whole, step, part),
                 Some(Route::Fixed(value, register)) => self.deliver(value, step, register),
                 Some(Route::Tied(value, result)) => self.deliver(value, step, self.register(result, step)),

@@ -17,7 +17,8 @@ pub type Ranges = SmallVec<[Range<Point>; 8]>;
 fn around(uses: &[Use]) -> Option<Range<Point>> {
     let start = uses.iter().find(|used| used.kind != Kind::MoveOut)?.point;
     let end = uses.iter().filter(|used| used.kind != Kind::MoveIn).map(Use::end).max()?;
-    (start < end).then_some(start..end)
+    let is_one_fold = end == start + 1 && uses.iter().all(|used| !used.needs_register());
+    (start < end && !is_one_fold).then_some(start..end)
 }
 
 /// A range for the uses in each block.

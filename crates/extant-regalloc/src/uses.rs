@@ -7,6 +7,7 @@
 use extant_graph::{Cfg, Lists};
 use extant_mir::{Constraint, Flags, Function, Inst, Operand, PhysReg, Reg, op};
 
+use crate::FoldableInput;
 use crate::occupancy::Occupancy;
 use crate::order::{Order, Point, Rank, is_in_label};
 use crate::registers::Registers;
@@ -20,6 +21,8 @@ const WIDEST_SHARED_WHOLE: u32 = 16;
 pub enum Kind {
     /// It must be in a register, to be read.
     Read,
+    /// It is read, from a register or from its slot.
+    ReadAnywhere,
     /// It must be in a register, to be written.
     Write,
     /// It must be in a register for both points of the step.
@@ -144,39 +147,6 @@ pub struct Uses {
 }
 
 impl Uses {
-    /// Collects the uses, and reserves fixed and clobbered registers in `occupancy`.
-    pub fn compute(
-        &mut self,
-        function: &Function,
-        cfg: &Cfg,
-        order: &Order,
-        registers: &Registers,
-        values: &mut Values,
-        occupancy: &mut Occupancy,
-    ) {
-        self.pairs.clear();
-        self.affinities.clear();
-        self.second_returns.clear();
-        occupancy.reset(order.end());
-        let mut collector = Collector { function, order, registers, values, occupancy, uses: self, frequency: 0.0 };
-        for rank in order.ranks() {
-            let block = order.block(rank);
-            collector.frequency = block.frequency;
-            for inst in function.insts(block.block).take_while(|&inst| is_in_label(function, inst)) {
-                match function[inst].opcode() {
-                    op::PHI => collector.phi(cfg, inst, rank),
-                    _ => collector.results(inst, block.start),
-                }
-            }
-            for step in (block.first_gap()..block.end).step_by(2) {
-                collector.inputs(order.inst_at(step), step);
-                collector.results(order.inst_at(step), step);
-            }
-        }
-        occupancy.finish_reserving();
-        self.lists.group(values.count(), &self.pairs);
-    }
-
     /// The uses of `value`, in order but for those of phis.
     #[inline]
     pub fn of(&self, value: Value) -> &[Use] {
@@ -184,17 +154,45 @@ impl Uses {
     }
 }
 
-struct Collector<'a> {
-    function: &'a Function,
-    order: &'a Order,
-    registers: &'a Registers,
-    values: &'a mut Values,
-    occupancy: &'a mut Occupancy,
-    uses: &'a mut Uses,
-    frequency: f32,
+/// One search for uses.
+pub struct Collector<'a> {
+    pub function: &'a Function,
+    pub order: &'a Order,
+    pub registers: &'a Registers,
+    pub values: &'a mut Values,
+    pub occupancy: &'a mut Occupancy,
+    pub foldable_input: Option<FoldableInput>,
+    pub uses: &'a mut Uses,
+    /// That of the uses that are being added.
+    pub frequency: f32,
 }
 
 impl Collector<'_> {
+    /// Collects the uses, and reserves the fixed and the clobbered registers.
+    pub fn run(&mut self, cfg: &Cfg) {
+        let (function, order) = (self.function, self.order);
+        self.uses.pairs.clear();
+        self.uses.affinities.clear();
+        self.uses.second_returns.clear();
+        self.occupancy.reset(order.end());
+        for rank in order.ranks() {
+            let block = order.block(rank);
+            self.frequency = block.frequency;
+            for inst in function.insts(block.block).take_while(|&inst| is_in_label(function, inst)) {
+                match function[inst].opcode() {
+                    op::PHI => self.phi(cfg, inst, rank),
+                    _ => self.results(inst, block.start),
+                }
+            }
+            for step in (block.first_gap()..block.end).step_by(2) {
+                self.inputs(order.inst_at(step), step);
+                self.results(order.inst_at(step), step);
+            }
+        }
+        self.occupancy.finish_reserving();
+        self.uses.lists.group(self.values.count(), &self.uses.pairs);
+    }
+
     #[inline]
     fn add(&mut self, value: Value, point: Point, kind: Kind, hint: Hint, is_narrow: bool) {
         self.uses.pairs.push((value.0, Use { point, frequency: self.frequency, hint, kind, is_narrow }));
@@ -238,6 +236,7 @@ impl Collector<'_> {
     fn inputs(&mut self, inst: Inst, step: Point) {
         let function = self.function;
         let opcode = function[inst].opcode();
+        let foldable = self.foldable_input.and_then(|find| find(function, inst));
         for (index, &input) in function.inputs(inst).iter().enumerate() {
             if let Operand::Clobbers(set) = input {
                 self.occupancy.reserve(step + 1, function.clobbered(set));
@@ -250,7 +249,8 @@ impl Collector<'_> {
                 Some(Route::Direct(value)) => {
                     let hint = self.copy_hint(inst, 0);
                     let is_narrow = self.is_narrow(input.reg()) || opcode == op::EXTRACT_PART;
-                    self.add(value, step, Kind::Read, hint, is_narrow);
+                    let can_fold = foldable == Some(index) && !self.values[value].is_free();
+                    self.add(value, step, if can_fold { Kind::ReadAnywhere } else { Kind::Read }, hint, is_narrow);
                 }
                 Some(Route::Within(whole, _)) => self.add(whole, step, Kind::Read, Hint::None, true),
                 Some(Route::Fixed(value, register)) => {

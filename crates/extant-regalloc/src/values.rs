@@ -224,6 +224,11 @@ impl Values {
         self.of_reg[reg.index()]
     }
 
+    /// The value of `reg`, if an instruction defined it.
+    pub fn find(&self, reg: Reg) -> Option<Value> {
+        self.of_reg.get(reg.index()).copied().filter(|value| (value.0 as usize) < self.count())
+    }
+
     pub fn count(&self) -> usize {
         self.data.len()
     }

@@ -2,16 +2,21 @@
 
 mod generate;
 mod machine;
+mod shapes;
 
 use extant_mir::{Function, Inst, Operand, op};
-use extant_regalloc::{Allocator, Options, check};
+use extant_regalloc::{Allocator, FoldableInput, Location, Options, check};
 
 use crate::generate::{Random, program};
 
-const OPTIONS: Options = Options { optimize: true, check: true, save_cost: 2.0 };
+const OPTIONS: Options = Options { optimize: true, check: true, save_cost: 2.0, foldable_input: None };
 
 fn instructions(function: &Function) -> impl Iterator<Item = Inst> {
     function.layout.iter().flat_map(|&block| function.insts(block))
+}
+
+fn second_of_add(function: &Function, inst: Inst) -> Option<usize> {
+    (function[inst].opcode() == machine::ADD).then_some(1)
 }
 
 /// `EXTANT_SEEDS` asks for a longer run.
@@ -24,7 +29,10 @@ fn random_programs_pass_the_checker() {
         for seed in 0..seeds {
             let (before, flow) = program(machine, seed);
             let mut after = before.clone();
-            if let Err(error) = allocator.run(&mut after, &flow, &Options { optimize: seed % 8 != 0, ..OPTIONS }) {
+            let foldable_input = (seed % 3 == 0).then_some(second_of_add as FoldableInput);
+            if let Err(error) =
+                allocator.run(&mut after, &flow, &Options { optimize: seed % 8 != 0, foldable_input, ..OPTIONS })
+            {
                 panic!("seed {seed}, {generals} registers:\n{before}\n{after}\n{error:?}");
             }
         }
@@ -78,4 +86,25 @@ fn the_checker_notices_corruption() {
         assert!(check(&before, &lost).is_err(), "seed {seed}: a lost instruction");
     }
     assert!(tried > 200, "only {tried} programs had a reload to corrupt");
+}
+
+#[test]
+fn whereabouts_agree_with_operands() {
+    let machine = machine::machine(6);
+    let mut allocator = Allocator::new(machine);
+    for seed in 0..200 {
+        let (before, flow) = program(machine, seed);
+        let mut after = before.clone();
+        allocator.run(&mut after, &flow, &OPTIONS).unwrap();
+        for call in instructions(&before).filter(|&inst| before[inst].opcode() == op::CALL) {
+            let holds_call = |first: Inst, last: Inst| {
+                let run = std::iter::successors(Some(first), |&inst| after.next(inst).filter(|_| inst != last));
+                run.into_iter().any(|inst| inst == call)
+            };
+            let runs = allocator.whereabouts(&after, before.input(call, 0));
+            let found: Vec<_> =
+                runs.iter().filter(|run| holds_call(run.first, run.last)).map(|run| run.location).collect();
+            assert_eq!(found, [Location::Register(after.inputs(call)[0].phys())], "seed {seed}");
+        }
+    }
 }
