@@ -87,6 +87,24 @@ pub struct DebugRecord {
     pub address_expression: Md,
 }
 
+impl DebugRecord {
+    /// A record of `kind` that has no operands yet.
+    pub fn new(kind: RecordKind) -> DebugRecord {
+        let none = Md::NULL;
+        DebugRecord {
+            kind,
+            values: SmallVec::new(),
+            is_list: false,
+            variable: none,
+            expression: none,
+            location: none,
+            assign_id: none,
+            address: None,
+            address_expression: none,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct RecordId(u32);
 entity_impl!(RecordId, "record");

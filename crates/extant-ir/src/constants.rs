@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::pool::{Pool, Slot, Span};
 use crate::value::Encoding;
-use crate::{Flags, GlobalId, Interner, Opcode, Type, TypeKind, Value, ValueKind, View, limits};
+use crate::{Flags, GlobalId, IntPredicate, Interner, Opcode, Type, TypeKind, Value, ValueKind, View, limits};
 
 /// Names, within one function, a block whose address is taken. [`crate::Body::labels`] says which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,16 +17,32 @@ pub struct Label(pub u32);
 /// An operation on constants, left for the linker or for run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ConstExpr<'a> {
-    /// A cast, a binary operation, `getelementptr` or a vector operation.
+    /// `add`, `sub`, `xor`, `trunc`, `getelementptr` or a cast that keeps the bits, once the IR is verified.
     pub opcode: Opcode,
     /// Its poison flags.
     pub flags: Flags,
     /// The type that `getelementptr` indexes; otherwise `void`.
     pub source_type: Type,
+    /// The condition of `icmp`.
+    pub predicate: Option<IntPredicate>,
     /// The bounds of `inrange`.
     pub in_range: Option<(i64, i64)>,
     /// As for the instruction.
     pub operands: &'a [Value],
+}
+
+impl<'a> ConstExpr<'a> {
+    /// An expression with no flags and no detail.
+    pub fn new(opcode: Opcode, operands: &'a [Value]) -> Self {
+        ConstExpr { opcode, flags: Flags::NONE, source_type: Type::VOID, predicate: None, in_range: None, operands }
+    }
+
+    /// Whether LLVM 22 has no such expression. The readers turn these into instructions.
+    pub fn is_obsolete(&self) -> bool {
+        use Opcode::*;
+        let is_cast = matches!(self.opcode, Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast);
+        !is_cast && !matches!(self.opcode, Add | Sub | Xor | GetElementPtr)
+    }
 }
 
 /// The callee of an inline-assembly call.
@@ -104,6 +120,7 @@ pub(crate) struct ConstTable {
     /// Expressions without their operands.
     operations: Vec<ConstExpr<'static>>,
     unique: HashTable<(u64, u32)>,
+    has_obsolete: bool,
 }
 
 impl ConstTable {
@@ -113,6 +130,7 @@ impl ConstTable {
         self.members.clear();
         self.operations.clear();
         self.unique.clear();
+        self.has_obsolete = false;
     }
 }
 
@@ -156,8 +174,9 @@ impl Pool {
             Const::Data(bytes) => Stored::Data(Span::push(&mut self.bytes, bytes)),
             Const::Aggregate(members) => Stored::Aggregate(Span::push(&mut table.members, members)),
             Const::Splat(lane) => Stored::Splat(lane),
-            Const::Expr(ConstExpr { opcode, flags, source_type, in_range, operands }) => {
-                table.operations.push(ConstExpr { opcode, flags, source_type, in_range, operands: &[] });
+            Const::Expr(expr @ ConstExpr { opcode, flags, source_type, predicate, in_range, operands }) => {
+                table.has_obsolete |= expr.is_obsolete();
+                table.operations.push(ConstExpr { opcode, flags, source_type, predicate, in_range, operands: &[] });
                 Stored::Expr(table.operations.len() as u32 - 1, Span::push(&mut table.members, operands))
             }
             Const::BlockAddress(function, label) => Stored::BlockAddress(function, label),
@@ -259,6 +278,11 @@ impl<'a> View<'a> {
     /// The source lane for each lane of a `shufflevector` with this mask; none for a poison lane.
     pub fn shuffle_mask(self, mask: Value) -> impl Iterator<Item = Option<u32>> + use<'a> {
         (0..self.member_count(self.type_of(mask))).map(move |lane| Some(self.as_u64(self.member(mask, lane)?)? as u32))
+    }
+
+    /// Whether the module or the body has ever held an expression that [`ConstExpr::is_obsolete`].
+    pub fn has_obsolete_constants(self) -> bool {
+        self.module.pool.constants.has_obsolete || self.body.pool.constants.has_obsolete
     }
 
     /// The element size in bytes, if arrays of type `ty` are held as [`Const::Data`].

@@ -129,10 +129,10 @@ macro_rules! flags {
 
             /// The flags that `word` sets.
             #[inline]
-            pub fn from_keyword(word: &str) -> Option<Flags> {
+            pub fn from_keyword(word: &[u8]) -> Option<Flags> {
                 let flag = match word {
-                    $($text => Flags::$name,)*
-                    "fast" => Flags::FAST,
+                    $(_ if word == $text.as_bytes() => Flags::$name,)*
+                    b"fast" => Flags::FAST,
                     _ => return None,
                 };
                 Some(if flag == Flags::INBOUNDS { flag | Flags::NUSW } else { flag })
@@ -250,9 +250,9 @@ macro_rules! conventions {
 
             /// The convention that LLVM's text spells as `word`.
             #[inline]
-            pub fn from_keyword(word: &str) -> Option<CallConv> {
+            pub fn from_keyword(word: &[u8]) -> Option<CallConv> {
                 match word {
-                    $($text => Some(CallConv::$name),)*
+                    $(_ if word == $text.as_bytes() => Some(CallConv::$name),)*
                     _ => None,
                 }
             }

@@ -22,9 +22,9 @@ macro_rules! keywords {
 
             /// The variant that LLVM's text spells as `word`.
             #[inline]
-            pub fn from_keyword(word: &str) -> Option<Self> {
-                match word {
-                    $($text => Some(Self::$variant),)*
+            pub fn from_keyword(word: impl AsRef<[u8]>) -> Option<Self> {
+                match word.as_ref() {
+                    $(word if word == $text.as_bytes() => Some(Self::$variant),)*
                     _ => None,
                 }
             }

@@ -167,17 +167,26 @@ pub(crate) struct Shape {
     preferred: Align,
     sized: bool,
     depth: u32,
+    /// How many scalars it flattens to; a vector or an empty aggregate counts as one.
+    parts: u64,
     offsets: Option<Span<u64>>,
 }
 
 impl Shape {
     /// Its depth is what a type that contains itself is left with.
-    pub const UNSIZED: Shape =
-        Shape { bits: 0, abi: Align::ONE, preferred: Align::ONE, sized: false, depth: u32::MAX, offsets: None };
+    pub const UNSIZED: Shape = Shape {
+        bits: 0,
+        abi: Align::ONE,
+        preferred: Align::ONE,
+        sized: false,
+        depth: u32::MAX,
+        parts: 1,
+        offsets: None,
+    };
 
     #[inline]
     fn leaf(bits: u64, rule: Rule) -> Shape {
-        Shape { bits, abi: rule.abi, preferred: rule.preferred, sized: true, depth: 0, offsets: None }
+        Shape { bits, abi: rule.abi, preferred: rule.preferred, sized: true, depth: 0, parts: 1, offsets: None }
     }
 
     #[inline]
@@ -253,6 +262,11 @@ impl<'a> View<'a> {
         self.shape(ty).depth
     }
 
+    /// The size of `ty` in bytes, or the number of its members at all levels if that is greater.
+    pub(crate) fn bulk(self, ty: Type) -> u64 {
+        self.alloc_size(ty).max(self.shape(ty).parts)
+    }
+
     /// The types that `ty` is directly made of.
     pub(crate) fn type_parts(self, ty: Type) -> impl Iterator<Item = Type> + use<'a> {
         let (first, rest) = match self.kind(ty) {
@@ -302,9 +316,12 @@ impl Interner<'_> {
             _ => Shape::UNSIZED,
         };
         let depth = view.type_parts(ty).map(|part| view.type_depth(part)).max().unwrap_or(0).saturating_add(1);
+        let parts = view.type_parts(ty).map(|part| view.shape(part).parts).fold(0, u64::saturating_add);
+        let parts =
+            if let TypeKind::Array(_, count) = view.kind(ty) { parts.saturating_mul(count) } else { parts }.max(1);
         let types = &mut self.own().0.types;
         let offsets = Some(Span::push(&mut types.offsets, &offsets));
-        types.entries[slot.index()].shape = Shape { depth, offsets, ..shape };
+        types.entries[slot.index()].shape = Shape { depth, parts, offsets, ..shape };
     }
 }
 

@@ -14,8 +14,10 @@ mod keywords;
 mod attributes;
 mod body;
 mod constants;
+mod debug;
 mod edit;
 mod error;
+mod floats;
 mod instruction;
 mod intrinsics;
 mod layout;
@@ -23,13 +25,17 @@ pub mod limits;
 mod metadata;
 mod module;
 mod pool;
+mod print;
+pub mod spelling;
 mod types;
 mod value;
+mod verify;
 
 pub use attributes::{Attr, AttrBuilder, AttrSet, AttrSetId, AttrValue, Attributes};
 pub use body::{Body, Bundle, Call, CallSite, CallSiteId, DebugRecord, RecordKind};
 pub use constants::{Const, ConstExpr, InlineAsm, Label};
 pub use cranelift_entity::EntityRef;
+pub use debug::{DiKey, DiKind, DiNode, DiValue, DiVocabulary, di_flags, dw_op};
 pub use error::{Error, Pos, Result};
 pub use extant_graph::Block;
 pub use instruction::{
@@ -43,5 +49,7 @@ pub use module::{
     UnnamedAddr, Variable, Visibility,
 };
 pub use pool::{Interner, View};
+pub use print::{print_function, print_module};
 pub use types::{FloatKind, FunctionType, StructType, Type, TypeKind};
 pub use value::{Value, ValueKind};
+pub use verify::{Verifier, verify_module};

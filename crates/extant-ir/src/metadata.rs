@@ -1,7 +1,7 @@
 //! Metadata.
 
 use crate::pool::{Pool, Slot, Span};
-use crate::{Interner, Value, View};
+use crate::{DiKey, DiKind, DiNode, DiValue, Interner, Value, View};
 
 /// The handle of a piece of metadata. Equal nodes may have different handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,6 +64,8 @@ pub enum Metadata<'a> {
     Location(Location),
     /// `!DIExpression(...)`: DWARF operations, each followed by its arguments.
     Expression(&'a [u64]),
+    /// Any other node of debug information.
+    Debug(DiNode<'a>),
 }
 
 /// The name under which metadata is attached.
@@ -119,6 +121,7 @@ enum Stored {
     Tuple(Span<Md>),
     Location(Location),
     Expression(Span<u64>),
+    Debug(DiKind, Span<(DiKey, DiValue)>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -127,14 +130,21 @@ pub(crate) struct MetadataTable {
     distinct: Vec<bool>,
     operands: Vec<Md>,
     words: Vec<u64>,
+    fields: Vec<(DiKey, DiValue)>,
 }
 
 impl MetadataTable {
+    /// The handles of all its metadata.
+    pub fn handles(&self, local: bool) -> impl ExactSizeIterator<Item = Md> + use<> {
+        (0..self.nodes.len()).map(move |index| Md(Slot::new(index, local)))
+    }
+
     pub fn clear(&mut self) {
         self.nodes.clear();
         self.distinct.clear();
         self.operands.clear();
         self.words.clear();
+        self.fields.clear();
     }
 }
 
@@ -153,6 +163,7 @@ impl<'a> View<'a> {
             Stored::Tuple(operands) => Metadata::Tuple(operands.of(&table.operands)),
             Stored::Location(location) => Metadata::Location(location),
             Stored::Expression(words) => Metadata::Expression(words.of(&table.words)),
+            Stored::Debug(kind, fields) => Metadata::Debug(DiNode { kind, fields: fields.of(&table.fields) }),
         }
     }
 
@@ -184,6 +195,16 @@ impl<'a> View<'a> {
     /// The place, if `md` is a location.
     pub fn md_location(self, md: Md) -> Option<Location> {
         if let Metadata::Location(location) = self.metadata(md) { Some(location) } else { None }
+    }
+
+    /// The node, if `md` is debug information other than a location or an expression.
+    pub fn md_debug(self, md: Md) -> Option<DiNode<'a>> {
+        if let Metadata::Debug(node) = self.metadata(md) { Some(node) } else { None }
+    }
+
+    /// The operations of an expression; empty for anything else.
+    pub fn md_expression(self, md: Md) -> &'a [u64] {
+        if let Metadata::Expression(words) = self.metadata(md) { words } else { &[] }
     }
 
     /// The name of `kind`, without the `!`.
@@ -223,6 +244,7 @@ impl Interner<'_> {
             Metadata::Tuple(operands) => Stored::Tuple(Span::push(&mut table.operands, operands)),
             Metadata::Location(location) => Stored::Location(location),
             Metadata::Expression(words) => Stored::Expression(Span::push(&mut table.words, words)),
+            Metadata::Debug(node) => Stored::Debug(node.kind, Span::push(&mut table.fields, node.fields)),
         };
     }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::layout::Shape;
 use crate::pool::{Pool, Slot, Span};
-use crate::{Interner, Module, View};
+use crate::{Interner, Module, Value, View};
 
 /// A type. Equal types have equal handles; [`View::kind`] describes one.
 ///
@@ -191,6 +191,8 @@ enum Stored {
 pub(crate) struct TypeEntry {
     stored: Stored,
     name: Option<Span<u8>>,
+    /// For a structure whose name is empty.
+    number: u32,
     pub opaque: bool,
     pub shape: Shape,
 }
@@ -200,6 +202,7 @@ pub(crate) struct TypeTable {
     pub entries: Vec<TypeEntry>,
     pub offsets: Vec<u64>,
     lists: Vec<Type>,
+    numbered_structs: u32,
     unique: HashTable<(u64, u32)>,
 }
 
@@ -310,6 +313,16 @@ impl<'a> View<'a> {
         Some(pool.types.entries[slot.index()].name?.of(&pool.bytes))
     }
 
+    pub(crate) fn struct_number(self, ty: Type) -> u32 {
+        ty.slot().map_or(0, |slot| self.pool(slot).types.entries[slot.index()].number)
+    }
+
+    /// The type that the constant `indices` of `extractvalue` reach in `aggregate`, if they are valid.
+    pub fn extracted_type(self, aggregate: Type, indices: &[Value]) -> Option<Type> {
+        let step = |ty, &index| self.member_type(ty, self.as_u64(index)?).filter(|_| self.is_aggregate(ty));
+        indices.iter().try_fold(aggregate, step).filter(|_| !indices.is_empty())
+    }
+
     /// Whether `ty` is a named structure without a body.
     pub fn is_opaque(self, ty: Type) -> bool {
         ty.slot().is_some_and(|slot| self.pool(slot).types.entries[slot.index()].opaque)
@@ -345,7 +358,7 @@ impl Interner<'_> {
             }
         };
         let index = types.entries.len();
-        types.entries.push(TypeEntry { stored, name: None, opaque: false, shape: Shape::UNSIZED });
+        types.entries.push(TypeEntry { stored, name: None, number: 0, opaque: false, shape: Shape::UNSIZED });
         types.unique.insert_unique(hash, (hash, index as u32), |&(hash, _)| hash);
         let slot = Slot::new(index, local);
         self.lay_out(slot);
@@ -375,10 +388,12 @@ impl Interner<'_> {
 impl Module {
     /// Adds an opaque structure that differs from every other type.
     pub fn declare_struct(&mut self, name: &[u8]) -> Type {
+        let number = self.pool.types.numbered_structs;
+        self.pool.types.numbered_structs += u32::from(name.is_empty());
         let name = Some(Span::push(&mut self.pool.bytes, name));
         let entries = &mut self.pool.types.entries;
         let stored = Stored::Struct { fields: Span::default(), packed: false };
-        entries.push(TypeEntry { stored, name, opaque: true, shape: Shape::UNSIZED });
+        entries.push(TypeEntry { stored, name, number, opaque: true, shape: Shape::UNSIZED });
         Type::interned(Slot::new(entries.len() - 1, false))
     }
 

@@ -1,1 +1,65 @@
 //! Internal to extant: readers of LLVM text and bitcode.
+//!
+//! [`read`] makes one quick pass that skips the bodies of functions, and yields the [`Module`]. The bodies are then
+//! read on demand, on any thread. What comes out has the forms of LLVM 22, and has not yet been verified.
+
+mod checked;
+mod forward;
+mod text;
+mod upgrade;
+
+use extant_ir::{Body, Error, GlobalId, Module, Pos, Result, limits};
+
+/// Reads everything in `source` except the bodies of its functions.
+pub fn read(source: &[u8]) -> Result<(Module, Bodies<'_>)> {
+    if source.len() > limits::INPUT_BYTES {
+        return Err(Error::new(Pos::NONE, "the input is over the limit of 2 GiB"));
+    }
+    let (mut module, bodies) = text::read(source)?;
+    let upgrades = upgrade::declarations(&mut module);
+    Ok((module, Bodies { format: bodies, upgrades }))
+}
+
+/// Reads the whole of `source`: the module, and the bodies of its defined functions in order.
+pub fn read_all(source: &[u8]) -> Result<(Module, Vec<Body>)> {
+    let (module, bodies) = read(source)?;
+    let bodies = bodies.read_all(&module)?;
+    Ok((module, bodies))
+}
+
+/// The bodies of a module, waiting to be read. Threads may share it.
+pub struct Bodies<'a> {
+    format: text::Bodies<'a>,
+    upgrades: upgrade::Upgrades,
+}
+
+/// Memory that one thread reuses from body to body.
+#[derive(Default)]
+pub struct ReadContext {
+    text: text::Locals,
+}
+
+impl Bodies<'_> {
+    /// Reads the body of `function`, one of [`Module::defined_functions`], in place of what `body` held.
+    pub fn read(&self, module: &Module, function: GlobalId, body: &mut Body, context: &mut ReadContext) -> Result<()> {
+        body.start(module, function);
+        self.format.read(module, body, &mut context.text)?;
+        self.upgrades.apply(module, body);
+        Ok(())
+    }
+
+    /// Reads the bodies of all defined functions, in order.
+    pub fn read_all(&self, module: &Module) -> Result<Vec<Body>> {
+        let mut context = ReadContext::default();
+        let read = |function| {
+            let mut body = Body::default();
+            self.read(module, function, &mut body, &mut context).map(|()| body)
+        };
+        module.defined_functions().map(read).collect()
+    }
+
+    /// How many bytes of input the body of `function` takes: a measure for sharing out work.
+    pub fn size(&self, function: GlobalId) -> usize {
+        self.format.size(function)
+    }
+}

@@ -1,0 +1,262 @@
+//! Constants.
+
+use extant_ir::{
+    Const, ConstExpr, Error, Flags, FloatKind, GlobalId, InlineAsm, IntPredicate, Opcode, Pos, Result, Type, TypeKind,
+    Value, limits,
+};
+use smallvec::{SmallVec, smallvec};
+
+use super::lexer::{Token, decimal};
+use super::parser::{At, Parser};
+use crate::checked;
+
+/// An integer in two's complement, low word first. The top bit of the last word is its sign.
+pub type Words = SmallVec<[u64; 4]>;
+
+impl Parser<'_, '_> {
+    /// A constant that must have type `ty`.
+    pub fn constant(&mut self, ty: Type) -> Result<Value> {
+        let pos = self.lex.pos();
+        let value = match self.lex.token {
+            Token::Int if ty.is_int() => return self.integer(ty),
+            Token::Float if let Some(kind) = ty.float_kind() => return self.float(kind),
+            Token::Global => self.global_reference()?.into(),
+            Token::Word => self.word_constant(ty)?,
+            Token::Mark(b'[' | b'{' | b'<') => self.nested(|parser| parser.aggregate(ty))?,
+            _ => return Err(self.expected_value(ty)),
+        };
+        let view = self.view();
+        // The address space of a global is not known until it has been parsed; the verifier checks those uses.
+        let is_unparsed =
+            || ty.is_pointer() && value.as_global().is_some_and(|id| view.module[id].value_type == Type::VOID);
+        if view.type_of(value) != ty && !is_unparsed() {
+            return Err(Error::new(pos, checked::mismatch(view, ty, view.type_of(value))));
+        }
+        Ok(value)
+    }
+
+    #[cold]
+    fn expected_value(&self, ty: Type) -> Error {
+        self.lex.expected(&format!("a value of type '{}'", self.view().show(ty)))
+    }
+
+    pub fn typed_constant(&mut self) -> Result<Value> {
+        let ty = self.ty()?;
+        self.constant(ty)
+    }
+
+    fn global_reference(&mut self) -> Result<GlobalId> {
+        if self.lex.token != Token::Global {
+            return Err(self.lex.expected("the name of a global"));
+        }
+        let id = *self.symbols.globals.get(&self.lex.name()).ok_or_else(|| self.undefined('@'))?;
+        Ok(self.take(id))
+    }
+
+    /// An integer literal, truncated to `ty` as LLVM does.
+    #[inline]
+    pub fn integer(&mut self, ty: Type) -> Result<Value> {
+        if self.lex.token == Token::Int && self.lex.text.len() <= 18 {
+            let negative = self.lex.text[0] == b'-';
+            let magnitude = decimal(&self.lex.text[usize::from(negative)..]).unwrap_or(0) as i64;
+            self.lex.advance();
+            return Ok(self.out.int(ty, if negative { -magnitude } else { magnitude }));
+        }
+        let mut words = self.words()?;
+        let sign = (words[words.len() - 1] as i64 >> 63) as u64;
+        words.resize(ty.int_bits().unwrap_or(0).div_ceil(64) as usize, sign);
+        Ok(self.out.wide_int(ty, &words))
+    }
+
+    /// An integer literal of any length: decimal, or hexadecimal after `u0x` or `s0x`.
+    pub fn words(&mut self) -> Result<Words> {
+        let (radix, digits) = match (self.lex.token, self.lex.text) {
+            (Token::Word, [b'u' | b's', b'0', b'x', digits @ ..]) => (16, digits),
+            (Token::Int, [b'-', digits @ ..] | digits) => (10, digits),
+            _ => return Err(self.lex.expected("an integer")),
+        };
+        if digits.len() > limits::INTEGER_BITS as usize / 3 {
+            return Err(self.error(format!("this integer is over the limit of {} bits", limits::INTEGER_BITS)));
+        }
+        let mut words: Words = smallvec![0];
+        for chunk in digits.chunks(15) {
+            let value = str::from_utf8(chunk).ok().and_then(|chunk| u64::from_str_radix(chunk, radix).ok());
+            let mut carry = value.ok_or_else(|| self.lex.expected("an integer"))?;
+            for word in &mut words {
+                (*word, carry) = word.carrying_mul(u64::from(radix).pow(chunk.len() as u32), carry);
+            }
+            words.extend((carry != 0).then_some(carry));
+        }
+        let top = words.len() - 1;
+        words.push(0);
+        match self.lex.text[0] {
+            b'-' => {
+                let mut borrow = false;
+                words.iter_mut().for_each(|word| (*word, borrow) = 0u64.borrowing_sub(*word, borrow));
+            }
+            // The highest bit that is set is the sign.
+            b's' if words[top] != 0 => (words[top], words[top + 1]) = (words[top] | !0 << words[top].ilog2(), !0),
+            _ => {}
+        }
+        Ok(self.take(words))
+    }
+
+    fn float(&mut self, kind: FloatKind) -> Result<Value> {
+        let text = str::from_utf8(self.lex.text).unwrap_or_default();
+        let hex = |digits: &str, most: usize| u128::from_str_radix(digits, 16).ok().filter(|_| digits.len() <= most);
+        let bits = match (text.split_at_checked(3).unwrap_or_default(), kind) {
+            (("0xH", digits), FloatKind::Half) | (("0xR", digits), FloatKind::BFloat) => hex(digits, 4),
+            (("0xK", digits), FloatKind::X86Fp80) => hex(digits, 20).filter(|_| digits.len() == 20),
+            // The low word comes first.
+            (("0xL", digits), FloatKind::Fp128) => {
+                hex(digits, 32).filter(|_| digits.len() == 32).map(|bits| bits.rotate_left(64))
+            }
+            _ if let Some(digits) = text.strip_prefix("0x") => {
+                hex(digits, 16).and_then(|bits| kind.exactly(f64::from_bits(bits as u64)))
+            }
+            _ => text.parse().ok().and_then(|value| kind.exactly(value)),
+        };
+        let bits = bits.ok_or_else(|| self.error(format!("this is not exactly a value of type '{kind}'")))?;
+        self.lex.advance();
+        Ok(self.out.constant(Type::float(kind), Const::Float(bits)))
+    }
+
+    fn word_constant(&mut self, ty: Type) -> Result<Value> {
+        let is_data = checked::is_data(self.view(), ty) || ty == Type::TOKEN;
+        let value = match self.lex.text {
+            b"true" => Value::TRUE,
+            b"false" => Value::FALSE,
+            b"null" if ty.is_pointer() => Value::zero(ty),
+            b"none" if ty == Type::TOKEN => Value::zero(ty),
+            b"zeroinitializer" if is_data => Value::zero(ty),
+            b"undef" if is_data => Value::undef(ty),
+            b"poison" if is_data => Value::poison(ty),
+            [b'u' | b's', b'0', b'x', ..] if ty.is_int() => return self.integer(ty),
+            b"c" => return self.byte_string(),
+            b"splat" if self.view().lanes(ty).is_some() => return self.splat(ty),
+            b"blockaddress" => return self.block_address(),
+            word @ (b"dso_local_equivalent" | b"no_cfi") => {
+                self.lex.advance();
+                let global = self.global_reference()?;
+                let constant = if word == b"no_cfi" { Const::NoCfi(global) } else { Const::DsoLocalEquivalent(global) };
+                return Ok(self.out.constant(Type::PTR, constant));
+            }
+            b"ptrauth" => return Err(self.error("signed pointer constants are not supported")),
+            _ => return self.nested(|parser| parser.expression(ty)),
+        };
+        Ok(self.take(value))
+    }
+
+    fn byte_string(&mut self) -> Result<Value> {
+        self.lex.advance();
+        let bytes = self.string()?;
+        let ty = self.out.ty(TypeKind::Array(Type::I8, bytes.len() as u64));
+        Ok(self.out.constant(ty, Const::Data(&bytes)))
+    }
+
+    fn splat(&mut self, ty: Type) -> Result<Value> {
+        let pos = self.take(self.lex.pos());
+        let lane = self.nested(|parser| parser.parenthesized(Self::typed_constant))?;
+        let view = self.view();
+        if view.type_of(lane) != view.scalar_type(ty) {
+            return Err(Error::new(pos, checked::mismatch(view, view.scalar_type(ty), view.type_of(lane))));
+        }
+        Ok(self.out.constant(ty, Const::Splat(lane)))
+    }
+
+    fn block_address(&mut self) -> Result<Value> {
+        self.lex.advance();
+        self.parenthesized(|parser| {
+            let function = parser.global_reference()?;
+            parser.expect(b',')?;
+            let label =
+                parser.symbols.labels.get(&(function, parser.lex.name())).filter(|_| parser.lex.token == Token::Local);
+            let label = *label.ok_or_else(|| parser.lex.expected("the name of a block"))?;
+            parser.lex.advance();
+            Ok(parser.out.constant(Type::PTR, Const::BlockAddress(function, label)))
+        })
+    }
+
+    fn aggregate(&mut self, ty: Type) -> Result<Value> {
+        let pos = self.lex.pos();
+        let (open, close, packed) = match self.view().kind(ty) {
+            TypeKind::Array(..) => (b'[', b']', false),
+            TypeKind::Vector(..) => (b'<', b'>', false),
+            TypeKind::Struct(structure) => (b'{', b'}', structure.packed),
+            _ => return Err(self.expected_value(ty)),
+        };
+        if packed {
+            self.expect(b'<')?;
+        }
+        self.expect(open)?;
+        let mut members = SmallVec::<[Value; 16]>::new();
+        self.list(close, |parser| parser.typed_constant().map(|member| members.push(member)))?;
+        if packed {
+            self.expect(b'>')?;
+        }
+        checked::aggregate(&mut self.out, ty, &members).at(pos)
+    }
+
+    /// The flags after an opcode, of those that are `allowed`.
+    #[inline]
+    pub fn flags(&mut self, allowed: Flags) -> Flags {
+        let mut flags = Flags::NONE;
+        while let Some(flag) = self.eat_keyword(|word| Flags::from_keyword(word).filter(|&flag| allowed.contains(flag)))
+        {
+            flags |= flag;
+        }
+        flags
+    }
+
+    /// A constant expression. `expected` serves only the message if there is none.
+    pub fn expression(&mut self, expected: Type) -> Result<Value> {
+        let pos = self.lex.pos();
+        let opcode = self.eat_keyword(Opcode::from_keyword).ok_or_else(|| self.expected_value(expected))?;
+        let mut expr = ConstExpr { flags: self.flags(opcode.allowed_flags()), ..ConstExpr::new(opcode, &[]) };
+        if opcode == Opcode::ICmp {
+            expr.predicate = Some(self.keyword("a condition", IntPredicate::from_keyword)?);
+        } else if opcode == Opcode::GetElementPtr && self.eat_word("inrange") {
+            expr.in_range = Some(self.parenthesized(Self::signed_pair)?);
+        }
+        self.expect(b'(')?;
+        if opcode == Opcode::GetElementPtr {
+            expr.source_type = self.ty()?;
+            self.expect(b',')?;
+        }
+        let mut operands = SmallVec::<[Value; 4]>::new();
+        while operands.is_empty() || self.eat(b',') {
+            // Before LLVM 19 this marked an index; it was only ever a hint.
+            self.eat_word("inrange");
+            operands.push(self.typed_constant()?);
+        }
+        let ty = self.expression_type(opcode, &operands, pos)?;
+        self.expect(b')')?;
+        checked::expression(&mut self.out, ty, ConstExpr { operands: &operands, ..expr }).at(pos)
+    }
+
+    fn expression_type(&mut self, opcode: Opcode, operands: &[Value], pos: Pos) -> Result<Type> {
+        if opcode.is_cast() {
+            self.expect_word("to")?;
+            return self.ty();
+        }
+        checked::expression_type(&mut self.out, opcode, operands).at(pos)
+    }
+
+    /// Two signed 64-bit integers and the comma between them.
+    pub fn signed_pair(&mut self) -> Result<(i64, i64)> {
+        let first = self.words()?[0] as i64;
+        self.expect(b',')?;
+        Ok((first, self.words()?[0] as i64))
+    }
+
+    /// What follows `asm` in a call.
+    pub fn inline_asm(&mut self) -> Result<Value> {
+        let [side_effects, align_stack, intel_dialect, can_unwind] =
+            ["sideeffect", "alignstack", "inteldialect", "unwind"].map(|word| self.eat_word(word));
+        let template = &self.string()?;
+        self.expect(b',')?;
+        let constraints = &self.string()?;
+        let asm = InlineAsm { template, constraints, side_effects, align_stack, intel_dialect, can_unwind };
+        Ok(self.out.constant(Type::PTR, Const::InlineAsm(asm)))
+    }
+}

@@ -1,0 +1,208 @@
+//! Rewrites what older versions of LLVM wrote into the forms of LLVM 22.
+
+use extant_ir::{
+    Attr, AttrBuilder, AttrValue, Attributes, Body, Const, Detail, FunctionType, GlobalId, GlobalKind, Inst, InstData,
+    Interner, Intrinsic, Module, Opcode, Type, TypeKind, Value, spelling,
+};
+use rustc_hash::FxHashMap;
+
+/// The value of `memory(...)` that allows `access` (1 to read, 2 to write) everywhere.
+pub fn memory_everywhere(access: u64) -> u64 {
+    (0..spelling::MEMORY_LOCATIONS.len()).map(|location| access << (2 * location)).sum()
+}
+
+/// Adds what the obsolete attribute `name` meant, and says whether there was one.
+pub fn old_attribute(builder: &mut AttrBuilder, name: &[u8]) -> bool {
+    match name {
+        b"nocapture" => builder.add_value(Attr::Captures, AttrValue::Int(0)),
+        b"argmemonly" => restrict_memory(builder, 0b0011),
+        b"inaccessiblememonly" => restrict_memory(builder, 0b1100),
+        b"inaccessiblemem_or_argmemonly" => restrict_memory(builder, 0b1111),
+        _ => return false,
+    }
+    true
+}
+
+fn restrict_memory(builder: &mut AttrBuilder, allowed: u64) {
+    let before = builder.as_set().int(Attr::Memory).unwrap_or(memory_everywhere(3));
+    builder.add_value(Attr::Memory, AttrValue::Int(before & allowed));
+}
+
+/// Respells the attributes that now mean something else, or nothing, on a function.
+pub fn function_attributes(builder: &mut AttrBuilder) {
+    if builder.is_empty() {
+        return;
+    }
+    for (attr, access) in [(Attr::ReadNone, 0), (Attr::ReadOnly, 1), (Attr::WriteOnly, 2)] {
+        if builder.remove(attr) {
+            restrict_memory(builder, memory_everywhere(access));
+        }
+    }
+    let set = builder.as_set();
+    if set.string("frame-pointer").is_none() {
+        if set.string("no-frame-pointer-elim") == Some(b"true") {
+            builder.add_string(b"frame-pointer", b"all");
+        } else if set.string("no-frame-pointer-elim-non-leaf").is_some() {
+            builder.add_string(b"frame-pointer", b"non-leaf");
+        }
+    }
+}
+
+/// How the arguments of an intrinsic have changed.
+#[derive(Clone, Copy)]
+enum Change {
+    /// The argument at this index is gone.
+    Drop(usize),
+    /// The argument at this index is now the alignment of the pointer before it.
+    AlignPrevious(usize),
+    /// So many `i1 false` follow.
+    AppendFalse(usize),
+}
+
+impl Change {
+    fn needed(intrinsic: Intrinsic, param_count: usize) -> Option<Change> {
+        use Intrinsic::*;
+        Some(match (intrinsic, param_count) {
+            (LifetimeStart | LifetimeEnd, 2) => Change::Drop(0),
+            (Memcpy | Memmove | Memset, 5) => Change::Drop(3),
+            (MaskedLoad | MaskedGather, 4) => Change::AlignPrevious(1),
+            (MaskedStore | MaskedScatter, 4) => Change::AlignPrevious(2),
+            (Ctlz | Cttz, 1) => Change::AppendFalse(1),
+            (ObjectSize, 2 | 3) => Change::AppendFalse(4 - param_count),
+            _ => return None,
+        })
+    }
+
+    fn apply<T: Copy>(self, items: &mut Vec<T>, new_item: T) {
+        match self {
+            Change::Drop(index) | Change::AlignPrevious(index) if index < items.len() => drop(items.remove(index)),
+            Change::Drop(_) | Change::AlignPrevious(_) => {}
+            Change::AppendFalse(count) => items.extend(std::iter::repeat_n(new_item, count)),
+        }
+    }
+
+    fn attributes(self, out: &mut Interner, old: Attributes, align: Option<u64>) -> Attributes {
+        let mut params = out.view().param_attr_ids(old).to_vec();
+        if let (Change::AlignPrevious(index), Some(align @ 1..)) = (self, align) {
+            params.resize(params.len().max(index), Default::default());
+            let mut pointer = AttrBuilder::default();
+            pointer.add_all(out.view().attrs(params[index - 1]));
+            pointer.add_value(Attr::Align, AttrValue::Int(align));
+            params[index - 1] = out.attr_set(&mut pointer);
+        }
+        self.apply(&mut params, Default::default());
+        out.attributes(old.function, old.result, &params)
+    }
+}
+
+/// The intrinsics whose declarations were upgraded, each with its old type.
+#[derive(Default)]
+pub struct Upgrades(FxHashMap<GlobalId, (Type, Change)>);
+
+/// Gives the declarations of intrinsics their present types.
+pub fn declarations(module: &mut Module) -> Upgrades {
+    let mut upgrades = Upgrades::default();
+    for id in module.globals.keys() {
+        upgrades.0.extend(declaration(module, id).map(|upgrade| (id, upgrade)));
+    }
+    upgrades
+}
+
+fn declaration(module: &mut Module, id: GlobalId) -> Option<(Type, Change)> {
+    let (function, old_type) = (module[id].as_function().filter(|function| !function.defined)?, module[id].value_type);
+    let FunctionType { result, params, variadic } = module.view().as_function_type(old_type)?;
+    let change = Change::needed(function.intrinsic?, params.len()).filter(|_| !variadic)?;
+    let (mut params, attributes) = (params.to_vec(), function.attributes);
+    change.apply(&mut params, Type::I1);
+    let attributes = change.attributes(&mut module.interner(), attributes, None);
+    module[id].value_type =
+        module.interner().ty(TypeKind::Function(FunctionType { result, params: &params, variadic }));
+    if let GlobalKind::Function(function) = &mut module[id].kind {
+        function.attributes = attributes;
+    }
+    Some((old_type, change))
+}
+
+impl Upgrades {
+    /// Upgrades the calls and the constant expressions in a body that has just been read.
+    pub fn apply(&self, module: &Module, body: &mut Body) {
+        if !self.0.is_empty() {
+            for inst in (0..body.inst_count() as u32).map(Inst::from_u32) {
+                self.call(module, body, inst);
+            }
+        }
+        if body.view(module).has_obsolete_constants() {
+            expand_obsolete_constants(module, body);
+        }
+    }
+
+    fn call(&self, module: &Module, body: &mut Body, inst: Inst) -> Option<()> {
+        let Detail::Call(site) = body[inst].detail else { return None };
+        let call = body.call(inst)?;
+        let callee = call.callee.as_global()?;
+        let &(_, change) = self.0.get(&callee).filter(|(old_type, _)| *old_type == call.site.function_type)?;
+        let (mut args, attributes) = (call.args.to_vec(), call.site.attributes);
+        let rest = &body.operands(inst)[args.len()..];
+        let align =
+            if let Change::AlignPrevious(index) = change { body.view(module).as_u64(*args.get(index)?) } else { None };
+        change.apply(&mut args, Value::FALSE);
+        body.set_operands(inst, &[&args, rest].concat());
+        let attributes = change.attributes(&mut body.interner(module), attributes, align);
+        let site = body.call_site_mut(site);
+        (site.function_type, site.arg_count, site.attributes) =
+            (module[callee].value_type, args.len() as u32, attributes);
+        Some(())
+    }
+}
+
+/// Computes by instructions the constant expressions that LLVM no longer has.
+fn expand_obsolete_constants(module: &Module, body: &mut Body) {
+    let mut expanded = FxHashMap::default();
+    for user in body.all_insts().collect::<Vec<_>>() {
+        for index in 0..body.operands(user).len() {
+            let operands = body.operands(user);
+            let place = match body[user].opcode {
+                Opcode::Phi => operands.get(index + 1).and_then(|from| body.last_inst(from.as_block()?)),
+                _ => Some(user),
+            };
+            if let Some(place) = place {
+                let value = operands[index];
+                body.operands_mut(user)[index] = expand(module, body, value, place, &mut expanded);
+            }
+        }
+    }
+}
+
+/// `value`, or an instruction before `place` that computes it.
+fn expand(
+    module: &Module,
+    body: &mut Body,
+    value: Value,
+    place: Inst,
+    expanded: &mut FxHashMap<(Value, Inst), Value>,
+) -> Value {
+    let view = body.view(module);
+    let Some(Const::Expr(expr)) = view.constant(value) else { return value };
+    if let Some(&done) = expanded.get(&(value, place)) {
+        return done;
+    }
+    let detail = match expr.predicate {
+        Some(predicate) => Detail::ICmp(predicate),
+        None if expr.opcode == Opcode::GetElementPtr => Detail::Gep(expr.source_type),
+        None => Detail::None,
+    };
+    let data = InstData { opcode: expr.opcode, flags: expr.flags, ty: view.type_of(value), detail };
+    let (is_obsolete, mut operands) = (expr.is_obsolete(), expr.operands.to_vec());
+    for operand in &mut operands {
+        *operand = expand(module, body, *operand, place, expanded);
+    }
+    let mut result = value;
+    if is_obsolete || !operands.iter().all(|operand| operand.is_const()) {
+        let inst = body.create(data, &operands);
+        body.copy_origin(place, inst);
+        body.insert_before(place, inst);
+        result = inst.into();
+    }
+    expanded.insert((value, place), result);
+    result
+}
