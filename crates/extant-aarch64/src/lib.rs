@@ -9,6 +9,7 @@ mod frame;
 mod immediates;
 mod modifiers;
 mod neon;
+mod peepholes;
 pub mod registers;
 mod relocations;
 mod select;

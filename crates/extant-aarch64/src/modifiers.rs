@@ -6,7 +6,6 @@ use extant_mir::{Operand, Pred};
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Cond(pub u8);
 
-#[expect(missing_docs, reason = "the architecture's own names")]
 impl Cond {
     pub const EQ: Cond = Cond(0);
     pub const NE: Cond = Cond(1);

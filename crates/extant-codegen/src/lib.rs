@@ -12,6 +12,8 @@ pub mod frame;
 mod frequency;
 pub mod layout;
 pub mod legalize;
+mod motion;
+pub mod peephole;
 pub mod pipeline;
 pub mod select;
 mod target;

@@ -1,10 +1,10 @@
 //! The passes over one function's MIR, in order.
 
-use extant_mir::{ControlFlow, Function};
+use extant_mir::{ControlFlow, EdgeSplitter, Function};
 use extant_regalloc::Allocator;
 
 use crate::legalize::vector::VectorLegalizer;
-use crate::{Settings, Target, Unsupported, allocate, frame, frequency, layout, select};
+use crate::{Settings, Target, Unsupported, allocate, frame, frequency, layout, motion, peephole, select};
 
 /// What the passes work on and with. One serves all the functions that a thread compiles.
 #[derive(Debug)]
@@ -23,6 +23,11 @@ struct Passes {
     frequencies: frequency::Frequencies,
     vectors: VectorLegalizer,
     select: select::Select,
+    splitter: EdgeSplitter,
+    hoist: motion::Hoist,
+    share: motion::Share,
+    sink: motion::Sink,
+    peephole: peephole::Peephole,
     layout: layout::Layout,
     frame: frame::Finish,
 }
@@ -56,6 +61,10 @@ const fn required(name: &'static str, run: Run) -> Pass {
     Pass { name, is_optional: false, run }
 }
 
+const fn optional(name: &'static str, run: Run) -> Pass {
+    Pass { name, is_optional: true, run }
+}
+
 /// Runs a pass that cannot fail.
 fn done(pass: impl FnOnce()) -> Result<(), Unsupported> {
     pass();
@@ -68,8 +77,15 @@ pub const PASSES: &[Pass] = &[
     required("frequencies", |c, _, _| done(|| c.passes.frequencies.run(&mut c.function, &c.flow))),
     required("legalize-vectors", |c, target, _| c.passes.vectors.run(&mut c.function, &c.flow, target)),
     // Generic MIR, of legal types.
+    optional("preheaders", |c, _, _| {
+        done(|| motion::add_preheaders(&mut c.function, &mut c.flow, &mut c.passes.splitter))
+    }),
     required("select", |c, target, settings| c.passes.select.run(&mut c.function, &c.flow, target, settings)),
     // Target MIR, in SSA form.
+    optional("hoist", |c, _, _| done(|| c.passes.hoist.run(&mut c.function, &c.flow))),
+    optional("share", |c, _, _| done(|| c.passes.share.run(&mut c.function, &c.flow))),
+    optional("sink", |c, _, _| done(|| c.passes.sink.run(&mut c.function, &c.flow))),
+    optional("peephole", |c, target, _| done(|| c.passes.peephole.run(&mut c.function, &c.flow, target))),
     required("allocate", |c, target, settings| {
         frame::reserve(&mut c.function, target);
         allocate::run(&mut c.allocator, &mut c.function, &c.flow, target, settings)

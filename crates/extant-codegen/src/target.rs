@@ -8,11 +8,14 @@ use crate::emit::Emission;
 use crate::frame::Frames;
 use crate::layout::Branches;
 use crate::legalize::vector::VectorLegality;
+use crate::peephole::Peepholes;
 use crate::select::Selection;
 
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
-pub trait Target: Abi + Allocation + Branches + Emission + Frames + Selection + VectorLegality + Send + Sync {
+pub trait Target:
+    Abi + Allocation + Branches + Emission + Frames + Peepholes + Selection + VectorLegality + Send + Sync
+{
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;
 }

@@ -1,0 +1,93 @@
+//! Moves invariant instructions out of loops.
+//!
+//! It ignores register pressure: the allocator repeats a cheap instruction where it would otherwise spill, and
+//! reloading any other costs about what computing it did.
+
+use extant_mir::{
+    Block, Constraint, ControlFlow, EdgeSplitter, EntityRef, Function, Inst, Operand, Position, Properties, op,
+};
+
+use super::has_free_results;
+
+/// Limits the work on absurdly deep nests.
+const MOST_LEVELS: usize = 8;
+
+/// Gives each loop that is entered by a conditional branch a block of its own on that edge.
+pub fn add_preheaders(function: &mut Function, flow: &mut ControlFlow, splitter: &mut EdgeSplitter) {
+    let enters_loop = |from: Block, to: Block| {
+        flow.loops.is_header(to) && flow.cfg.successors(from).len() > 1 && flow.dominators.parent(to) == Some(from)
+    };
+    if flow.loops.all().len() > 0 && splitter.split(function, enters_loop) {
+        flow.compute(function);
+    }
+}
+
+/// The pass, with its buffers.
+#[derive(Debug, Default)]
+pub struct Hoist {
+    /// Whether some user reads the register where it is, and does not have it copied.
+    is_read_in_place: Vec<bool>,
+}
+
+impl Hoist {
+    /// Runs the pass.
+    pub fn run(&mut self, function: &mut Function, flow: &ControlFlow) {
+        if flow.loops.all().len() == 0 {
+            return;
+        }
+        let in_loops = || flow.cfg.order().iter().copied().filter(|&block| flow.loops.depth(block) > 0);
+        self.is_read_in_place.clear();
+        self.is_read_in_place.resize(function.reg_count(), false);
+        for inst in
+            in_loops().flat_map(|block| function.insts(block)).filter(|&inst| function[inst].opcode() != op::PHI)
+        {
+            let overwritten =
+                usize::from(function[inst].has(Properties::TIED) && !function[inst].has(Properties::COMMUTES));
+            for input in &function.inputs(inst)[overwritten..] {
+                if let Operand::Reg(reg, Constraint::Any) = input {
+                    self.is_read_in_place[reg.index()] = true;
+                }
+            }
+        }
+        for block in in_loops() {
+            let mut cursor = function.first(block);
+            while let Some(inst) = cursor {
+                cursor = function.next(inst);
+                if let Some(outside) = self.destination(function, flow, block, inst) {
+                    function.move_to(inst, Position::Before(function.terminator(outside)));
+                }
+            }
+        }
+    }
+
+    fn destination(&self, function: &Function, flow: &ControlFlow, block: Block, inst: Inst) -> Option<Block> {
+        let data = &function[inst];
+        if !data.is_pure()
+            || (data.has(Properties::TRAPS) && !data.access.is_invariant)
+            || !has_free_results(function, inst)
+        {
+            return None;
+        }
+        let is_as_cheap_as_a_copy = data.has(Properties::CHEAP) && function.input_regs(inst).next().is_none();
+        if is_as_cheap_as_a_copy
+            && (data.opcode() == op::UNDEFINED || !self.is_read_in_place[function.result(inst).index()])
+        {
+            return None;
+        }
+        let mut best = block;
+        for around in std::iter::successors(flow.loops.innermost(block), |&id| flow.loops.parent(id)).take(MOST_LEVELS)
+        {
+            let is_inside = |producer: Inst| flow.loops.contains(around, function.block_of(producer));
+            if function.input_regs(inst).any(|reg| function.producer(reg).is_some_and(is_inside)) {
+                break;
+            }
+            let outside = flow.dominators.parent(flow.loops.header(around))?;
+            let spoils_flags = data.has(Properties::WRITES_FLAGS)
+                && function[function.terminator(outside)].has(Properties::READS_FLAGS);
+            if function[outside].frequency < function[best].frequency * 0.9 && !spoils_flags {
+                best = outside;
+            }
+        }
+        (best != block).then_some(best)
+    }
+}

@@ -1,0 +1,133 @@
+//! Removes copies, instructions that repeat one that dominates them, and comparisons whose flags are set already.
+
+use std::hash::BuildHasher;
+
+use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Properties, Reg, op};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::has_free_results;
+
+/// The pass, with its buffers.
+#[derive(Debug, Default)]
+pub struct Share {
+    /// The register that stands for each one.
+    replacement: Vec<Reg>,
+    /// The latest instruction with each hash, and the stretch that it is in. In the dominator tree's preorder, an
+    /// earlier one can dominate nothing that the latest does not.
+    latest: FxHashMap<u64, (Inst, u32)>,
+    /// For each block, the stretch at its end. A stretch is a tree of code with no call and no join in it.
+    stretch_at_end: Vec<u32>,
+    stretches: u32,
+}
+
+impl Share {
+    /// Runs the pass.
+    pub fn run(&mut self, function: &mut Function, flow: &ControlFlow) {
+        self.replacement.clear();
+        self.replacement.extend((0..function.reg_count()).map(Reg::new));
+        self.latest.clear();
+        self.latest.shrink_to(function.reg_count());
+        self.stretch_at_end.resize(function.block_count(), 0);
+        self.stretches = 0;
+        for &block in flow.dominators.preorder() {
+            self.visit(function, flow, block);
+        }
+        for &block in flow.cfg.order() {
+            let mut cursor = function.first(block);
+            while let Some(phi) = cursor.filter(|&inst| function[inst].opcode() == op::PHI) {
+                self.replace_inputs(function, phi);
+                cursor = function.next(phi);
+            }
+        }
+    }
+
+    fn new_stretch(&mut self) -> u32 {
+        self.stretches += 1;
+        self.stretches
+    }
+
+    fn visit(&mut self, function: &mut Function, flow: &ControlFlow, block: Block) {
+        let mut stretch = match flow.cfg.predecessors(block) {
+            [only] => self.stretch_at_end[only.index()],
+            _ => self.new_stretch(),
+        };
+        let mut flags_from = None;
+        let mut cursor = function.first(block);
+        while let Some(inst) = cursor {
+            cursor = function.next(inst);
+            let data = function[inst];
+            if data.opcode() == op::PHI {
+                continue;
+            }
+            self.replace_inputs(function, inst);
+            if data.has(Properties::CALL) {
+                stretch = self.new_stretch();
+            }
+            if data.opcode() == op::COPY {
+                self.forward_copy(function, inst);
+            } else if data.is_pure() && data.opcode() != op::UNDEFINED && has_free_results(function, inst) {
+                self.reuse_or_remember(function, flow, inst, stretch);
+            } else if flags_from
+                .is_some_and(|earlier| is_comparison(function, inst) && are_alike(function, earlier, inst))
+            {
+                function.erase(inst);
+            }
+            if data.has(Properties::WRITES_FLAGS) && function.is_placed(inst) {
+                flags_from = Some(inst);
+            }
+        }
+        self.stretch_at_end[block.index()] = stretch;
+    }
+
+    fn replace_inputs(&self, function: &mut Function, inst: Inst) {
+        for index in 0..function.inputs(inst).len() {
+            if let Some(old) = function.inputs(inst)[index].as_reg().filter(|old| self.replacement[old.index()] != *old)
+            {
+                function.set_input_reg(inst, index, self.replacement[old.index()]);
+            }
+        }
+    }
+
+    fn forward_copy(&mut self, function: &mut Function, copy: Inst) {
+        if let [Some(to), Some(from)] = [0, 1].map(|index| function.operands(copy)[index].as_reg())
+            && function.class(to) == function.class(from)
+        {
+            self.replacement[to.index()] = from;
+            function.erase(copy);
+        }
+    }
+
+    fn reuse_or_remember(&mut self, function: &mut Function, flow: &ControlFlow, inst: Inst, stretch: u32) {
+        let data = &function[inst];
+        let hash = FxBuildHasher.hash_one((data.opcode(), data.shape, function.inputs(inst)));
+        let entry = self.latest.entry(hash).or_insert((inst, stretch));
+        let (earlier, earlier_stretch) = *entry;
+        // A value that is cheap to make again is not worth a register across a call or a join.
+        let is_cheap = data.has(Properties::CHEAP) && function.input_regs(inst).next().is_none();
+        let is_usable = earlier != inst
+            && (stretch == earlier_stretch || !is_cheap)
+            && flow.dominators.dominates(function.block_of(earlier), function.block_of(inst))
+            && are_alike(function, earlier, inst);
+        if is_usable {
+            for (new, old) in function.result_regs(inst).zip(function.result_regs(earlier)) {
+                self.replacement[new.index()] = old;
+            }
+            function.erase(inst);
+        } else {
+            *entry = (inst, stretch);
+        }
+    }
+}
+
+/// Whether `inst` does nothing but set the flags from its registers.
+fn is_comparison(function: &Function, inst: Inst) -> bool {
+    let others = Properties::READS_FLAGS | Properties::LOADS | Properties::STORES | Properties::EFFECTS;
+    function[inst].has(Properties::WRITES_FLAGS) && !function[inst].has(others) && function.results(inst).is_empty()
+}
+
+fn are_alike(function: &Function, a: Inst, b: Inst) -> bool {
+    let classes = |inst| function.result_regs(inst).map(|reg| function.class(reg));
+    (function[a].opcode(), function[a].shape) == (function[b].opcode(), function[b].shape)
+        && function.inputs(a) == function.inputs(b)
+        && classes(a).eq(classes(b))
+}

@@ -1,0 +1,134 @@
+//! Folds the addition of a constant to a pointer into an access through it, or else delays it past the old value's
+//! last use.
+
+use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Properties, Reg, op};
+
+use super::{Indexing, Peepholes};
+
+/// The first and the last use of a register in the block that was last scanned for it.
+#[derive(Clone, Copy, Debug)]
+struct Uses {
+    block: Block,
+    first: Inst,
+    last: Inst,
+    /// The last use that is not an increment.
+    last_other: Option<Inst>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Increments {
+    feeds_phi: Vec<bool>,
+    uses: Vec<Option<Uses>>,
+    position: Vec<u32>,
+    candidates: Vec<Inst>,
+}
+
+impl Increments {
+    pub(super) fn start(&mut self, function: &Function, flow: &ControlFlow) {
+        self.uses.clear();
+        self.uses.resize(function.reg_count(), None);
+        self.feeds_phi.clear();
+        self.feeds_phi.resize(function.reg_count(), false);
+        for phi in flow.cfg.order().iter().flat_map(|&block| function.phis(block)) {
+            function.input_regs(phi).for_each(|reg| self.feeds_phi[reg.index()] = true);
+        }
+    }
+
+    pub(super) fn join(&mut self, function: &mut Function, block: Block, target: &dyn Peepholes) {
+        self.candidates.clear();
+        self.candidates.extend(function.insts(block).filter(|&inst| target.increment(function, inst).is_some()));
+        if self.candidates.is_empty() {
+            return;
+        }
+        self.scan(function, block);
+        for index in (0..self.candidates.len()).rev() {
+            let increment = self.candidates[index];
+            if !self.fold(function, block, increment, target) && self.feeds_phi[function.result(increment).index()] {
+                self.delay(function, block, increment, target);
+            }
+        }
+    }
+
+    fn scan(&mut self, function: &Function, block: Block) {
+        self.position.resize(function.inst_count(), 0);
+        let mut candidates = self.candidates.iter().peekable();
+        for (position, inst) in function.insts(block).enumerate() {
+            self.position[inst.index()] = position as u32;
+            let is_other = candidates.next_if_eq(&&inst).is_none();
+            for reg in function.input_regs(inst).filter(|_| function[inst].opcode() != op::PHI) {
+                let fresh = Uses { block, first: inst, last: inst, last_other: None };
+                let uses = self.uses_in(block, reg).unwrap_or(fresh);
+                self.uses[reg.index()] =
+                    Some(Uses { last: inst, last_other: if is_other { Some(inst) } else { uses.last_other }, ..uses });
+            }
+        }
+    }
+
+    fn uses_in(&self, block: Block, reg: Reg) -> Option<Uses> {
+        self.uses[reg.index()].filter(|uses| uses.block == block)
+    }
+
+    /// Whether the result of `increment` is not needed in `block` before `inst`.
+    fn can_wait_for(&self, function: &Function, block: Block, increment: Inst, inst: Inst) -> bool {
+        let first_use = self.uses_in(block, function.result(increment)).map(|uses| uses.first);
+        first_use.is_none_or(|first| self.position[first.index()] >= self.position[inst.index()])
+    }
+
+    fn fold(&self, function: &mut Function, block: Block, increment: Inst, target: &dyn Peepholes) -> bool {
+        let Some((old, step)) = target.increment(function, increment) else { return false };
+        let new = function.result(increment);
+        let old_uses = self.uses_in(block, old).expect("the increment uses it");
+        let is_before = |a: Inst, b: Inst| self.position[a.index()] <= self.position[b.index()];
+        let through_old =
+            old_uses.last_other.filter(|&last| is_before(old_uses.last, last) || old_uses.last == increment);
+        let through_new =
+            self.uses_in(block, new).map(|uses| uses.first).filter(|&first| is_before(old_uses.last, first));
+        for (access, base) in [(through_old, old), (through_new, new)] {
+            let Some(access) =
+                access.filter(|&access| function.is_placed(access) && function[access].access.is_simple())
+            else {
+                continue;
+            };
+            let Some(transfer) = target.transfer(function, access).filter(|transfer| transfer.base == base.into())
+            else {
+                continue;
+            };
+            let indexing = match transfer.offset {
+                0 if base == new => Indexing::Pre,
+                0 => Indexing::Post,
+                offset if offset == step && base == old => Indexing::Pre,
+                _ => continue,
+            };
+            let stores_pointer = function.input_regs(access).filter(|&reg| reg == old || reg == new).count() > 1;
+            let is_in_order = self.can_wait_for(function, block, increment, access);
+            if !stores_pointer
+                && is_in_order
+                && target.join_increment(&mut function.before(access), access, increment, indexing)
+            {
+                function.erase(access);
+                function.erase(increment);
+                return true;
+            }
+        }
+        false
+    }
+
+    fn delay(&self, function: &mut Function, block: Block, increment: Inst, target: &dyn Peepholes) {
+        let Some((old, _)) = target.increment(function, increment) else { return };
+        let last = self.uses_in(block, old).expect("the increment uses it").last;
+        if last == increment || !function.is_placed(last) || function[last].has(Properties::TERMINATOR) {
+            return;
+        }
+        let is_unread = self
+            .uses_in(block, function.result(increment))
+            .is_none_or(|uses| self.position[uses.first.index()] > self.position[last.index()]);
+        let may_spoil_flags = function[increment].has(Properties::WRITES_FLAGS) && flags_are_live_after(function, last);
+        if is_unread && !may_spoil_flags && !function[increment].flags.contains(Flags::FEEDS_FLAGS) {
+            function.move_to(increment, function.after(last));
+        }
+    }
+}
+
+fn flags_are_live_after(function: &Function, inst: Inst) -> bool {
+    super::flag_readers(function, inst).next().is_some()
+}

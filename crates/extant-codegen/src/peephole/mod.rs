@@ -1,0 +1,112 @@
+//! Joins nearby instructions of one block: accesses into pairs, increments into accesses, and comparisons into the
+//! arithmetic before them.
+//!
+//! Needs selected MIR in SSA form, without copies between an address and its uses. Leaves each increment of a loop
+//! variable as late as it can be, so that the old and the new value can share a register.
+
+mod increments;
+mod pairs;
+
+use extant_mir::{Builder, ControlFlow, Flags, Function, Inst, Operand, Properties, Reg};
+
+use self::increments::Increments;
+
+/// How many instructions apart two may be, and still be joined.
+const WINDOW: usize = 16;
+
+/// A plain load or store at a constant distance from a register or a slot.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    /// The register, or the slot with an offset of zero.
+    pub base: Operand,
+    /// The distance.
+    pub offset: i64,
+    /// How many bytes it touches.
+    pub bytes: u32,
+}
+
+/// When an access that also adds to its base register does so.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Indexing {
+    /// It accesses the new address.
+    Pre,
+    /// It accesses the old address.
+    Post,
+}
+
+/// A target's part in this pass. A hook that joins instructions adds the new one at the builder and returns true, and the
+/// caller erases the old ones; otherwise it changes nothing. By default nothing can be joined.
+pub trait Peepholes {
+    /// What `inst` accesses, if it has that simple a form.
+    fn transfer(&self, _function: &Function, _inst: Inst) -> Option<Transfer> {
+        None
+    }
+
+    /// The register and the constant, if `inst` adds the two.
+    fn increment(&self, _function: &Function, _inst: Inst) -> Option<(Reg, i64)> {
+        None
+    }
+
+    /// Joins two transfers of one opcode and shape, where `high` is just above `low`.
+    fn join_pair(&self, _builder: &mut Builder, _low: Inst, _high: Inst) -> bool {
+        false
+    }
+
+    /// Joins `transfer`, whatever its address was, with `increment`.
+    fn join_increment(&self, _builder: &mut Builder, _transfer: Inst, _increment: Inst, _indexing: Indexing) -> bool {
+        false
+    }
+
+    /// Changes `earlier` in place so that it sets the flags as the readers of `compare` need them, if it can.
+    /// Nothing between the two touches the flags.
+    fn set_flags_early(&self, _function: &mut Function, _earlier: Inst, _compare: Inst) -> bool {
+        false
+    }
+}
+
+/// The instructions that read the flags that `producer` sets.
+pub fn flag_readers(function: &Function, producer: Inst) -> impl Iterator<Item = Inst> {
+    let step = |&inst: &Inst| function.next(inst).filter(|_| !function[inst].has(Properties::WRITES_FLAGS));
+    std::iter::successors(function.next(producer), step).filter(|&inst| function[inst].has(Properties::READS_FLAGS))
+}
+
+/// The pass, with its buffers.
+#[derive(Debug, Default)]
+pub struct Peephole {
+    increments: Increments,
+}
+
+impl Peephole {
+    /// Runs the pass.
+    pub fn run(&mut self, function: &mut Function, flow: &ControlFlow, target: &dyn Peepholes) {
+        self.increments.start(function, flow);
+        for &block in flow.cfg.order() {
+            pairs::join(function, block, target);
+            self.increments.join(function, block, target);
+            let mut cursor = function.first(block);
+            while let Some(inst) = cursor {
+                cursor = function.next(inst);
+                if function[inst].flags.contains(Flags::FEEDS_FLAGS) && !function[inst].has(Properties::READS_FLAGS) {
+                    drop_comparison(function, inst, target);
+                }
+            }
+        }
+    }
+}
+
+fn drop_comparison(function: &mut Function, compare: Inst, target: &dyn Peepholes) {
+    if function.result_regs(compare).next().is_some() {
+        return;
+    }
+    let mut cursor = function.previous(compare);
+    for _ in 0..WINDOW {
+        let Some(earlier) = cursor else { return };
+        if target.set_flags_early(function, earlier, compare) {
+            function[earlier].flags.insert(Flags::FEEDS_FLAGS);
+            return function.erase(compare);
+        }
+        cursor = function
+            .previous(earlier)
+            .filter(|_| !function[earlier].has(Properties::READS_FLAGS | Properties::WRITES_FLAGS));
+    }
+}
