@@ -14,6 +14,7 @@ pub mod registers;
 mod relocations;
 mod select;
 pub mod table;
+mod translation;
 
 use extant_codegen::Target;
 use extant_codegen::allocate::Allocation;

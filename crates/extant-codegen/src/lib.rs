@@ -17,6 +17,7 @@ pub mod peephole;
 pub mod pipeline;
 pub mod select;
 mod target;
+pub mod translate;
 
 pub use error::Unsupported;
 pub use target::{Settings, Target};

@@ -10,11 +10,12 @@ use crate::layout::Branches;
 use crate::legalize::vector::VectorLegality;
 use crate::peephole::Peepholes;
 use crate::select::Selection;
+use crate::translate::Translation;
 
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
 pub trait Target:
-    Abi + Allocation + Branches + Emission + Frames + Peepholes + Selection + VectorLegality + Send + Sync
+    Abi + Allocation + Branches + Emission + Frames + Peepholes + Selection + VectorLegality + Translation + Send + Sync
 {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;

@@ -1,0 +1,175 @@
+//! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
+
+use extant_codegen::calls::{Cut, call_runtime};
+use extant_codegen::translate::{Translation, VaList};
+use extant_mir::{Access, AtomicOp, Builder, Leaf, PhysReg, Pred, Reg, SlotKind, Ty, op};
+
+use crate::abi::register_for;
+use crate::registers::{FP, SCRATCH, x};
+use crate::{Aarch64, Features};
+
+/// The offset in a `va_list` of the address of the next argument on the stack.
+const NEXT_ON_STACK: u32 = 0;
+
+/// The part of a `va_list` that describes the saved registers of one bank.
+struct SaveArea {
+    /// The offset of the address at which the saved registers end.
+    top: u32,
+    /// The offset of the `int` that says where the next one is, from there. It is negative while some are left.
+    next: u32,
+    register_bytes: u32,
+}
+
+const GENERAL_AREA: SaveArea = SaveArea { top: 8, next: 24, register_bytes: 8 };
+const VECTOR_AREA: SaveArea = SaveArea { top: 16, next: 28, register_bytes: 16 };
+
+impl Translation for Aarch64 {
+    fn long_double(&self) -> Ty {
+        Ty::F128
+    }
+
+    fn fuses_multiply_add(&self, ty: Ty) -> bool {
+        ty == Ty::F32 || ty == Ty::F64
+    }
+
+    fn block_types(&self) -> &'static [Ty] {
+        const TYPES: &[Ty] = &[Ty::I8.with_lanes(16), Ty::I64, Ty::I32, Ty::I16, Ty::I8];
+        &TYPES[usize::from(!self.features.contains(Features::NEON))..]
+    }
+
+    fn has_unaligned_access(&self) -> bool {
+        true
+    }
+
+    fn jump_table_threshold(&self) -> usize {
+        10
+    }
+
+    fn atomic_bits(&self) -> u32 {
+        64
+    }
+
+    fn has_atomic(&self, operation: AtomicOp, _: Ty) -> bool {
+        use AtomicOp::*;
+        matches!(operation, Exchange | Add | Sub | And | Or | Xor)
+    }
+
+    /// Both libgcc and compiler-rt have these routines, which pick the instructions at run time.
+    fn wide_compare_exchange(
+        &self,
+        builder: &mut Builder,
+        [address, expected, new]: [Reg; 3],
+        access: Access,
+    ) -> Option<Reg> {
+        let name = match (access.ordering.acquires(), access.ordering.releases()) {
+            (false, false) => "__aarch64_cas16_relax",
+            (true, false) => "__aarch64_cas16_acq",
+            (false, true) => "__aarch64_cas16_rel",
+            (true, true) => "__aarch64_cas16_acq_rel",
+        };
+        (access.bytes == 16).then(|| call_runtime(builder, self, name, &[expected, new, address], &[Ty::I128])[0])
+    }
+
+    fn tail_call_register(&self) -> PhysReg {
+        x(16)
+    }
+
+    fn frame_record_offsets(&self) -> [i64; 2] {
+        [0, 8]
+    }
+
+    fn exception_registers(&self) -> [PhysReg; 2] {
+        [x(0), x(1)]
+    }
+
+    fn va_list_bytes(&self) -> u32 {
+        32
+    }
+
+    fn save_variadic(&self, builder: &mut Builder, spare: &[Reg], stack: Reg) -> VaList {
+        let (general, vector) = spare.split_at(spare.partition_point(|&reg| builder.ty(reg).is_scalar_int()));
+        let mut fields = vec![(NEXT_ON_STACK, stack)];
+        for (area, regs) in [(GENERAL_AREA, general), (VECTOR_AREA, vector)] {
+            // The area ends at a multiple of 16, so that a pair of registers that starts at an even one is aligned.
+            let saved = i64::from(area.register_bytes) * regs.len() as i64;
+            let size = (saved as u64).next_multiple_of(16);
+            let slot = builder.frame.add_slot(SlotKind::Local, size, 4);
+            let top = builder.add_leaf(Ty::I64, Leaf::Slot(slot, size as i64));
+            for (&reg, offset) in regs.iter().zip((-saved..).step_by(area.register_bytes as usize)) {
+                let address = builder.offset(top, offset);
+                builder.store(reg, address, aligned(area.register_bytes));
+            }
+            fields.extend([(area.top, top), (area.next, builder.add_constant(Ty::I32, -saved))]);
+        }
+        fields.sort_by_key(|&(offset, _)| offset);
+        fields
+    }
+
+    fn next_variadic(&self, builder: &mut Builder, list: Reg, ty: Ty) -> Option<Reg> {
+        let (cut, piece, count) = self.cut(ty);
+        if ty.bytes() > 16
+            || (ty.is_vector() && (piece.total_bits() != ty.total_bits() || (cut == Cut::Lanes && count > 1)))
+        {
+            return None;
+        }
+        let area = if piece.is_scalar_int() { GENERAL_AREA } else { VECTOR_AREA };
+        let stack_bytes = i64::from(ty.bytes().next_multiple_of(8));
+        let [stack_field, top_field, next_field] =
+            [NEXT_ON_STACK, area.top, area.next].map(|offset| builder.offset(list, offset.into()));
+
+        let next = builder.load(op::G_LOAD, Ty::I32, next_field, aligned(4));
+        let next = round_up(builder, next, stack_bytes);
+        let after = builder.binary_with(op::G_ADD, next, stack_bytes.max(area.register_bytes.into()));
+        let zero = builder.add_constant(Ty::I32, 0);
+        let is_saved = builder.compare(Ty::I1, Pred::Sle, after, zero);
+        let after = builder.select(is_saved, after, zero);
+        builder.store(after, next_field, aligned(4));
+        let (top, next) =
+            (builder.load(op::G_LOAD, Ty::I64, top_field, aligned(8)), builder.resize(op::G_SEXT, Ty::I64, next));
+        let in_area = builder.binary(op::G_ADD, top, next);
+
+        let stack = builder.load(op::G_LOAD, Ty::I64, stack_field, aligned(8));
+        let on_stack = round_up(builder, stack, stack_bytes);
+        let after = builder.binary_with(op::G_ADD, on_stack, stack_bytes);
+        let after = builder.select(is_saved, stack, after);
+        builder.store(after, stack_field, aligned(8));
+        Some(builder.select(is_saved, in_area, on_stack))
+    }
+
+    fn constraint_type(&self, letter: char, ty: Ty) -> Option<Ty> {
+        match (letter, ty.total_bits()) {
+            ('r', ..=32) => Some(Ty::I32),
+            ('r', _) => Some(Ty::I64),
+            ('w' | 'x' | 'y', ..=32) => Some(Ty::F32),
+            ('w' | 'x' | 'y', 64 | 128) if self.cut(ty) == (Cut::Vectors, ty, 1) => Some(ty),
+            ('w' | 'x' | 'y', ..=64) => Some(Ty::F64),
+            ('w' | 'x' | 'y', ..=128) => Some(Ty::F128),
+            _ => None,
+        }
+    }
+
+    fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {
+        let (bank, number) = if name == "lr" { ("x", "30") } else { name.split_at_checked(1)? };
+        let (letter, count) = match bank {
+            "x" | "w" => ('r', 31),
+            "v" | "q" | "d" | "s" | "h" | "b" => ('w', 32),
+            _ => return None,
+        };
+        let piece = self.constraint_type(letter, ty)?;
+        let register = register_for(piece, number.parse().ok().filter(|&number| number < count)?);
+        (register != SCRATCH && register != FP).then_some((register, piece))
+    }
+}
+
+fn aligned(bytes: u32) -> Access {
+    Access::plain(bytes, bytes.ilog2() as u8)
+}
+
+/// `value`, which is a multiple of 8, rounded up to a multiple of `align`.
+fn round_up(builder: &mut Builder, value: Reg, align: i64) -> Reg {
+    if align <= 8 {
+        return value;
+    }
+    let raised = builder.binary_with(op::G_ADD, value, align - 1);
+    builder.binary_with(op::G_AND, raised, -align)
+}

@@ -1,0 +1,224 @@
+//! Atomic operations.
+//!
+//! What remains in the MIR works on aligned integers that the target can access atomically. Every other
+//! operation becomes a compare-exchange, in a loop if need be; and a compare-exchange that is too wide or not
+//! aligned becomes a call of the `__atomic_*` library.
+
+use extant_ir::{self as ir, Detail, RmwOp};
+use extant_mir::{Access, AtomicOp, Ordering, Pred, Reg, Ty, op};
+
+use super::Lowering;
+use super::control::LIKELY;
+
+pub(super) fn ordering(ordering: Option<ir::Ordering>) -> Ordering {
+    match ordering {
+        None => Ordering::Plain,
+        Some(ir::Ordering::Unordered | ir::Ordering::Monotonic) => Ordering::Relaxed,
+        Some(ir::Ordering::Acquire) => Ordering::Acquire,
+        Some(ir::Ordering::Release) => Ordering::Release,
+        Some(ir::Ordering::AcqRel) => Ordering::AcquireRelease,
+        Some(ir::Ordering::SeqCst) => Ordering::Sequential,
+    }
+}
+
+/// The value of C's `memory_order` for `ordering`.
+fn memory_order(ordering: Ordering) -> i64 {
+    match ordering {
+        Ordering::Plain | Ordering::Relaxed => 0,
+        Ordering::Acquire => 2,
+        Ordering::Release => 3,
+        Ordering::AcquireRelease => 4,
+        Ordering::Sequential => 5,
+    }
+}
+
+fn atomic_op(operation: RmwOp) -> Option<AtomicOp> {
+    Some(match operation {
+        RmwOp::Xchg => AtomicOp::Exchange,
+        RmwOp::Add => AtomicOp::Add,
+        RmwOp::Sub => AtomicOp::Sub,
+        RmwOp::And => AtomicOp::And,
+        RmwOp::Nand => AtomicOp::Nand,
+        RmwOp::Or => AtomicOp::Or,
+        RmwOp::Xor => AtomicOp::Xor,
+        RmwOp::Max => AtomicOp::SMax,
+        RmwOp::Min => AtomicOp::SMin,
+        RmwOp::UMax => AtomicOp::UMax,
+        RmwOp::UMin => AtomicOp::UMin,
+        _ => return None,
+    })
+}
+
+fn is_aligned(access: Access) -> bool {
+    access.bytes.is_power_of_two() && access.bytes.ilog2() <= access.align_log2.into()
+}
+
+impl Lowering<'_> {
+    fn is_native(&self, access: Access) -> bool {
+        is_aligned(access) && 8 * access.bytes <= self.target.atomic_bits()
+    }
+
+    pub(super) fn fence(&mut self, inst: ir::Inst) {
+        if self.ir.body[inst].access().is_some_and(|access| access.single_thread) {
+            return self.compiler_barrier();
+        }
+        let fence = self.builder.emit(op::G_FENCE, (), ());
+        self.builder[fence].access = self.access_of(inst);
+    }
+
+    pub(super) fn atomic_load(&mut self, ty: Ty, address: Reg, access: Access) -> Reg {
+        let (integer, access) = (Ty::int(ty.total_bits()), Access { bytes: ty.bytes(), ..access });
+        let bits = if self.is_native(access) {
+            self.builder.load(op::G_LOAD, integer, address, access)
+        } else {
+            let zero = self.builder.add_constant(integer, 0);
+            self.wide_exchange([address, zero, zero], access).unwrap_or_else(|| {
+                let (result, result_access) = self.temporary(integer);
+                let args =
+                    [self.word_constant(access.bytes.into()), address, result, self.order_argument(access.ordering)];
+                self.call_library("__atomic_load", &args, &[]);
+                self.load_value(integer, result, result_access)
+            })
+        };
+        self.builder.bitcast(ty, bits)
+    }
+
+    pub(super) fn atomic_store(&mut self, value: Reg, address: Reg, access: Access) {
+        let ty = self.builder.ty(value);
+        let (bits, access) =
+            (self.builder.bitcast(Ty::int(ty.total_bits()), value), Access { bytes: ty.bytes(), ..access });
+        if self.is_native(access) {
+            self.builder.store(bits, address, access);
+        } else {
+            self.exchange_loop(RmwOp::Xchg, address, bits, access);
+        }
+    }
+
+    pub(super) fn compare_exchange(&mut self, inst: ir::Inst) {
+        let Detail::CmpXchg { failure, .. } = self.ir.body[inst].detail else { unreachable!("it is a cmpxchg") };
+        let inputs = [0, 1, 2].map(|index| self.value(self.ir.operands(inst)[index]));
+        let mut access = Access { bytes: self.builder.ty(inputs[1]).bytes(), ..self.access_of(inst) };
+        access.ordering = match (access.ordering, ordering(Some(failure))) {
+            (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
+            (Ordering::Relaxed, failure) | (_, failure @ Ordering::Sequential) => failure,
+            (success, _) => success,
+        };
+        let (old, is_stored) = self.exchange_if_equal(inputs, access);
+        self.define_all(inst, &[old, is_stored]);
+    }
+
+    fn wide_exchange(&mut self, inputs: [Reg; 3], access: Access) -> Option<Reg> {
+        is_aligned(access).then(|| self.target.wide_compare_exchange(&mut self.builder, inputs, access))?
+    }
+
+    /// Gives the old value, and whether that was the expected one.
+    fn exchange_if_equal(&mut self, inputs @ [_, expected, _]: [Reg; 3], access: Access) -> (Reg, Reg) {
+        let old = if self.is_native(access) {
+            let old = self.builder.add_reg_like(expected);
+            let inst = self.builder.emit(op::G_CMPXCHG, old, &inputs[..]);
+            self.builder[inst].access = access;
+            old
+        } else {
+            self.wide_exchange(inputs, access).unwrap_or_else(|| self.exchange_in_library(inputs, access))
+        };
+        (old, self.compare(Pred::Eq, old, expected))
+    }
+
+    fn exchange_in_library(&mut self, [address, expected, new]: [Reg; 3], access: Access) -> Reg {
+        let ty = self.builder.ty(expected);
+        let [(old, old_access), (desired, _)] = [expected, new].map(|value| {
+            let (copy, copy_access) = self.temporary(ty);
+            self.store_value(value, copy, copy_access);
+            (copy, copy_access)
+        });
+        let failure = match access.ordering {
+            Ordering::Release => Ordering::Relaxed,
+            Ordering::AcquireRelease => Ordering::Acquire,
+            other => other,
+        };
+        let [success, failure] = [access.ordering, failure].map(|ordering| self.order_argument(ordering));
+        let args = [self.word_constant(access.bytes.into()), address, old, desired, success, failure];
+        self.call_library("__atomic_compare_exchange", &args, &[]);
+        self.load_value(ty, old, old_access)
+    }
+
+    fn order_argument(&mut self, ordering: Ordering) -> Reg {
+        self.builder.add_constant(Ty::I32, memory_order(ordering))
+    }
+
+    pub(super) fn read_modify_write(&mut self, inst: ir::Inst) {
+        let Detail::Rmw(_, operation) = self.ir.body[inst].detail else { unreachable!("it is an atomicrmw") };
+        let [address, value] = [0, 1].map(|index| self.value(self.ir.operands(inst)[index]));
+        let ty = self.builder.ty(value);
+        let (integer, access) = (Ty::int(ty.total_bits()), Access { bytes: ty.bytes(), ..self.access_of(inst) });
+        let old = match atomic_op(operation) {
+            Some(native) if self.is_native(access) && self.target.has_atomic(native, integer) => {
+                let (bits, old) = (self.builder.bitcast(integer, value), self.builder.add_reg(integer));
+                let inst = self.builder.emit(op::G_ATOMIC_RMW, old, (address, bits, native as i64));
+                self.builder[inst].access = access;
+                old
+            }
+            _ => self.exchange_loop(operation, address, value, access),
+        };
+        let old = self.builder.bitcast(ty, old);
+        self.define(inst, old);
+    }
+
+    /// Gives the bits of the old value.
+    fn exchange_loop(&mut self, operation: RmwOp, address: Reg, value: Reg, access: Access) -> Reg {
+        let ty = self.builder.ty(value);
+        let integer = Ty::int(ty.total_bits());
+        // The first guess may be torn, but must be one value: the exchange checks it.
+        let guess =
+            self.load_value(integer, address, Access { ordering: Ordering::Plain, is_volatile: true, ..access });
+        self.repeat(guess, LIKELY, |this, expected| {
+            let old = this.builder.bitcast(ty, expected);
+            let new = this.modified(operation, old, value);
+            let new = this.builder.bitcast(integer, new);
+            this.exchange_if_equal([address, expected, new], access)
+        })
+    }
+
+    /// What `atomicrmw` stores.
+    fn modified(&mut self, operation: RmwOp, old: Reg, value: Reg) -> Reg {
+        let opcode = match operation {
+            RmwOp::Xchg => return value,
+            RmwOp::Add => op::G_ADD,
+            RmwOp::Sub => op::G_SUB,
+            RmwOp::And => op::G_AND,
+            RmwOp::Or => op::G_OR,
+            RmwOp::Xor => op::G_XOR,
+            RmwOp::Max => op::G_SMAX,
+            RmwOp::Min => op::G_SMIN,
+            RmwOp::UMax => op::G_UMAX,
+            RmwOp::UMin => op::G_UMIN,
+            RmwOp::USubSat => op::G_USUBSAT,
+            RmwOp::FAdd => op::G_FADD,
+            RmwOp::FSub => op::G_FSUB,
+            RmwOp::FMax => op::G_FMAXNUM,
+            RmwOp::FMin => op::G_FMINNUM,
+            RmwOp::FMaximum => op::G_FMAXIMUM,
+            RmwOp::FMinimum => op::G_FMINIMUM,
+            RmwOp::Nand => {
+                let both = self.builder.binary(op::G_AND, old, value);
+                return self.builder.binary_with(op::G_XOR, both, -1);
+            }
+            RmwOp::UIncWrap => {
+                let (is_below, next) =
+                    (self.compare(Pred::Ult, old, value), self.builder.binary_with(op::G_ADD, old, 1));
+                let zero = self.builder.function.add_constant(self.builder.ty(old), 0);
+                return self.builder.select(is_below, next, zero);
+            }
+            // Zero wraps to the highest number, so this is also right for zero.
+            RmwOp::UDecWrap => {
+                let previous = self.builder.binary_with(op::G_ADD, old, -1);
+                return self.builder.binary(op::G_UMIN, previous, value);
+            }
+            RmwOp::USubCond => {
+                let (fits, rest) = (self.compare(Pred::Uge, old, value), self.builder.binary(op::G_SUB, old, value));
+                return self.builder.select(fits, rest, old);
+            }
+        };
+        self.builder.binary(opcode, old, value)
+    }
+}

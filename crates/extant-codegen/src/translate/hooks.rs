@@ -1,0 +1,69 @@
+//! What translation asks of a target, besides its [calling conventions](crate::calls::Abi).
+
+use extant_mir::{Access, AtomicOp, Builder, PhysReg, Reg, Ty};
+
+use crate::calls::Regs;
+
+/// What `va_start` writes: the byte offset and the value of each field. The values are leaves.
+pub type VaList = Vec<(u32, Reg)>;
+
+/// A target's part in translation.
+pub trait Translation {
+    /// The type of C's `long double`.
+    fn long_double(&self) -> Ty;
+
+    /// Whether `llvm.fmuladd` on this scalar type, or on vectors of it, becomes one operation.
+    fn fuses_multiply_add(&self, ty: Ty) -> bool;
+
+    /// The types in which small blocks of memory are copied, set and compared, from the widest to `i8`.
+    fn block_types(&self) -> &'static [Ty];
+
+    /// Whether those types may be loaded and stored at any address.
+    fn has_unaligned_access(&self) -> bool;
+
+    /// The fewest ranges of cases for which a jump table beats comparisons.
+    fn jump_table_threshold(&self) -> usize;
+
+    /// The widest integer that can be loaded, stored and compare-exchanged atomically.
+    fn atomic_bits(&self) -> u32;
+
+    /// Whether `G_ATOMIC_RMW` can do `operation` on a `ty`. If not, a compare-exchange loop does.
+    fn has_atomic(&self, operation: AtomicOp, ty: Ty) -> bool;
+
+    /// Compare-exchanges an aligned integer wider than [`Self::atomic_bits`], given its address, the expected
+    /// value and the new one. Gives the old value, or none to leave it to the `__atomic_*` library.
+    fn wide_compare_exchange(&self, _builder: &mut Builder, _inputs: [Reg; 3], _access: Access) -> Option<Reg> {
+        None
+    }
+
+    /// The register that holds the callee of an indirect tail call: no argument or epilogue may need it.
+    fn tail_call_register(&self) -> PhysReg;
+
+    /// Where the caller's frame address and the return address are, from `G_FRAME_ADDRESS`.
+    fn frame_record_offsets(&self) -> [i64; 2];
+
+    /// The registers in which a landing pad finds the exception and the selector.
+    fn exception_registers(&self) -> [PhysReg; 2];
+
+    /// The size of a `va_list`.
+    fn va_list_bytes(&self) -> u32;
+
+    /// Saves the values of a variadic function's [spare registers](crate::calls::Plan::spare), and describes a
+    /// fresh `va_list`. `stack` is the address of the first unnamed argument on the stack.
+    fn save_variadic(&self, builder: &mut Builder, spare: &[Reg], stack: Reg) -> VaList;
+
+    /// Steps the `va_list` at `list` over a `ty`, and gives that argument's address; none for an unfit type.
+    fn next_variadic(&self, builder: &mut Builder, list: Reg, ty: Ty) -> Option<Reg>;
+
+    /// The legal type of the registers that hold a `ty` under a constraint letter of inline assembly.
+    fn constraint_type(&self, letter: char, ty: Ty) -> Option<Ty>;
+
+    /// The register that inline assembly calls `name`, and the legal type in which it holds a `ty`.
+    fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)>;
+
+    /// Translates a call of one of the target's own intrinsics, whose `name` starts with `llvm.`. Aggregates
+    /// are flattened. Gives the results, or none if the target does not have it.
+    fn intrinsic(&self, _builder: &mut Builder, _name: &str, _args: &[Reg], _results: &[Ty]) -> Option<Regs> {
+        None
+    }
+}

@@ -1,0 +1,220 @@
+//! Addresses, stack objects, loads and stores.
+
+use extant_ir::{self as ir, Align, Detail, MdKind, Type, TypeKind, Value};
+use extant_mir::{Access, Block, Leaf, Reg, SlotKind, Ty, op};
+
+use super::Lowering;
+use super::atomics::ordering;
+use crate::calls::{RUNTIME_STACK_BYTES, Regs};
+
+impl Lowering<'_> {
+    /// `getelementptr`, as `base + index * scale + ... + offset`.
+    pub(super) fn element_address(&mut self, ty: Ty, source: Type, flags: ir::Flags, operands: &[Value]) -> Reg {
+        // No sum wraps if the whole does not, in whatever order; that holds only without a sign.
+        let sum_flags = flags & ir::Flags::NUW;
+        let scale_flags = if flags.contains(ir::Flags::NUSW) { sum_flags | ir::Flags::NSW } else { sum_flags };
+        let base = self.value(operands[0]);
+        let mut address = self.splat(base, ty);
+        let (mut offset, mut member) = (0i64, source);
+        for (level, &index) in operands[1..].iter().enumerate() {
+            let constant = self.ir.as_splat(index).and_then(|index| self.ir.as_i64(index));
+            match (self.ir.kind(member), constant) {
+                _ if level == 0 => {}
+                (TypeKind::Struct(structure), Some(field)) => {
+                    offset = offset.wrapping_add(self.ir.field_offsets(member)[field as usize] as i64);
+                    member = structure.fields[field as usize];
+                    continue;
+                }
+                (TypeKind::Array(element, _) | TypeKind::Vector(element, _), _) => member = element,
+                _ => unreachable!("the indices fit the type"),
+            }
+            let scale = self.ir.alloc_size(member) as i64;
+            if let Some(constant) = constant {
+                offset = offset.wrapping_add(constant.wrapping_mul(scale));
+            } else if scale != 0 {
+                let scaled = self.scaled_index(ty, index, scale, scale_flags);
+                let sum = self.builder.binary(op::G_ADD, address, scaled);
+                address = self.flag(sum, sum_flags);
+            }
+        }
+        self.add_offset(address, offset, sum_flags)
+    }
+
+    fn scaled_index(&mut self, ty: Ty, index: Value, scale: i64, flags: ir::Flags) -> Reg {
+        let index = self.value(index);
+        let index = self.resize(op::G_SEXT, self.builder.ty(index).with_element(ty), index);
+        let scaled = match scale {
+            1 => return self.splat(index, ty),
+            _ if scale.count_ones() == 1 => self.builder.binary_with(op::G_SHL, index, scale.trailing_zeros().into()),
+            _ => self.builder.binary_with(op::G_MUL, index, scale),
+        };
+        self.flag(scaled, flags);
+        self.splat(scaled, ty)
+    }
+
+    /// `address + offset`. Whether to fold it into an earlier addition is the combiner's choice.
+    fn add_offset(&mut self, address: Reg, offset: i64, flags: ir::Flags) -> Reg {
+        if offset == 0 || matches!(self.builder.leaf(address), Some(Leaf::Slot(..) | Leaf::Symbol(..))) {
+            return self.builder.offset(address, offset);
+        }
+        let sum = self.builder.binary_with(op::G_ADD, address, offset);
+        self.flag(sum, flags)
+    }
+
+    pub(super) fn alloca(&mut self, inst: ir::Inst) {
+        let Detail::Alloca(element, align) = self.ir.body[inst].detail else { unreachable!("it is an alloca") };
+        let (count, element_bytes) = (self.ir.operands(inst)[0], self.ir.alloc_size(element));
+        if self.ir.body[inst].ty != Type::PTR {
+            return self.reject("`alloca` in another address space");
+        }
+        if self.usage(inst).uses == 0 {
+            return;
+        }
+        let address = match self.ir.as_u64(count).and_then(|count| count.checked_mul(element_bytes)) {
+            Some(bytes) if self.source == Block::ENTRY && bytes <= ir::limits::OBJECT_BYTES => {
+                self.local(bytes, align.log2())
+            }
+            _ => self.dynamic_alloca(count, element_bytes, align),
+        };
+        self.define(inst, address);
+    }
+
+    /// The address of a new piece of the frame.
+    pub(super) fn local(&mut self, bytes: u64, align_log2: u8) -> Reg {
+        let slot_align_log2 = align_log2.min(self.target.stack_align_log2());
+        let slack = (1 << align_log2) - (1 << slot_align_log2);
+        let slot = self.builder.frame.add_slot(SlotKind::Local, bytes.max(1) + slack, slot_align_log2);
+        let address = self.builder.add_leaf(self.word, Leaf::Slot(slot, 0));
+        self.realign(address, slack, align_log2)
+    }
+
+    /// The address of a new piece of the frame for a `ty`, as a leaf, and an access to it.
+    pub(super) fn temporary(&mut self, ty: Ty) -> (Reg, Access) {
+        let align_log2 = (ty.bytes().next_power_of_two().ilog2() as u8).min(self.target.stack_align_log2());
+        (self.local(ty.bytes().into(), align_log2), Access::plain(ty.bytes(), align_log2))
+    }
+
+    /// An object that needs more alignment than the stack has gets `slack` bytes more, and the highest aligned
+    /// address among those. So no frame is ever realigned.
+    fn realign(&mut self, address: Reg, slack: u64, align_log2: u8) -> Reg {
+        if slack == 0 {
+            return address;
+        }
+        let highest = self.add_offset(address, slack as i64, ir::Flags::NONE);
+        self.builder.binary_with(op::G_AND, highest, -1 << align_log2)
+    }
+
+    fn dynamic_alloca(&mut self, count: Value, element_bytes: u64, align: Align) -> Reg {
+        let stack_align = 1i64 << self.target.stack_align_log2();
+        let slack = align.bytes().saturating_sub(stack_align as u64);
+        let count = self.value(count);
+        let count = self.resize(op::G_ZEXT, self.word, count);
+        let bytes = self.builder.binary_with(op::G_MUL, count, element_bytes as i64);
+        let padded = self.builder.binary_with(op::G_ADD, bytes, slack as i64 + stack_align - 1);
+        let rounded = self.builder.binary_with(op::G_AND, padded, -stack_align);
+        let old = self.builder.value(op::G_GET_SP, self.word, ());
+        let new = self.builder.binary(op::G_SUB, old, rounded);
+        self.set_stack_pointer(new);
+        let address = self.builder.binary_with(op::G_ADD, new, 0);
+        self.dynamic_allocas.extend(self.builder.producer(address));
+        self.realign(address, slack, align.log2())
+    }
+
+    pub(super) fn set_stack_pointer(&mut self, value: Reg) {
+        self.builder.frame.is_dynamic = true;
+        self.builder.emit(op::G_SET_SP, (), value);
+    }
+
+    /// The room for stack arguments moves with the stack pointer, so each dynamic object lies above that.
+    pub(super) fn place_dynamic_allocas(&mut self) {
+        if self.dynamic_allocas.is_empty() {
+            return;
+        }
+        let frame = &mut self.builder.frame;
+        let room = frame.outgoing_bytes.max(RUNTIME_STACK_BYTES).next_multiple_of(1 << self.target.stack_align_log2());
+        frame.outgoing_bytes = room;
+        let offset = self.word_constant(room as i64);
+        self.dynamic_allocas.iter().for_each(|&addition| self.builder.set_input(addition, 1, offset));
+    }
+
+    /// The access that `inst` makes, as yet without a size.
+    pub(super) fn access_of(&self, inst: ir::Inst) -> Access {
+        let access = self.ir.body[inst].access().unwrap_or_default();
+        let plain = Access::plain(0, access.align.log2());
+        Access { ordering: ordering(access.ordering), is_volatile: access.volatile, ..plain }
+    }
+
+    pub(super) fn load(&mut self, inst: ir::Inst) {
+        let (ty, access) = (self.ir.body[inst].ty, self.access_of(inst));
+        let address = self.value(self.ir.operands(inst)[0]);
+        if !ty.is_scalar() && self.ir.is_aggregate(ty) {
+            let regs = self.load_members(ty, address, access);
+            return self.define_all(inst, &regs);
+        }
+        let mut reg = match access.ordering {
+            extant_mir::Ordering::Plain => self.load_value(self.ty(ty), address, access),
+            _ => self.atomic_load(self.ty(ty), address, access),
+        };
+        if let Some(range) = self.ir.attachment(inst, MdKind::Range)
+            && let [low, high] = *self.ir.md_tuple(range)
+            && let Some(bounds) = self.ir.md_value(low).zip(self.ir.md_value(high))
+            && self.ir.attachment(inst, MdKind::NoUndef).is_some()
+        {
+            reg = self.assert_range(reg, bounds);
+        }
+        self.define(inst, reg);
+    }
+
+    pub(super) fn store(&mut self, inst: ir::Inst) {
+        let (operands, access) = (self.ir.body.operands(inst), self.access_of(inst));
+        let (ty, address) = (self.ir.type_of(operands[0]), self.value(operands[1]));
+        if !ty.is_scalar() && self.ir.is_aggregate(ty) {
+            let regs = self.members(operands[0]);
+            return self.store_members(ty, &regs, address, access);
+        }
+        let value = self.value(operands[0]);
+        match access.ordering {
+            extant_mir::Ordering::Plain => self.store_value(value, address, access),
+            _ => self.atomic_store(value, address, access),
+        }
+    }
+
+    pub(super) fn load_members(&mut self, ty: Type, address: Reg, access: Access) -> Regs {
+        let layout = self.layout(ty);
+        let load = |(member, offset): (Ty, u64)| {
+            let address = self.builder.offset(address, offset as i64);
+            self.load_value(member, address, access.piece(offset as u32, 0))
+        };
+        layout.into_iter().map(load).collect()
+    }
+
+    pub(super) fn store_members(&mut self, ty: Type, regs: &[Reg], address: Reg, access: Access) {
+        for (&reg, (_, offset)) in regs.iter().zip(self.layout(ty)) {
+            let address = self.builder.offset(address, offset as i64);
+            self.store_value(reg, address, access.piece(offset as u32, 0));
+        }
+    }
+
+    /// Loads a scalar or a vector. What is not made of whole bytes is loaded as an integer that is.
+    #[inline]
+    pub(super) fn load_value(&mut self, ty: Ty, address: Reg, access: Access) -> Reg {
+        let access = Access { bytes: ty.bytes(), ..access };
+        if ty.bits().is_multiple_of(8) {
+            return self.builder.load(op::G_LOAD, ty, address, access);
+        }
+        let bytes = self.builder.load(op::G_LOAD, Ty::int(8 * ty.bytes()), address, access);
+        let bits = self.builder.resize(op::G_ANYEXT, Ty::int(ty.total_bits()), bytes);
+        self.builder.bitcast(ty, bits)
+    }
+
+    /// Stores a scalar or a vector, padded with zeros to whole bytes.
+    #[inline]
+    pub(super) fn store_value(&mut self, mut value: Reg, address: Reg, access: Access) {
+        let ty = self.builder.ty(value);
+        if !ty.bits().is_multiple_of(8) {
+            let bits = self.builder.bitcast(Ty::int(ty.total_bits()), value);
+            value = self.resize(op::G_ZEXT, Ty::int(8 * ty.bytes()), bits);
+        }
+        self.builder.store(value, address, Access { bytes: ty.bytes(), ..access });
+    }
+}
