@@ -10,6 +10,7 @@ pub mod extensions;
 pub mod forms;
 pub mod frame;
 mod frequency;
+pub mod induction;
 pub mod layout;
 pub mod legalize;
 mod motion;

@@ -4,7 +4,7 @@ use extant_mir::{ControlFlow, EdgeSplitter, Function};
 use extant_regalloc::Allocator;
 
 use crate::legalize::vector::VectorLegalizer;
-use crate::{Settings, Target, Unsupported, allocate, frame, frequency, layout, motion, peephole, select};
+use crate::{Settings, Target, Unsupported, allocate, frame, frequency, induction, layout, motion, peephole, select};
 
 /// What the passes work on and with. One serves all the functions that a thread compiles.
 #[derive(Debug)]
@@ -24,6 +24,7 @@ struct Passes {
     vectors: VectorLegalizer,
     select: select::Select,
     splitter: EdgeSplitter,
+    induction: induction::Induction,
     hoist: motion::Hoist,
     share: motion::Share,
     sink: motion::Sink,
@@ -80,6 +81,7 @@ pub const PASSES: &[Pass] = &[
     optional("preheaders", |c, _, _| {
         done(|| motion::add_preheaders(&mut c.function, &mut c.flow, &mut c.passes.splitter))
     }),
+    optional("induction", |c, target, _| done(|| c.passes.induction.run(&mut c.function, &c.flow, target))),
     required("select", |c, target, settings| c.passes.select.run(&mut c.function, &c.flow, target, settings)),
     // Target MIR, in SSA form.
     optional("hoist", |c, _, _| done(|| c.passes.hoist.run(&mut c.function, &c.flow))),

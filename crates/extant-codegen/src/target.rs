@@ -6,6 +6,7 @@ use crate::allocate::Allocation;
 use crate::calls::Abi;
 use crate::emit::Emission;
 use crate::frame::Frames;
+use crate::induction::Addressing;
 use crate::layout::Branches;
 use crate::legalize::vector::VectorLegality;
 use crate::peephole::Peepholes;
@@ -15,7 +16,18 @@ use crate::translate::Translation;
 /// An architecture with one set of CPU features. Each pass declares the hooks that it needs in a trait of
 /// its own, beside the pass.
 pub trait Target:
-    Abi + Allocation + Branches + Emission + Frames + Peepholes + Selection + VectorLegality + Translation + Send + Sync
+    Abi
+    + Addressing
+    + Allocation
+    + Branches
+    + Emission
+    + Frames
+    + Peepholes
+    + Selection
+    + VectorLegality
+    + Translation
+    + Send
+    + Sync
 {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;

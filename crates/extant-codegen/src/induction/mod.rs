@@ -1,0 +1,247 @@
+//! Walks arrays by pointers where indexing them costs more, and counts down where a counter only counts.
+//!
+//! Needs legal generic MIR with frequencies and preheaders. Changes only innermost loops with one latch, and no edge.
+
+mod affine;
+mod rewrite;
+
+use extant_graph::{Lists, Loop};
+use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Properties, Reg, Ty, op};
+use smallvec::SmallVec;
+
+use self::affine::{Counter, Scope, Stream};
+use self::rewrite::{replace_exit_test, walk_by_pointer};
+
+/// Loops with more counters or streams than this are short of registers as it is.
+const MOST_STREAMS: usize = 8;
+/// The least saving, in instructions for each iteration, that pays for the code before the loop.
+const LEAST_GAIN: f32 = 0.6;
+
+/// A target's part in this pass.
+pub trait Addressing {
+    /// How many instructions beyond the access itself it takes to load or store `bytes` of a `ty` at
+    /// `base + index * scale`, plus a constant if `has_offset`.
+    fn indexing_cost(&self, ty: Ty, bytes: u32, scale: i64, has_offset: bool) -> u32;
+
+    /// Whether such an access can also add `step` to its base register.
+    fn increments_for_free(&self, ty: Ty, bytes: u32, step: i64) -> bool;
+
+    /// Whether a branch compares two registers by itself, so that counting down to zero saves nothing.
+    fn branches_on_comparisons(&self) -> bool {
+        false
+    }
+}
+
+/// The accesses of one stream.
+#[derive(Debug)]
+struct Group {
+    stream: Stream,
+    /// Each access, and its constant.
+    accesses: SmallVec<[(Inst, i64); 4]>,
+    /// Instructions for each iteration, as the code is and with a pointer.
+    indexed_cost: f32,
+    pointer_cost: f32,
+    /// Whether an access happens in every iteration.
+    is_steady: bool,
+}
+
+/// The blocks that frame a loop.
+#[derive(Clone, Copy)]
+struct Outline {
+    around: Loop,
+    preheader: Block,
+    header: Block,
+    latch: Block,
+}
+
+/// The pass, with its buffers.
+#[derive(Debug, Default)]
+pub struct Induction {
+    pairs: Vec<(u32, Block)>,
+    blocks: Lists<Block>,
+    counters: Vec<Counter>,
+    groups: Vec<Group>,
+    /// The instructions that compute the addresses of each counter's groups.
+    steps: Vec<(usize, Inst)>,
+}
+
+impl Induction {
+    /// Runs the pass.
+    pub fn run(&mut self, function: &mut Function, flow: &ControlFlow, target: &dyn Addressing) {
+        self.pairs.clear();
+        self.pairs
+            .extend(flow.cfg.order().iter().filter_map(|&block| Some((flow.loops.innermost(block)?.as_u32(), block))));
+        self.blocks.group(flow.loops.all().len(), &self.pairs);
+        for around in flow.loops.all().filter(|&around| flow.loops.is_leaf(around)) {
+            let header = flow.loops.header(around);
+            let &[a, b] = flow.cfg.predecessors(header) else { continue };
+            let (preheader, latch) = if flow.loops.contains(around, a) { (b, a) } else { (a, b) };
+            let outline = Outline { around, preheader, header, latch };
+            self.find_counters(function, outline);
+            if function[function.terminator(preheader)].opcode() == op::JUMP
+                && self.find_groups(function, flow, outline, target)
+            {
+                (0..self.counters.len()).for_each(|counter| self.improve(function, flow, outline, counter, target));
+            }
+        }
+    }
+
+    fn find_counters(&mut self, function: &Function, outline: Outline) {
+        let as_counter = |phi: Inst| {
+            let from = |block: Block| function.phi_inputs(phi).find(|input| input.1 == block).map(|input| input.0);
+            let (value, start, next) = (function.result(phi), from(outline.preheader)?, from(outline.latch)?);
+            let sum = function.produced_by(next, op::G_ADD).filter(|&sum| function.input(sum, 0) == value)?;
+            let step = function.constant(function.input(sum, 1)).filter(|_| function.ty(value).is_scalar_int())?;
+            Some(Counter { value, start, next, step })
+        };
+        self.counters.clear();
+        self.counters.extend(function.phis(outline.header).filter_map(as_counter).take(MOST_STREAMS));
+    }
+
+    /// Sorts the loop's accesses into groups. Returns whether the loop is worth any work.
+    fn find_groups(
+        &mut self,
+        function: &Function,
+        flow: &ControlFlow,
+        outline: Outline,
+        target: &dyn Addressing,
+    ) -> bool {
+        self.groups.clear();
+        self.steps.clear();
+        let scope = Scope { function, flow, around: outline.around, counters: &self.counters };
+        let blocks = if self.counters.is_empty() { &[] } else { self.blocks.get(outline.around.index()) };
+        for (block, inst) in blocks.iter().flat_map(|&block| function.insts(block).map(move |inst| (block, inst))) {
+            let share = f32::min(function[block].frequency / function[outline.header].frequency, 1.0);
+            // Across a call, each new pointer would take a register that must be saved.
+            if function[inst].has(Properties::CALL) && share > 0.1 {
+                return false;
+            }
+            let Some(address) = address_input(function, inst).map(|index| function.input(inst, index)) else {
+                continue;
+            };
+            let Some(affine) = scope.analyse(address) else { continue };
+            let Stream { counter: Some(counter), scale, ref invariants } = affine.stream else { continue };
+            if invariants.is_empty() && scale == 1 {
+                continue;
+            }
+            let (ty, bytes) = (function.ty(function.operands(inst)[0].reg()), function[inst].access.bytes);
+            let cost =
+                target.indexing_cost(ty, bytes, scale, affine.offset != 0) + invariants.len().saturating_sub(1) as u32;
+            let is_steady = flow.dominators.dominates(block, outline.latch);
+            let is_free = share > 0.9
+                && is_steady
+                && target.increments_for_free(ty, bytes, scale.wrapping_mul(self.counters[counter].step));
+            self.steps.extend(affine.steps.iter().map(|&step| (counter, step)));
+            let index = self.groups.iter().position(|group| group.stream == affine.stream).unwrap_or_else(|| {
+                let accesses = SmallVec::new();
+                self.groups.push(Group {
+                    stream: affine.stream,
+                    accesses,
+                    indexed_cost: 0.0,
+                    pointer_cost: 1.0,
+                    is_steady,
+                });
+                self.groups.len() - 1
+            });
+            let group = &mut self.groups[index];
+            group.accesses.push((inst, affine.offset));
+            group.indexed_cost = group.indexed_cost.max(cost as f32 * share);
+            group.pointer_cost = if is_free { 0.0 } else { group.pointer_cost };
+            group.is_steady |= is_steady;
+            if self.groups.len() > MOST_STREAMS {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn improve(
+        &self,
+        function: &mut Function,
+        flow: &ControlFlow,
+        outline: Outline,
+        index: usize,
+        target: &dyn Addressing,
+    ) {
+        let counter = self.counters[index];
+        let groups = || self.groups.iter().filter(|group| group.stream.counter == Some(index));
+        let gain = |group: &Group| group.indexed_cost - group.pointer_cost;
+        let scope = Scope { function, flow, around: outline.around, counters: &self.counters };
+        let exit = exit_test(&scope, outline, counter).filter(|_| self.serves_only_addresses(function, index));
+        let runs_to_its_end = self.has_one_exit(function, flow, outline);
+        let guide =
+            groups().position(|group| group.is_steady && runs_to_its_end).filter(|_| target.branches_on_comparisons());
+        // Counting down saves the comparison; comparing a pointer saves the counter.
+        let replaces_counter = exit.is_some()
+            && (guide.is_some() || !target.branches_on_comparisons())
+            && groups().map(gain).sum::<f32>() + 1.0
+                >= groups().map(|group| gain(group).max(0.0)).sum::<f32>() + LEAST_GAIN;
+        let mut guiding = None;
+        for (position, group) in groups().enumerate().filter(|(_, group)| replaces_counter || gain(group) >= LEAST_GAIN)
+        {
+            let pointer = walk_by_pointer(function, outline, counter, group);
+            guiding = if guide == Some(position) { Some((pointer, group.stream.scale)) } else { guiding };
+        }
+        if let Some(compare) = exit.filter(|_| replaces_counter) {
+            replace_exit_test(function, outline, counter, compare, guiding);
+        }
+    }
+
+    /// Whether the loop surely runs to its bound, so that a pointer's end cannot have wrapped around.
+    fn has_one_exit(&self, function: &Function, flow: &ControlFlow, outline: Outline) -> bool {
+        let calls = |block: Block| function.insts(block).any(|inst| function[inst].has(Properties::CALL));
+        let stays =
+            |&block: &Block| flow.cfg.successors(block).iter().all(|&next| flow.loops.contains(outline.around, next));
+        self.blocks
+            .get(outline.around.index())
+            .iter()
+            .all(|block| (*block == outline.latch || stays(block)) && !calls(*block))
+    }
+
+    /// Whether the counter is used for nothing but its groups' addresses, its own increment and one comparison.
+    fn serves_only_addresses(&self, function: &Function, index: usize) -> bool {
+        let mut steps: SmallVec<[Inst; 32]> =
+            self.steps.iter().filter(|step| step.0 == index).map(|step| step.1).collect();
+        steps.sort_unstable();
+        steps.dedup();
+        let counter = self.counters[index];
+        let values = || steps.iter().map(|&step| function.result(step)).chain([counter.value, counter.next]);
+        let is_derived = |reg: Reg| {
+            reg == counter.value
+                || reg == counter.next
+                || function.producer(reg).is_some_and(|inst| steps.binary_search(&inst).is_ok())
+        };
+        let by_steps = steps.iter().flat_map(|&step| function.input_regs(step)).filter(|&reg| is_derived(reg)).count();
+        let by_accesses: usize = self
+            .groups
+            .iter()
+            .filter(|group| group.stream.counter == Some(index))
+            .map(|group| group.accesses.len())
+            .sum();
+        let (phi, increment, comparison) = (1, 1, 1);
+        values().map(|reg| function.use_count(reg) as usize).sum::<usize>()
+            == by_steps + by_accesses + phi + increment + comparison
+    }
+}
+
+fn address_input(function: &Function, inst: Inst) -> Option<usize> {
+    match function[inst].opcode() {
+        op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD => Some(0),
+        op::G_STORE => Some(1),
+        _ => None,
+    }
+}
+
+/// The latch's test of whether the counter's next value has reached an invariant bound other than zero.
+fn exit_test(scope: &Scope, outline: Outline, counter: Counter) -> Option<Inst> {
+    let function = scope.function;
+    let branch =
+        Some(function.terminator(outline.latch)).filter(|&branch| function[branch].opcode() == op::G_BRCOND)?;
+    let compare = function.produced_by(function.input(branch, 0), op::G_ICMP)?;
+    let (a, b) = (function.input(compare, 1), function.input(compare, 2));
+    let bound = if a == counter.next { b } else { Some(a).filter(|_| b == counter.next)? };
+    let leaves = function.successors(outline.latch).any(|next| next != outline.header);
+    let is_simple =
+        function.inputs(compare)[0].pred().is_equality() && function.use_count(function.result(compare)) == 1;
+    (leaves && is_simple && scope.is_invariant(bound) && function.constant(bound) != Some(0)).then_some(compare)
+}

@@ -1,0 +1,96 @@
+//! The edits that change how a loop counts.
+
+use extant_mir::{Builder, Function, Inst, Operand, Position, Reg, op};
+
+use super::affine::Counter;
+use super::{Group, Outline, address_input};
+
+/// `value * factor`, in the cheapest way.
+fn scaled(builder: &mut Builder, value: Reg, factor: i64) -> Reg {
+    let ty = builder.ty(value);
+    match builder.constant(value) {
+        Some(constant) => builder.add_constant(ty, constant.wrapping_mul(factor)),
+        None if factor == 1 => value,
+        None if factor.count_ones() == 1 && factor.trailing_zeros() < ty.bits() => {
+            builder.binary_with(op::G_SHL, value, factor.trailing_zeros().into())
+        }
+        None => builder.binary_with(op::G_MUL, value, factor),
+    }
+}
+
+/// `sum + value * factor`.
+fn add_scaled(builder: &mut Builder, sum: Reg, value: Reg, factor: i64) -> Reg {
+    let subtracts = factor < 0 && builder.constant(value).is_none();
+    let term = scaled(builder, value, if subtracts { factor.wrapping_neg() } else { factor });
+    match (builder.constant(sum), builder.constant(term)) {
+        _ if subtracts => builder.binary(op::G_SUB, sum, term),
+        (Some(a), Some(b)) => constant_like(builder, sum, a.wrapping_add(b)),
+        (_, Some(offset)) => builder.offset(sum, offset),
+        (Some(offset), _) => builder.offset(term, offset),
+        _ => builder.binary(op::G_ADD, sum, term),
+    }
+}
+
+fn constant_like(builder: &mut Builder, model: Reg, value: i64) -> Reg {
+    let ty = builder.ty(model);
+    builder.add_constant(ty, value)
+}
+
+/// Adds a counter, whose increment goes at the end of the latch.
+fn add_counter(function: &mut Function, outline: Outline, start: Reg, step: i64) -> Counter {
+    let value = function.add_reg_like(start);
+    let mut builder = function.before(function.terminator(outline.latch));
+    let next = builder.binary_with(op::G_ADD, value, step);
+    builder.position = Position::Before(builder.first(outline.header).expect("the header has a phi"));
+    builder.emit(op::PHI, value, (start, Operand::Block(outline.preheader), next, Operand::Block(outline.latch)));
+    Counter { value, start, next, step }
+}
+
+/// Gives the accesses of `group` a pointer of their own.
+pub(super) fn walk_by_pointer(function: &mut Function, outline: Outline, counter: Counter, group: &Group) -> Counter {
+    let lowest = group.accesses.iter().map(|access| access.1).min().unwrap_or(0);
+    let mut builder = function.before(function.terminator(outline.preheader));
+    let mut terms = group.stream.invariants.clone();
+    terms.push((counter.start, group.stream.scale));
+    terms.sort_by_key(|&(_, factor)| factor != 1);
+    let zero = constant_like(&mut builder, counter.value, 0);
+    let start = terms.into_iter().fold(zero, |sum, (value, factor)| add_scaled(&mut builder, sum, value, factor));
+    let constant = constant_like(&mut builder, start, lowest);
+    let start = add_scaled(&mut builder, start, constant, 1);
+    let pointer = add_counter(function, outline, start, counter.step.wrapping_mul(group.stream.scale));
+    for &(access, offset) in &group.accesses {
+        let index = address_input(function, access).expect("a group holds accesses");
+        let (old, new) =
+            (function.input(access, index), function.before(access).offset(pointer.value, offset.wrapping_sub(lowest)));
+        function.set_input(access, index, new);
+        function.erase_if_unused(old);
+    }
+    pointer
+}
+
+/// Makes `compare` test a pointer of some scale, or else a count of what is left, and removes `counter`.
+pub(super) fn replace_exit_test(
+    function: &mut Function,
+    outline: Outline,
+    counter: Counter,
+    compare: Inst,
+    guide: Option<(Counter, i64)>,
+) {
+    let pred = function.inputs(compare)[0];
+    let bound = function.input_regs(compare).find(|&reg| reg != counter.next).expect("the bound is invariant");
+    let mut builder = function.before(function.terminator(outline.preheader));
+    let (from, to) = if counter.step > 0 || guide.is_some() { (counter.start, bound) } else { (bound, counter.start) };
+    let distance = add_scaled(&mut builder, to, from, -1);
+    let (moving, end) = match guide {
+        Some((pointer, scale)) => (pointer.next, add_scaled(&mut builder, pointer.start, distance, scale)),
+        None => {
+            let zero = constant_like(&mut builder, distance, 0);
+            (add_counter(function, outline, distance, counter.step.wrapping_abs().wrapping_neg()).next, zero)
+        }
+    };
+    function.rewrite(compare, op::G_ICMP, &[pred, moving.into(), end.into()]);
+    function.move_to(compare, Position::Before(function.terminator(outline.latch)));
+    for reg in [counter.value, counter.next] {
+        function.erase(function.producer(reg).expect("a counter is a phi and an increment"));
+    }
+}
