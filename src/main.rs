@@ -1,3 +1,7 @@
 //! The `extant` command.
 
-fn main() {}
+mod command;
+
+fn main() -> std::process::ExitCode {
+    command::main()
+}

@@ -24,8 +24,6 @@ bitflags::bitflags! {
         const RESERVE_X18 = 1 << 8;
         /// Floating-point registers.
         const FLOAT = 1 << 9;
-        /// Unaligned accesses fault.
-        const STRICT_ALIGN = 1 << 10;
     }
 }
 
@@ -47,6 +45,25 @@ const CPUS: &[(&[&str], Features)] = &[
     (&["neoverse-v1", "apple-m", "ampere1"], V8_4.union(CRYPTO).union(Features::SHA3)),
 ];
 
+const NAMED: &[(&str, Features)] = &[
+    ("neon", Features::NEON),
+    ("fp-armv8", Features::FLOAT),
+    ("lse", Features::LSE),
+    ("crc", Features::CRC),
+    ("aes", Features::AES),
+    ("sha2", Features::SHA2),
+    ("sha3", Features::SHA3),
+    ("crypto", CRYPTO),
+    ("dotprod", Features::DOTPROD),
+    ("rdm", Features::RDM),
+    ("reserve-x18", Features::RESERVE_X18),
+    ("v8a", Features::empty()),
+    ("v8.1a", V8_1),
+    ("v8.2a", V8_1),
+    ("v8.3a", V8_1),
+    ("v8.4a", V8_4),
+];
+
 impl Features {
     /// The features of a CPU; none if it is unknown.
     pub fn of_cpu(name: &str) -> Option<Features> {
@@ -56,24 +73,19 @@ impl Features {
 
     /// What LLVM's feature `name` stands for; none if it changes no code here.
     pub fn named(name: &str) -> Option<Features> {
-        Some(match name {
-            "neon" => Features::NEON,
-            "fp-armv8" => Features::FLOAT,
-            "lse" => Features::LSE,
-            "crc" => Features::CRC,
-            "aes" => Features::AES,
-            "sha2" => Features::SHA2,
-            "sha3" => Features::SHA3,
-            "crypto" => CRYPTO,
-            "dotprod" => Features::DOTPROD,
-            "rdm" => Features::RDM,
-            "reserve-x18" => Features::RESERVE_X18,
-            "strict-align" => Features::STRICT_ALIGN,
-            "v8a" => Features::empty(),
-            "v8.1a" | "v8.2a" | "v8.3a" => V8_1,
-            _ if (name.starts_with("v8.") || name.starts_with("v9")) && name.ends_with('a') => V8_4,
-            _ => return None,
-        })
+        let is_later_version = (name.starts_with("v8.") || name.starts_with("v9")) && name.ends_with('a');
+        let listed = NAMED.iter().find(|&&(known, _)| known == name);
+        listed.map(|&(_, features)| features).or(is_later_version.then_some(V8_4))
+    }
+
+    /// The starts of the names that [`Features::of_cpu`] knows.
+    pub(crate) fn cpu_names() -> Vec<&'static str> {
+        CPUS.iter().flat_map(|(prefixes, _)| *prefixes).copied().collect()
+    }
+
+    /// The names that [`Features::named`] knows.
+    pub(crate) fn names() -> Vec<&'static str> {
+        NAMED.iter().map(|&(name, _)| name).collect()
     }
 
     /// The argument of an `.arch` directive that allows these features.

@@ -1,6 +1,7 @@
 //! Internal to extant: the AArch64 target.
 
 mod abi;
+mod architecture;
 mod emit;
 mod expand;
 mod features;
@@ -20,6 +21,7 @@ use extant_codegen::Target;
 use extant_codegen::allocate::Allocation;
 use extant_mir::Machine;
 
+pub use crate::architecture::ARCHITECTURE;
 pub use crate::features::Features;
 
 /// AArch64 with some features.

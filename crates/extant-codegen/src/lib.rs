@@ -15,6 +15,7 @@ pub mod layout;
 pub mod legalize;
 mod motion;
 pub mod peephole;
+pub mod module;
 pub mod pipeline;
 pub mod select;
 mod target;

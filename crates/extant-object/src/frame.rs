@@ -15,6 +15,9 @@ pub(crate) const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_E
 /// A 32-bit distance to a word that holds the address.
 pub(crate) const INDIRECT: DwEhPe = DwEhPe(gimli::DW_EH_PE_indirect.0 | RELATIVE.0);
 
+/// The byte that stands for such a distance in an exception table.
+pub const INDIRECT_POINTER: u8 = INDIRECT.0;
+
 /// A change in how to find the caller's registers. Registers have their DWARF numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameRule {

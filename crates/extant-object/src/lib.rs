@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use atom::{Atom, Reference, Style};
 pub use fixup::{Fixup, FixupKind, Formula};
-pub use frame::{Frame, FrameRule};
+pub use frame::{Frame, FrameRule, INDIRECT_POINTER};
 pub use listing::Listing;
 pub use machine::{DataRelocations, DwarfFrames, Machine};
 /// The numbers of ELF's machines, flags and relocations.

@@ -1,6 +1,6 @@
 //! The bytes of one function, and the fields in them that are still open.
 
-use extant_mir::{Block, EntityRef, Function, Inst, Operand, Symbol};
+use extant_mir::{Block, EntityRef, Function, Inst, Operand, Properties, Symbol, op};
 use extant_object::{Atom, Fixup, FixupKind, Formula, Role, Target};
 
 use super::names::{Name, Names};
@@ -47,15 +47,25 @@ pub(super) struct Marker {
     pub offset: u32,
 }
 
+/// Where a call is, and where an exception from it lands.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Call {
+    pub inst: Inst,
+    pub start: u32,
+    pub end: u32,
+    pub landing_pad: Option<Block>,
+}
+
 /// What a target encodes instructions into. A fixup is recorded just before the bytes that it patches.
 #[derive(Debug, Default)]
 pub struct CodeBuffer {
     pub(super) bytes: Vec<u8>,
     /// Indexed by block.
     pub(super) blocks: Vec<BlockPlace>,
-    /// In ascending order, as are the markers.
+    /// In ascending order, as are the markers and the calls.
     pub(super) branches: Vec<Branch>,
     pub(super) markers: Vec<Marker>,
+    pub(super) calls: Vec<Call>,
     open_fields: Vec<OpenField>,
     current: Option<Inst>,
 }
@@ -118,6 +128,7 @@ impl CodeBuffer {
         self.bytes.clear();
         self.branches.clear();
         self.markers.clear();
+        self.calls.clear();
         self.open_fields.clear();
         self.blocks.clear();
         self.blocks.resize(function.block_count(), BlockPlace::default());
@@ -130,13 +141,25 @@ impl CodeBuffer {
             }
             self.blocks[block.index()] = BlockPlace { unpadded, start };
             for inst in function.insts(block) {
-                if is_marker(function[inst].opcode()) {
-                    self.markers.push(Marker { inst, offset: self.offset() });
-                } else {
-                    self.current = Some(inst);
-                    target.encode(function, inst, self);
-                }
+                self.encode_inst(function, target, inst);
             }
+        }
+    }
+
+    #[inline]
+    fn encode_inst(&mut self, function: &Function, target: &dyn Emission, inst: Inst) {
+        let (data, start) = (&function[inst], self.offset());
+        if !is_marker(data.opcode()) {
+            self.current = Some(inst);
+            target.encode(function, inst, self);
+            if data.has(Properties::CALL) {
+                self.calls.push(Call { inst, start, end: self.offset(), landing_pad: None });
+            }
+        } else if data.opcode() == op::UNWINDS_TO {
+            let call = self.calls.last_mut().expect("`UNWINDS_TO` follows a call");
+            call.landing_pad = Some(function.inputs(inst)[0].block());
+        } else {
+            self.markers.push(Marker { inst, offset: start });
         }
     }
 

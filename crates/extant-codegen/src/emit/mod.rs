@@ -5,15 +5,17 @@
 //! wanted, so that both outputs relax the same branches.
 
 mod buffer;
+mod exceptions;
 mod names;
 mod print;
 mod relax;
 mod tables;
 mod unwind;
 
-use extant_mir::{Function, Inst, Opcode, Operand, Origin, Shape, op};
-use extant_object::{Atom, Label, Role, Section, SymbolId};
+use extant_mir::{Block, Function, Inst, Opcode, Operand, Origin, Shape, op};
+use extant_object::{Atom, Label, Role, Section};
 pub use extant_object::{DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi};
+use rustc_hash::FxHashSet;
 
 pub use self::buffer::CodeBuffer;
 pub use self::names::{LocalAlias, Names};
@@ -71,10 +73,10 @@ pub struct Placement<'a> {
     pub align: u64,
     /// Whether it has a section of its own, which its tables must then have too, to be dropped with it.
     pub stands_alone: bool,
+    /// The IR blocks whose address is taken.
+    pub addressed_blocks: &'a [(extant_ir::Label, Block)],
     /// Whether it must be possible to unwind out of it.
     pub needs_unwind_table: bool,
-    /// The routine that reads its exception table.
-    pub personality: Option<SymbolId>,
     /// Whether assembly text is wanted.
     pub needs_listing: bool,
     /// The [directives](Emission::directives) that open that text, where functions differ in their features.
@@ -112,10 +114,17 @@ impl Emitter {
         atom.symbol = Some(owner);
         atom.labels.push((Label::sole(owner, Role::Begin), 0));
         self.code.fill(&mut atom, function, placement.names);
-        if placement.needs_unwind_table {
-            atom.frame = Some(Box::new(unwind::frame(function, &self.code, placement)?));
-        }
+        atom.labels.extend(unreachable_labels(function, placement).map(|label| (label, 0)));
         let position = atoms.len();
+        if placement.needs_unwind_table {
+            let mut frame = unwind::frame(function, &self.code)?;
+            if let Some(personality) = function.exceptions.personality {
+                frame.personality = Some(exceptions::global(function, personality));
+                frame.exception_table = Some(Label::sole(owner, Role::ExceptionTable));
+                atoms.push(exceptions::table(function, &self.code, placement, &mut atom));
+            }
+            atom.frame = Some(Box::new(frame));
+        }
         tables::add_pool(function, placement, &atom, atoms);
         tables::add_jump_tables(function, &self.code, placement, &mut atom, atoms);
         if placement.needs_listing {
@@ -124,4 +133,13 @@ impl Emitter {
         atoms.insert(position, atom);
         Ok(())
     }
+}
+
+/// The labels of blocks whose address is taken, but that were dropped because nothing jumps there. Any address will do
+/// for them, so they get the function's.
+fn unreachable_labels(function: &Function, placement: &Placement<'_>) -> impl Iterator<Item = Label> {
+    let blocks = if placement.addressed_blocks.is_empty() { &[][..] } else { &function.layout };
+    let present: FxHashSet<u32> = blocks.iter().filter_map(|&block| function[block].address_of).collect();
+    let missing = placement.addressed_blocks.iter().filter(move |(label, _)| !present.contains(&label.0));
+    missing.map(|(label, _)| placement.names.label(Role::Address, label.0))
 }

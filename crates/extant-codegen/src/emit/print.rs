@@ -4,9 +4,11 @@ use std::fmt;
 
 use extant_mir::{Function, Operand, op};
 use extant_object::{Atom, Label, Listing, Role};
+use rustc_hash::FxHashSet;
 
+use super::exceptions::label_number;
 use super::names::{Name, Names};
-use super::{Emission, Placement, is_marker};
+use super::{Emission, Placement, is_marker, unreachable_labels};
 
 /// What a target prints instructions into. `write!` appends to it, and returns nothing.
 pub struct Printer<'a> {
@@ -68,6 +70,16 @@ pub(super) fn listing(function: &Function, target: &dyn Emission, atom: &Atom, p
     let mut printer = Printer::new(function, names);
     printer.push(placement.directives);
     printer.text.define_label(Label::sole(names.owner, Role::Begin));
+    for label in unreachable_labels(function, placement) {
+        printer.text.define_label(label);
+    }
+    let call_labels: FxHashSet<u32> =
+        atom.labels.iter().filter(|(label, _)| label.role == Role::CallSite).map(|(label, _)| label.number).collect();
+    let define_call_label = |printer: &mut Printer<'_>, number| {
+        if call_labels.contains(&number) {
+            printer.text.define_label(names.label(Role::CallSite, number));
+        }
+    };
     let mut rules = atom.frame.iter().flat_map(|frame| &frame.rules);
     for (position, &block) in function.layout.iter().enumerate() {
         let data = &function[block];
@@ -83,9 +95,11 @@ pub(super) fn listing(function: &Function, target: &dyn Emission, atom: &Atom, p
         for inst in function.insts(block) {
             let opcode = function[inst].opcode();
             if !is_marker(opcode) {
+                define_call_label(&mut printer, label_number(inst));
                 printer.push("\t");
                 target.print(function, inst, &mut printer);
                 printer.push("\n");
+                define_call_label(&mut printer, label_number(inst) + 1);
             } else if opcode == op::FRAME_EVENT
                 && let Some((_, rule)) = rules.next()
             {

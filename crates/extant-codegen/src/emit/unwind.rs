@@ -3,17 +3,16 @@
 use extant_mir::{FrameEvent, Function, Origin, PhysReg, op};
 use extant_object::{Frame, FrameRule};
 
-use super::Placement;
 use super::buffer::CodeBuffer;
 use crate::Unsupported;
 
 /// One rule for each `FRAME_EVENT`, in order.
-pub(super) fn frame(function: &Function, code: &CodeBuffer, placement: &Placement<'_>) -> Result<Frame, Unsupported> {
+pub(super) fn frame(function: &Function, code: &CodeBuffer) -> Result<Frame, Unsupported> {
     let number = |register: PhysReg| function.machine.register(register).dwarf;
     let narrow = |offset: i64| {
         i32::try_from(offset).map_err(|_| Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"))
     };
-    let mut frame = Frame { personality: placement.personality, ..Frame::default() };
+    let mut frame = Frame::default();
     let mut base = function.machine.stack_pointer;
     let mut remembered_bases = Vec::new();
     for marker in code.markers.iter().filter(|marker| function[marker.inst].opcode() == op::FRAME_EVENT) {

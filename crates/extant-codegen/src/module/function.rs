@@ -1,0 +1,216 @@
+//! Takes one function from the input to its atoms.
+
+use std::time::Instant;
+
+use extant_ir::{Attr, Body, EntityRef, Error, GlobalId, Inst, Pos, Result, Verifier};
+use extant_mir::Origin;
+use extant_opt::Optimizer;
+use extant_read::{Bodies, ReadContext};
+
+use super::address::symbol_of;
+use super::plan::Plan;
+use super::targets::Subtarget;
+use super::{Piece, Report};
+use crate::emit::{Emitter, Names, Placement};
+use crate::pipeline::{Context, PASSES, Pass};
+use crate::{Settings, Target, Unsupported};
+
+/// One thing that is done to each function.
+#[derive(Clone, Copy)]
+enum Step {
+    Read,
+    Verify,
+    Mem2Reg,
+    Bdce,
+    SinkOperands,
+    Translate,
+    Machine(&'static Pass),
+    Emit,
+}
+
+fn steps() -> impl Iterator<Item = Step> {
+    let on_ir = [Step::Read, Step::Verify, Step::Mem2Reg, Step::Bdce, Step::SinkOperands, Step::Translate];
+    on_ir.into_iter().chain(PASSES.iter().map(Step::Machine)).chain([Step::Emit])
+}
+
+/// The names of the steps, in order.
+pub fn step_names() -> impl Iterator<Item = &'static str> {
+    steps().map(Step::name)
+}
+
+impl Step {
+    fn name(self) -> &'static str {
+        match self {
+            Step::Read => "read",
+            Step::Verify => "verify",
+            Step::Mem2Reg => "mem2reg",
+            Step::Bdce => "bdce",
+            Step::SinkOperands => "sink-operands",
+            Step::Translate => "translate",
+            Step::Machine(pass) => pass.name,
+            Step::Emit => "emit",
+        }
+    }
+
+    fn is_optional(self) -> bool {
+        match self {
+            Step::Mem2Reg | Step::Bdce | Step::SinkOperands => true,
+            Step::Machine(pass) => pass.is_optional,
+            Step::Read | Step::Verify | Step::Translate | Step::Emit => false,
+        }
+    }
+
+    /// Whether the function is MIR after this step, and not IR.
+    fn leaves_mir(self) -> bool {
+        matches!(self, Step::Translate | Step::Machine(_) | Step::Emit)
+    }
+}
+
+/// What all functions are compiled with.
+pub(super) struct Shared<'a> {
+    pub plan: &'a Plan<'a>,
+    pub bodies: &'a Bodies<'a>,
+    pub cost_model: extant_opt::Target,
+    /// Whether each function's listing must say which features it uses.
+    pub repeats_directives: bool,
+}
+
+/// One function, and the choices that hold for it.
+struct Job<'a> {
+    shared: &'a Shared<'a>,
+    id: GlobalId,
+    subtarget: &'a Subtarget,
+    settings: Settings,
+}
+
+/// All that a thread reuses from one function to the next.
+pub(super) struct Worker {
+    body: Body,
+    reader: ReadContext,
+    verifier: Verifier,
+    optimizer: Optimizer,
+    context: Context,
+    emitter: Emitter,
+    pub report: Report,
+}
+
+impl Worker {
+    pub fn new(target: &dyn Target) -> Worker {
+        Worker {
+            body: Body::default(),
+            reader: ReadContext::default(),
+            verifier: Verifier::default(),
+            optimizer: Optimizer::default(),
+            context: Context::new(target),
+            emitter: Emitter::default(),
+            report: Report::new(step_names()),
+        }
+    }
+
+    pub fn compile(&mut self, shared: &Shared<'_>, id: GlobalId, subtarget: &Subtarget) -> Result<Piece> {
+        let (plan, inspection) = (shared.plan, &shared.plan.options.inspection);
+        let job = Job { shared, id, subtarget, settings: settings(plan, id) };
+        let mut piece = Piece::default();
+        // A body that is only there to be inlined is checked, and then dropped.
+        let wanted = steps().take_while(|step| plan.defines(id) || !step.leaves_mir());
+        for (index, step) in wanted.enumerate() {
+            if job.settings.optimize || !step.is_optional() {
+                let start = inspection.time.then(Instant::now);
+                self.run(step, &job, &mut piece).map_err(|error| error.in_function(&plan.module[id].name))?;
+                self.observe(index, step, start, &job);
+            }
+            if inspection.stop_after.as_deref() == Some(step.name()) {
+                piece.text = self.text(step, &job);
+                break;
+            }
+        }
+        Ok(piece)
+    }
+
+    fn run(&mut self, step: Step, job: &Job<'_>, piece: &mut Piece) -> Result<()> {
+        let (module, target) = (job.shared.plan.module, &*job.subtarget.target);
+        let outcome = match step {
+            Step::Read => return job.shared.bodies.read(module, job.id, &mut self.body, &mut self.reader),
+            Step::Verify => return self.verifier.verify(self.body.view(module)),
+            Step::Mem2Reg | Step::Bdce | Step::SinkOperands => return self.optimize(step, job),
+            Step::Translate => self.translate(job),
+            Step::Machine(pass) => (pass.run)(&mut self.context, target, &job.settings),
+            Step::Emit => {
+                self.emitter.emit(&mut self.context.function, target, &job.placement(&self.body), &mut piece.atoms)
+            }
+        };
+        outcome.map_err(|error| self.locate(error, module[job.id].pos))
+    }
+
+    fn translate(&mut self, _job: &Job<'_>) -> Result<(), Unsupported> {
+        Err(Unsupported::new(Origin::NONE, "functions cannot be translated to MIR"))
+    }
+
+    fn optimize(&mut self, step: Step, job: &Job<'_>) -> Result<()> {
+        let plan = job.shared.plan;
+        let costs = &job.shared.cost_model.costs(self.body.view(plan.module));
+        match step {
+            Step::Mem2Reg => self.optimizer.mem2reg(plan.module, &mut self.body),
+            Step::Bdce => self.optimizer.bdce(plan.module, &mut self.body, Some(costs)),
+            _ => self.optimizer.sink_operands(plan.module, &mut self.body, costs),
+        }
+        if plan.options.inspection.verify_each { self.verifier.verify(self.body.view(plan.module)) } else { Ok(()) }
+    }
+
+    /// Points an error at its instruction, or else at the function.
+    fn locate(&self, Unsupported { origin, message }: Unsupported, function: Pos) -> Error {
+        let own = (origin != Origin::NONE).then(|| self.body.pos(Inst::new(origin.0 as usize)));
+        Error::new(own.filter(|&pos| pos != Pos::NONE).unwrap_or(function), message)
+    }
+
+    fn observe(&mut self, index: usize, step: Step, start: Option<Instant>, job: &Job<'_>) {
+        let inspection = &job.shared.plan.options.inspection;
+        if let Some(start) = start {
+            self.report.row(index).time += start.elapsed();
+        }
+        if inspection.count && step.leaves_mir() {
+            self.report.row(index).counts.add_function(&self.context.function);
+        }
+        if inspection.print_after.iter().any(|name| name == step.name()) {
+            eprint!("; after {}\n{}", step.name(), self.text(step, job));
+        }
+    }
+
+    fn text(&self, step: Step, job: &Job<'_>) -> String {
+        let module = job.shared.plan.module;
+        if !step.leaves_mir() {
+            return extant_ir::print_function(self.body.view(module)) + "\n";
+        }
+        let name = |index: u32| job.shared.plan.symbols[extant_object::SymbolId(index)].name.to_vec();
+        format!("{}\n", self.context.function.display_in(&name(job.id.index() as u32), &name))
+    }
+}
+
+fn settings(plan: &Plan<'_>, id: GlobalId) -> Settings {
+    let attributes = plan.function_attributes(id);
+    Settings {
+        optimize: plan.options.optimize && !attributes.has(Attr::OptNone),
+        prefer_size: attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize),
+        position_independent: plan.options.position_independent,
+        verify: plan.options.inspection.verify_each,
+    }
+}
+
+impl<'a> Job<'a> {
+    fn placement(&self, body: &'a Body) -> Placement<'a> {
+        let (plan, id) = (self.shared.plan, self.id);
+        let (global, attributes) = (&plan.module[id], plan.function_attributes(id));
+        let has_personality = global.as_function().is_some_and(|function| function.personality.is_some());
+        let usual_align = 1 << self.subtarget.target.function_align_log2(self.settings.prefer_size);
+        Placement {
+            names: Names { owner: symbol_of(id), symbols: &plan.symbols, local_aliases: &plan.local_aliases },
+            section: plan.function_section(id),
+            align: global.align.map_or(1, |align| align.bytes()).max(usual_align),
+            stands_alone: plan.stands_alone(id),
+            addressed_blocks: body.labels(),
+            needs_unwind_table: attributes.has(Attr::UwTable) || !attributes.has(Attr::NoUnwind) || has_personality,
+            needs_listing: plan.options.needs_listing,
+            directives: if self.shared.repeats_directives { &self.subtarget.directives } else { "" },
+        }
+    }
+}

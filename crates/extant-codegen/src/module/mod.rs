@@ -1,0 +1,184 @@
+//! Compiles a whole module.
+//!
+//! First a [`Plan`] fixes every symbol. After that, functions and variables do not depend on each other: each is a job
+//! that one thread takes from text to atoms while it is in cache. The atoms join the object in the order of the input,
+//! so the output is the same for any number of threads.
+
+mod address;
+mod data;
+mod function;
+mod parallel;
+mod plan;
+mod report;
+mod sections;
+mod special;
+mod targets;
+
+use extant_ir::{DataLayout, Error, GlobalId, Module, Pos, Result};
+use extant_object::{Atom, Object};
+use extant_read::Bodies;
+
+pub use self::function::step_names;
+use self::function::{Shared, Worker};
+use self::plan::Plan;
+pub use self::report::Report;
+use self::targets::Subtargets;
+pub use self::targets::{Architecture, TargetRequest};
+
+/// How many globals one job looks through for variables.
+const GLOBALS_PER_JOB: usize = 512;
+
+/// How to compile a module.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// What to compile for.
+    pub architecture: &'static Architecture,
+    /// The whole triple.
+    pub triple: String,
+    /// The CPU of functions that name none.
+    pub cpu: String,
+    /// Features that override those of every function.
+    pub features: String,
+    /// The ABI, if it is not the module's or the triple's.
+    pub abi: String,
+    /// Whether the optional passes run.
+    pub optimize: bool,
+    /// Whether the code must run at any address.
+    pub position_independent: bool,
+    /// Whether each function gets a section of its own.
+    pub function_sections: bool,
+    /// Whether each variable does.
+    pub data_sections: bool,
+    /// Whether the object will be written as assembly text.
+    pub needs_listing: bool,
+    /// The most threads to use.
+    pub threads: usize,
+    /// What to show of the work.
+    pub inspection: Inspection,
+}
+
+/// Ways to look into the pipeline. Steps have the names that [`step_names`] gives.
+#[derive(Clone, Debug, Default)]
+pub struct Inspection {
+    /// The steps after which each function is printed on standard error.
+    pub print_after: Vec<String>,
+    /// The step after which the functions' text becomes the output.
+    pub stop_after: Option<String>,
+    /// Whether to check the code after each step.
+    pub verify_each: bool,
+    /// Whether to time each step.
+    pub time: bool,
+    /// Whether to count instructions after each step.
+    pub count: bool,
+}
+
+/// What compiling makes.
+pub enum Output {
+    /// The module's code and data.
+    Object(Box<Object>),
+    /// Its functions as they are after [`Inspection::stop_after`].
+    Text(String),
+}
+
+/// A module that has been compiled.
+pub struct Compiled {
+    /// The result.
+    pub output: Output,
+    /// What was ignored.
+    pub warnings: Vec<String>,
+    /// What [`Inspection`] asked to be measured.
+    pub report: Report,
+}
+
+/// What one job makes.
+#[derive(Default)]
+struct Piece {
+    atoms: Vec<Atom>,
+    text: String,
+}
+
+/// Verifies and compiles a module, whose data layout it first replaces with the target's.
+pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> Result<Compiled> {
+    check_step_names(&options.inspection)?;
+    module.set_layout(DataLayout::parse(options.architecture.data_layout).expect("a target's data layout is valid"));
+    let module = &*module;
+    extant_ir::verify_module(module)?;
+    let plan = Plan::new(module, options)?;
+    let functions: Vec<GlobalId> = module.defined_functions().collect();
+    let mut warnings = Vec::new();
+    let subtargets = Subtargets::new(&plan, &functions, &mut warnings)?;
+    let (pieces, report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
+    let output = match options.inspection.stop_after {
+        Some(_) => Output::Text(pieces.into_iter().map(|piece| piece.text).collect()),
+        None => Output::Object(Box::new(gather(plan, &subtargets, pieces)?)),
+    };
+    Ok(Compiled { output, warnings, report })
+}
+
+fn check_step_names(inspection: &Inspection) -> Result<()> {
+    let mut named = inspection.print_after.iter().chain(&inspection.stop_after);
+    let Some(unknown) = named.find(|name| !step_names().any(|known| known == *name)) else { return Ok(()) };
+    let known = step_names().collect::<Vec<_>>().join(", ");
+    Err(Error::new(Pos::NONE, format!("there is no pass `{unknown}`; the passes are {known}")))
+}
+
+/// Compiles the variables and then the functions.
+fn run_jobs(
+    plan: &Plan<'_>,
+    bodies: &Bodies<'_>,
+    functions: &[GlobalId],
+    subtargets: &Subtargets,
+) -> Result<(Vec<Piece>, Report)> {
+    let globals: Vec<GlobalId> = plan.module.globals.keys().collect();
+    let batches: Vec<&[GlobalId]> = globals.chunks(GLOBALS_PER_JOB).collect();
+    let Options { triple, cpu, features, .. } = plan.options;
+    let cost_model = extant_opt::Target::new(triple, cpu, features).expect("every architecture has costs");
+    let shared = Shared { plan, bodies, cost_model, repeats_directives: subtargets.differ() };
+    let threads = if plan.options.inspection.print_after.is_empty() { plan.options.threads } else { 1 };
+    let new_worker = || Worker::new(&*subtargets.main().target);
+    let (mut pieces, workers) = parallel::run(batches.len() + functions.len(), threads, new_worker, |worker, job| {
+        match job.checked_sub(batches.len()) {
+            Some(position) => worker.compile(&shared, functions[position], subtargets.of(position)),
+            None => compile_variables(plan, batches[job]),
+        }
+    })?;
+    // Readers of assembly text look for the code first.
+    pieces.rotate_left(batches.len());
+    let mut report = Report::new(step_names());
+    workers.iter().for_each(|worker| report.merge(&worker.report));
+    Ok((pieces, report))
+}
+
+fn compile_variables(plan: &Plan<'_>, globals: &[GlobalId]) -> Result<Piece> {
+    let mut piece = Piece::default();
+    for &id in globals.iter().filter(|&&id| plan.defines(id)) {
+        if let Some(initializer) = plan.module[id].as_variable().and_then(|variable| variable.initializer) {
+            data::add_variable(plan, id, initializer, &mut piece.atoms)?;
+        }
+    }
+    Ok(piece)
+}
+
+fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result<Object> {
+    let (module, main) = (plan.module, subtargets.main());
+    if !module.asm.trim_ascii().is_empty() {
+        return Err(Error::new(module.asm_pos, "`module asm` is not supported"));
+    }
+    let mut object = Object::new(main.target.object_machine(), plan.symbols);
+    object.flags = main.target.elf_flags();
+    object.directives = main.directives.clone();
+    let source_name = module.source_filename.as_deref().unwrap_or_default();
+    object.source_name = source_name.rsplit(|&byte| byte == b'/' || byte == 0).next().unwrap_or_default().to_vec();
+    special::add_groups(module, &mut object)?;
+    for atom in pieces.into_iter().flat_map(|piece| piece.atoms) {
+        object.add_atom(atom);
+    }
+    special::add_constructors(module, &mut object)?;
+    special::add_notes(module, &mut object)?;
+    Ok(object)
+}
+
+/// The place in `module` of the function or variable that has `symbol`.
+pub fn position_of(module: &Module, symbol: extant_object::SymbolId) -> Pos {
+    module.globals.get(address::global_of(symbol)).map_or(Pos::NONE, |global| global.pos)
+}

@@ -1,0 +1,67 @@
+//! Input and output, where `-` is the standard stream.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// Whether a path stands for standard input or output.
+pub fn is_standard(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// The contents of an input, and what messages call it.
+pub struct Input {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Result<Input> {
+        if is_standard(path) {
+            let mut bytes = Vec::new();
+            io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+            return Ok(Input { name: "<stdin>".into(), bytes });
+        }
+        let name = path.display().to_string();
+        Ok(Input { bytes: fs::read(path).with_context(|| format!("cannot read {name}"))?, name })
+    }
+
+    /// Gives an error its line of this input.
+    pub fn locate(&self, error: extant_ir::Error) -> anyhow::Error {
+        Located(error.render(&self.name, &self.bytes)).into()
+    }
+}
+
+/// An error that is ready to be shown.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Located(String);
+
+/// Writes an output. A file appears whole or not at all, and until then an older one stays as it was.
+pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let cannot_write = || format!("cannot write {}", path.display());
+    let fill = |destination: &mut dyn Write| {
+        let mut buffer = BufWriter::with_capacity(BUFFER_BYTES, destination);
+        contents(&mut buffer)?;
+        buffer.flush().with_context(cannot_write)
+    };
+    if is_standard(path) {
+        return fill(&mut io::stdout().lock());
+    }
+    // A device or a pipe must be written to, not replaced; a link must keep pointing at the result.
+    if path.exists() && !path.is_file() {
+        return fill(&mut File::create(path).with_context(cannot_write)?);
+    }
+    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().with_context(cannot_write)?;
+    let create = |path: &Path| File::create_new(path);
+    let mut temporary =
+        tempfile::Builder::new().prefix(".extant").make_in(folder, create).with_context(cannot_write)?;
+    fill(&mut temporary)?;
+    temporary.persist(path).with_context(cannot_write)?;
+    Ok(())
+}

@@ -1,0 +1,231 @@
+//! `extant llc`: compiles a module, with the flags and habits of LLVM's `llc`.
+
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use extant::{Architecture, Compiled, FileType, Module, OptLevel, Options, RelocationModel};
+
+use super::arguments::switch;
+use super::files::{self, Input};
+use super::threads::Threads;
+use super::timing::Timing;
+
+const EXAMPLES: &str = "\
+Options take one dash or two, and @FILE stands for the words in FILE.
+
+Examples:
+  extant llc program.ll                          writes program.s
+  extant llc -O2 -filetype=obj program.ll        writes program.o
+  clang -S -emit-llvm -o - a.c | extant llc      prints assembly";
+
+/// Compile LLVM IR to assembly or to an object file, as llc does
+#[derive(Args)]
+#[command(args_override_self = true, mut_args = switch, after_help = EXAMPLES)]
+pub struct Llc {
+    /// The module, or - for standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// The file to write, or - for standard output [default: beside the input]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, default_value = "asm", value_name = "TYPE")]
+    filetype: OutputType,
+    /// 0 leaves out the optional passes; 1, 2 and 3 are the same
+    #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// The most threads to use [default: all cores, or the free slots of make's jobserver]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Print the version and the targets
+    #[arg(long)]
+    version: bool,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    inspection: InspectionFlags,
+    #[command(flatten)]
+    _ignored: IgnoredFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Target")]
+struct TargetFlags {
+    /// Override the module's triple
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// Override the architecture in the triple
+    #[arg(long, value_name = "NAME")]
+    march: Option<String>,
+    /// The CPU of functions that name none; `help` lists them
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
+    /// Turn features on and off; `help` lists them
+    #[arg(long, value_name = "+A,-B", value_delimiter = ',')]
+    mattr: Vec<String>,
+    /// The ABI, on a target that has several
+    #[arg(long, value_name = "NAME")]
+    target_abi: Option<String>,
+    /// Where the code can be loaded [default: pic if the module has a PIC level]
+    #[arg(long, value_name = "MODEL")]
+    relocation_model: Option<Relocation>,
+    /// How far apart code and data may be
+    #[arg(long = "code-model", value_name = "MODEL", value_parser = ["small"])]
+    _code_model: Option<String>,
+    /// Give each function a section of its own
+    #[arg(long)]
+    function_sections: bool,
+    /// Give each variable a section of its own
+    #[arg(long)]
+    data_sections: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Looking inside")]
+struct InspectionFlags {
+    /// Print each function on standard error after these passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    print_after: Vec<String>,
+    /// Print it after every pass
+    #[arg(long)]
+    print_after_all: bool,
+    /// Write the functions as they are after this pass
+    #[arg(long, value_name = "PASS")]
+    stop_after: Option<String>,
+    /// Check the code after each pass
+    #[arg(long)]
+    verify_machineinstrs: bool,
+    /// Print the time of each pass on standard error
+    #[arg(long)]
+    time_passes: bool,
+    /// Write those times to OUTPUT.time-trace, for a trace viewer
+    #[arg(long)]
+    time_trace: bool,
+    /// Print how much code each pass leaves on standard error
+    #[arg(long)]
+    stats: bool,
+}
+
+/// Flags of llc that choose among its own algorithms or comments, and so cannot change what a program does.
+#[derive(Args)]
+struct IgnoredFlags {
+    #[arg(long = "asm-verbose", hide = true)]
+    #[arg(aliases = ["addrsig", "fast-isel", "global-isel", "opaque-pointers", "use-init-array"])]
+    _any: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum OutputType {
+    Asm,
+    Obj,
+    Null,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Relocation {
+    Static,
+    Pic,
+}
+
+impl Llc {
+    pub fn run(&self) -> Result<()> {
+        if self.version {
+            return Ok(print_version()?);
+        }
+        let threads = Threads::claim(self.threads);
+        let options = self.options(threads.count);
+        if self.target.mcpu.iter().chain(&self.target.mattr).any(|name| name == "help") {
+            return self.print_cpus(&options);
+        }
+        let mut timing = Timing::default();
+        let input = timing.measure("load", || Input::read(&self.input))?;
+        let module = timing.measure("read-module", || Module::parse(&input.name, &input.bytes))?;
+        let compiled = module.compile(&options)?;
+        drop(threads);
+        self.finish(compiled, timing)
+    }
+
+    fn options(&self, threads: NonZeroUsize) -> Options {
+        let (target, flags) = (&self.target, &self.inspection);
+        let mut options = Options::default();
+        options.triple = target.mtriple.clone();
+        options.architecture = target.march.clone();
+        options.cpu = target.mcpu.clone();
+        options.features = target.mattr.clone();
+        options.abi = target.target_abi.clone();
+        options.opt_level = if self.level == 0 { OptLevel::None } else { OptLevel::Full };
+        options.relocation_model = target.relocation_model.map(|model| match model {
+            Relocation::Static => RelocationModel::Static,
+            Relocation::Pic => RelocationModel::Pic,
+        });
+        options.file_type = if self.filetype == OutputType::Asm { FileType::Assembly } else { FileType::Object };
+        options.function_sections = target.function_sections;
+        options.data_sections = target.data_sections;
+        options.threads = Some(threads);
+        options.inspection.print_after = flags.print_after.clone();
+        options.inspection.print_after_all = flags.print_after_all;
+        options.inspection.stop_after = flags.stop_after.clone();
+        options.inspection.verify_each = flags.verify_machineinstrs;
+        options.inspection.time_passes = flags.time_passes || flags.time_trace;
+        options.inspection.statistics = flags.stats;
+        options
+    }
+
+    /// Writes the output, and the reports that were asked for.
+    fn finish(&self, compiled: Compiled<'_>, mut timing: Timing) -> Result<()> {
+        compiled.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        if self.inspection.stats {
+            eprint!("{}", compiled.statistics());
+        }
+        timing.steps.extend(compiled.pass_times());
+        let output = self.output.clone().unwrap_or_else(|| self.default_output());
+        timing.measure("write", || match self.filetype {
+            OutputType::Null => Ok(compiled.write_to(io::sink())?),
+            OutputType::Asm | OutputType::Obj => files::write(&output, |out| Ok(compiled.write_to(out)?)),
+        })?;
+        if self.inspection.time_passes {
+            timing.write_table(&mut io::stderr().lock())?;
+        }
+        if self.inspection.time_trace {
+            let stem = if files::is_standard(&output) { Path::new("out") } else { &output };
+            files::write(&stem.with_added_extension("time-trace"), |out| Ok(timing.write_trace(out)?))?;
+        }
+        Ok(())
+    }
+
+    fn default_output(&self) -> PathBuf {
+        let extension = if self.filetype == OutputType::Obj { "o" } else { "s" };
+        match self.input.extension().and_then(|extension| extension.to_str()) {
+            _ if files::is_standard(&self.input) => self.input.clone(),
+            Some("ll" | "bc" | "mir") => self.input.with_extension(extension),
+            _ => self.input.with_added_extension(extension),
+        }
+    }
+
+    /// Lists the CPUs and features of the architecture that the flags choose, or of every one if they choose none.
+    fn print_cpus(&self, options: &Options) -> Result<()> {
+        let named = options.architecture.as_deref().or(options.triple.as_deref()).map(Architecture::from_triple);
+        let architectures = named.transpose()?.map_or_else(|| Architecture::all().collect(), |named| vec![named]);
+        let mut out = io::stdout().lock();
+        for architecture in architectures {
+            for (what, names) in [("CPUs", architecture.cpus()), ("features", architecture.features())] {
+                writeln!(out, "Available {what} for {}:\n  {}", architecture.name(), names.join("\n  "))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Build scripts look for `LLVM version` and for the lines of targets.
+fn print_version() -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    writeln!(
+        out,
+        "extant {}\n  Reads the IR of LLVM version 22.1.0\n\n  Registered Targets:",
+        env!("CARGO_PKG_VERSION")
+    )?;
+    Architecture::all().try_for_each(|target| writeln!(out, "    {:<8} - {}", target.name(), target.description()))
+}

@@ -1,0 +1,64 @@
+//! The subcommands, and what they share: LLVM's way with arguments, files, and errors.
+
+mod arguments;
+mod files;
+mod llc;
+mod threads;
+mod timing;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+/// The names under which a link to this program is one of its subcommands.
+const LINK_NAMES: &[(&str, &str)] = &[("llc", "llc"), ("extant-llc", "llc")];
+
+/// A fast compiler back end for LLVM IR, without LLVM
+#[derive(Parser)]
+#[command(name = "extant", version, args_override_self = true)]
+enum Command {
+    Llc(Box<llc::Llc>),
+}
+
+impl Command {
+    fn run(self) -> Result<ExitCode> {
+        match self {
+            Command::Llc(llc) => llc.run()?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Runs the command line of this process. Every failure has exit status 1, as with LLVM's tools.
+pub fn main() -> ExitCode {
+    parse(std::env::args_os().collect()).and_then(Command::run).unwrap_or_else(|error| {
+        if let Some(usage) = error.downcast_ref::<clap::Error>() {
+            // This is also how clap answers `--help` and `--version`.
+            let failed = usage.print().is_err() || usage.use_stderr();
+            return ExitCode::from(u8::from(failed));
+        }
+        if error.is::<extant::Error>() || error.is::<files::Located>() {
+            eprintln!("{error}");
+        } else {
+            eprintln!("error: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn parse(mut words: Vec<OsString>) -> Result<Command> {
+    let program = words.first().and_then(|path| Path::new(path).file_name());
+    if let Some(&(_, subcommand)) = LINK_NAMES.iter().find(|&&(name, _)| program == Some(name.as_ref())) {
+        words.splice(..1, ["extant".into(), subcommand.into()]);
+    }
+    let mut command = Command::command();
+    command.build();
+    if let Some(subcommand) = words.get(1).and_then(|name| command.find_subcommand(name)) {
+        let rest = arguments::normalize(subcommand, words.split_off(2))?;
+        words.extend(rest);
+    }
+    Ok(Command::try_parse_from(words)?)
+}

@@ -1,0 +1,46 @@
+//! The library's one error.
+
+use std::fmt;
+
+/// Why a module could not be read, compiled or written.
+///
+/// It displays as a compiler's message: with the file, line and column, the line itself and a caret, if it has a place.
+#[derive(Clone, Debug)]
+pub struct Error {
+    message: String,
+    line_and_column: Option<(usize, usize)>,
+    rendered: String,
+}
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Error {
+        let message = message.into();
+        Error { rendered: format!("error: {message}"), message, line_and_column: None }
+    }
+
+    pub(crate) fn in_source(error: &extant_ir::Error, name: &str, source: &[u8]) -> Error {
+        Error {
+            message: error.message().to_owned(),
+            line_and_column: error.line_and_column(source),
+            rendered: error.render(name, source),
+        }
+    }
+
+    /// What is wrong, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Where in the text the fault is. Both count from 1.
+    pub fn line_and_column(&self) -> Option<(usize, usize)> {
+        self.line_and_column
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.rendered)
+    }
+}
+
+impl std::error::Error for Error {}

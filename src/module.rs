@@ -1,0 +1,121 @@
+//! A module, from its source to its code.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use extant_codegen::module::{self as codegen, Output};
+use extant_read::Bodies;
+
+use crate::{Architecture, Error, FileType, OptLevel, Options, RelocationModel, architecture};
+
+/// A module of LLVM IR. It borrows its source, from which the bodies of its functions are read as they are compiled.
+pub struct Module<'a> {
+    name: String,
+    source: &'a [u8],
+    ir: extant_ir::Module,
+    bodies: Bodies<'a>,
+}
+
+impl<'a> Module<'a> {
+    /// Reads all of a module but the bodies of its functions. Errors call the source by `name`.
+    pub fn parse(name: &str, source: &'a [u8]) -> Result<Module<'a>, Error> {
+        let (ir, bodies) = extant_read::read(source).map_err(|error| Error::in_source(&error, name, source))?;
+        Ok(Module { name: name.to_owned(), source, ir, bodies })
+    }
+
+    /// The architecture that `options` would compile it for.
+    pub fn architecture(&self, options: &Options) -> Result<Architecture, Error> {
+        Ok(architecture::choose(options, &self.ir.triple)?.0)
+    }
+
+    /// Verifies the module and compiles it. If several functions are at fault, the error is about the first.
+    pub fn compile(mut self, options: &Options) -> Result<Compiled<'a>, Error> {
+        let settled = self.settle(options)?;
+        match codegen::compile(&mut self.ir, &self.bodies, &settled) {
+            Ok(result) => Ok(Compiled { module: self, file_type: options.file_type, result }),
+            Err(error) => Err(self.error(&error)),
+        }
+    }
+
+    /// Makes the choices that `options` leaves to the module.
+    fn settle(&self, options: &Options) -> Result<codegen::Options, Error> {
+        let (architecture, triple) = architecture::choose(options, &self.ir.triple)?;
+        let inspection = &options.inspection;
+        let every_pass = codegen::step_names().filter(|_| inspection.print_after_all).map(str::to_owned);
+        Ok(codegen::Options {
+            architecture: architecture.0,
+            triple,
+            cpu: options.cpu.clone().unwrap_or_default(),
+            features: options.features.join(","),
+            abi: options.abi.clone().unwrap_or_default(),
+            optimize: options.opt_level != OptLevel::None,
+            position_independent: match options.relocation_model {
+                Some(model) => model == RelocationModel::Pic,
+                None => self.ir.int_flag("PIC Level").is_some_and(|level| level > 0),
+            },
+            function_sections: options.function_sections,
+            data_sections: options.data_sections,
+            needs_listing: options.file_type == FileType::Assembly,
+            threads: options.threads.map_or(1, NonZeroUsize::get),
+            inspection: codegen::Inspection {
+                print_after: inspection.print_after.iter().cloned().chain(every_pass).collect(),
+                stop_after: inspection.stop_after.clone(),
+                verify_each: inspection.verify_each,
+                time: inspection.time_passes,
+                count: inspection.statistics,
+            },
+        })
+    }
+
+    fn error(&self, error: &extant_ir::Error) -> Error {
+        Error::in_source(error, &self.name, self.source)
+    }
+}
+
+/// A module's code and data, ready to be written.
+pub struct Compiled<'a> {
+    module: Module<'a>,
+    file_type: FileType,
+    result: codegen::Compiled,
+}
+
+impl Compiled<'_> {
+    /// Writes the file, in many small pieces. If the module is at fault, nothing is written.
+    pub fn write_to(self, mut out: impl Write) -> Result<(), Error> {
+        let written = match (self.result.output, self.file_type) {
+            (Output::Object(object), FileType::Object) => object.write_elf(&mut out),
+            (Output::Object(object), FileType::Assembly) => object.write_assembly(&mut out),
+            (Output::Text(text), _) => out.write_all(text.as_bytes()).map_err(Into::into),
+        };
+        written.map_err(|error| match error {
+            extant_object::Error::Io(error) => Error::new(format!("cannot write the output: {error}")),
+            extant_object::Error::Unrepresentable { symbol, message } => {
+                let pos = symbol.map(|symbol| codegen::position_of(&self.module.ir, symbol)).unwrap_or_default();
+                self.module.error(&extant_ir::Error::new(pos, message))
+            }
+        })
+    }
+
+    /// The contents of the file.
+    pub fn into_bytes(self) -> Result<Vec<u8>, Error> {
+        let mut bytes = Vec::new();
+        self.write_to(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// What was ignored, such as the name of an unknown CPU.
+    pub fn warnings(&self) -> &[String] {
+        &self.result.warnings
+    }
+
+    /// The time in each pass, summed over threads, if [`time_passes`](crate::Inspection::time_passes) was set.
+    pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        self.result.report.times()
+    }
+
+    /// A table of how much code each pass left, if [`statistics`](crate::Inspection::statistics) was set.
+    pub fn statistics(&self) -> String {
+        self.result.report.statistics()
+    }
+}

@@ -1,0 +1,83 @@
+//! The choices that compiling leaves open.
+
+use std::num::NonZeroUsize;
+
+/// How to compile a module. Start from [`Options::default`], and set the fields that should differ.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The target, such as `aarch64-unknown-linux-gnu`. By default the module's, or else this machine's.
+    pub triple: Option<String>,
+    /// Replaces the architecture in that triple.
+    pub architecture: Option<String>,
+    /// The CPU of functions that name none.
+    pub cpu: Option<String>,
+    /// Features such as `+lse` and `-neon`, which override those of every function.
+    pub features: Vec<String>,
+    /// The ABI, on a target that has several. By default the module's, or else the triple's.
+    pub abi: Option<String>,
+    /// How hard to work for good code.
+    pub opt_level: OptLevel,
+    /// Where the code can be loaded. By default, anywhere if the module has a `PIC Level`.
+    pub relocation_model: Option<RelocationModel>,
+    /// What to make.
+    pub file_type: FileType,
+    /// Whether each function gets a section of its own, for the linker to drop if it is unused.
+    pub function_sections: bool,
+    /// Whether each variable does.
+    pub data_sections: bool,
+    /// The most threads to use; by default only the caller's. The output does not depend on it.
+    pub threads: Option<NonZeroUsize>,
+    /// What to show of the work.
+    pub inspection: Inspection,
+}
+
+/// How hard to work for good code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptLevel {
+    /// Only the passes that are needed, as `-O0`.
+    None,
+    /// Every pass, as `-O1` to `-O3`.
+    #[default]
+    Full,
+}
+
+/// Where the code can be loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelocationModel {
+    /// At the address that the linker gives it.
+    Static,
+    /// At any address: in a position-independent executable or a shared library.
+    Pic,
+}
+
+/// What to make.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileType {
+    /// A relocatable ELF object.
+    #[default]
+    Object,
+    /// Text for GNU `as` or `llvm-mc`.
+    Assembly,
+}
+
+/// Ways to look into the pipeline. The names of passes, and the text of the code between them, may change.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Inspection {
+    /// Prints each function on standard error after these passes.
+    pub print_after: Vec<String>,
+    /// Does so after every pass.
+    pub print_after_all: bool,
+    /// Makes the output the text of the functions after this pass.
+    pub stop_after: Option<String>,
+    /// Checks the code after each pass.
+    pub verify_each: bool,
+    /// Measures [`Compiled::pass_times`](crate::Compiled::pass_times).
+    pub time_passes: bool,
+    /// Gathers [`Compiled::statistics`](crate::Compiled::statistics).
+    pub statistics: bool,
+}

@@ -1,0 +1,17 @@
+//! The tests that run the command and the code that it makes. They are one program, because linking is costly.
+//!
+//! `cargo test --test suite PART` runs those with `PART` in their name. Each leaves its files in `target/tmp/NAME`.
+
+mod assembly;
+mod encodings;
+mod files;
+mod programs;
+mod tools;
+
+use libtest_mimic::{Arguments, Trial};
+
+fn main() {
+    let modules: &[fn() -> Vec<Trial>] = &[assembly::trials, encodings::trials, files::trials, programs::trials];
+    let trials = modules.iter().flat_map(|trials| trials()).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

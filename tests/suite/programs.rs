@@ -1,0 +1,86 @@
+//! Compiles each program under `tests/run` for every target at `-O0` and `-O2`, links it and runs it.
+//!
+//! A program is `NAME.ll`, `NAME.c` or `NAME.cpp`; clang turns the last two into both optimised and unoptimised IR. It
+//! must exit with 0, and print what `NAME.expected` holds if there is such a file. `NAME.driver.c` is compiled by gcc
+//! and linked in. A `CFLAGS:` comment adds flags for clang, and a `TARGETS:` comment names the only targets to try.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use libtest_mimic::Trial;
+
+use crate::files::chosen_targets;
+use crate::tools::{Target, directives, find, run, trial};
+
+/// A program, for one target.
+#[derive(Clone)]
+pub struct Program {
+    pub name: String,
+    pub target: &'static Target,
+    source: PathBuf,
+    flags: Vec<String>,
+}
+
+impl Program {
+    pub fn all() -> Vec<Program> {
+        let mut programs = Vec::new();
+        for (name, source) in find("run", &["ll", "c", "cpp"]).into_iter().filter(|(n, _)| !n.ends_with(".driver.c")) {
+            let text = fs::read_to_string(&source).expect("the test can be read");
+            let flags: Vec<_> = directives(&text, "CFLAGS").flat_map(str::split_whitespace).map(Into::into).collect();
+            for target in chosen_targets(&text) {
+                let name = format!("{name}/{}", target.name);
+                programs.push(Program { name, target, source: source.clone(), flags: flags.clone() });
+            }
+        }
+        programs
+    }
+
+    fn is_ir(&self) -> bool {
+        self.source.extension().is_some_and(|extension| extension == "ll")
+    }
+
+    /// Its IR, which clang makes in `folder` at `level` if the source is not IR already.
+    pub fn ir(&self, level: &str, folder: &Path) -> Result<PathBuf> {
+        if self.is_ir() {
+            return Ok(self.source.clone());
+        }
+        let ir = folder.join("program.ll");
+        // Without `optnone`, the optional passes see unoptimised IR too.
+        let flags = [level, "-S", "-emit-llvm", "-Xclang", "-disable-O0-optnone"];
+        run(self.target.clang().args(flags).args(&self.flags).arg("-o").args([&ir, &self.source]))?;
+        Ok(ir)
+    }
+}
+
+pub fn trials() -> Vec<Trial> {
+    let mut trials = Vec::new();
+    for program in Program::all() {
+        let variants =
+            if program.is_ir() { &[("", "")][..] } else { &[("/unoptimised", "-O0"), ("/optimised", "-O2")] };
+        for &(variant, level) in variants {
+            let program = program.clone();
+            trials.push(trial(format!("{}{variant}", program.name), move |folder| {
+                check(program.target, &program.ir(level, folder)?, &program.source, folder)
+            }));
+        }
+    }
+    trials
+}
+
+fn check(target: &Target, ir: &Path, source: &Path, folder: &Path) -> Result<()> {
+    let mut others = Vec::new();
+    let (driver, expected) = (source.with_extension("driver.c"), source.with_extension("expected"));
+    if driver.exists() {
+        others.push(folder.join("driver.o"));
+        run(target.gnu("gcc").args(["-O1", "-w", "-c", "-o"]).args([&others[0], &driver]))?;
+    }
+    for level in ["-O0", "-O2"] {
+        let printed = target.compile_and_run(ir, level, &others, folder)?;
+        if expected.exists() {
+            let expected = fs::read_to_string(&expected)?;
+            ensure!(printed == expected, "at {level} it printed\n{printed}\ninstead of\n{expected}");
+        }
+    }
+    Ok(())
+}
