@@ -13,6 +13,7 @@ use super::targets::Subtarget;
 use super::{Piece, Report};
 use crate::emit::{Emitter, Names, Placement};
 use crate::pipeline::{Context, PASSES, Pass};
+use crate::translate::Translator;
 use crate::{Settings, Target, Unsupported};
 
 /// One thing that is done to each function.
@@ -89,6 +90,7 @@ pub(super) struct Worker {
     reader: ReadContext,
     verifier: Verifier,
     optimizer: Optimizer,
+    translator: Translator,
     context: Context,
     emitter: Emitter,
     pub report: Report,
@@ -101,6 +103,7 @@ impl Worker {
             reader: ReadContext::default(),
             verifier: Verifier::default(),
             optimizer: Optimizer::default(),
+            translator: Translator::default(),
             context: Context::new(target),
             emitter: Emitter::default(),
             report: Report::new(step_names()),
@@ -142,8 +145,11 @@ impl Worker {
         outcome.map_err(|error| self.locate(error, module[job.id].pos))
     }
 
-    fn translate(&mut self, _job: &Job<'_>) -> Result<(), Unsupported> {
-        Err(Unsupported::new(Origin::NONE, "functions cannot be translated to MIR"))
+    fn translate(&mut self, job: &Job<'_>) -> Result<(), Unsupported> {
+        let (view, context) = (self.body.view(job.shared.plan.module), &mut self.context);
+        self.translator.run(view, &mut context.function, &*job.subtarget.target, &job.settings)?;
+        context.flow.compute(&context.function);
+        Ok(())
     }
 
     fn optimize(&mut self, step: Step, job: &Job<'_>) -> Result<()> {

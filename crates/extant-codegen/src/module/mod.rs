@@ -103,6 +103,7 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
     module.set_layout(DataLayout::parse(options.architecture.data_layout).expect("a target's data layout is valid"));
     let module = &*module;
     extant_ir::verify_module(module)?;
+    crate::translate::check_module(module).map_err(|error| Error::new(Pos::NONE, error.message))?;
     let plan = Plan::new(module, options)?;
     let functions: Vec<GlobalId> = module.defined_functions().collect();
     let mut warnings = Vec::new();
