@@ -8,6 +8,7 @@ mod features;
 mod fields;
 mod frame;
 mod immediates;
+mod legality;
 mod modifiers;
 mod neon;
 mod peepholes;

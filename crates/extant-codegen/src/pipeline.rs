@@ -3,6 +3,8 @@
 use extant_mir::{ControlFlow, EdgeSplitter, Function};
 use extant_regalloc::Allocator;
 
+use crate::legalize::divide;
+use crate::legalize::scalar::Legalizer;
 use crate::legalize::vector::VectorLegalizer;
 use crate::{Settings, Target, Unsupported, allocate, frame, frequency, induction, layout, motion, peephole, select};
 
@@ -22,6 +24,7 @@ pub struct Context {
 struct Passes {
     frequencies: frequency::Frequencies,
     vectors: VectorLegalizer,
+    scalars: Legalizer,
     select: select::Select,
     splitter: EdgeSplitter,
     induction: induction::Induction,
@@ -76,7 +79,9 @@ fn done(pass: impl FnOnce()) -> Result<(), Unsupported> {
 pub const PASSES: &[Pass] = &[
     // Generic MIR, of any type.
     required("frequencies", |c, _, _| done(|| c.passes.frequencies.run(&mut c.function, &c.flow))),
+    optional("divide-by-constants", |c, _, settings| done(|| divide::run(&mut c.function, settings))),
     required("legalize-vectors", |c, target, _| c.passes.vectors.run(&mut c.function, &c.flow, target)),
+    required("legalize", |c, target, _| c.passes.scalars.run(&mut c.function, &mut c.flow, target)),
     // Generic MIR, of legal types.
     optional("preheaders", |c, _, _| {
         done(|| motion::add_preheaders(&mut c.function, &mut c.flow, &mut c.passes.splitter))

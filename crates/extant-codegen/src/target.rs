@@ -8,6 +8,7 @@ use crate::emit::Emission;
 use crate::frame::Frames;
 use crate::induction::Addressing;
 use crate::layout::Branches;
+use crate::legalize::Legality;
 use crate::legalize::vector::VectorLegality;
 use crate::peephole::Peepholes;
 use crate::select::Selection;
@@ -22,6 +23,7 @@ pub trait Target:
     + Branches
     + Emission
     + Frames
+    + Legality
     + Peepholes
     + Selection
     + VectorLegality
