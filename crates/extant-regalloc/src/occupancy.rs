@@ -83,7 +83,7 @@ impl UnitTree {
             let index = point >> (level * FAN_LOG2);
             if self.levels[level][index] & units == 0 {
                 point = (index + 1) << (level * FAN_LOG2);
-                level += usize::from((index + 1) % FAN == 0 && level + 1 < self.height);
+                level += usize::from((index + 1).is_multiple_of(FAN) && level + 1 < self.height);
             } else if level == 0 {
                 return Some(point as Point);
             } else {
