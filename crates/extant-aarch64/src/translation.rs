@@ -1,12 +1,12 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::calls::{Cut, call_runtime};
+use extant_codegen::calls::{Cut, Regs, call_runtime};
 use extant_codegen::translate::{Translation, VaList};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, PhysReg, Pred, Reg, SlotKind, Ty, op};
 
 use crate::abi::register_for;
 use crate::registers::{FP, SCRATCH, x};
-use crate::{Aarch64, Features};
+use crate::{Aarch64, Features, neon};
 
 /// The offset in a `va_list` of the address of the next argument on the stack.
 const NEXT_ON_STACK: u32 = 0;
@@ -146,6 +146,10 @@ impl Translation for Aarch64 {
             ('w' | 'x' | 'y', ..=128) => Some(Ty::F128),
             _ => None,
         }
+    }
+
+    fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
+        neon::intrinsics::translate(builder, self.features, name, args, results)
     }
 
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {

@@ -180,9 +180,9 @@ pub fn extract(s: &mut Selector, inst: Inst) {
     }
 }
 
-/// A new register for `count` consecutive vectors of `ty`.
+/// A new register for `count` consecutive vectors of `ty`. Only its class says how many.
 pub fn add_group(builder: &mut Builder, ty: Ty, count: usize) -> Reg {
-    let group = builder.add_reg(ty.with_lanes(ty.lanes() * count as u32));
+    let group = builder.add_reg(ty);
     builder.set_class(group, group_class(if ty.total_bits() == 128 { FPR128 } else { FPR64 }, count as u8));
     group
 }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod compare;
 mod constants;
 mod fields;
+pub mod intrinsics;
 mod lanes;
 mod narrow;
 mod reduce;
