@@ -5,7 +5,9 @@
 pub mod allocate;
 pub mod calls;
 pub mod emit;
+pub mod combine;
 mod error;
+pub mod journal;
 pub mod extensions;
 pub mod forms;
 pub mod frame;

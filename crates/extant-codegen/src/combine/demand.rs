@@ -1,0 +1,129 @@
+//! The walk that changes the bits that nothing reads, and removes the values of which nothing is read.
+//!
+//! Demand leans on constants alone, so all these changes can be made at once. A changed value may break the promises of
+//! its users, and theirs in turn as far as the change can show; they lose their poison flags.
+
+use extant_bits::{ALL, DemandSolver, Facts, low_bits};
+use extant_mir::{EntityRef, Flags, Function, Inst, Leaf, Reg, op};
+
+use super::known::{of_leaf, operation};
+use super::rewriter::Rewriter;
+use super::{Stage, matcher};
+
+pub fn run(rewriter: &mut Rewriter) {
+    rewriter.solve_demand();
+    rewriter.is_changing_bits = true;
+    rewriter.tables.marks.clear();
+    rewriter.tables.marks.resize(rewriter.function.reg_count(), false);
+    for &block in rewriter.flow.cfg.order() {
+        rewriter.walk(rewriter.function.first(block), Rewriter::change_unread_bits);
+    }
+    rewriter.forward_copies_to_phis();
+}
+
+fn demand_all_inputs(function: &Function, inst: Inst, solver: &mut DemandSolver) {
+    function.input_regs(inst).for_each(|input| solver.demand(input.as_u32(), ALL));
+}
+
+impl Rewriter<'_> {
+    fn solve_demand(&mut self) {
+        let (mut solver, mut order) = (std::mem::take(&mut self.tables.demand), std::mem::take(&mut self.tables.order));
+        let function = &*self.function;
+        solver.reset(function.reg_count());
+        order.clear();
+        for inst in self.flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
+            order.extend(function.result_regs(inst).map(Reg::as_u32));
+            if function[inst].opcode() == op::G_STORE && function.ty(function.input(inst, 0)).is_scalar_int() {
+                solver.demand(function.input(inst, 0).as_u32(), low_bits(function[inst].access.bytes.saturating_mul(8)));
+                solver.demand(function.input(inst, 1).as_u32(), ALL);
+            } else if function[inst].has_effects() || function.results(inst).iter().any(|result| result.as_reg().is_none()) {
+                demand_all_inputs(function, inst, &mut solver);
+            }
+        }
+        solver.solve(order.iter().rev().copied(), |reg, demanded, solver| self.pass_demand(Reg::from_u32(reg), demanded, solver));
+        (self.tables.demand, self.tables.order) = (solver, order);
+    }
+
+    #[inline]
+    fn pass_demand(&self, result: Reg, demanded: u128, solver: &mut DemandSolver) {
+        let function = &*self.function;
+        let Some(inst) = function.producer(result) else { return };
+        let ty = function.ty(result);
+        if matches!(function[inst].opcode(), op::PHI | op::G_FREEZE) || self.copied(result).is_some() {
+            return function.input_regs(inst).for_each(|input| solver.demand(input.as_u32(), demanded));
+        }
+        let Some(op) = operation(function, inst).filter(|_| self.tracks(ty)) else {
+            return demand_all_inputs(function, inst, solver);
+        };
+        let (mut operands, mut count) = ([Facts::unknown(0); 3], 0);
+        for input in function.input_regs(inst) {
+            operands[count] = of_leaf(function, input);
+            count += 1;
+        }
+        for (index, input) in function.input_regs(inst).enumerate().filter(|(_, reg)| function.leaf(*reg).is_none()) {
+            solver.demand(input.as_u32(), op.demanded(ty.bits(), demanded, index, &operands[..count]));
+        }
+    }
+
+    #[inline]
+    fn change_unread_bits(&mut self, inst: Inst, may_rewrite: bool) -> bool {
+        // A mark says that some bit of the register may have changed.
+        let is_marked = |reg: Reg| self.tables.marks.get(reg.index()) == Some(&true);
+        let reads_changed_bits = self.function.input_regs(inst).any(is_marked);
+        if reads_changed_bits {
+            self.function[inst].flags.remove(Flags::POISON);
+        }
+        self.forward_copies(inst);
+        if self.function.is_dead(inst) {
+            self.erase(inst);
+            return false;
+        }
+        let &[result] = self.function.results(inst) else { return false };
+        let Some(result) = result.as_reg().filter(|_| !self.function[inst].has_effects()) else { return false };
+        let (opcode, all) = (self.function[inst].opcode(), low_bits(self.function.ty(result).bits()));
+        let demanded = self.tables.demand.get(result.as_u32()) & all;
+        let is_rewritten = may_rewrite
+            && match opcode {
+                op::COPY => false,
+                _ if demanded == 0 => self.trivialize(inst, result),
+                op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT => self.drop_assert(inst),
+                _ => matcher::keep_demanded_bits(self, inst),
+            };
+        if opcode == op::PHI && !is_rewritten {
+            self.tables.phis.push(inst);
+        }
+        // A phi may read a value that changes later in the walk.
+        if demanded != all && (is_rewritten || reads_changed_bits || opcode == op::PHI) {
+            self.tables.marks[result.index()] = true;
+        }
+        is_rewritten
+    }
+
+    fn erase(&mut self, inst: Inst) {
+        self.function.erase(inst);
+        for index in 0..self.function.inputs(inst).len() {
+            if let Some(input) = self.function.inputs(inst)[index].as_reg() {
+                self.function.erase_if_unused(input);
+            }
+        }
+    }
+
+    /// Replaces a value that has users, but none that reads it. They may be dead themselves, in a cycle.
+    fn trivialize(&mut self, inst: Inst, result: Reg) -> bool {
+        let zero = self.function.add_leaf(self.function.ty(result), Leaf::Constant(0));
+        self.because(|| "none of its bits is read".to_owned());
+        self.replace(inst, zero);
+        true
+    }
+
+    /// Only what the calling convention promises is worth telling the selected code; the rest it will see for itself.
+    fn drop_assert(&mut self, assert: Inst) -> bool {
+        let source = self.function.input(assert, 0);
+        let is_generic = |inst: Inst| self.function[inst].opcode().is_generic() && self.function[inst].opcode() != op::G_TRUNC;
+        let is_needless = self.stage == Stage::AfterLegalization && self.function.producer(source).is_none_or(is_generic);
+        if is_needless {
+            self.replace(assert, source);
+        }
+        is_needless
+    }
+}

@@ -1,0 +1,110 @@
+//! The questions about cost that rules may ask. No answer can make a rule wrong.
+
+use extant_mir::{EntityRef, Opcode, op};
+
+use super::Extension::{self, Sign, Zero};
+use super::rewriter::{Rewriter, Value};
+
+/// Answers for a rule that would replace `root`.
+pub struct Hints<'r> {
+    rewriter: &'r Rewriter<'r>,
+    root: Value,
+}
+
+impl Rewriter<'_> {
+    #[inline]
+    pub fn hints(&self, root: Value) -> Hints<'_> {
+        Hints { rewriter: self, root }
+    }
+}
+
+fn is_any(value: Value, opcodes: &[Opcode]) -> bool {
+    opcodes.iter().any(|&opcode| value.produced_by(opcode).is_some())
+}
+
+impl Hints<'_> {
+    pub fn is_scalar(&self) -> bool {
+        !self.root.ty.is_vector()
+    }
+
+    /// Whether the root is an address, or a constant away from one.
+    pub fn is_address(&self) -> bool {
+        self.rewriter.tables.is_address.get(self.root.reg.index()) == Some(&true)
+    }
+
+    pub fn is_offset(&self, offset: i64) -> bool {
+        self.rewriter.costs.is_offset(offset)
+    }
+
+    pub fn is_phi(&self, value: Value) -> bool {
+        is_any(value, &[op::PHI])
+    }
+
+    pub fn is_load(&self, value: Value) -> bool {
+        is_any(value, &[op::G_LOAD])
+    }
+
+    pub fn is_condition(&self, value: Value) -> bool {
+        is_any(value, &[op::G_ICMP, op::G_FCMP])
+    }
+
+    fn is_cheaper(&self, new: Extension, old: Extension, value: Value) -> bool {
+        let cost = |extension| self.rewriter.costs.extension_cost(extension, value.ty.bits());
+        self.is_scalar() && cost(new) < cost(old)
+    }
+
+    pub fn prefers_sext(&self, value: Value) -> bool {
+        self.is_cheaper(Sign, Zero, value)
+    }
+
+    /// Above a word, zeros need no instruction at all.
+    pub fn prefers_zext(&self, value: Value) -> bool {
+        let is_wide = self.root.ty.bits() > self.rewriter.function.machine.word.bits();
+        self.is_cheaper(Zero, Sign, value) || (self.is_scalar() && is_wide && !self.prefers_sext(value))
+    }
+
+    pub fn has_free_zext(&self, value: Value) -> bool {
+        self.is_free(Zero, value)
+    }
+
+    pub fn has_free_sext(&self, value: Value) -> bool {
+        self.is_free(Sign, value)
+    }
+
+    /// Whether an extension of `value` would fold into it, or find it extended already.
+    fn is_free(&self, extension: Extension, value: Value) -> bool {
+        let function = &*self.rewriter.function;
+        let is_extended = |trunc| {
+            let facts = self.rewriter.facts(function.input(trunc, 0));
+            let width = if extension == Zero { facts.unsigned_width() } else { facts.signed_width() };
+            width <= value.ty.bits() && facts.width() >= self.root.ty.bits()
+        };
+        self.is_scalar()
+            && self.root.ty.bits() <= function.machine.word.bits()
+            && (value.constant().is_some()
+                || value.produced_by(op::G_TRUNC).is_some_and(is_extended)
+                || (self.is_load(value) && function.use_count(value.reg) == 1))
+    }
+
+    /// Whether `narrow`, a truncation of `wide`, would have to be extended again to be compared.
+    pub fn is_promoted(&self, narrow: Value, wide: Value) -> bool {
+        if wide.ty.is_vector() {
+            return is_any(wide, &[op::G_ZEXTLOAD, op::G_SEXTLOAD, op::G_ASSERT_ZEXT, op::G_ASSERT_SEXT]);
+        }
+        narrow.ty.bits() < 32 && (32..=self.rewriter.function.machine.word.bits()).contains(&wide.ty.bits())
+    }
+
+    /// Whether an operation on `other` and an extension of `narrow` is as cheap in the narrow type. A truncation would
+    /// keep a shift or a product from folding into it.
+    pub fn is_narrowable(&self, narrow: Value, other: Value) -> bool {
+        let is_foldable = is_any(other, &[op::G_SHL, op::G_LSHR, op::G_ASHR, op::G_MUL]);
+        self.is_scalar() && narrow.ty.bits() == 32 && !is_foldable
+    }
+
+    /// Whether an addition of a value shifted by `amount`, and `extra` more instructions, beat a multiplication.
+    pub fn beats_multiply(&self, amount: i64, extra: i64) -> bool {
+        let costs = self.rewriter.costs;
+        let fits_register = self.root.ty.bits() <= self.rewriter.function.machine.word.bits();
+        self.is_scalar() && fits_register && costs.shifted_add_cost(amount as u32) + (extra as u32) < costs.multiply_cost()
+    }
+}

@@ -1,0 +1,115 @@
+//! The combiner: simplifies generic MIR, before legalization and again after it.
+//!
+//! Needs SSA form. Leaves no dead code and no copy between virtual registers, and constants on the right. After
+//! legalization it makes only legal code, and leaves vectors alone.
+//!
+//! It has three steps, each linear, and each with an analysis of its own so that none leans on a stale one:
+//!
+//! 1. [`widen`] chooses one extension for each narrow load and phi, by the wishes of all its users.
+//! 2. [`simplify`] walks down the dominator tree with known bits and sign bits, and keeps every value as it is.
+//! 3. [`demand`] changes or removes the bits that nothing reads.
+//!
+//! Local rewrites of integers are rules in `extant-rules`, where they are proved.
+
+mod branches;
+mod demand;
+mod freeze;
+mod hints;
+mod known;
+mod memory;
+mod rewriter;
+mod simplify;
+mod widen;
+
+use extant_mir::{ControlFlow, Function, Ty};
+
+use crate::journal::Journal;
+use rewriter::Rewriter;
+
+mod matcher {
+    use extant_mir::{Flags, Inst, Pred, op};
+    use extant_rules::numbers;
+
+    use super::Rewriter;
+
+    include!(concat!(env!("OUT_DIR"), "/matcher.rs"));
+}
+
+/// A way to fill the bits above a value.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Extension {
+    /// With zeros.
+    Zero,
+    /// With copies of the sign.
+    Sign,
+}
+
+/// What the combiner asks of a target. Costs are in simple instructions.
+pub trait Costs {
+    /// What it usually takes to extend a scalar of `from` bits. It is 0 if most producers leave it so extended.
+    fn extension_cost(&self, extension: Extension, from: u32) -> u32;
+
+    /// Whether additions and addresses can extend an operand themselves.
+    fn has_extended_operands(&self) -> bool;
+
+    /// Whether `G_SEXT_INREG` from `from` bits is legal for the scalar `ty`.
+    fn has_sext_inreg(&self, ty: Ty, from: u32) -> bool;
+
+    /// What a multiplication by a constant is worth. Shifts and additions replace it if they cost less.
+    fn multiply_cost(&self) -> u32;
+
+    /// The cost of `a + (b << amount)`.
+    fn shifted_add_cost(&self, amount: u32) -> u32;
+
+    /// Whether most loads and stores can add `offset` to their base.
+    fn is_offset(&self, offset: i64) -> bool;
+
+    /// Whether an integer can be stored at any address at full speed.
+    fn has_fast_misaligned_access(&self) -> bool;
+}
+
+/// Which side of legalization the code is on.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Stage {
+    /// Any type and operation may occur.
+    BeforeLegalization,
+    /// Only legal ones may, and selection comes next.
+    AfterLegalization,
+}
+
+/// The combiner's buffers.
+#[derive(Default)]
+pub struct Combiner {
+    widener: widen::Widener,
+    tables: rewriter::Tables,
+    stores: memory::StoreMerger,
+}
+
+impl std::fmt::Debug for Combiner {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("Combiner")
+    }
+}
+
+impl Combiner {
+    /// Simplifies `function`, and keeps `flow` true.
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        flow: &mut ControlFlow,
+        costs: &dyn Costs,
+        stage: Stage,
+        journal: &mut Journal,
+    ) {
+        let mut rewriter = Rewriter::new(function, flow, costs, stage, journal, &mut self.tables);
+        self.widener.run(&mut rewriter);
+        simplify::run(&mut rewriter, &mut self.stores);
+        if stage == Stage::AfterLegalization {
+            freeze::remove_all(&mut rewriter);
+        }
+        demand::run(&mut rewriter);
+        if rewriter.has_lost_edges {
+            branches::remove_unreachable_code(function, flow);
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! What every rewrite works with: views of values, and edits that leave no dead code behind.
+//!
+//! An instruction is rewritten in place, and keeps its result. If an existing value can stand for it, it becomes a
+//! `COPY`, which its users look through when their turn comes.
+
+use extant_bits::{DemandSolver, low_bits};
+use extant_mir::{
+    Constraint, ControlFlow, Def, EntityRef, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position, Properties, Reg, Ty, op,
+};
+use smallvec::SmallVec;
+
+use super::known::Known;
+use super::{Costs, Stage};
+use crate::journal::{Change, Journal, describe_bits, describe_operand};
+
+/// How many rewrites one instruction may set off. It bounds the pass even if two rules undo each other.
+const REWRITES_PER_INSTRUCTION: u32 = 24;
+
+/// Tables that outlive one function.
+#[derive(Default)]
+pub struct Tables {
+    pub known: Known,
+    pub demand: DemandSolver,
+    /// By register: whether it is an address, or a constant away from one.
+    pub is_address: Vec<bool>,
+    /// By register: an extension of it that has been visited.
+    pub extension_of: Vec<Option<Inst>>,
+    /// By register: a mark that the running step gives a meaning.
+    pub marks: Vec<bool>,
+    pub order: Vec<u32>,
+    pub phis: Vec<Inst>,
+    pub freezes: Vec<Inst>,
+}
+
+/// A register, as rules see it.
+#[derive(Clone, Copy)]
+pub struct Value {
+    pub reg: Reg,
+    pub ty: Ty,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Constant(i64),
+    Inst(Inst, Opcode),
+    Other,
+}
+
+impl Value {
+    #[inline]
+    pub fn constant(self) -> Option<i64> {
+        if let Source::Constant(value) = self.source { Some(value) } else { None }
+    }
+
+    #[inline]
+    pub fn produced_by(self, wanted: Opcode) -> Option<Inst> {
+        match self.source {
+            Source::Inst(inst, opcode) if opcode == wanted => Some(inst),
+            _ => None,
+        }
+    }
+}
+
+pub struct Rewriter<'a> {
+    pub function: &'a mut Function,
+    pub flow: &'a ControlFlow,
+    pub costs: &'a dyn Costs,
+    pub stage: Stage,
+    pub journal: &'a mut Journal,
+    pub tables: &'a mut Tables,
+    /// Whether a branch has been decided.
+    pub has_lost_edges: bool,
+    /// Whether the facts are void, and the demanded bits hold instead.
+    pub is_changing_bits: bool,
+    /// Why the next replacement is made, if the journal is kept.
+    reason: Option<String>,
+    /// Instructions from this number on belong to the replacement that is being built.
+    first_new: usize,
+    /// The instruction that `after_phis` last found.
+    last_start: Option<Inst>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(
+        function: &'a mut Function,
+        flow: &'a ControlFlow,
+        costs: &'a dyn Costs,
+        stage: Stage,
+        journal: &'a mut Journal,
+        tables: &'a mut Tables,
+    ) -> Rewriter<'a> {
+        Rewriter { function, flow, costs, stage, journal, tables, has_lost_edges: false, is_changing_bits: false, reason: None, first_new: usize::MAX, last_start: None }
+    }
+
+    /// Whether the bits of a `ty` are tracked. Legal vectors are not, since their conditions follow other rules.
+    #[inline]
+    pub fn tracks(&self, ty: Ty) -> bool {
+        !ty.is_float() && (!ty.is_vector() || self.stage == Stage::BeforeLegalization)
+    }
+
+    #[inline]
+    pub fn value(&self, reg: Reg) -> Value {
+        let source = match self.function.def(reg) {
+            Def::Inst(inst) => Source::Inst(inst, self.function[inst].opcode()),
+            Def::Leaf(Leaf::Constant(value)) => Source::Constant(value),
+            _ => Source::Other,
+        };
+        Value { reg, ty: self.function.ty(reg), source }
+    }
+
+    /// The input at `index`, if rules can reason about it.
+    #[inline]
+    pub fn operand(&self, inst: Inst, index: usize) -> Option<Value> {
+        Some(self.value(self.function.input(inst, index))).filter(|value| value.ty.bits() <= 64)
+    }
+
+    /// The result of `inst` and its register inputs, if rules can reason about them.
+    pub fn root(&self, inst: Inst) -> Option<(Value, [Value; 3])> {
+        let root = self.value(self.function.result(inst));
+        let mut operands = [root; 3];
+        for (slot, reg) in operands.iter_mut().zip(self.function.input_regs(inst)) {
+            *slot = self.value(reg);
+            if slot.ty.bits() > 64 || slot.ty.is_vector() != root.ty.is_vector() {
+                return None;
+            }
+        }
+        (root.ty.bits() <= 64 && self.tracks(root.ty)).then_some((root, operands))
+    }
+
+    /// Whether `inner` goes away with `root`, and its work would not move into a loop.
+    pub fn is_only_for(&self, inner: Inst, root: Inst) -> bool {
+        let innermost = |inst| self.flow.loops.innermost(self.function.block_of(inst));
+        self.function.use_count(self.function.result(inner)) == 1 && innermost(inner) == innermost(root)
+    }
+
+    pub fn has_sext_inreg(&self, ty: Ty, from: i64) -> bool {
+        self.stage == Stage::BeforeLegalization || self.costs.has_sext_inreg(ty, from as u32)
+    }
+
+    #[inline]
+    pub fn zeros(&self, value: Value) -> i64 {
+        (self.facts(value.reg).zeros() | !low_bits(value.ty.bits())) as i64
+    }
+
+    #[inline]
+    pub fn ones(&self, value: Value) -> i64 {
+        self.facts(value.reg).ones() as i64
+    }
+
+    #[inline]
+    pub fn unsigned_width(&self, value: Value) -> i64 {
+        self.facts(value.reg).unsigned_width().into()
+    }
+
+    #[inline]
+    pub fn signed_width(&self, value: Value) -> i64 {
+        self.facts(value.reg).signed_width().into()
+    }
+
+    #[inline]
+    pub fn demanded(&self, value: Value) -> i64 {
+        (self.tables.demand.get(value.reg.as_u32()) & low_bits(value.ty.bits())) as i64
+    }
+}
+
+/// Walking.
+impl Rewriter<'_> {
+    /// Calls `visit` on each instruction from `first` to the end of its block. Where that says that it has rewritten
+    /// one, it is called on whatever was added before that instruction, and on the instruction again.
+    #[inline]
+    pub fn walk(&mut self, first: Option<Inst>, mut visit: impl FnMut(&mut Self, Inst, bool) -> bool) {
+        let (mut cursor, mut fuel, mut first_added) = (first, 0, usize::MAX);
+        let mut current = None;
+        while let Some(inst) = cursor {
+            cursor = self.function.next(inst);
+            if !self.function.is_placed(inst) {
+                continue;
+            }
+            self.first_new = self.function.inst_count();
+            if inst.index() < first_added && current != Some(inst) {
+                (current, fuel, first_added) = (Some(inst), REWRITES_PER_INSTRUCTION, self.first_new);
+            }
+            let is_phi = self.function[inst].opcode() == op::PHI;
+            if visit(self, inst, fuel > 0) && !is_phi && self.function.is_placed(inst) {
+                fuel -= 1;
+                let added = std::iter::successors(Some(inst), |&inst| {
+                    self.function.previous(inst).filter(|previous| previous.index() >= self.first_new)
+                });
+                cursor = added.last();
+            }
+        }
+        self.first_new = usize::MAX;
+    }
+
+    /// The register that `reg` is a plain copy of.
+    #[inline]
+    pub fn copied(&self, reg: Reg) -> Option<Reg> {
+        match *self.function.operands(self.function.produced_by(reg, op::COPY)?) {
+            [Operand::Reg(_, Constraint::Any), Operand::Reg(source, Constraint::Any)] => {
+                Some(source).filter(|&source| self.function.ty(source) == self.function.ty(reg))
+            }
+            _ => None,
+        }
+    }
+
+    /// Makes `inst` read past copies.
+    #[inline]
+    pub fn forward_copies(&mut self, inst: Inst) {
+        for index in 0..self.function.inputs(inst).len() {
+            while let Some(reg) = self.function.inputs(inst)[index].as_reg()
+                && let Some(source) = self.copied(reg)
+            {
+                self.function.set_input_reg(inst, index, source);
+                self.function.erase_if_unused(reg);
+            }
+        }
+    }
+
+    /// Finishes a walk: phis read values that it had not reached yet.
+    pub fn forward_copies_to_phis(&mut self) {
+        while let Some(phi) = self.tables.phis.pop() {
+            if self.function.is_placed(phi) {
+                self.forward_copies(phi);
+            }
+        }
+    }
+}
+
+/// Edits.
+impl Rewriter<'_> {
+    /// Adds an instruction before `inst`, as a part of its replacement.
+    pub fn build(&mut self, inst: Inst, opcode: Opcode, ty: Ty, inputs: impl Operands, flags: Flags) -> Reg {
+        inputs.with(|inputs| self.build_from(inst, opcode, ty, inputs, flags))
+    }
+
+    fn build_from(&mut self, inst: Inst, opcode: Opcode, ty: Ty, inputs: &[Operand], flags: Flags) -> Reg {
+        if let (op::G_TRUNC, &[Operand::Reg(source, _)]) = (opcode, inputs)
+            && let Some(value) = self.function.constant(source)
+        {
+            return self.function.add_constant(ty, value);
+        }
+        let result = self.function.add_reg(ty);
+        let new = self.function.before(inst).emit(opcode, result, inputs);
+        self.function[new].flags = flags;
+        result
+    }
+
+    /// `value` as a `ty`: itself, truncated, or extended by `extend`.
+    pub fn resize(&mut self, inst: Inst, extend: Opcode, ty: Ty, value: Reg, flags: Flags) -> Reg {
+        match ty.bits().cmp(&self.function.ty(value).bits()) {
+            std::cmp::Ordering::Less => self.build(inst, op::G_TRUNC, ty, value, Flags::empty()),
+            std::cmp::Ordering::Equal => value,
+            std::cmp::Ordering::Greater => self.build(inst, extend, ty, value, flags),
+        }
+    }
+
+    /// The first place for ordinary code in the block of `phi`, found without passing all its phis each time.
+    pub fn after_phis(&mut self, phi: Inst) -> Position {
+        let (function, block) = (&*self.function, self.function.block_of(phi));
+        let is_ordinary = |&inst: &Inst| function[inst].opcode() != op::PHI && !function[inst].has(Properties::ENTRY);
+        let known = self.last_start.filter(|&inst| function.is_placed(inst) && function.block_of(inst) == block);
+        let first = std::iter::successors(known, |&inst| function.previous(inst).filter(is_ordinary)).last();
+        self.last_start = first.or_else(|| function.insts(block).find(is_ordinary));
+        self.last_start.map_or(Position::End(block), Position::Before)
+    }
+
+    /// Makes `inst` give `value`, and erases what only its old self used.
+    pub fn replace(&mut self, inst: Inst, value: Reg) {
+        if self.function[inst].opcode() == op::PHI {
+            let start = self.after_phis(inst);
+            self.function.move_to(inst, start);
+        }
+        let function = &mut *self.function;
+        let old: SmallVec<[Reg; 4]> = function.input_regs(inst).collect();
+        let neighbours = self.reason.as_ref().map(|_| producers_near(function, inst));
+        let is_part = |new: &Inst| new.index() >= self.first_new && function.next(*new) == Some(inst);
+        if let Some(new) = function.producer(value).filter(is_part).filter(|&new| function[new].is_pure()) {
+            let (data, inputs) = (function[new], SmallVec::<[Operand; 4]>::from_slice(function.inputs(new)));
+            function.rewrite(inst, data.opcode(), &inputs);
+            (function[inst].flags, function[inst].access) = (data.flags, data.access);
+            function.erase(new);
+        } else {
+            function.rewrite(inst, op::COPY, &[value.into()]);
+        }
+        old.into_iter().for_each(|reg| function.erase_if_unused(reg));
+        if let Some((reason, neighbours)) = self.reason.take().zip(neighbours) {
+            for gone in neighbours.into_iter().filter(|&gone| !function.is_placed(gone)) {
+                let change = Change::FoldedInto(function[inst].origin);
+                self.journal.note(function[gone].origin, change, || reason.clone());
+            }
+            let is_free = matches!(function[inst].opcode(), op::COPY | op::G_TRUNC | op::G_ANYEXT);
+            self.journal.note(function[inst].origin, if is_free { Change::Removed } else { Change::Converted }, || reason);
+        }
+    }
+
+    /// Says why the next replacement is made.
+    #[inline]
+    pub fn because(&mut self, reason: impl FnOnce() -> String) {
+        if self.journal.is_kept() {
+            self.reason = Some(reason());
+        }
+    }
+
+    /// Says that the next replacement, of `inst`, is made by a rule.
+    pub fn note_rule(&mut self, inst: Inst, name: &str, text: &str) {
+        if !self.journal.is_kept() {
+            return;
+        }
+        let operand = self.function.input_regs(inst).next().map(|reg| {
+            self.function.produced_by(reg, op::G_TRUNC).map_or(reg, |trunc| self.function.input(trunc, 0))
+        });
+        let fact = if self.is_changing_bits {
+            let demanded = self.demanded(self.value(self.function.result(inst))) as u64;
+            Some(format!("its users read only {}", describe_bits(demanded.into())))
+        } else if text.contains("_width(") || text.contains("zeros(") {
+            operand.and_then(|reg| describe_operand(self.facts(reg)))
+        } else {
+            None
+        };
+        let rule = format!("rule {name}: {}", text.split(" if ").next().unwrap_or(text));
+        self.reason = Some(fact.map_or(rule.clone(), |fact| format!("{fact} ({rule})")));
+    }
+}
+
+/// The instructions that a pattern rooted at `root` could cover.
+fn producers_near(function: &Function, root: Inst) -> Vec<Inst> {
+    const DEEPEST_PATTERN: usize = 4;
+    let (mut found, mut level) = (Vec::new(), vec![root]);
+    for _ in 0..DEEPEST_PATTERN {
+        let inputs = level.iter().flat_map(|&inst| function.input_regs(inst).take(3));
+        level = inputs.filter_map(|reg| function.producer(reg)).collect();
+        found.extend(&level);
+    }
+    found
+}

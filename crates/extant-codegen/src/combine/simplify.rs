@@ -1,0 +1,232 @@
+//! The walk that keeps every value as it is: rules, and the rewrites that rules cannot express.
+
+use extant_bits::{Op, signed};
+use extant_mir::{EntityRef, Flags, Inst, Leaf, Operand, Properties, Reg, op};
+
+use super::known::operation;
+use super::memory::StoreMerger;
+use super::rewriter::Rewriter;
+use super::{Stage, matcher};
+
+pub fn run(rewriter: &mut Rewriter, stores: &mut StoreMerger) {
+    let tables = &mut *rewriter.tables;
+    tables.known.reset(rewriter.function);
+    tables.extension_of.clear();
+    tables.extension_of.resize(rewriter.function.reg_count(), None);
+    tables.freezes.clear();
+    for &block in rewriter.flow.dominators.preorder() {
+        rewriter.enter(block);
+        stores.forget();
+        rewriter.walk(rewriter.function.first(block), |rewriter, inst, may_rewrite| {
+            rewriter.forward_copies(inst);
+            if rewriter.stage == Stage::AfterLegalization {
+                stores.visit(rewriter, inst);
+            }
+            rewriter.visit(inst, may_rewrite)
+        });
+    }
+    rewriter.forward_copies_to_phis();
+}
+
+impl Rewriter<'_> {
+    #[inline]
+    fn visit(&mut self, inst: Inst, may_rewrite: bool) -> bool {
+        let data = self.function[inst];
+        if data.opcode() == op::PHI {
+            self.learn_phi(inst);
+            return self.simplify_phi(inst);
+        }
+        if data.has(Properties::COMMUTES) || data.opcode() == op::G_ICMP {
+            self.move_constant_right(inst);
+        }
+        self.learn(inst);
+        if !may_rewrite || !data.opcode().is_generic() {
+            return false;
+        }
+        if self.fold_constant(inst) {
+            return true;
+        }
+        let is_rewritten = match data.opcode() {
+            op::G_ADD => self.fold_offset(inst),
+            op::G_AND | op::G_SEXT_INREG | op::G_LSHR | op::G_ASHR => self.narrow_load(inst),
+            op::G_ZEXT | op::G_SEXT => self.share_extension(inst),
+            op::G_TRUNC => self.truncate_wide_extension(inst),
+            op::G_ICMP => self.narrow_wide_comparison(inst),
+            op::G_XOR => self.invert_float_comparison(inst),
+            op::G_SELECT => self.decide_select(inst),
+            op::G_BRCOND => self.simplify_branch(inst),
+            op::G_FREEZE => self.simplify_freeze(inst),
+            _ => None,
+        };
+        is_rewritten.is_some() || matcher::keep_value(self, inst)
+    }
+
+    fn simplify_phi(&mut self, phi: Inst) -> bool {
+        let result = self.function.result(phi);
+        let mut inputs = self.function.input_regs(phi).filter(|&input| input != result);
+        let only = inputs.next().filter(|&first| inputs.all(|input| input == first));
+        drop(inputs);
+        match only {
+            Some(value) => self.replace(phi, value),
+            None => self.tables.phis.push(phi),
+        }
+        only.is_some()
+    }
+
+    fn move_constant_right(&mut self, inst: Inst) {
+        let first = usize::from(self.function[inst].opcode() == op::G_ICMP);
+        let (a, b) = (self.function.input(inst, first), self.function.input(inst, first + 1));
+        if self.function.constant(a).is_some() && self.function.constant(b).is_none() {
+            self.function.set_input(inst, first, b);
+            self.function.set_input(inst, first + 1, a);
+            if let Operand::Pred(pred) = self.function.inputs(inst)[0] {
+                self.function.set_input(inst, 0, pred.swapped());
+            }
+        }
+    }
+
+    /// Replaces a result of which every bit is known.
+    #[inline]
+    fn fold_constant(&mut self, inst: Inst) -> bool {
+        let Some(op) = operation(self.function, inst) else { return false };
+        let result = self.function.result(inst);
+        let ty = self.function.ty(result);
+        if !self.tracks(ty) {
+            return false;
+        }
+        if op != Op::Select && self.define_operands(inst) {
+            return true;
+        }
+        let bits = self.facts(result).as_constant().map(|bits| signed(ty.bits(), bits));
+        let Some(value) = bits.and_then(|bits| i64::try_from(bits).ok()).or_else(|| self.divide(inst, op)) else {
+            return false;
+        };
+        let constant = self.function.add_constant(ty, value);
+        self.because(|| format!("its value is always {value}"));
+        self.replace(inst, constant);
+        true
+    }
+
+    /// Makes undefined operands zero, so that a rule may read an operand twice.
+    #[inline]
+    fn define_operands(&mut self, inst: Inst) -> bool {
+        let is_undefined = |input: &Operand| input.as_reg().and_then(|reg| self.function.leaf(reg)) == Some(Leaf::Undefined);
+        let Some(index) = self.function.inputs(inst).iter().position(is_undefined) else { return false };
+        let zero = self.function.add_constant(self.function.ty(self.function.input(inst, index)), 0);
+        self.function.set_input(inst, index, zero);
+        true
+    }
+
+    /// The quotient or remainder of two constants, which known bits only bound.
+    fn divide(&self, inst: Inst, op: Op) -> Option<i64> {
+        let ty = self.function.ty(self.function.result(inst));
+        if !matches!(op, Op::SDiv | Op::SRem | Op::UDiv | Op::URem) || ty.bits() > 64 {
+            return None;
+        }
+        let constant = |index| self.function.constant(self.function.input(inst, index));
+        let (a, b) = (constant(0)?, constant(1)?);
+        match op {
+            Op::SDiv => a.checked_div(b),
+            Op::SRem => a.checked_rem(b),
+            Op::UDiv => ty.unsigned(a).checked_div(ty.unsigned(b)).map(|value| value as i64),
+            _ => ty.unsigned(a).checked_rem(ty.unsigned(b)).map(|value| value as i64),
+        }
+    }
+
+    /// Adds a constant to the offset of a symbol or a slot.
+    fn fold_offset(&mut self, add: Inst) -> Option<()> {
+        let base = self.function.input(add, 0);
+        let offset = self.function.constant(self.function.input(add, 1))?;
+        self.function.leaf(base).filter(|leaf| matches!(leaf, Leaf::Symbol(..) | Leaf::Slot(..)))?;
+        let address = self.function.before(add).offset(base, offset);
+        self.replace(add, address);
+        Some(())
+    }
+
+    /// Uses an earlier extension of the other kind, if the operand is not negative. Sharing those of the same kind is
+    /// left until selection has folded what it can.
+    fn share_extension(&mut self, inst: Inst) -> Option<()> {
+        let function = &*self.function;
+        let (result, source) = (function.result(inst), function.input(inst, 0));
+        let is_non_negative = function[inst].flags.contains(Flags::NNEG) || self.facts(source).is_non_negative();
+        let slot = self.tables.extension_of.get_mut(source.index())?;
+        let is_usable = |&earlier: &Inst| {
+            earlier != inst
+                && function.is_placed(earlier)
+                && matches!(function[earlier].opcode(), op::G_ZEXT | op::G_SEXT)
+                && !function[earlier].flags.contains(Flags::NNEG)
+                && function.input(earlier, 0) == source
+                && function.ty(function.result(earlier)) == function.ty(result)
+                && self.flow.dominators.dominates(function.block_of(earlier), function.block_of(inst))
+        };
+        let Some(earlier) = slot.filter(is_usable) else {
+            *slot = Some(inst);
+            return None;
+        };
+        let (opcode, ty) = (function[earlier].opcode(), function.ty(result));
+        if !is_non_negative || opcode == function[inst].opcode() || ty.is_vector() {
+            return None;
+        }
+        self.because(|| "its operand is not negative, and has been extended the other way already".to_owned());
+        self.replace(inst, self.function.result(earlier));
+        Some(())
+    }
+
+    /// `trunc (ext x)` through a type that is too wide for rules.
+    fn truncate_wide_extension(&mut self, trunc: Inst) -> Option<()> {
+        let wide = Some(self.function.input(trunc, 0)).filter(|&reg| self.function.ty(reg).bits() > 64)?;
+        let extension = self.function.producer(wide)?;
+        let opcode = Some(self.function[extension].opcode())
+            .filter(|opcode| [op::G_ZEXT, op::G_SEXT, op::G_ANYEXT].contains(opcode))?;
+        let ty = self.function.ty(self.function.result(trunc));
+        let value = self.resize(trunc, opcode, ty, self.function.input(extension, 0), Flags::empty());
+        self.because(|| "only its low bits are used".to_owned());
+        self.replace(trunc, value);
+        Some(())
+    }
+
+    /// Compares values that take several registers in the narrowest type that holds both.
+    fn narrow_wide_comparison(&mut self, compare: Inst) -> Option<()> {
+        let (a, b) = (self.function.input(compare, 1), self.function.input(compare, 2));
+        let word = self.function.machine.word.bits();
+        let ty = Some(self.function.ty(a)).filter(|ty| ty.bits() > word && !ty.is_vector())?;
+        let (facts, pred) = (self.facts(a).meet(self.facts(b)), self.function.inputs(compare)[0].pred());
+        let fits = |&bits: &u32| bits < ty.bits() && (facts.is_sign_extended(bits) || facts.is_zero_extended(bits));
+        let bits = [32, 64].into_iter().find(fits)?;
+        let pred = if pred.is_signed() && !facts.is_sign_extended(bits) { pred.with_other_sign() } else { pred };
+        let [a, b] = [a, b].map(|reg| self.build(compare, op::G_TRUNC, ty.with_bits(bits), reg, Flags::empty()));
+        let condition = self.function.ty(self.function.result(compare));
+        let narrow = self.build(compare, op::G_ICMP, condition, (pred, a, b), Flags::empty());
+        self.because(|| format!("both sides of the comparison fit in {bits} bits"));
+        self.replace(compare, narrow);
+        Some(())
+    }
+
+    /// The condition of which `reg` is the opposite.
+    pub(super) fn negated(&self, reg: Reg) -> Option<Reg> {
+        let xor = self.function.produced_by(reg, op::G_XOR)?;
+        let (condition, ty) = (self.function.input(xor, 0), self.function.ty(reg));
+        let is_flip = self.function.constant(self.function.input(xor, 1)) == Some(ty.signed(1));
+        (is_flip && self.tracks(ty) && self.facts(condition).is_zero_extended(1)).then_some(condition)
+    }
+
+    /// After legalization the inverse predicate may not be legal.
+    fn invert_float_comparison(&mut self, xor: Inst) -> Option<()> {
+        let compare = self.function.produced_by(self.function.input(xor, 0), op::G_FCMP)?;
+        let condition = self.negated(self.function.result(xor))?;
+        if self.stage == Stage::AfterLegalization || !self.is_only_for(compare, xor) {
+            return None;
+        }
+        let &[pred, a, b] = self.function.inputs(compare) else { return None };
+        let (ty, flags) = (self.function.ty(condition), self.function[compare].flags);
+        let inverse = self.build(xor, op::G_FCMP, ty, (pred.pred().inverse(), a, b), flags);
+        self.replace(xor, inverse);
+        Some(())
+    }
+
+    fn decide_select(&mut self, select: Inst) -> Option<()> {
+        let condition = self.function.constant(self.function.input(select, 0))?;
+        self.replace(select, self.function.input(select, if condition != 0 { 1 } else { 2 }));
+        Some(())
+    }
+}
