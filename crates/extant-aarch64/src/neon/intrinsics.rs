@@ -167,7 +167,7 @@ pub fn translate(builder: &mut Builder, features: Features, name: &str, args: &[
     if let Some(&(_, opcode, extend)) = REDUCTIONS.iter().find(|row| row.0 == name) {
         return call.reduction(opcode, extend).map(|result| smallvec![result]);
     }
-    let is_named = |opcode: &&Opcode| DESCRIPTIONS[opcode.row()].name[1..].eq_ignore_ascii_case(&name);
+    let is_named = |opcode: &&Opcode| super::table::DESCRIPTIONS[opcode.row()].name[1..].eq_ignore_ascii_case(&name);
     let mut available = INTRINSICS.iter().filter(|row| features.contains(row.1));
     let (signature, &opcode) = available.find_map(|row| Some((row.0, row.2.iter().find(is_named)?)))?;
     match signature {

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::lanes::{FULL, HALF, Lane, Lanes, VectorBuilder, carrier, filling};
 use super::{LiveLanes, VectorLegality, vector_type};
+use crate::legalize::{Emitter, Operations, lower};
 
 /// Legalizes every vector operation of `function`.
 pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegality, live_lanes: &LiveLanes) {
@@ -19,6 +20,7 @@ pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegal
             }
             let previous = function.previous(inst);
             let value = lower_as_vector(&mut function.before(inst), inst, ty, target)
+                .or_else(|| lower_like_scalar(function, inst, ty, target))
                 .unwrap_or_else(|| by_lane(&mut function.before(inst), inst, live_lanes.get(&inst).copied()));
             function.rewrite(inst, op::COPY, &[value.into()]);
             // The replacement may need legalizing itself.
@@ -32,6 +34,36 @@ fn is_always_legal(opcode: Opcode) -> bool {
         || matches!(opcode, op::G_LOAD | op::G_STORE | op::G_FREEZE | op::G_BITCAST | op::G_ASSERT_ZEXT)
         || matches!(opcode, op::G_ASSERT_SEXT | op::G_LOW_HALF | op::G_HIGH_HALF | op::G_CONCAT | op::G_SPLAT)
         || matches!(opcode, op::G_BUILD_VECTOR | op::G_INSERT_LANE | op::G_EXTRACT_LANE)
+}
+
+struct VectorOperations<'a>(&'a dyn VectorLegality);
+
+impl Operations for VectorOperations<'_> {
+    fn has(&self, opcode: Opcode, ty: Ty) -> bool {
+        ty.is_vector() && self.0.has_vector(opcode, ty)
+    }
+
+    fn condition(&self, ty: Ty) -> Ty {
+        if ty.is_vector() { ty.as_int() } else { Ty::I1 }
+    }
+}
+
+/// Uses the lowerings that scalars have, unless they would end up lane by lane anyway.
+fn lower_like_scalar(function: &mut Function, inst: Inst, ty: Ty, target: &dyn VectorLegality) -> Option<Reg> {
+    let needs = match function[inst].opcode() {
+        op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => op::G_ICMP,
+        op::G_SMULH => op::G_UMULH,
+        op::G_UMULH => op::G_MUL,
+        op::G_FNEG | op::G_FABS | op::G_FCOPYSIGN | op::G_SELECT => op::G_XOR,
+        op::G_FMINNUM | op::G_FMAXNUM | op::G_FMINIMUM | op::G_FMAXIMUM => op::G_FCMP,
+        op::G_SITOFP | op::G_UITOFP => return None,
+        _ if ty.is_float() => return None,
+        _ => op::G_XOR,
+    };
+    if !target.has_vector(needs, if needs == op::G_FCMP { ty } else { ty.as_int() }) {
+        return None;
+    }
+    Some(lower::lower(&mut Emitter::new(function.before(inst), &VectorOperations(target)), inst)?[0])
 }
 
 /// The lowerings that only vectors have.
