@@ -4,15 +4,15 @@
 
 pub mod allocate;
 pub mod calls;
-pub mod emit;
 pub mod combine;
+pub mod emit;
 mod error;
-pub mod journal;
 pub mod extensions;
 pub mod forms;
 pub mod frame;
 mod frequency;
 pub mod induction;
+pub mod journal;
 pub mod layout;
 pub mod legalize;
 pub mod module;

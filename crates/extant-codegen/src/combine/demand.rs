@@ -34,13 +34,18 @@ impl Rewriter<'_> {
         for inst in self.flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
             order.extend(function.result_regs(inst).map(Reg::as_u32));
             if function[inst].opcode() == op::G_STORE && function.ty(function.input(inst, 0)).is_scalar_int() {
-                solver.demand(function.input(inst, 0).as_u32(), low_bits(function[inst].access.bytes.saturating_mul(8)));
+                solver
+                    .demand(function.input(inst, 0).as_u32(), low_bits(function[inst].access.bytes.saturating_mul(8)));
                 solver.demand(function.input(inst, 1).as_u32(), ALL);
-            } else if function[inst].has_effects() || function.results(inst).iter().any(|result| result.as_reg().is_none()) {
+            } else if function[inst].has_effects()
+                || function.results(inst).iter().any(|result| result.as_reg().is_none())
+            {
                 demand_all_inputs(function, inst, &mut solver);
             }
         }
-        solver.solve(order.iter().rev().copied(), |reg, demanded, solver| self.pass_demand(Reg::from_u32(reg), demanded, solver));
+        solver.solve(order.iter().rev().copied(), |reg, demanded, solver| {
+            self.pass_demand(Reg::from_u32(reg), demanded, solver)
+        });
         (self.tables.demand, self.tables.order) = (solver, order);
     }
 
@@ -119,8 +124,10 @@ impl Rewriter<'_> {
     /// Only what the calling convention promises is worth telling the selected code; the rest it will see for itself.
     fn drop_assert(&mut self, assert: Inst) -> bool {
         let source = self.function.input(assert, 0);
-        let is_generic = |inst: Inst| self.function[inst].opcode().is_generic() && self.function[inst].opcode() != op::G_TRUNC;
-        let is_needless = self.stage == Stage::AfterLegalization && self.function.producer(source).is_none_or(is_generic);
+        let is_generic =
+            |inst: Inst| self.function[inst].opcode().is_generic() && self.function[inst].opcode() != op::G_TRUNC;
+        let is_needless =
+            self.stage == Stage::AfterLegalization && self.function.producer(source).is_none_or(is_generic);
         if is_needless {
             self.replace(assert, source);
         }

@@ -43,7 +43,8 @@ impl Rewriter<'_> {
     /// A frozen condition becomes a condition on frozen operands, so that it can still merge with its user.
     fn freeze_operands(&mut self, freeze: Inst, inner: Inst) -> Option<Reg> {
         let (opcode, ty) = (self.function[inner].opcode(), self.function.ty(self.function.result(freeze)));
-        let is_condition = matches!(opcode, op::G_ICMP | op::G_FCMP | op::G_AND | op::G_OR | op::G_XOR) && ty.bits() == 1;
+        let is_condition =
+            matches!(opcode, op::G_ICMP | op::G_FCMP | op::G_AND | op::G_OR | op::G_XOR) && ty.bits() == 1;
         if !is_condition || self.stage == Stage::AfterLegalization || !self.is_only_for(inner, freeze) {
             return None;
         }
@@ -65,7 +66,8 @@ impl Rewriter<'_> {
 /// promise, or find an undefined leaf, anywhere in that computation; so those go first.
 pub fn remove_all(rewriter: &mut Rewriter) {
     let (function, tables) = (&mut *rewriter.function, &mut *rewriter.tables);
-    let is_scalar_freeze = |inst: Inst| function[inst].opcode() == op::G_FREEZE && !function.ty(function.result(inst)).is_vector();
+    let is_scalar_freeze =
+        |inst: Inst| function[inst].opcode() == op::G_FREEZE && !function.ty(function.result(inst)).is_vector();
     tables.freezes.retain(|&inst| function.is_placed(inst) && is_scalar_freeze(inst));
     if tables.freezes.is_empty() {
         return;

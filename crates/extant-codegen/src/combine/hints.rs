@@ -105,6 +105,8 @@ impl Hints<'_> {
     pub fn beats_multiply(&self, amount: i64, extra: i64) -> bool {
         let costs = self.rewriter.costs;
         let fits_register = self.root.ty.bits() <= self.rewriter.function.machine.word.bits();
-        self.is_scalar() && fits_register && costs.shifted_add_cost(amount as u32) + (extra as u32) < costs.multiply_cost()
+        self.is_scalar()
+            && fits_register
+            && costs.shifted_add_cost(amount as u32) + (extra as u32) < costs.multiply_cost()
     }
 }

@@ -121,7 +121,12 @@ fn passes_facts(function: &Function, inst: Inst) -> bool {
 
 /// The facts of `result`, an integer that `inst` defines. `input` gives none for a value that is not reached yet.
 #[inline]
-fn transfer(function: &Function, inst: Inst, result: Reg, mut input: impl FnMut(Reg) -> Option<Facts>) -> Option<Facts> {
+fn transfer(
+    function: &Function,
+    inst: Inst,
+    result: Reg,
+    mut input: impl FnMut(Reg) -> Option<Facts>,
+) -> Option<Facts> {
     let (data, ty) = (&function[inst], function.ty(result));
     let width = ty.bits();
     let mut at = |index| input(function.input(inst, index));

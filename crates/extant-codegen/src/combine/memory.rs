@@ -111,12 +111,16 @@ impl StoreMerger {
         if self.base.replace(base) != Some(base) || self.recent.len() == Self::WINDOW {
             self.forget();
         }
-        let ends_by = |start: i64, bytes: u32, limit: i64| start.checked_add(bytes.into()).is_some_and(|end| end <= limit);
-        self.recent.retain(|old| ends_by(old.offset, old.access.bytes, offset) || ends_by(offset, access.bytes, old.offset));
+        let ends_by =
+            |start: i64, bytes: u32, limit: i64| start.checked_add(bytes.into()).is_some_and(|end| end <= limit);
+        self.recent
+            .retain(|old| ends_by(old.offset, old.access.bytes, offset) || ends_by(offset, access.bytes, old.offset));
         let source = function.input(inst, 0);
         let Some(value) = function.constant(source).filter(|_| function.ty(source).is_scalar_int()) else { return };
         let mut store = ConstantStore { inst, offset, access, value: Ty::int(access.bytes * 8).unsigned(value) };
-        while let Some((index, merged)) = (0..).zip(&self.recent).find_map(|(index, &old)| Some((index, merge(rewriter, old, store)?))) {
+        while let Some((index, merged)) =
+            (0..).zip(&self.recent).find_map(|(index, &old)| Some((index, merge(rewriter, old, store)?)))
+        {
             let old = self.recent.swap_remove(index).inst;
             let function = &mut *rewriter.function;
             let addresses = [old, inst].map(|store| function.input(store, 1));

@@ -5,7 +5,8 @@
 
 use extant_bits::{DemandSolver, low_bits};
 use extant_mir::{
-    Constraint, ControlFlow, Def, EntityRef, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position, Properties, Reg, Ty, op,
+    Constraint, ControlFlow, Def, EntityRef, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position,
+    Properties, Reg, Ty, op,
 };
 use smallvec::SmallVec;
 
@@ -90,7 +91,19 @@ impl<'a> Rewriter<'a> {
         journal: &'a mut Journal,
         tables: &'a mut Tables,
     ) -> Rewriter<'a> {
-        Rewriter { function, flow, costs, stage, journal, tables, has_lost_edges: false, is_changing_bits: false, reason: None, first_new: usize::MAX, last_start: None }
+        Rewriter {
+            function,
+            flow,
+            costs,
+            stage,
+            journal,
+            tables,
+            has_lost_edges: false,
+            is_changing_bits: false,
+            reason: None,
+            first_new: usize::MAX,
+            last_start: None,
+        }
     }
 
     /// Whether the bits of a `ty` are tracked. Legal vectors are not, since their conditions follow other rules.
@@ -290,7 +303,8 @@ impl Rewriter<'_> {
                 self.journal.note(function[gone].origin, change, || reason.clone());
             }
             let is_free = matches!(function[inst].opcode(), op::COPY | op::G_TRUNC | op::G_ANYEXT);
-            self.journal.note(function[inst].origin, if is_free { Change::Removed } else { Change::Converted }, || reason);
+            self.journal
+                .note(function[inst].origin, if is_free { Change::Removed } else { Change::Converted }, || reason);
         }
     }
 
@@ -307,9 +321,10 @@ impl Rewriter<'_> {
         if !self.journal.is_kept() {
             return;
         }
-        let operand = self.function.input_regs(inst).next().map(|reg| {
-            self.function.produced_by(reg, op::G_TRUNC).map_or(reg, |trunc| self.function.input(trunc, 0))
-        });
+        let operand =
+            self.function.input_regs(inst).next().map(|reg| {
+                self.function.produced_by(reg, op::G_TRUNC).map_or(reg, |trunc| self.function.input(trunc, 0))
+            });
         let fact = if self.is_changing_bits {
             let demanded = self.demanded(self.value(self.function.result(inst))) as u64;
             Some(format!("its users read only {}", describe_bits(demanded.into())))

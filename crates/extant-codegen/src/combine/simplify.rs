@@ -110,7 +110,8 @@ impl Rewriter<'_> {
     /// Makes undefined operands zero, so that a rule may read an operand twice.
     #[inline]
     fn define_operands(&mut self, inst: Inst) -> bool {
-        let is_undefined = |input: &Operand| input.as_reg().and_then(|reg| self.function.leaf(reg)) == Some(Leaf::Undefined);
+        let is_undefined =
+            |input: &Operand| input.as_reg().and_then(|reg| self.function.leaf(reg)) == Some(Leaf::Undefined);
         let Some(index) = self.function.inputs(inst).iter().position(is_undefined) else { return false };
         let zero = self.function.add_constant(self.function.ty(self.function.input(inst, index)), 0);
         self.function.set_input(inst, index, zero);

@@ -67,9 +67,14 @@ fn loaded_bits(function: &Function, load: Inst) -> u32 {
 /// The load behind `reg` that could extend its value, and does not yet.
 fn open_load(function: &Function, reg: Reg) -> Option<Inst> {
     function.produced_by(past_freeze(function, reg), op::G_LOAD).filter(|&load| {
-        let is_whole = function[load].access.bytes * 8 == function.ty(reg).total_bits() || !function.ty(reg).is_vector();
+        let is_whole =
+            function[load].access.bytes * 8 == function.ty(reg).total_bits() || !function.ty(reg).is_vector();
         let (bits, is_plain) = (loaded_bits(function, load), !function[load].access.ordering.acquires());
-        !function.ty(reg).is_float() && is_whole && is_plain && matches!(bits, 8 | 16 | 32) && bits <= function.ty(reg).bits()
+        !function.ty(reg).is_float()
+            && is_whole
+            && is_plain
+            && matches!(bits, 8 | 16 | 32)
+            && bits <= function.ty(reg).bits()
     })
 }
 
@@ -98,7 +103,18 @@ impl Widener {
         self.find(reg).unwrap_or_else(|| {
             let web = self.ballots.len() as u32;
             self.places[reg.index()] = web;
-            self.ballots.push(Ballot { reg, gain: [0.0; 2], cost: [0.0; 2], bits: 0, votes: 0, voted_on: reg, refused: [false; 2], has_comparison: false, web, wide: None });
+            self.ballots.push(Ballot {
+                reg,
+                gain: [0.0; 2],
+                cost: [0.0; 2],
+                bits: 0,
+                votes: 0,
+                voted_on: reg,
+                refused: [false; 2],
+                has_comparison: false,
+                web,
+                wide: None,
+            });
             web as usize
         })
     }
@@ -112,7 +128,8 @@ impl Widener {
     fn count_votes(&mut self, rewriter: &mut Rewriter, inst: Inst, frequency: f32) {
         let (function, is_legal) = (&*rewriter.function, rewriter.stage == Stage::AfterLegalization);
         let bits_of = |reg| function.ty(reg).bits();
-        let loads = |bits| open_load(function, function.input(inst, 0)).is_some_and(|load| loaded_bits(function, load) == bits);
+        let loads =
+            |bits| open_load(function, function.input(inst, 0)).is_some_and(|load| loaded_bits(function, load) == bits);
         let (opcode, flags) = (function[inst].opcode(), function[inst].flags);
         let wishes: &[Extension] = match opcode {
             op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_STORE => return self.visit_access(rewriter, inst),
@@ -127,9 +144,14 @@ impl Widener {
             op::G_ZEXT => &[Zero],
             op::G_SEXT => &[Sign],
             op::G_SEXT_INREG if loads(function.inputs(inst)[1].imm() as u32) => &[Sign],
-            op::G_AND if is_legal && function.constant(function.input(inst, 1)).is_some_and(|mask| {
-                (mask == 0xff && loads(8)) || (mask == 0xffff && loads(16))
-            }) => &[Zero],
+            op::G_AND
+                if is_legal
+                    && function
+                        .constant(function.input(inst, 1))
+                        .is_some_and(|mask| (mask == 0xff && loads(8)) || (mask == 0xffff && loads(16))) =>
+            {
+                &[Zero]
+            }
             _ => return,
         };
         let (source, bits) = (function.input(inst, 0), bits_of(function.result(inst)));
@@ -146,12 +168,15 @@ impl Widener {
     fn visit_access(&mut self, rewriter: &mut Rewriter, access: Inst) {
         let function = &*rewriter.function;
         let address = function.input(access, usize::from(function[access].opcode() == op::G_STORE));
-        let sum = function.produced_by(address, op::G_ADD).filter(|&add| function.constant(function.input(add, 1)).is_some());
+        let sum =
+            function.produced_by(address, op::G_ADD).filter(|&add| function.constant(function.input(add, 1)).is_some());
         for reg in [address, sum.map_or(address, |add| function.input(add, 0))] {
             rewriter.tables.is_address[reg.index()] = true;
         }
         // A load of part of a register must do something with the rest, so it may as well say what.
-        if function[access].opcode() == op::G_LOAD && function[access].access.bytes < function.ty(function.result(access)).bytes() {
+        if function[access].opcode() == op::G_LOAD
+            && function[access].access.bytes < function.ty(function.result(access)).bytes()
+        {
             self.vote(rewriter, function.result(access), &[Zero], 0, 0.0);
         }
     }
@@ -161,7 +186,8 @@ impl Widener {
         let (a, b) = (function.input(compare, 1), function.input(compare, 2));
         let ty = function.ty(a);
         let is_constant = function.constant(b).is_some();
-        let is_signed = function.inputs(compare)[0].pred().is_signed() && !function[compare].flags.contains(Flags::SAMESIGN);
+        let is_signed =
+            function.inputs(compare)[0].pred().is_signed() && !function[compare].flags.contains(Flags::SAMESIGN);
         let wishes: &[Extension] = match () {
             () if (ty.is_vector() && !is_constant) || (!ty.is_vector() && ty.bits() >= 32) => return,
             () if is_signed => &[Sign],
@@ -215,7 +241,8 @@ impl Widener {
         }
         for &voter in &self.voters {
             let is_served = past_freeze(function, function.input(voter, 0)) == ballot.reg
-                && (function[voter].opcode() == extension_opcode(extension) || function[voter].flags.contains(Flags::NNEG));
+                && (function[voter].opcode() == extension_opcode(extension)
+                    || function[voter].flags.contains(Flags::NNEG));
             if is_served {
                 let reason = || format!("the load extends its {from} bits for all its users");
                 rewriter.journal.note(function[voter].origin, Change::FoldedInto(function[load].origin), reason);
@@ -283,7 +310,9 @@ impl Widener {
                     self.ballots[a.max(b)].web = a.min(b) as u32;
                     continue;
                 }
-                for extension in [Zero, Sign].into_iter().filter(|&extension| !extends_freely(function, input, extension)) {
+                for extension in
+                    [Zero, Sign].into_iter().filter(|&extension| !extends_freely(function, input, extension))
+                {
                     let cost = costs.extension_cost(extension, function.ty(input).bits()).max(1) as f32;
                     self.ballots[index].cost[extension as usize] += cost * cheapest_place(function, input, from).1;
                 }

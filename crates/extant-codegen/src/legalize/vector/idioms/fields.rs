@@ -1,0 +1,76 @@
+//! Loads and stores of arrays of records, where each field is wanted in a vector of its own.
+
+use extant_mir::{Inst, Operand, Reg, Ty, Users, op};
+use smallvec::SmallVec;
+
+use super::super::lanes::{FULL, HALF};
+use super::{Matcher, picks, progression};
+
+const FIELD_COUNTS: std::ops::RangeInclusive<u32> = 2..=4;
+
+impl Matcher<'_> {
+    pub(super) fn fields(&mut self, inst: Inst, users: &Users) -> Option<()> {
+        match self.function[inst].opcode() {
+            _ if !self.function[inst].access.is_simple() => None,
+            op::G_LOAD => self.load_fields(inst, users),
+            op::G_STORE => self.store_fields(inst),
+            _ => None,
+        }
+    }
+
+    /// The type of each of `count` fields of `whole`, if they fill their registers and the target has `opcode`.
+    fn field_type(&self, opcode: extant_mir::Opcode, whole: Ty, count: u32) -> Option<Ty> {
+        let ty = whole.with_lanes(whole.lanes() / count);
+        let is_filling = ty.total_bits() == HALF || ty.total_bits().is_multiple_of(FULL);
+        let divides = FIELD_COUNTS.contains(&count) && whole.lanes().is_multiple_of(count);
+        (divides && is_filling && self.has(opcode, ty)).then_some(ty)
+    }
+
+    fn load_fields(&mut self, load: Inst, users: &Users) -> Option<()> {
+        let whole = self.function.result(load);
+        let shuffles = users.of(whole);
+        let is_shuffle = |&user: &Inst| self.function[user].opcode() == op::G_SHUFFLE && self.pair(user)[0] == whole;
+        let first = shuffles.first().filter(|_| shuffles.iter().all(is_shuffle))?;
+        let count = self.ty(whole).lanes() / self.result_type(*first).lanes();
+        let ty = self.field_type(op::G_LOAD_FIELDS, self.ty(whole), count.max(1))?;
+        let field_of = |&shuffle: &Inst| {
+            let field = progression(picks(self.function, shuffle), count)?;
+            (field < count && self.result_type(shuffle) == ty).then_some(field as usize)
+        };
+        let wanted: SmallVec<[usize; 4]> = shuffles.iter().map(field_of).collect::<Option<_>>()?;
+        let fields: SmallVec<[Reg; 4]> = (0..count).map(|_| self.function.add_reg(ty)).collect();
+        let address = self.function.input(load, 0);
+        let new = self.function.before(load).emit(op::G_LOAD_FIELDS, &fields[..], address);
+        self.function[new].access = self.function[load].access;
+        for (&shuffle, field) in shuffles.iter().zip(wanted) {
+            self.function.rewrite(shuffle, op::COPY, &[fields[field].into()]);
+        }
+        self.function.erase(load);
+        Some(())
+    }
+
+    fn store_fields(&mut self, store: Inst) -> Option<()> {
+        let [whole, address] = self.pair(store);
+        let [a, b] = self.sole(whole, op::G_SHUFFLE)?;
+        let shuffle = self.function.producer(whole)?;
+        let (ty, starts) = FIELD_COUNTS.into_iter().find_map(|count| {
+            let ty = self.field_type(op::G_STORE_FIELDS, self.ty(whole), count)?;
+            let start_of = |field| {
+                let start = progression(picks(self.function, shuffle).skip(field).step_by(count as usize), 1)?;
+                (start + ty.lanes() <= 2 * self.ty(a).lanes()).then_some(start)
+            };
+            Some((ty, (0..count as usize).map(start_of).collect::<Option<SmallVec<[u32; 4]>>>()?))
+        })?;
+        // A permutation within one register is cheaper than a store of fields.
+        if self.ty(whole).total_bits() <= FULL && self.ty(a).total_bits() == FULL {
+            return None;
+        }
+        let mut builder = self.function.before(store);
+        let field = |&start: &u32| builder.shuffle(a, b, (start..start + ty.lanes()).map(Some)).into();
+        let inputs: SmallVec<[Operand; 5]> = starts.iter().map(field).chain([address.into()]).collect();
+        let access = self.function[store].access;
+        self.function.rewrite(store, op::G_STORE_FIELDS, &inputs);
+        self.function[store].access = access;
+        Some(())
+    }
+}

@@ -1,0 +1,64 @@
+//! Makes masks in the lane width of their users, and tests them without gathering their bits.
+
+use extant_mir::{Inst, Leaf, Pred, Reg, Ty, op};
+
+use super::Matcher;
+use super::super::lanes::{FULL, filling};
+
+impl Matcher<'_> {
+    pub(super) fn mask(&mut self, inst: Inst) -> Option<()> {
+        match self.function[inst].opcode() {
+            op::G_ZEXT | op::G_SEXT => {
+                self.extensions.insert((self.function.input(inst, 0), self.result_type(inst).bits()), inst);
+                self.compare_wide(inst)
+            }
+            op::G_SELECT => self.compare_wide(inst),
+            op::G_BITCAST => self.any_or_all(inst),
+            _ => None,
+        }
+    }
+
+    /// If the inputs of the mask that `user` needs in wide lanes have been extended anyway, compares those.
+    fn compare_wide(&mut self, user: Inst) -> Option<()> {
+        let (mask, bits) = (self.function.input(user, 0), self.result_type(user).bits());
+        let compare = self.function.produced_by(mask, op::G_ICMP).filter(|_| self.function.use_count(mask) == 1)?;
+        let (pred, [a, b]) = (self.function.inputs(compare)[0].pred(), [1, 2].map(|at| self.function.input(compare, at)));
+        let extension_of = |narrow| {
+            let inst = *self.extensions.get(&(narrow, bits))?;
+            let is_here = self.function.is_placed(inst) && self.function.block_of(inst) == self.function.block_of(user);
+            is_here.then(|| (self.function.result(inst), self.function[inst].opcode() == op::G_SEXT))
+        };
+        // Both extensions keep the unsigned order, and only one keeps the signed.
+        let (wide_a, is_signed) = extension_of(a).filter(|&(_, is_signed)| is_signed || !pred.is_signed())?;
+        let wide_b = match self.function.constant(b).filter(|_| bits <= 64) {
+            Some(value) => {
+                let value = if is_signed { value } else { self.ty(b).unsigned(value) as i64 };
+                self.function.add_constant(self.ty(wide_a), value)
+            }
+            None => extension_of(b).filter(|&(_, also_signed)| also_signed == is_signed)?.0,
+        };
+        let wide_mask = self.compute(user, op::G_ICMP, self.ty(mask), (pred, wide_a, wide_b));
+        self.function.set_input_reg(user, 0, wide_mask);
+        Some(())
+    }
+
+    /// The bits of a mask, only to be compared with none or with all, are a reduction.
+    fn any_or_all(&mut self, cast: Inst) -> Option<()> {
+        let (bits, mask) = (self.function.result(cast), self.function.input(cast, 0));
+        let is_gathering = self.ty(mask).bits() == 1 && self.ty(bits).is_scalar_int();
+        if !is_gathering || self.function.use_count(bits) != 1 || self.target.has_vector(op::G_MASK_BITS, filling(FULL, Ty::I8)) {
+            return None;
+        }
+        let compare = self.function.next(cast).filter(|&next| self.function[next].opcode() == op::G_ICMP)?;
+        let (pred, expected) = (self.function.inputs(compare)[0].pred(), self.function.constant(self.function.input(compare, 2))?);
+        if self.function.input(compare, 1) != bits || !pred.is_equality() || !matches!(expected, 0 | -1) {
+            return None;
+        }
+        let combine = if expected == 0 { op::G_OR } else { op::G_AND };
+        let reduced = self.compute(cast, op::G_REDUCE, Ty::I1, (mask, combine.row() as i64));
+        let expected = self.function.add_constant(Ty::I1, expected);
+        self.function.rewrite(compare, op::G_ICMP, &[pred.into(), reduced.into(), expected.into()]);
+        self.function.erase(cast);
+        Some(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Does arithmetic on extended vectors at the narrowest width that is exact, and extends the result.
+
+use extant_mir::{Flags, Inst, Opcode, op};
+
+use super::width::Width;
+use super::{Matcher, extension, is_natural};
+use crate::select::VectorMatch;
+
+impl Matcher<'_> {
+    pub(super) fn narrow(&mut self, inst: Inst) -> Option<()> {
+        match self.function[inst].opcode() {
+            op::G_ADD | op::G_SUB => self.narrow_sum(inst),
+            op::G_MUL => self.narrow_product(inst),
+            op::G_LSHR | op::G_ASHR => self.narrow_shift(inst),
+            op::G_TRUNC => self.truncate_extension(inst),
+            _ => None,
+        }
+    }
+
+    fn narrow_sum(&mut self, inst: Inst) -> Option<()> {
+        let (opcode, inputs, ty) = (self.function[inst].opcode(), self.pair(inst), self.result_type(inst));
+        if !inputs.iter().any(|&input| self.is_extension(input)) {
+            return None;
+        }
+        let common = self.free_common_width(inputs)?;
+        let [a, b] = inputs.map(|input| self.facts(input));
+        let exact = Width::holding(if opcode == op::G_ADD { a + b } else { a - b }, common.bits);
+        if exact.bits < ty.bits() {
+            let [a, b] = inputs.map(|input| self.narrowed(inst, input, exact.bits));
+            let sum = self.compute(inst, opcode, ty.with_bits(exact.bits), (a, b));
+            return self.replace(inst, sum, exact.is_signed);
+        }
+        // One instruction can extend both inputs only if it extends them alike.
+        let signs = inputs.map(|input| self.function.extended(input).map(|(_, is_signed)| is_signed));
+        let odd_one = signs.iter().position(|&sign| sign == Some(!common.is_signed));
+        let index = odd_one.filter(|&index| signs[1 - index] == Some(common.is_signed))?;
+        let narrow = self.narrowed(inst, inputs[index], common.bits);
+        let extended = self.compute(inst, extension(common.is_signed), ty, narrow);
+        self.function.set_input_reg(inst, index, extended);
+        Some(())
+    }
+
+    fn narrow_product(&mut self, inst: Inst) -> Option<()> {
+        let (inputs, ty) = (self.pair(inst), self.result_type(inst));
+        // Truncating is worth its cost where the wide product would go lane by lane.
+        let by_truncating = || self.common_width(inputs, ty.bits() / 2).filter(|_| !self.has(op::G_MUL, ty));
+        let width = self.free_common_width(inputs).or_else(by_truncating)?;
+        let opcode = if width.is_signed { op::G_SMULL } else { op::G_UMULL };
+        if !self.has(opcode, ty.with_bits(width.bits)) {
+            return None;
+        }
+        let [a, b] = inputs.map(|input| self.narrowed(inst, input, width.bits));
+        let product = self.compute(inst, opcode, ty.with_bits(2 * width.bits), (a, b));
+        self.replace(inst, product, width.is_signed)
+    }
+
+    fn narrow_shift(&mut self, inst: Inst) -> Option<()> {
+        let (wide, amount) = self.function.constant_shift(inst)?;
+        let (narrow, is_signed) = self.function.extended(wide).filter(|_| self.function.use_count(wide) == 1)?;
+        let ty = self.ty(narrow);
+        if !is_natural(ty) || amount >= ty.bits().into() || (is_signed && self.function[inst].opcode() == op::G_LSHR) {
+            return None;
+        }
+        let shifted = self.function.before(inst).binary_with(if is_signed { op::G_ASHR } else { op::G_LSHR }, narrow, amount);
+        self.replace(inst, shifted, is_signed)
+    }
+}
