@@ -33,13 +33,13 @@ pub fn trials() -> Vec<Trial> {
         }
         let text = String::from_utf8_lossy(&std::fs::read(&path).expect("the test can be read")).into_owned();
         let script = directives(&text, "RUN").collect::<Vec<_>>().join("\n").replace("\\\n", " ");
-        if !BY_TARGET.iter().any(|(mark, _)| script.contains(mark)) {
+        if !BY_TARGET.iter().any(|(mark, _)| substitute(&script, mark, "") != script) {
             trials.push(trial(name, move |folder| run_script(&script, &path, folder)));
             continue;
         }
         for target in chosen_targets(&text) {
             let script =
-                BY_TARGET.iter().fold(script.clone(), |script, (mark, with)| script.replace(mark, &with(target)));
+                BY_TARGET.iter().fold(script.clone(), |script, (mark, with)| substitute(&script, mark, &with(target)));
             let path = path.clone();
             trials.push(trial(format!("{name}/{}", target.name), move |folder| run_script(&script, &path, folder)));
         }
@@ -57,14 +57,19 @@ pub fn chosen_targets(text: &str) -> Vec<&'static Target> {
 fn run_script(script: &str, path: &Path, folder: &Path) -> Result<()> {
     ensure!(!script.is_empty(), "the file has no RUN line");
     let quoted = |path: &Path| shell_line(&Command::new(path));
-    let script = script
-        .replace("%t", &quoted(&folder.join("t")))
-        .replace("%S", &quoted(path.parent().context("a file is in a folder")?))
-        .replace("%s", &quoted(path));
+    let paths = [("%t", &*folder.join("t")), ("%S", path.parent().context("a file is in a folder")?), ("%s", path)];
+    let script = paths.iter().fold(script.to_owned(), |script, (mark, path)| substitute(&script, mark, &quoted(path)));
     let extant_folder = Path::new(EXTANT).parent().context("the command is in a folder")?;
     let search_path = format!("{}:{LLVM}:{}", extant_folder.display(), std::env::var("PATH")?);
     for line in script.lines() {
         run(Command::new("bash").args(["-eo", "pipefail", "-c", line]).env("PATH", &search_path).current_dir(folder))?;
     }
     Ok(())
+}
+
+/// Replaces `mark` wherever no letter follows it, so that the names of IR values are safe.
+fn substitute(script: &str, mark: &str, with: &str) -> String {
+    let mut pieces = script.split(mark);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |all, piece| all + if piece.starts_with(char::is_alphabetic) { mark } else { with } + piece)
 }

@@ -106,6 +106,11 @@ impl Printer<'_> {
             self.text.string(&self.object.source_name);
             self.text.push("\n");
         }
+        for name in &self.object.producers {
+            self.text.push("\t.ident\t");
+            self.text.string(name);
+            self.text.push("\n");
+        }
     }
 
     fn section(&mut self, section: &Section, unique: Option<u32>) {

@@ -58,6 +58,8 @@ pub struct Object {
     pub flags: u32,
     /// The name of the source file, for the symbol table.
     pub source_name: Vec<u8>,
+    /// The names of the programs that made it.
+    pub producers: Vec<Vec<u8>>,
     /// Directives that open the assembly text.
     pub directives: String,
     /// Every symbol that an atom defines or may refer to.
@@ -77,6 +79,7 @@ impl Object {
             machine,
             flags: 0,
             source_name: Vec::new(),
+            producers: Vec::new(),
             directives: String::new(),
             symbols,
             groups: Vec::new(),

@@ -1,6 +1,6 @@
 ; Initializers have the bytes and the relocations that llc gives them.
 ; RUN: %llc -filetype=obj %s -o ours.o && llc -mtriple=%triple -filetype=obj %s -o theirs.o
-; RUN: for side in ours theirs; do ld.lld -e 0 -Tdata=0x100000 --image-base=0 $side.o -o $side; \
+; RUN: for side in ours theirs; do ld.lld -e 0 -N -Tdata=0x1000000 $side.o -o $side; \
 ; RUN:   llvm-objdump -s -j .data $side | tail -n +4 > $side.txt; done
 ; RUN: test -s ours.txt && diff ours.txt theirs.txt
 
@@ -23,4 +23,4 @@
 @relative = global [2 x i32] [
   i32 trunc (i64 sub (i64 ptrtoint (ptr @text to i64), i64 ptrtoint (ptr @relative to i64)) to i32),
   i32 trunc (i64 sub (i64 ptrtoint (ptr @gap to i64), i64 ptrtoint (ptr getelementptr (i8, ptr @relative, i64 4) to i64)) to i32)]
-@truncated = global i32 add (i32 ptrtoint (ptr @text to i32), i32 -3)
+@truncated = global i32 add (i32 ptrtoint (ptr @text to i32), i32 3)

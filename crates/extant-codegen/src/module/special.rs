@@ -1,7 +1,7 @@
 //! What a module says to the tools and not to the program: `llvm.global_ctors`, `llvm.used`, comdats and the like.
 
 use extant_ir::{ComdatKind, EntityRef, Error, Global, GlobalId, Linkage, Module, Pos, Result, Value, View};
-use extant_object::{Atom, Binding, Contents, Group, Object, Section, SectionKind, Style, Target};
+use extant_object::{Atom, Binding, Contents, Group, Object, Section, SectionKind, Target};
 use rustc_hash::FxHashMap;
 
 use super::address::{evaluate, global_of};
@@ -110,12 +110,9 @@ pub(super) fn add_notes(module: &Module, object: &mut Object) -> Result<()> {
     let view = module.view();
     let front_ends =
         module.named("llvm.ident").iter().filter_map(|&node| view.md_string(*view.md_tuple(node).first()?));
-    let mut comment = Atom::new(Section::new(b".comment", SectionKind::UNLOADED.holding(Contents::Strings(1))), 1);
-    for name in front_ends.chain([concat!("extant ", env!("CARGO_PKG_VERSION")).as_bytes()]) {
-        comment.push_bytes(name, Style::Text);
-        comment.push_bytes(&[0], Style::Text);
-    }
-    object.add_atom(comment);
+    object
+        .producers
+        .extend(front_ends.chain([concat!("extant ", env!("CARGO_PKG_VERSION")).as_bytes()]).map(Into::into));
     object.add_atom(Atom::new(Section::new(b".note.GNU-stack", SectionKind::UNLOADED), 1));
     Ok(())
 }

@@ -13,11 +13,12 @@ use object::{LittleEndian, elf};
 use self::symbols::ElfSymbols;
 use crate::layout::{Layout, PlacedSection};
 use crate::relocate::{Relocation, relocate};
-use crate::{Contents, Error, GroupId, Object, Section, SymbolKind};
+use crate::{Atom, Contents, Error, GroupId, Object, Section, SectionKind, SymbolKind};
 
 impl Object {
     /// Writes the object as an ELF file.
     pub fn write_elf(mut self, out: &mut dyn Write) -> Result<(), Error> {
+        self.add_comment();
         self.add_eh_frame()?;
         let layout = Layout::new(&self)?;
         let relocations = relocate(&mut self, &layout)?;
@@ -31,6 +32,12 @@ impl Object {
         file.add_relocations(&relocations, &indices, &symbols);
         file.add_tables(&indices, &symbols);
         file.write(out)
+    }
+
+    fn add_comment(&mut self) {
+        let mut atom = Atom::new(Section::new(b".comment", SectionKind::UNLOADED.holding(Contents::Strings(1))), 1);
+        atom.bytes = self.producers.iter().flat_map(|name| name.iter().chain([&0])).copied().collect();
+        self.atoms.push(atom);
     }
 }
 
