@@ -432,9 +432,9 @@ extant_mir::instructions! {
     /// Jumps to an address.
     BR [TERMINATOR] = form("br {0}", 0xd61f_0000, SHAPELESS, &[X(5)]);
     /// Calls.
-    BL [EFFECTS] = form("bl {0}", 0x9400_0000, SHAPELESS, &[Destination(&CALL, 0, 26)]);
+    BL [CALL EFFECTS] = form("bl {0}", 0x9400_0000, SHAPELESS, &[Destination(&CALL, 0, 26)]);
     /// Calls an address.
-    BLR [EFFECTS] = form("blr {0}", 0xd63f_0000, SHAPELESS, &[X(5)]);
+    BLR [CALL EFFECTS] = form("blr {0}", 0xd63f_0000, SHAPELESS, &[X(5)]);
     /// Returns.
     RET [TERMINATOR] = form("ret", 0xd65f_03c0, SHAPELESS, &[]);
     /// Raises a breakpoint exception.
