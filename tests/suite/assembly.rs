@@ -41,7 +41,8 @@ fn image(object: &Path, symbols: &str) -> Result<Vec<u8>> {
         [".text", ".rodata", ".gcc_except_table", ".data", ".bss"].map(|n| format!("{n} : {{ *(SORT({n}*)) }}"));
     fs::write(&script, format!("SECTIONS {{ {} /DISCARD/ : {{ *(.eh_frame) }} }}", outputs.join(" ")))?;
     let mut link = llvm("ld.lld");
-    link.args(["--oformat=binary", "--entry=0", "--unresolved-symbols=ignore-all", "--script"]).arg(script);
+    link.args(["--oformat=binary", "--no-relax", "--entry=0", "--unresolved-symbols=ignore-all", "--script"])
+        .arg(script);
     run(link.args(symbols.lines().flat_map(|name| ["-u", name])).arg(object).arg("-o").arg(&image))?;
     Ok(fs::read(image)?)
 }

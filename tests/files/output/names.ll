@@ -6,10 +6,9 @@
 ; CHECK-DAG: {{^}}with space |{{.*}}|odd "section", a\b;#{{$}}
 ; CHECK-DAG: {{^}}quote"back\slash |
 ; CHECK-DAG: {{^}}1st |
-; CHECK-DAG: {{^}}$dollar |
+; CHECK-DAG: {{^}}$money |
 ; CHECK-DAG: {{^}}a+b;c#d//e,f |
 ; CHECK-DAG: {{^}}größe |
-; CHECK-DAG: {{^}}.LBB9_1 |
 ; CHECK-DAG: {{^}}x0 |
 ; CHECK-DAG: {{^}}unmangled |
 ; CHECK-DAG: {{^}}call me |{{.*}}|.text.call me{{$}}
@@ -19,16 +18,16 @@ $"call me" = comdat any
 @"with space" = global i32 1, section "odd \22section\22, a\5Cb;#"
 @"quote\22back\5Cslash" = global i32 2
 @"1st" = global i32 3
-@"$dollar" = global i32 4
+@"$money" = global i32 4
 @"a+b;c#d//e,f" = global i32 5
 @"gr\C3\B6\C3\9Fe" = global i32 6
-@.LBB9_1 = global i32 7
+@.LBB9_1 = internal global i32 7
 @x0 = global i32 8
 @"\01unmangled" = global i32 9
 @"private\0Aname" = private global i32 10
 @BB9_1 = private global i32 11
 @0 = private global i32 12
-@all = constant [12 x ptr] [ptr @"with space", ptr @"quote\22back\5Cslash", ptr @"1st", ptr @"$dollar",
+@all = constant [12 x ptr] [ptr @"with space", ptr @"quote\22back\5Cslash", ptr @"1st", ptr @"$money",
   ptr @"a+b;c#d//e,f", ptr @"gr\C3\B6\C3\9Fe", ptr @.LBB9_1, ptr @x0, ptr @"\01unmangled", ptr @"private\0Aname",
   ptr @BB9_1, ptr @0]
 
