@@ -151,6 +151,7 @@ pub struct Body {
     pub(crate) sites: PrimaryMap<CallSiteId, CallSite>,
     pub(crate) attachments: Vec<(MdKind, Md)>,
     pub(crate) records: PrimaryMap<RecordId, (DebugRecord, PackedOption<RecordId>)>,
+    pub(crate) function_attachments: Vec<(MdKind, Md)>,
     pub(crate) labels: Vec<(Label, Block)>,
     pub(crate) pool: Pool,
 }
@@ -304,7 +305,7 @@ impl Body {
         self.blocks[block].name.of(&self.pool.bytes)
     }
 
-    /// The blocks whose address is taken, here or anywhere else in the module.
+    /// The blocks whose address is taken, here or anywhere else in the module, in order.
     pub fn labels(&self) -> &[(Label, Block)] {
         &self.labels
     }
@@ -331,6 +332,16 @@ impl Body {
     #[inline]
     pub fn attachment(&self, inst: Inst, kind: MdKind) -> Option<Md> {
         self.attachments(inst).iter().find(|&&(found, _)| found == kind).map(|&(_, md)| md)
+    }
+
+    /// The metadata attached to the function itself, such as the `!dbg` that is its subprogram.
+    pub fn function_attachments(&self) -> &[(MdKind, Md)] {
+        &self.function_attachments
+    }
+
+    /// The metadata of one kind that is attached to the function itself.
+    pub fn function_attachment(&self, kind: MdKind) -> Option<Md> {
+        self.function_attachments.iter().find(|&&(found, _)| found == kind).map(|&(_, md)| md)
     }
 
     /// Whether there is any debug record.

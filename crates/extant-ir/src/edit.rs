@@ -30,6 +30,7 @@ impl Body {
         self.attachments.clear();
         self.records.clear();
         self.labels.clear();
+        self.function_attachments.clone_from(&module[function].attachments);
         self.pool.clear();
         let params = module.view().as_function_type(module[function].value_type).map_or(&[][..], |ty| ty.params);
         self.param_count = params.len();
@@ -167,7 +168,12 @@ impl Body {
 
     /// Notes that the address of `block` is taken under `label`.
     pub fn add_label(&mut self, label: Label, block: Block) {
-        self.labels.push((label, block));
+        self.labels.insert(self.labels.partition_point(|&(_, earlier)| earlier <= block), (label, block));
+    }
+
+    /// Attaches metadata to the function itself.
+    pub fn add_function_attachment(&mut self, kind: MdKind, md: Md) {
+        self.function_attachments.push((kind, md));
     }
 
     /// Says where `inst` is in the input.

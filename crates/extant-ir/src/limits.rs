@@ -10,5 +10,9 @@ pub const VECTOR_LANES: u32 = 1 << 16;
 pub const VALUE_BYTES: u64 = 1 << 20;
 /// The largest global variable or stack object, in bytes.
 pub const OBJECT_BYTES: u64 = 1 << 40;
+/// The most operations in one constant expression, counting a shared part each time that it is used.
+pub const EXPRESSION_PARTS: u64 = 1 << 16;
+/// The most members, at all levels and counted in the same way, of a constant that is written out.
+pub const CONSTANT_PARTS: u64 = 1 << 28;
 /// The largest input file, in bytes.
 pub const INPUT_BYTES: usize = (1 << 31) - 1;

@@ -160,7 +160,7 @@ pub struct Global {
     pub comdat: Option<ComdatId>,
     /// The alignment that it asks for.
     pub align: Option<Align>,
-    /// Attached metadata.
+    /// Attached metadata. For a function with a body, only [`Body::function_attachments`] is complete.
     pub attachments: Vec<(MdKind, Md)>,
     /// Where it is declared.
     pub pos: Pos,

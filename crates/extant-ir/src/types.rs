@@ -394,7 +394,9 @@ impl Module {
         let entries = &mut self.pool.types.entries;
         let stored = Stored::Struct { fields: Span::default(), packed: false };
         entries.push(TypeEntry { stored, name, number, opaque: true, shape: Shape::UNSIZED });
-        Type::interned(Slot::new(entries.len() - 1, false))
+        let slot = Slot::new(entries.len() - 1, false);
+        self.interner().lay_out(slot);
+        Type::interned(slot)
     }
 
     /// Gives a declared structure its fields. Types that already contain it need [`Module::set_layout`].

@@ -16,7 +16,7 @@ pub fn stand_in(index: usize) -> Value {
 
 /// The number of the forward reference, if `value` is a stand-in.
 #[inline]
-pub fn index_of(value: Value) -> Option<usize> {
+fn index_of(value: Value) -> Option<usize> {
     value.as_inst()?.index().checked_sub(FIRST)
 }
 

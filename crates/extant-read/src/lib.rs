@@ -3,6 +3,7 @@
 //! [`read`] makes one quick pass that skips the bodies of functions, and yields the [`Module`]. The bodies are then
 //! read on demand, on any thread. What comes out has the forms of LLVM 22, and has not yet been verified.
 
+mod bitcode;
 mod checked;
 mod forward;
 mod text;
@@ -10,14 +11,18 @@ mod upgrade;
 
 use extant_ir::{Body, Error, GlobalId, Module, Pos, Result, limits};
 
-/// Reads everything in `source` except the bodies of its functions.
+/// Reads everything in `source`, which is text or bitcode, except the bodies of its functions.
 pub fn read(source: &[u8]) -> Result<(Module, Bodies<'_>)> {
     if source.len() > limits::INPUT_BYTES {
         return Err(Error::new(Pos::NONE, "the input is over the limit of 2 GiB"));
     }
-    let (mut module, bodies) = text::read(source)?;
+    let (mut module, format) = if bitcode::is_bitcode(source) {
+        bitcode::read(source).map(|(module, bodies)| (module, Format::Bitcode(Box::new(bodies))))?
+    } else {
+        text::read(source).map(|(module, bodies)| (module, Format::Text(Box::new(bodies))))?
+    };
     let upgrades = upgrade::declarations(&mut module);
-    Ok((module, Bodies { format: bodies, upgrades }))
+    Ok((module, Bodies { format, upgrades }))
 }
 
 /// Reads the whole of `source`: the module, and the bodies of its defined functions in order.
@@ -29,21 +34,30 @@ pub fn read_all(source: &[u8]) -> Result<(Module, Vec<Body>)> {
 
 /// The bodies of a module, waiting to be read. Threads may share it.
 pub struct Bodies<'a> {
-    format: text::Bodies<'a>,
+    format: Format<'a>,
     upgrades: upgrade::Upgrades,
+}
+
+enum Format<'a> {
+    Text(Box<text::Bodies<'a>>),
+    Bitcode(Box<bitcode::Bodies<'a>>),
 }
 
 /// Memory that one thread reuses from body to body.
 #[derive(Default)]
 pub struct ReadContext {
     text: text::Locals,
+    bitcode: bitcode::Locals,
 }
 
 impl Bodies<'_> {
     /// Reads the body of `function`, one of [`Module::defined_functions`], in place of what `body` held.
     pub fn read(&self, module: &Module, function: GlobalId, body: &mut Body, context: &mut ReadContext) -> Result<()> {
         body.start(module, function);
-        self.format.read(module, body, &mut context.text)?;
+        match &self.format {
+            Format::Text(bodies) => bodies.read(module, body, &mut context.text)?,
+            Format::Bitcode(bodies) => bodies.read(module, body, &mut context.bitcode)?,
+        }
         self.upgrades.apply(module, body);
         Ok(())
     }
@@ -58,8 +72,11 @@ impl Bodies<'_> {
         module.defined_functions().map(read).collect()
     }
 
-    /// How many bytes of input the body of `function` takes: a measure for sharing out work.
+    /// How long the body of `function` is, or would roughly be, in bytes of text: a measure for sharing out work.
     pub fn size(&self, function: GlobalId) -> usize {
-        self.format.size(function)
+        match &self.format {
+            Format::Text(bodies) => bodies.size(function),
+            Format::Bitcode(bodies) => bodies.size(function),
+        }
     }
 }

@@ -1,5 +1,8 @@
 //! Operands and constants.
 
+use rustc_apfloat::Float;
+use rustc_apfloat::ieee::Double;
+
 use super::Printer;
 use super::names::{Escaped, Name, struct_brackets};
 use crate::floats::single_as_double;
@@ -117,11 +120,12 @@ impl Printer<'_> {
             Some(FloatKind::Float) => single_as_double(bits as u32),
             _ => bits as u64,
         };
-        // LLVM writes a decimal only where six significant digits are exact.
-        let decimal = format!("{:.5e}", f64::from_bits(double));
-        match decimal.split_once('e').filter(|_| decimal.parse().map(f64::to_bits) == Ok(double)) {
-            Some((digits, exponent)) => put!(self.out, "{digits}0e{:+03}", exponent.parse().unwrap_or(0)),
-            None => put!(self.out, "0x{double:X}"),
+        // LLVM writes a decimal only where its own rounding to six digits reads back exactly.
+        let decimal = format!("{:#1$.6}", Double::from_bits(double.into()), 0);
+        if f64::from_bits(double).is_finite() && decimal.parse().map(f64::to_bits) == Ok(double) {
+            self.out.push_str(&decimal);
+        } else {
+            put!(self.out, "0x{double:X}");
         }
     }
 

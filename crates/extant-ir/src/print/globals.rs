@@ -168,8 +168,8 @@ impl<'a> Printer<'a> {
         self.linkage_and_visibility(global);
         self.signature(id, function, body.is_some());
         self.function_properties(global, function);
-        if body.is_some() {
-            self.attachments(&global.attachments, " ");
+        if let Some(body) = body {
+            self.attachments(body.function_attachments(), " ");
             self.out.push_str(" {");
             self.blocks();
             self.out.push('}');

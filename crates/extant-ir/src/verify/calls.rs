@@ -28,6 +28,11 @@ pub fn check(ir: View, inst: Inst, call: Call) -> Check {
             require!(ir.called_function(call).is_some(), "its type differs from that of the intrinsic's declaration");
             let may_invoke = matches!(intrinsic, Intrinsic::DoNothing | Intrinsic::Target | Intrinsic::Unknown);
             require!(data.opcode == Opcode::Call || may_invoke, "an intrinsic needs a plain call");
+            require!(
+                signatures::fits(ir, intrinsic, ty),
+                "'llvm.{intrinsic}' cannot have type '{}'",
+                ir.show(site.function_type)
+            );
             check_intrinsic_arguments(ir, intrinsic, call)?;
         }
         None => require!(is_ordinary(ty), "only intrinsics take or return metadata and tokens"),

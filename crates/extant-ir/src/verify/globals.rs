@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::operations::check_object;
-use super::{Check, calls, metadata, signatures};
+use super::{Check, calls, metadata};
 use crate::{
     Const, EntityRef, Error, Function, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Type, TypeKind,
     Value, Variable, View, Visibility,
@@ -99,14 +99,8 @@ impl Checker<'_> {
         let ir = self.ir;
         let ty = ir.as_function_type(global.value_type).ok_or("its type is not a function type")?;
         match function.intrinsic {
-            Some(intrinsic) => {
-                require!(!function.defined, "a name that starts with 'llvm.' cannot be defined");
-                require!(
-                    signatures::fits(ir, intrinsic, ty),
-                    "'llvm.{intrinsic}' cannot have type '{}'",
-                    ir.show(global.value_type)
-                );
-            }
+            // Its type is checked where it is called: LLVM's own upgrades leave unused declarations that are wrong.
+            Some(_) => require!(!function.defined, "a name that starts with 'llvm.' cannot be defined"),
             None => require!(calls::is_ordinary(ty), "only intrinsics take or return metadata and tokens"),
         }
         if function.defined {

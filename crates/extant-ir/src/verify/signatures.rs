@@ -145,7 +145,7 @@ pub fn is_immediate(intrinsic: Intrinsic, index: usize) -> bool {
     signature(intrinsic).is_some_and(|parts| matches!(parts.get(index + 1), Some(Immediate(_))))
 }
 
-/// Whether `intrinsic` may be declared with the type `function`.
+/// Whether `intrinsic` may have the type `function`.
 pub fn fits(ir: View, intrinsic: Intrinsic, function: FunctionType) -> bool {
     let Some(parts) = signature(intrinsic) else {
         return intrinsic != Intrinsic::FakeUse || function.result == Type::VOID;

@@ -137,10 +137,7 @@ impl<'a> Parser<'a, '_> {
             return Err(self.error(format!("%{} is defined twice", self.lex.name())));
         }
         let (name, ty) = (self.type_name()?, self.ty()?);
-        // Named structures have no depth yet, but a chain of aliases must not grow without bound.
-        if self.view().type_depth(ty) != u32::MAX {
-            checked::type_depth(self.view(), ty).at(pos)?;
-        }
+        checked::type_depth(self.view(), ty).at(pos)?;
         Ok((name, ty))
     }
 
