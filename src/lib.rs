@@ -17,10 +17,13 @@
 
 mod architecture;
 mod error;
+mod mir;
 mod module;
 mod options;
 
 pub use architecture::Architecture;
 pub use error::Error;
+#[doc(hidden)]
+pub use mir::run_mir_passes;
 pub use module::{Compiled, Module};
 pub use options::{FileType, Inspection, OptLevel, Options, RelocationModel};

@@ -95,6 +95,9 @@ struct InspectionFlags {
     /// Write the functions as they are after this pass
     #[arg(long, value_name = "PASS")]
     stop_after: Option<String>,
+    /// Read MIR, run only these passes on it, and write MIR; `verify` just checks it
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    run_pass: Vec<String>,
     /// Check the code after each pass
     #[arg(long)]
     verify_machineinstrs: bool,
@@ -142,6 +145,11 @@ impl Llc {
         }
         let mut timing = Timing::default();
         let input = timing.measure("load", || Input::read(&self.input))?;
+        if !self.inspection.run_pass.is_empty() {
+            let text = extant::run_mir_passes(&input.name, &input.bytes, &self.inspection.run_pass, &options)?;
+            let output = self.output.as_deref().unwrap_or(Path::new("-"));
+            return files::write(output, |out| Ok(out.write_all(text.as_bytes())?));
+        }
         let module = timing.measure("read-module", || Module::parse(&input.name, &input.bytes))?;
         let compiled = module.compile(&options)?;
         drop(threads);

@@ -1,6 +1,6 @@
 //! The passes over one function's MIR, in order.
 
-use extant_mir::{ControlFlow, EdgeSplitter, Function};
+use extant_mir::{ControlFlow, EdgeSplitter, Fault, Function, Origin, Stage, Verifier};
 use extant_regalloc::Allocator;
 
 use crate::legalize::divide;
@@ -16,6 +16,7 @@ pub struct Context {
     /// Its control flow: true before and after each pass that works on SSA form.
     pub flow: ControlFlow,
     allocator: Allocator,
+    verifier: Verifier,
     passes: Passes,
 }
 
@@ -43,8 +44,30 @@ impl Context {
             function: Function::new(target.machine()),
             flow: ControlFlow::default(),
             allocator: Allocator::new(target.machine()),
+            verifier: Verifier::default(),
             passes: Passes::default(),
         }
+    }
+
+    /// Checks that the function is well-formed for `stage`.
+    pub fn verify(&mut self, stage: Stage) -> Result<(), Unsupported> {
+        self.verifier.verify(&self.function, stage).map_err(|Fault { inst, message }| {
+            Unsupported::new(inst.map_or(Origin::NONE, |inst| self.function[inst].origin), message)
+        })
+    }
+
+    /// Checks the work of the step `name`: one of [`PASSES`], or a step before them all.
+    pub fn verify_after(&mut self, name: &str) -> Result<(), Unsupported> {
+        let stage = stage_after(PASSES.iter().position(|pass| pass.name == name).map_or(0, |index| index + 1));
+        let (origin, problem) = match self.verifier.verify(&self.function, stage) {
+            Ok(()) if stage == Stage::Allocated || self.verifier.is_current(&self.flow) => return Ok(()),
+            Ok(()) => (Origin::NONE, "the control-flow graph is out of date".into()),
+            Err(Fault { inst: None, message }) => (Origin::NONE, message),
+            Err(Fault { inst: Some(inst), message }) => {
+                (self.function[inst].origin, format!("{message}, in `{}`", self.function.display_inst(inst)))
+            }
+        };
+        Err(Unsupported::new(origin, format!("internal error: after {name}, {problem}")))
     }
 }
 
@@ -57,6 +80,24 @@ pub struct Pass {
     pub is_optional: bool,
     /// Runs it.
     pub run: Run,
+}
+
+impl Pass {
+    /// The stage that its input must have reached.
+    pub fn needs(&self) -> Stage {
+        stage_after(PASSES.iter().take_while(|pass| pass.name != self.name).count())
+    }
+}
+
+/// The stage that the first `count` passes reach.
+fn stage_after(count: usize) -> Stage {
+    let reached = |pass: &Pass| match pass.name {
+        "legalize" => Stage::Legal,
+        "select" => Stage::Selected,
+        "allocate" => Stage::Allocated,
+        _ => Stage::Generic,
+    };
+    PASSES[..count].iter().map(reached).max().unwrap_or(Stage::Generic)
 }
 
 type Run = fn(&mut Context, &dyn Target, &Settings) -> Result<(), Unsupported>;

@@ -28,6 +28,7 @@ mod operand;
 pub mod text;
 mod ty;
 mod users;
+mod verify;
 
 pub use builder::{Builder, Operands, Position};
 pub use control_flow::{ControlFlow, EdgeSplitter};
@@ -44,3 +45,4 @@ pub use machine::{ClassDesc, InstDesc, Machine, Opcode, PhysReg, Properties, Reg
 pub use operand::{ClobberSet, Constraint, Operand, Pred, Weight};
 pub use ty::{Shape, Ty};
 pub use users::Users;
+pub use verify::{Fault, Stage, Verifier};

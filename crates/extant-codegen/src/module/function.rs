@@ -121,6 +121,10 @@ impl Worker {
                 let start = inspection.time.then(Instant::now);
                 self.run(step, &job, &mut piece).map_err(|error| error.in_function(&plan.module[id].name))?;
                 self.observe(index, step, start, &job);
+                if matches!(step, Step::Translate | Step::Machine(_)) && (job.settings.verify || cfg!(debug_assertions))
+                {
+                    self.context.verify_after(step.name()).map_err(|error| self.locate(error, plan.module[id].pos))?;
+                }
             }
             if inspection.stop_after.as_deref() == Some(step.name()) {
                 piece.text = self.text(step, &job);

@@ -7,6 +7,7 @@
 mod address;
 mod data;
 mod function;
+mod listing;
 mod parallel;
 mod plan;
 mod report;
@@ -20,6 +21,7 @@ use extant_read::Bodies;
 
 pub use self::function::step_names;
 use self::function::{Shared, Worker};
+pub use self::listing::run_passes;
 use self::plan::Plan;
 pub use self::report::Report;
 use self::targets::Subtargets;

@@ -33,8 +33,12 @@
 //! A comment runs from `;` to the end of the line.
 
 mod print;
+mod read;
+mod scan;
 
 pub use print::Printer;
+pub use read::{Listing, NamedFunction, read};
+pub use scan::SyntaxError;
 
 use crate::{Ordering, Pred, TlsModel};
 

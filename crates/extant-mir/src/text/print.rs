@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter, Write};
 
 use super::{ORDERINGS, TLS_MODELS, is_name_byte, predicate_prefix};
 use crate::{
-    Access, Block, Constraint, FrameEvent, Function, Inst, Leaf, Operand, PhysReg, Reg, SlotKind, Symbol, SymbolData,
-    SymbolKind, Weight,
+    Access, Block, Clause, Constraint, FrameEvent, Function, Inst, Leaf, Operand, PhysReg, Reg, SlotKind, Symbol,
+    SymbolData, SymbolKind, Weight,
 };
 
 /// Shows a function, or one of its instructions.
@@ -43,6 +43,7 @@ impl Display for Printer<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         writeln!(out, "function @{} {{", quoted(self.name))?;
         self.tables(out)?;
+        self.exceptions(out)?;
         self.frame(out)?;
         for &block in &self.function.layout {
             self.block(out, block)?;
@@ -63,6 +64,9 @@ impl Printer<'_> {
             table.entries.iter().try_for_each(|edge| write!(out, " {edge}"))?;
             writeln!(out)?;
         }
+        for (index, template) in self.function.assembly.iter().enumerate() {
+            writeln!(out, "  asm{index}: {}", quoted(template))?;
+        }
         for (symbol, data) in self.function.symbols() {
             let is_implied = match data.kind {
                 SymbolKind::Pool(_) | SymbolKind::JumpTable(_) => true,
@@ -77,6 +81,35 @@ impl Printer<'_> {
                 }
                 writeln!(out, " align {} size {}", 1u64 << data.align_log2, data.size)?;
             }
+        }
+        Ok(())
+    }
+
+    fn exceptions(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let exceptions = &self.function.exceptions;
+        let name = |symbol| fmt::from_fn(move |out| self.symbol(out, symbol, 0));
+        if let Some(personality) = exceptions.personality {
+            writeln!(out, "  personality {}", name(personality))?;
+        }
+        for (id, &description) in (1..).zip(&exceptions.types) {
+            match description {
+                Some(symbol) => writeln!(out, "  type{id}: {}", name(symbol)),
+                None => writeln!(out, "  type{id}: any"),
+            }?;
+        }
+        for (index, pad) in exceptions.pads.iter().enumerate() {
+            write!(out, "  pad{index}:")?;
+            word_if(out, pad.is_cleanup, "cleanup")?;
+            for clause in &pad.clauses {
+                match clause {
+                    Clause::Catch(id) => write!(out, " catch {}", id.0),
+                    Clause::Filter(ids) => {
+                        let ids: Vec<_> = ids.iter().map(|id| id.0.to_string()).collect();
+                        write!(out, " filter({})", ids.join(" "))
+                    }
+                }?;
+            }
+            writeln!(out)?;
         }
         Ok(())
     }
