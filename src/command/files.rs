@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use extant_ir::{Body, Module, Verifier};
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -28,6 +29,20 @@ impl Input {
         }
         let name = path.display().to_string();
         Ok(Input { bytes: fs::read(path).with_context(|| format!("cannot read {name}"))?, name })
+    }
+
+    /// Reads and verifies the whole module.
+    pub fn read_module(&self) -> Result<(Module, Vec<Body>)> {
+        let (module, bodies) = extant_read::read_all(&self.bytes).map_err(|error| self.locate(error))?;
+        extant_ir::verify_module(&module).map_err(|error| self.locate(error))?;
+        self.verify_bodies(&module, &bodies)?;
+        Ok((module, bodies))
+    }
+
+    /// Verifies bodies that came from this input.
+    pub fn verify_bodies(&self, module: &Module, bodies: &[Body]) -> Result<()> {
+        let mut verifier = Verifier::default();
+        bodies.iter().try_for_each(|body| verifier.verify(body.view(module))).map_err(|error| self.locate(error))
     }
 
     /// Gives an error its line of this input.

@@ -228,7 +228,7 @@ impl Llc {
 }
 
 /// Build scripts look for `LLVM version` and for the lines of targets.
-fn print_version() -> io::Result<()> {
+pub fn print_version() -> io::Result<()> {
     let mut out = io::stdout().lock();
     writeln!(
         out,

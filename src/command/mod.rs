@@ -3,8 +3,10 @@
 mod arguments;
 mod files;
 mod llc;
+mod opt;
 mod threads;
 mod timing;
+mod verify;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -14,19 +16,23 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 /// The names under which a link to this program is one of its subcommands.
-const LINK_NAMES: &[(&str, &str)] = &[("llc", "llc"), ("extant-llc", "llc")];
+const LINK_NAMES: &[(&str, &str)] = &[("llc", "llc"), ("extant-llc", "llc"), ("opt", "opt")];
 
 /// A fast compiler back end for LLVM IR, without LLVM
 #[derive(Parser)]
 #[command(name = "extant", version, args_override_self = true)]
 enum Command {
     Llc(Box<llc::Llc>),
+    Opt(opt::Opt),
+    Verify(verify::Verify),
 }
 
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
             Command::Llc(llc) => llc.run()?,
+            Command::Opt(opt) => opt.run()?,
+            Command::Verify(verify) => return Ok(verify.run()),
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -40,13 +46,17 @@ pub fn main() -> ExitCode {
             let failed = usage.print().is_err() || usage.use_stderr();
             return ExitCode::from(u8::from(failed));
         }
-        if error.is::<extant::Error>() || error.is::<files::Located>() {
-            eprintln!("{error}");
-        } else {
-            eprintln!("error: {error:#}");
-        }
+        report(&error);
         ExitCode::FAILURE
     })
+}
+
+fn report(error: &anyhow::Error) {
+    if error.is::<extant::Error>() || error.is::<files::Located>() {
+        eprintln!("{error}");
+    } else {
+        eprintln!("error: {error:#}");
+    }
 }
 
 fn parse(mut words: Vec<OsString>) -> Result<Command> {

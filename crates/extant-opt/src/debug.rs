@@ -3,27 +3,14 @@
 //! A record that names such a value is made to compute the old value from the operands of its instruction, and so on
 //! until it names only values that stay. Where DWARF cannot say that, the record is killed: its values become poison.
 
-use extant_ir::{Body, DebugRecord, Detail, Inst, Md, Metadata, Module, Opcode, RecordKind, TypeKind, Value, View};
-
-pub(crate) const DW_OP_DEREF: u64 = 0x06;
-const DW_OP_CONSTU: u64 = 0x10;
-const DW_OP_CONSTS: u64 = 0x11;
-const DW_OP_AND: u64 = 0x1a;
-const DW_OP_MINUS: u64 = 0x1c;
-const DW_OP_MUL: u64 = 0x1e;
-const DW_OP_OR: u64 = 0x21;
-const DW_OP_PLUS: u64 = 0x22;
-const DW_OP_PLUS_UCONST: u64 = 0x23;
-const DW_OP_SHL: u64 = 0x24;
-const DW_OP_SHR: u64 = 0x25;
-const DW_OP_SHRA: u64 = 0x26;
-const DW_OP_XOR: u64 = 0x27;
-const DW_OP_STACK_VALUE: u64 = 0x9f;
-pub(crate) const DW_OP_LLVM_FRAGMENT: u64 = 0x1000;
-const DW_OP_LLVM_CONVERT: u64 = 0x1001;
-const DW_OP_LLVM_ARG: u64 = 0x1005;
-const DW_ATE_SIGNED: u64 = 0x05;
-const DW_ATE_UNSIGNED: u64 = 0x08;
+use extant_ir::dw_op::{ARG, CONVERT, ENTRY_VALUE, FRAGMENT, IMPLICIT_POINTER, operations};
+use extant_ir::{
+    Body, DebugRecord, Detail, Inst, Md, Metadata, Module, Opcode, RecordKind, Type, TypeKind, Value, View,
+};
+use gimli::constants::{
+    DW_ATE_signed, DW_ATE_unsigned, DW_OP_and, DW_OP_constu, DW_OP_minus, DW_OP_mul, DW_OP_or, DW_OP_plus,
+    DW_OP_plus_uconst, DW_OP_shl, DW_OP_shr, DW_OP_shra, DW_OP_stack_value, DW_OP_xor, DwAte, DwOp,
+};
 
 /// The most instructions that one record is rewritten through.
 const MAX_STEPS: usize = 16;
@@ -33,21 +20,9 @@ pub(crate) fn words(view: View<'_>, expression: Md) -> &[u64] {
     if let Metadata::Expression(words) = view.metadata(expression) { words } else { &[] }
 }
 
-/// Splits an expression into operations, each with its arguments. It fails on one that has no place in a computation.
-fn operations(mut words: &[u64]) -> Option<Vec<&[u64]>> {
-    const DW_OP_DEREF_SIZE: u64 = 0x94;
-    let mut operations = Vec::new();
-    while let Some(&code) = words.first() {
-        let length = match code {
-            DW_OP_LLVM_FRAGMENT | DW_OP_LLVM_CONVERT => 3,
-            DW_OP_CONSTU | DW_OP_CONSTS | DW_OP_PLUS_UCONST | DW_OP_DEREF_SIZE | DW_OP_LLVM_ARG => 2,
-            // Stack operations, arithmetic, comparisons and literals.
-            DW_OP_DEREF | DW_OP_STACK_VALUE | 0x12..=0x14 | 0x16..=0x27 | 0x29..=0x2e | 0x30..=0x4f => 1,
-            _ => return None,
-        };
-        operations.push(words.split_off(..length)?);
-    }
-    Some(operations)
+/// An operation as a word of an expression.
+pub(crate) const fn word(operation: DwOp) -> u64 {
+    operation.0 as u64
 }
 
 /// Rewrites or kills the records that name an instruction for which `is_stale` holds. Such instructions must still
@@ -97,7 +72,7 @@ fn recompute(view: View, record: &DebugRecord, is_stale: impl Fn(&Value) -> bool
     let mut values = record.values.to_vec();
     let mut words = words(view, record.expression).to_vec();
     if !record.is_list {
-        words.splice(..0, [DW_OP_LLVM_ARG, 0]);
+        words.splice(..0, [ARG, 0]);
     }
     let mut computes = false;
     for _ in 0..MAX_STEPS {
@@ -106,22 +81,21 @@ fn recompute(view: View, record: &DebugRecord, is_stale: impl Fn(&Value) -> bool
         values[index] = step.operand;
         values.extend(step.second);
         computes |= !step.words.is_empty();
-        let after = |operation: &[u64]| if operation == [DW_OP_LLVM_ARG, index as u64] { &step.words[..] } else { &[] };
-        words = operations(&words)?
-            .into_iter()
-            .flat_map(|operation| [operation, after(operation)])
-            .flatten()
-            .copied()
-            .collect();
+        for (code, arguments) in operations(&std::mem::take(&mut words)) {
+            words.extend([code].iter().chain(arguments));
+            if code == ARG && arguments == [index as u64] {
+                words.extend(&step.words);
+            }
+        }
     }
     let is_list = record.is_list || values.len() > 1;
-    if values.iter().any(is_stale) || (is_list && record.kind != RecordKind::Value) {
+    let has = |wanted| operations(&words).any(|(code, _)| code == wanted);
+    let is_unsayable = has(ENTRY_VALUE) || has(IMPLICIT_POINTER) || (is_list && record.kind != RecordKind::Value);
+    if is_unsayable || values.iter().any(is_stale) {
         return None;
     }
-    let operations = operations(&words)?;
-    if computes && !gives_address && !operations.contains(&&[DW_OP_STACK_VALUE][..]) {
-        let fragment = operations.last().filter(|last| last[0] == DW_OP_LLVM_FRAGMENT).map_or(0, |last| last.len());
-        words.insert(words.len() - fragment, DW_OP_STACK_VALUE);
+    if computes && !gives_address && !has(word(DW_OP_stack_value)) {
+        words.insert(words.len() - if has(FRAGMENT) { 3 } else { 0 }, word(DW_OP_stack_value));
     }
     if !is_list {
         words.drain(..2);
@@ -132,12 +106,12 @@ fn recompute(view: View, record: &DebugRecord, is_stale: impl Fn(&Value) -> bool
 fn step(view: View, inst: Inst, next_argument: u64) -> Option<Step> {
     let data = &view[inst];
     let operand = *view.operands(inst).first()?;
-    let bits = |ty: extant_ir::Type| ty.int_bits().or(ty.is_pointer().then(|| view.layout().pointer_bits()));
+    let bits = |ty: Type| ty.int_bits().or(ty.is_pointer().then(|| view.layout().pointer_bits()));
     let (from, to) = (bits(view.type_of(operand))?, bits(data.ty)?);
     let words = match data.opcode {
         Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr if from == to => Vec::new(),
-        Opcode::Trunc | Opcode::ZExt | Opcode::PtrToInt | Opcode::IntToPtr => convert(from, to, DW_ATE_UNSIGNED),
-        Opcode::SExt => convert(from, to, DW_ATE_SIGNED),
+        Opcode::Trunc | Opcode::ZExt | Opcode::PtrToInt | Opcode::IntToPtr => convert(from, to, DW_ATE_unsigned),
+        Opcode::SExt => convert(from, to, DW_ATE_signed),
         Opcode::GetElementPtr => add(constant_offset(view, inst)?),
         opcode if opcode.is_int_binary() => return binary_step(view, inst, to, next_argument),
         _ => return None,
@@ -159,30 +133,31 @@ fn binary_step(view: View, inst: Inst, width: u32, next_argument: u64) -> Option
         Opcode::Add if constant.is_some() => {
             return Some(Step { operand, words: add(view.as_i64(rhs)?), second: None });
         }
-        Opcode::Add => (Vec::new(), DW_OP_PLUS),
-        Opcode::Sub => (Vec::new(), DW_OP_MINUS),
-        Opcode::Mul => (Vec::new(), DW_OP_MUL),
-        Opcode::And => (Vec::new(), DW_OP_AND),
-        Opcode::Or => (Vec::new(), DW_OP_OR),
-        Opcode::Xor => (Vec::new(), DW_OP_XOR),
-        Opcode::Shl if constant.is_some() => (Vec::new(), DW_OP_SHL),
-        Opcode::LShr if constant.is_some() => (extend(DW_ATE_UNSIGNED), DW_OP_SHR),
-        Opcode::AShr if constant.is_some() => (extend(DW_ATE_SIGNED), DW_OP_SHRA),
+        Opcode::Add => (Vec::new(), DW_OP_plus),
+        Opcode::Sub => (Vec::new(), DW_OP_minus),
+        Opcode::Mul => (Vec::new(), DW_OP_mul),
+        Opcode::And => (Vec::new(), DW_OP_and),
+        Opcode::Or => (Vec::new(), DW_OP_or),
+        Opcode::Xor => (Vec::new(), DW_OP_xor),
+        Opcode::Shl if constant.is_some() => (Vec::new(), DW_OP_shl),
+        Opcode::LShr if constant.is_some() => (extend(DW_ATE_unsigned), DW_OP_shr),
+        Opcode::AShr if constant.is_some() => (extend(DW_ATE_signed), DW_OP_shra),
         _ => return None,
     };
-    words.extend(constant.map_or([DW_OP_LLVM_ARG, next_argument, code], |constant| [DW_OP_CONSTU, constant, code]));
+    let code = word(code);
+    words.extend(constant.map_or([ARG, next_argument, code], |constant| [word(DW_OP_constu), constant, code]));
     Some(Step { operand, words, second: constant.is_none().then_some(rhs) })
 }
 
-fn convert(from: u32, to: u32, encoding: u64) -> Vec<u64> {
-    vec![DW_OP_LLVM_CONVERT, from.into(), encoding, DW_OP_LLVM_CONVERT, to.into(), encoding]
+fn convert(from: u32, to: u32, DwAte(encoding): DwAte) -> Vec<u64> {
+    vec![CONVERT, from.into(), encoding.into(), CONVERT, to.into(), encoding.into()]
 }
 
 fn add(offset: i64) -> Vec<u64> {
     match offset {
         0 => Vec::new(),
-        1.. => vec![DW_OP_PLUS_UCONST, offset.unsigned_abs()],
-        _ => vec![DW_OP_CONSTU, offset.unsigned_abs(), DW_OP_MINUS],
+        1.. => vec![word(DW_OP_plus_uconst), offset.unsigned_abs()],
+        _ => vec![word(DW_OP_constu), offset.unsigned_abs(), word(DW_OP_minus)],
     }
 }
 

@@ -8,6 +8,7 @@ use std::io;
 use std::time::Duration;
 
 use extant_ir::{Attr, AttrSet, EntityRef, Type, View};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::function::{Behavior, Unsupported, encode, lane_widths};
 use crate::semantics::Lane;
@@ -58,7 +59,10 @@ pub fn check_refinement(before: View, after: View, limit: Duration) -> io::Resul
 
     // A violation must hold for all choices of the old function. Solvers are weak at that, so first try the choices
     // that usually work: those that the new function made.
-    let guesses = [mirror(&old.undefs, &new.undefs), mirror(&old.freezes, &new.freezes)].concat();
+    let relevant: FxHashSet<usize> = terms.parts([violation.index]).into_iter().collect();
+    let [old_undefs, new_undefs, old_freezes, new_freezes] = [&old.undefs, &new.undefs, &old.freezes, &new.freezes]
+        .map(|choices| choices.iter().copied().filter(|choice| relevant.contains(&choice.index)).collect::<Vec<_>>());
+    let guesses = [mirror(&old_undefs, &new_undefs), mirror(&old_freezes, &new_freezes)].concat();
     let choices: Vec<_> = guesses.iter().map(|&(choice, _)| choice).collect();
     let guessed = violation.substitute(&guesses);
     if guessed.index != violation.index && search(guessed, &[], &[], limit)? == Search::Impossible {
@@ -113,12 +117,16 @@ fn signature(view: View) -> Result<Vec<Shape>, Unsupported> {
     [shape(view.signature().result, view.attrs(attributes.result))].into_iter().chain(params).collect()
 }
 
-/// Pairs each choice in `old` with the next one of its width in `new`, or else with zero.
+/// Pairs each choice in `old` with the next one of its width in `new`; or else with the one at its position, as suits a
+/// `freeze` that has moved across a cast; or else with zero.
 fn mirror<'t>(old: &[Term<'t>], new: &[Term<'t>]) -> Vec<(Term<'t>, Term<'t>)> {
-    let mut by_width = rustc_hash::FxHashMap::<u32, Vec<Term<'t>>>::default();
+    let mut by_width = FxHashMap::<u32, Vec<Term<'t>>>::default();
     new.iter().rev().for_each(|&choice| by_width.entry(choice.width()).or_default().push(choice));
-    let mut partner = |choice: Term<'t>| by_width.get_mut(&choice.width())?.pop();
-    old.iter().map(|&choice| (choice, partner(choice).unwrap_or(choice.number(0u8)))).collect()
+    let pair = |(position, &choice): (usize, &Term<'t>)| {
+        let partner = by_width.get_mut(&choice.width()).and_then(Vec::pop).or(new.get(position).copied());
+        (choice, partner.map_or(choice.number(0u8), |partner| partner.resize(choice.width())))
+    };
+    old.iter().enumerate().map(pair).collect()
 }
 
 /// Reads a counterexample from the values of the terms that [`check_refinement`] shows.

@@ -1,9 +1,13 @@
 //! Debug records for promoted variables: one that gave an address becomes one for each value.
 
 use extant_graph::Lists;
+use extant_ir::dw_op::FRAGMENT;
 use extant_ir::{Block, Body, DebugRecord, Inst, Md, Metadata, Module, Opcode, RecordKind, Value};
+use smallvec::{SmallVec, smallvec};
 
-use crate::debug::{DW_OP_DEREF, DW_OP_LLVM_FRAGMENT, words};
+use crate::debug::{word, words};
+
+const DEREF: u64 = word(gimli::DW_OP_deref);
 
 #[derive(Clone, Copy)]
 struct Description {
@@ -36,8 +40,8 @@ impl Descriptions {
                 {
                     self.pairs.push((index, Description { variable, expression, location }));
                 } else if record.address.and_then(&promoted).is_some() {
-                    let value = Description { variable, expression, location }.record(Value::FALSE);
-                    body.add_record(inst, DebugRecord { values: record.values, is_list: record.is_list, ..value });
+                    let value = Description { variable, expression, location };
+                    body.add_record(inst, value.record(record.values, record.is_list));
                 } else {
                     body.add_record(inst, record);
                 }
@@ -49,7 +53,7 @@ impl Descriptions {
     /// Says, just before `inst`, that `variable` holds `value`.
     pub fn describe(&self, body: &mut Body, variable: u32, value: Value, inst: Inst) {
         for description in self.by_variable.get(variable as usize) {
-            body.add_record(inst, description.record(value));
+            body.add_record(inst, description.record(smallvec![value], false));
         }
     }
 
@@ -71,11 +75,11 @@ impl Descriptions {
 }
 
 impl Description {
-    fn record(self, value: Value) -> DebugRecord {
+    fn record(self, values: SmallVec<[Value; 2]>, is_list: bool) -> DebugRecord {
         DebugRecord {
             kind: RecordKind::Value,
-            values: [value].into_iter().collect(),
-            is_list: false,
+            values,
+            is_list,
             variable: self.variable,
             expression: self.expression,
             location: self.location,
@@ -89,8 +93,8 @@ impl Description {
 /// The expression that gives the variable of `record` from the contents of its alloca, if there is a simple one.
 fn expression_for_contents(module: &Module, body: &mut Body, record: &DebugRecord) -> Option<Md> {
     match (record.kind, words(body.view(module), record.expression)) {
-        (RecordKind::Declare, [] | [DW_OP_DEREF] | [DW_OP_LLVM_FRAGMENT, _, _]) => Some(record.expression),
-        (RecordKind::Value, [DW_OP_DEREF, rest @ ..]) if matches!(rest, [] | [DW_OP_LLVM_FRAGMENT, _, _]) => {
+        (RecordKind::Declare, [] | [DEREF] | [FRAGMENT, _, _]) => Some(record.expression),
+        (RecordKind::Value, [DEREF, rest @ ..]) if matches!(rest, [] | [FRAGMENT, _, _]) => {
             let rest = rest.to_vec();
             Some(body.interner(module).metadata(Metadata::Expression(&rest)))
         }

@@ -1,0 +1,210 @@
+//! `extant opt`: runs passes over IR, with the flags and habits of LLVM's `opt`.
+
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use extant_ir::{Body, Module};
+use extant_opt::{Optimizer, Statistics, Target};
+
+use super::arguments::switch;
+use super::files::{self, Input};
+use super::llc::print_version;
+use super::timing::Timing;
+
+const EXAMPLES: &str = "\
+Options take one dash or two, and @FILE stands for the words in FILE. The output is always text.
+
+Examples:
+  extant opt -passes=mem2reg,bdce program.ll
+  extant opt -mtriple=armv7-linux-gnueabihf -codegenprepare < program.ll
+  extant opt -passes=verify -disable-output program.ll";
+
+/// Run passes over LLVM IR, as opt does
+#[derive(Args)]
+#[command(args_override_self = true, mut_args = switch, after_help = EXAMPLES)]
+pub struct Opt {
+    /// The module, or - for standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// The file to write, or - for standard output
+    #[arg(short, default_value = "-", value_name = "FILE")]
+    output: PathBuf,
+    /// The passes, in order: mem2reg, bdce, codegenprepare, verify
+    #[arg(long, short, value_name = "A,B")]
+    passes: Option<String>,
+    #[command(flatten)]
+    pass_flags: PassFlags,
+    /// Any level but 0 stands for -passes=mem2reg,bdce
+    #[arg(short = 'O', value_parser = LEVELS)]
+    level: Option<String>,
+    /// Override the module's triple
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// The CPU of functions that name none
+    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
+    mcpu: String,
+    /// Turn features on and off
+    #[arg(long, value_name = "+A,-B")]
+    mattr: Vec<String>,
+    /// Write nothing
+    #[arg(long)]
+    disable_output: bool,
+    /// Verify the module after each pass
+    #[arg(long)]
+    verify_each: bool,
+    /// Print what the passes changed on standard error
+    #[arg(long)]
+    stats: bool,
+    /// Print the time of each pass on standard error
+    #[arg(long)]
+    time_passes: bool,
+    /// Print the version and the targets
+    #[arg(long)]
+    version: bool,
+    /// Write text, as is done anyway
+    #[arg(short = 'S')]
+    _text: bool,
+    #[arg(short = 'f', long = "opaque-pointers", alias = "disable-verify", hide = true)]
+    _ignored: bool,
+}
+
+const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Mem2Reg,
+    Bdce,
+    CodeGenPrepare,
+    Verify,
+}
+
+impl Pass {
+    const ALL: [Pass; 4] = [Pass::Mem2Reg, Pass::Bdce, Pass::CodeGenPrepare, Pass::Verify];
+
+    fn name(self) -> &'static str {
+        match self {
+            Pass::Mem2Reg => "mem2reg",
+            Pass::Bdce => "bdce",
+            Pass::CodeGenPrepare => "codegenprepare",
+            Pass::Verify => "verify",
+        }
+    }
+}
+
+impl Opt {
+    pub fn run(&self) -> Result<()> {
+        if self.version {
+            return Ok(print_version()?);
+        }
+        let passes = self.pipeline()?;
+        let mut timing = Timing::default();
+        let input = Input::read(&self.input)?;
+        let (mut module, mut bodies) = timing.measure("read", || input.read_module())?;
+        let target = self.target(&mut module)?;
+
+        let mut optimizer = Optimizer::default();
+        for pass in passes {
+            let run = |body: &mut Body| run_pass(pass, &mut optimizer, target.as_ref(), &module, body);
+            timing.measure(pass.name(), || bodies.iter_mut().for_each(run));
+            if pass == Pass::Verify || self.verify_each {
+                timing.measure("verify", || input.verify_bodies(&module, &bodies))?;
+            }
+        }
+        if !self.disable_output {
+            module.source_filename.get_or_insert_with(|| input.name.as_bytes().into());
+            let text = timing.measure("print", || extant_ir::print_module(&module, &bodies));
+            files::write(&self.output, |out| Ok(write!(out, "; ModuleID = '{}'\n{text}", input.name.escape_debug())?))?;
+        }
+        if self.stats {
+            print_statistics(&optimizer.statistics);
+        }
+        if self.time_passes {
+            timing.write_table(&mut io::stderr().lock())?;
+        }
+        Ok(())
+    }
+
+    fn pipeline(&self) -> Result<Vec<Pass>> {
+        let mut passes = self.level.as_deref().map_or(&[][..], passes_at_level).to_vec();
+        passes.extend(&self.pass_flags.0);
+        let text = self.passes.as_deref().unwrap_or_default();
+        ensure!(text.matches('(').count() == text.matches(')').count(), "the parentheses in `{text}` do not match");
+        // Every pass takes one function at a time and finds its own analyses, so nesting says nothing.
+        for mut name in text.split(',').filter(|_| !text.is_empty()).map(|name| name.trim_end_matches(')')) {
+            while let Some(inner) = name.strip_prefix("function(").or(name.strip_prefix("module(")) {
+                name = inner;
+            }
+            let level = name.strip_prefix("default<O").and_then(|rest| rest.strip_suffix('>'));
+            if let Some(level) = level.filter(|level| LEVELS.contains(level)) {
+                passes.extend(passes_at_level(level));
+            } else if let Some(pass) = Pass::ALL.into_iter().find(|pass| pass.name() == name) {
+                passes.push(pass);
+            } else if name != "require<profile-summary>" {
+                bail!("unknown pass name '{name}': the passes are {}", Pass::ALL.map(Pass::name).join(", "));
+            }
+        }
+        Ok(passes)
+    }
+
+    /// A module for another architecture is still IR, and is treated as having no target.
+    fn target(&self, module: &mut Module) -> Result<Option<Target>> {
+        let given = self.mtriple.as_deref().filter(|triple| !triple.is_empty());
+        if let Some(triple) = given {
+            module.triple = triple.to_owned();
+        }
+        let target = Target::new(&module.triple, &self.mcpu, &self.mattr.join(","));
+        ensure!(target.is_some() || given.is_none(), "unknown architecture in the triple `{}`", module.triple);
+        Ok(target)
+    }
+}
+
+fn passes_at_level(level: &str) -> &'static [Pass] {
+    if level == "0" { &[] } else { &[Pass::Mem2Reg, Pass::Bdce] }
+}
+
+fn run_pass(pass: Pass, optimizer: &mut Optimizer, target: Option<&Target>, module: &Module, body: &mut Body) {
+    let costs = target.map(|target| target.costs(body.view(module)));
+    match (pass, &costs) {
+        (Pass::Mem2Reg, _) => optimizer.mem2reg(module, body),
+        (Pass::Bdce, costs) => optimizer.bdce(module, body, costs.as_ref()),
+        (Pass::CodeGenPrepare, Some(costs)) => optimizer.sink_operands(module, body, costs),
+        (Pass::CodeGenPrepare, None) | (Pass::Verify, _) => {}
+    }
+}
+
+fn print_statistics(statistics: &Statistics) {
+    for (count, pass, description) in statistics.counts().into_iter().filter(|&(count, ..)| count != 0) {
+        eprintln!("{count} {pass} - {description}");
+    }
+}
+
+/// The older spelling, with a flag for each pass. The passes run in the order of their flags.
+struct PassFlags(Vec<Pass>);
+
+impl Args for PassFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(Pass::ALL.map(Pass::name).map(|name| {
+            let flag = Arg::new(name).long(name).action(ArgAction::Append).num_args(0).default_missing_value(name);
+            flag.help(format!("The same as -passes={name}"))
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for PassFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let places = |pass: Pass| matches.indices_of(pass.name()).into_iter().flatten().map(move |place| (place, pass));
+        let mut flags: Vec<_> = Pass::ALL.into_iter().flat_map(places).collect();
+        flags.sort_by_key(|&(place, _)| place);
+        Ok(PassFlags(flags.into_iter().map(|(_, pass)| pass).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
