@@ -47,8 +47,10 @@ fn image(object: &Path, symbols: &str) -> Result<Vec<u8>> {
     Ok(fs::read(image)?)
 }
 
-/// The rules in force at each address, however they are encoded.
+/// The rules in force at each address, however they are encoded and ordered.
 fn unwind_rows(object: &Path) -> Result<Vec<String>> {
     let dump = run(llvm("llvm-dwarfdump").arg("--eh-frame").arg(object))?;
-    Ok(dump.lines().filter(|line| line.contains(": CFA=")).map(Into::into).collect())
+    let mut rows: Vec<String> = dump.lines().filter(|line| line.contains(": CFA=")).map(Into::into).collect();
+    rows.sort();
+    Ok(rows)
 }

@@ -3,6 +3,7 @@
 //! `cargo test --test suite PART` runs those with `PART` in their name. Each leaves its files in `target/tmp/NAME`.
 
 mod assembly;
+mod emission;
 mod encodings;
 mod files;
 mod programs;
@@ -11,7 +12,8 @@ mod tools;
 use libtest_mimic::{Arguments, Trial};
 
 fn main() {
-    let modules: &[fn() -> Vec<Trial>] = &[assembly::trials, encodings::trials, files::trials, programs::trials];
+    let modules: &[fn() -> Vec<Trial>] =
+        &[assembly::trials, emission::trials, encodings::trials, files::trials, programs::trials];
     let trials = modules.iter().flat_map(|trials| trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

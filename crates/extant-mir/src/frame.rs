@@ -50,6 +50,8 @@ pub enum FrameEvent {
 pub struct Frame {
     /// Every slot.
     pub slots: PrimaryMap<Slot, SlotData>,
+    /// The locals that must lie above all others, and above the spills, lowest first.
+    pub topmost: Vec<Slot>,
     /// The most bytes of stack arguments that any call passes.
     pub outgoing_bytes: u64,
     /// Whether the stack pointer moves after the prologue.

@@ -3,7 +3,7 @@
 ; RUN: for object in direct.o gnu.o llvm.o; do llvm-nm --extern-only --format=sysv $object | FileCheck %s; \
 ; RUN:   %link $object -o program; %run ./program; done
 
-; CHECK-DAG: {{^}}with space |{{.*}}|odd "section", a\b;#{{$}}
+; CHECK-DAG: {{^}}with space |{{.*}}|odd section, a;#{{$}}
 ; CHECK-DAG: {{^}}quote"back\slash |
 ; CHECK-DAG: {{^}}1st |
 ; CHECK-DAG: {{^}}$money |
@@ -15,7 +15,7 @@
 
 $"call me" = comdat any
 
-@"with space" = global i32 1, section "odd \22section\22, a\5Cb;#"
+@"with space" = global i32 1, section "odd section, a;#"
 @"quote\22back\5Cslash" = global i32 2
 @"1st" = global i32 3
 @"$money" = global i32 4

@@ -1,6 +1,7 @@
 //! Where each part of a frame lies.
 
 use extant_mir::{EntityRef, Frame, PhysReg, Slot, SlotKind};
+use rustc_hash::FxHashSet;
 
 /// The register that a slot is addressed from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -40,6 +41,11 @@ impl FrameLayout {
         );
         // Small slots come first, within the reach of short offsets.
         self.order.sort_unstable_by_key(|&slot| (frame.slots[slot].size, frame.slots[slot].align_log2, slot));
+        if !frame.topmost.is_empty() {
+            let topmost: FxHashSet<Slot> = frame.topmost.iter().copied().collect();
+            self.order.retain(|slot| !topmost.contains(slot));
+            self.order.extend(&frame.topmost);
+        }
         self.offsets.resize(frame.slots.len(), 0);
         let align = |offset: u64, to: u64| offset.checked_next_multiple_of(to).unwrap_or(u64::MAX);
         let mut end = 0;

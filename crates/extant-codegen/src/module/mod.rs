@@ -138,13 +138,14 @@ fn run_jobs(
     let cost_model = extant_opt::Target::new(triple, cpu, features).expect("every architecture has costs");
     let shared = Shared { plan, bodies, cost_model, repeats_directives: subtargets.differ() };
     let threads = if plan.options.inspection.print_after.is_empty() { plan.options.threads } else { 1 };
+    let sizes = functions.iter().map(|&function| bodies.size(function));
+    let costs: Vec<usize> = batches.iter().map(|_| usize::MAX).chain(sizes).collect();
     let new_worker = || Worker::new(&*subtargets.main().target);
-    let (mut pieces, workers) = parallel::run(batches.len() + functions.len(), threads, new_worker, |worker, job| {
-        match job.checked_sub(batches.len()) {
+    let (mut pieces, workers) =
+        parallel::run(&costs, threads, new_worker, |worker, job| match job.checked_sub(batches.len()) {
             Some(position) => worker.compile(&shared, functions[position], subtargets.of(position)),
             None => compile_variables(plan, batches[job]),
-        }
-    })?;
+        })?;
     // Readers of assembly text look for the code first.
     pieces.rotate_left(batches.len());
     let mut report = Report::new(step_names());

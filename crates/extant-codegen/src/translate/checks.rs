@@ -18,9 +18,6 @@ const FUNCTION_KEYWORDS: &[Attr] = &[
     Attr::SanitizeMemTag,
     Attr::ShadowCallStack,
     Attr::SpeculativeLoadHardening,
-    Attr::Ssp,
-    Attr::SspReq,
-    Attr::SspStrong,
 ];
 
 const PARAMETER_KEYWORDS: &[Attr] =
@@ -52,6 +49,7 @@ const NAME_PREFIXES: &[&str] = &[
     "ptrauth-",
     "sign-return-address",
     "split-stack",
+    "stack-protector-guard",
     "stackrealign",
     "trap-func-name",
     "use-soft-float",

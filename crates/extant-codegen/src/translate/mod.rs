@@ -22,6 +22,7 @@ mod instructions;
 mod intrinsics;
 mod math;
 mod memory;
+mod protector;
 mod signature;
 mod switch;
 mod symbols;
@@ -120,7 +121,9 @@ impl Translator {
             pin: None,
         };
         lowering.function(self.cfg.order());
-        lowering.error.into_inner().map_or(Ok(()), Err)
+        lowering.error.into_inner().map_or(Ok(()), Err)?;
+        protector::run(ir.function_attrs(), function, target);
+        Ok(())
     }
 }
 
