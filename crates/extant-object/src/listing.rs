@@ -36,7 +36,7 @@ impl<'a> Listing<'a> {
     /// Appends a symbol's name, in quotes if it needs them.
     pub fn name(&mut self, name: &[u8]) {
         let opens_well = name.first().is_some_and(|&first| !first.is_ascii_digit() && first != b'$');
-        if opens_well && name != b"." && name.iter().all(|&byte| is_plain(byte)) {
+        if opens_well && name != b"." && !resembles_register(name) && name.iter().all(|&byte| is_plain(byte)) {
             return self.text.extend_from_slice(name);
         }
         self.text.push(b'"');
@@ -105,5 +105,14 @@ impl<'a> Listing<'a> {
         out.write_all(&self.text)?;
         self.text.clear();
         Ok(())
+    }
+}
+
+/// Whether `llvm-mc` might read a name as a register's, on any target: one or two letters and a number, or a few others.
+fn resembles_register(name: &[u8]) -> bool {
+    const OTHERS: [&str; 8] = ["wsp", "wzr", "xzr", "ffr", "nzcv", "fpcr", "fpsr", "fpmr"];
+    match name.iter().take_while(|byte| byte.is_ascii_alphabetic()).count() {
+        letters @ (1 | 2) => name.get(letters).map_or(letters == 2, u8::is_ascii_digit),
+        _ => OTHERS.iter().any(|other| name.eq_ignore_ascii_case(other.as_bytes())),
     }
 }

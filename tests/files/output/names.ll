@@ -49,8 +49,13 @@ done:
   ret i32 %now_wrong
 }
 
-define i32 @main() {
+define i32 @s8() {
   %wrong = call i32 @"call me"()
+  ret i32 %wrong
+}
+
+define i32 @main() {
+  %wrong = call i32 @s8()
   %five = load i32, ptr @"a+b;c#d//e,f"
   %eight = load i32, ptr @x0
   %sum = add i32 %five, %eight
