@@ -169,6 +169,7 @@ pub(crate) struct Shape {
     depth: u32,
     /// How many scalars it flattens to; a vector or an empty aggregate counts as one.
     parts: u64,
+    spelled_parts: u32,
     offsets: Option<Span<u64>>,
 }
 
@@ -181,12 +182,22 @@ impl Shape {
         sized: false,
         depth: u32::MAX,
         parts: 1,
+        spelled_parts: 1,
         offsets: None,
     };
 
     #[inline]
     fn leaf(bits: u64, rule: Rule) -> Shape {
-        Shape { bits, abi: rule.abi, preferred: rule.preferred, sized: true, depth: 0, parts: 1, offsets: None }
+        Shape {
+            bits,
+            abi: rule.abi,
+            preferred: rule.preferred,
+            sized: true,
+            depth: 0,
+            parts: 1,
+            spelled_parts: 1,
+            offsets: None,
+        }
     }
 
     #[inline]
@@ -262,6 +273,11 @@ impl<'a> View<'a> {
         self.shape(ty).depth
     }
 
+    /// How many types appear in the text of `ty`, where a named structure counts as one.
+    pub fn spelled_parts(self, ty: Type) -> u32 {
+        self.shape(ty).spelled_parts
+    }
+
     /// The size of `ty` in bytes, or the number of its members at all levels if that is greater.
     pub(crate) fn bulk(self, ty: Type) -> u64 {
         self.alloc_size(ty).max(self.shape(ty).parts)
@@ -319,9 +335,11 @@ impl Interner<'_> {
         let parts = view.type_parts(ty).map(|part| view.shape(part).parts).fold(0, u64::saturating_add);
         let parts =
             if let TypeKind::Array(_, count) = view.kind(ty) { parts.saturating_mul(count) } else { parts }.max(1);
+        let written_out = view.type_parts(ty).filter(|_| view.struct_name(ty).is_none());
+        let spelled_parts = written_out.map(|part| view.spelled_parts(part)).fold(1, u32::saturating_add);
         let types = &mut self.own().0.types;
         let offsets = Some(Span::push(&mut types.offsets, &offsets));
-        types.entries[slot.index()].shape = Shape { depth, parts, offsets, ..shape };
+        types.entries[slot.index()].shape = Shape { depth, parts, spelled_parts, offsets, ..shape };
     }
 }
 

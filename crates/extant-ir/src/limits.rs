@@ -2,6 +2,8 @@
 
 /// How deeply types, constants and inline metadata may nest. Recursion over them is therefore safe.
 pub const NESTING_DEPTH: u32 = 256;
+/// The most types in the text of one type, which aliases and bitcode could otherwise double at every level.
+pub const TYPE_PARTS: u32 = 1 << 22;
 /// The widest integer type, in bits.
 pub const INTEGER_BITS: u32 = 1 << 16;
 /// The most lanes in a vector.

@@ -60,9 +60,12 @@ pub fn compound_type(out: &mut Interner, kind: TypeKind) -> Checked<Type> {
     Ok(out.ty(kind))
 }
 
-/// Checks, once all named structures are laid out, that no type is too deep or contains itself.
+/// Checks, once all named structures are laid out, that no type is too deep or too long, or contains itself.
 pub fn type_depth(view: View, ty: Type) -> Checked<()> {
     match view.type_depth(ty) {
+        _ if view.spelled_parts(ty) > limits::TYPE_PARTS => {
+            Err(format!("a type is over the limit of {} parts", limits::TYPE_PARTS))
+        }
         ..=limits::NESTING_DEPTH => Ok(()),
         u32::MAX => Err("a structure contains itself".into()),
         _ => Err(too_deep()),

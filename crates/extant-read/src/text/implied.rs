@@ -4,10 +4,12 @@
 //! A substring search finds the few entities that may hold either. Only those are split into tokens, so that a
 //! comment or a string is never taken for the real thing.
 
+use std::collections::btree_map::{BTreeMap, Entry};
+
 use extant_ir::{Function, Global, GlobalKind, Intrinsic, Label, Module, Pos, Result};
 use memchr::memmem;
 
-use super::lexer::{Lexer, Token};
+use super::lexer::{Lexer, Name, Token};
 use super::outline::Entity;
 use super::parser::Parser;
 use super::{Locals, Symbols};
@@ -35,6 +37,8 @@ pub fn declare_intrinsics<'a>(
     let is_undeclared = |lex: &Lexer, symbols: &Symbols| {
         lex.token == Token::Global && lex.text.starts_with(b"llvm.") && !symbols.globals.contains_key(&lex.name())
     };
+    // LLVM declares them in order of their names.
+    let mut declarations = BTreeMap::new();
     for entity in entities_with(source, entities, b"@llvm.", |pos| is_undeclared(&Lexer::new(source, pos), symbols)) {
         let mut lex = Lexer::new(source, entity.start);
         let mut last_call = None;
@@ -45,14 +49,17 @@ pub fn declare_intrinsics<'a>(
                 && let Some(call) = last_call.take()
                 && let intrinsic = Intrinsic::from_name(lex.text)
                 && intrinsic != Some(Intrinsic::Unknown)
+                && let Entry::Vacant(entry) = declarations.entry(lex.text)
             {
                 let ty = Parser::new(source, call, module.interner(), symbols, &mut Locals::default()).called_type()?;
                 let kind = GlobalKind::Function(Function { intrinsic, ..Function::default() });
-                let id = module.globals.push(Global { pos: lex.pos(), ..Global::new(lex.text, ty, kind) });
-                symbols.globals.insert(lex.name(), id);
+                entry.insert(Global { pos: lex.pos(), ..Global::new(lex.text, ty, kind) });
             }
             lex.advance();
         }
+    }
+    for (name, global) in declarations {
+        symbols.globals.insert(Name::Text(name.into()), module.globals.push(global));
     }
     Ok(())
 }

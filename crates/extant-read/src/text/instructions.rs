@@ -151,11 +151,10 @@ impl Parser<'_, '_> {
     fn terminator(&mut self, opcode: Opcode) -> Result<()> {
         match opcode {
             Opcode::Br => {
-                if self.operand()? != Type::LABEL {
-                    for _ in 0..2 {
-                        self.expect(b',')?;
-                        self.target()?;
-                    }
+                let further_targets = if self.operand()? == Type::LABEL { 0 } else { 2 };
+                for _ in 0..further_targets {
+                    self.expect(b',')?;
+                    self.target()?;
                 }
             }
             Opcode::Ret => match self.ty()? {

@@ -20,11 +20,7 @@ impl Parser<'_, '_> {
         }
         let mut nodes = Vec::new();
         self.list(b'}', |parser| parser.node().map(|node| nodes.push(node)))?;
-        let named = &mut self.module().named_metadata;
-        match named.iter_mut().find(|(earlier, _)| **earlier == *name) {
-            Some((_, earlier)) => earlier.extend(nodes),
-            None => named.push((name.into(), nodes)),
-        }
+        self.module().named_metadata.push((name.into(), nodes));
         Ok(())
     }
 

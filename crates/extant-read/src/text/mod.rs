@@ -88,7 +88,20 @@ pub fn read(source: &[u8]) -> Result<(Module, Bodies<'_>)> {
     })?;
     bodies.parse_entities(&mut module, &entities, |kind| matches!(kind, EntityKind::Metadata(_)))?;
     bodies.check_labels_have_bodies()?;
+    merge_named_metadata(&mut module);
     Ok((module, bodies))
+}
+
+/// A name that is defined again gains more operands.
+fn merge_named_metadata(module: &mut Module) {
+    let mut places = FxHashMap::default();
+    for (name, nodes) in std::mem::take(&mut module.named_metadata) {
+        let place = *places.entry(name.clone()).or_insert(module.named_metadata.len());
+        match module.named_metadata.get_mut(place) {
+            Some((_, earlier)) => earlier.extend(nodes),
+            None => module.named_metadata.push((name, nodes)),
+        }
+    }
 }
 
 impl Bodies<'_> {

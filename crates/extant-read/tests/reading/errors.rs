@@ -126,6 +126,8 @@ fn limits() {
     assert_fails("@a = external global «<65537 x i8>", "from 1 to 65536 lanes");
     assert_fails("«@a = global [18446744073709551615 x i64] zeroinitializer", "over the limit");
     assert_bodies_fail(&[("«store [4294967295 x {}] poison, ptr %p ret void", "over the limit")]);
+    let doubling: String = (1..100).map(|n| format!("%t{n} = type [1 x {{ %t{0}, %t{0} }}]\n", n - 1)).collect();
+    assert!(reprint(format!("%t0 = type i8 {doubling}")).unwrap_err().message().contains("4194304 parts"));
     let nest =
         |open: &str, inner: &str, close: &str| format!("{}{inner}{}", open.repeat(100_000), close.repeat(100_000));
     let chain: String = (0..1000).map(|n| format!("%t{n} = type {{ %t{} }}\n", n + 1)).collect();
