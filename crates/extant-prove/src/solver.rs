@@ -32,7 +32,7 @@ pub fn search(condition: Term<'_>, for_all: &[Term<'_>], show: &[Term<'_>], limi
     let context = ContextBuilder::new().solver("z3").solver_args(arguments).build().map_err(|error| {
         io::Error::new(error.kind(), format!("cannot run z3 (it is in the Debian package of that name): {error}"))
     })?;
-    match (Query { context, names: FxHashMap::default() }).ask(condition, for_all, show, limit) {
+    match (Query { context, names: FxHashMap::default() }).ask(condition, for_all, show) {
         Err(_) if started.elapsed() >= limit => Ok(Search::GaveUp),
         answer => answer,
     }
@@ -45,13 +45,7 @@ struct Query {
 }
 
 impl Query {
-    fn ask(
-        &mut self,
-        condition: Term<'_>,
-        for_all: &[Term<'_>],
-        show: &[Term<'_>],
-        limit: Duration,
-    ) -> io::Result<Search> {
+    fn ask(&mut self, condition: Term<'_>, for_all: &[Term<'_>], show: &[Term<'_>]) -> io::Result<Search> {
         let terms = condition.terms();
         let nodes = terms.nodes.borrow();
         let parts = terms.parts(show.iter().chain([&condition]).map(|term| term.index));
@@ -78,34 +72,12 @@ impl Query {
         }
 
         let holds = self.holds(self.names[&condition.index]);
-        let response = if bound.is_empty() {
-            self.context.assert(holds)?;
-            self.context.check()?
-        } else {
-            self.context.assert(self.context.forall(bound, holds))?;
-            self.check_quantified(limit)?
-        };
-        match response {
+        self.context.assert(if bound.is_empty() { holds } else { self.context.forall(bound, holds) })?;
+        match self.context.check()? {
             Response::Unsat => Ok(Search::Impossible),
             Response::Unknown => Ok(Search::GaveUp),
             Response::Sat => show.iter().map(|term| self.value(*term)).collect::<Result<_, _>>().map(Search::Found),
         }
-    }
-
-    /// Z3 has two ways with quantifiers, and each is stuck on easy formulas that the other solves. So each has a turn.
-    fn check_quantified(&mut self, limit: Duration) -> io::Result<Response> {
-        let smt = &mut self.context;
-        let words = |words: &[&str]| smt.list(words.iter().map(|&word| smt.atom(word)).collect());
-        let instantiate = words(&["then", "default", "fail-if-undecided"]);
-        let first = smt.list(vec![smt.atom("try-for"), instantiate, smt.numeral(limit.as_millis() / 4 + 1)]);
-        let either = smt.list(vec![smt.atom("or-else"), first, words(&["then", "simplify", "qe2", "smt"])]);
-        smt.raw_send(smt.list(vec![smt.atom("check-sat-using"), either]))?;
-        let answer = smt.raw_recv()?;
-        Ok(match smt.get_atom(answer) {
-            Some("sat") => Response::Sat,
-            Some("unsat") => Response::Unsat,
-            _ => Response::Unknown,
-        })
     }
 
     fn sort(&self, width: u32) -> SExpr {

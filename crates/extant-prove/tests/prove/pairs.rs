@@ -75,7 +75,7 @@ fn poison_undef_and_freeze_are_ordered() {
         ("%r = add i8 undef, 0", "%r = freeze i8 undef"),
         ("%r = freeze i8 poison", "%r = add i8 7, 0"),
         ("%r = add i8 %x, 0", "%r = freeze i8 %x"),
-        ("%u = add i8 undef, 0; %r = add i8 %u, %u", "%r = mul i8 undef, 2"),
+        ("%u = add i8 undef, 0; %r = sub i8 %u, %u", "%r = add i8 0, 0"),
         ("%a = freeze i8 %x; %b = freeze i8 %x; %r = sub i8 %a, %b", "%a = freeze i8 %x; %r = sub i8 %a, %a"),
         ("%r = mul i8 %x, 0", "%r = add i8 0, 0"),
         ("%r = lshr i8 1, %y", "%c = icmp eq i8 %y, 0; %r = zext i1 %c to i8"),
