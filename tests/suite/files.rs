@@ -10,7 +10,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
 
-use crate::tools::{Assembler, EXTANT, LLVM, Target, directives, find, run, shell_line, targets, trial};
+use crate::tools::{Assembler, LLVM, Target, directives, extant, find, run, shell_line, targets, trial};
 
 type Substitution = fn(&Target) -> String;
 
@@ -59,7 +59,8 @@ fn run_script(script: &str, path: &Path, folder: &Path) -> Result<()> {
     let quoted = |path: &Path| shell_line(&Command::new(path));
     let paths = [("%t", &*folder.join("t")), ("%S", path.parent().context("a file is in a folder")?), ("%s", path)];
     let script = paths.iter().fold(script.to_owned(), |script, (mark, path)| substitute(&script, mark, &quoted(path)));
-    let extant_folder = Path::new(EXTANT).parent().context("the command is in a folder")?;
+    let extant = extant();
+    let extant_folder = extant.parent().context("the command is in a folder")?;
     let search_path = format!("{}:{LLVM}:{}", extant_folder.display(), std::env::var("PATH")?);
     for line in script.lines() {
         run(Command::new("bash").args(["-eo", "pipefail", "-c", line]).env("PATH", &search_path).current_dir(folder))?;

@@ -6,6 +6,7 @@ mod assembly;
 mod emission;
 mod encodings;
 mod files;
+mod fuzz;
 mod programs;
 mod tools;
 
@@ -13,7 +14,7 @@ use libtest_mimic::{Arguments, Trial};
 
 fn main() {
     let modules: &[fn() -> Vec<Trial>] =
-        &[assembly::trials, emission::trials, encodings::trials, files::trials, programs::trials];
+        &[assembly::trials, emission::trials, encodings::trials, files::trials, fuzz::trials, programs::trials];
     let trials = modules.iter().flat_map(|trials| trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -14,6 +14,8 @@ use clap::Parser;
 enum Task {
     /// Install the Debian packages that the tests need and this machine lacks
     Setup,
+    /// Look for wrong code on seeded random inputs
+    Fuzz(xtask::fuzz::Fuzz),
     /// Do the set-up, then run every test
     Test {
         /// Passed on to `cargo test`, such as part of a test's name
@@ -25,6 +27,12 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Setup => packages::install(packages::FOR_TESTS),
+        Task::Fuzz(fuzz) => {
+            if fuzz.still_fails.is_none() {
+                run(cargo().args(["build", "--quiet"]))?;
+            }
+            fuzz.run(&xtask::tools::extant().with_file_name("fuzz"))
+        }
         Task::Test { arguments } => {
             packages::install(packages::FOR_TESTS)?;
             run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))

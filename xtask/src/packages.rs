@@ -10,6 +10,8 @@ use crate::run;
 /// LLVM as the oracle, a C and C++ library and linkers for each target, an emulator and a solver.
 pub const FOR_TESTS: &[&str] = &[
     "clang-22",
+    "csmith",
+    "libcsmith-dev",
     "lld-22",
     "llvm-22",
     "llvm-22-tools",

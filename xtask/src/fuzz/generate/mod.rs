@@ -1,0 +1,300 @@
+//! Random IR that is free of undefined behaviour, and whose results are the same on every target.
+//!
+//! Each seed gives one function `void (ptr %in, ptr %out)`. It reads what it likes from `in`, and stores to `out`
+//! each value that nothing else uses. Poison arises, but only where a `select` or a `freeze` hides it. The bits of
+//! a NaN, which differ between targets, are never observed.
+
+mod control;
+mod floats;
+mod integers;
+mod memory;
+mod types;
+mod vectors;
+
+use std::fmt::{Display, Write};
+
+use fastrand::Rng;
+
+use self::types::{Type, Value, wrap};
+
+/// The sizes of the two buffers, which the driver is told too.
+pub const INPUT_BYTES: u32 = 1024;
+pub const OUTPUT_BYTES: u32 = 8192;
+
+const USUAL_WIDTHS: &[u32] = &[8, 16, 32, 32, 64, 64];
+const ODD_WIDTHS: &[u32] = &[1, 2, 3, 7, 9, 12, 17, 24, 31, 33, 40, 48, 56, 63];
+const WIDE_WIDTHS: &[u32] = &[65, 80, 96, 127, 128, 128, 128, 128, 129, 192, 200, 256, 600];
+const LANE_COUNTS: &[u32] = &[1, 2, 2, 3, 4, 4, 4, 4, 5, 6, 7, 8, 8, 8, 12, 16, 16, 17, 32];
+
+/// A module with the function for each of `seeds`, and a list of them that ends in a null pointer.
+pub fn module(seeds: &[u64]) -> String {
+    let entries: String = seeds.iter().map(|seed| format!("ptr @f{seed}, ")).collect();
+    let mut text = format!("@functions = constant [{} x ptr] [{entries}ptr null]\n", seeds.len() + 1);
+    for &seed in seeds {
+        let mut generator = Generator::new(seed);
+        generator.start_body();
+        let steps = generator.rng.u32(2..24);
+        generator.region(steps);
+        generator.observe_unused(0);
+        let Generator { body, helpers, .. } = generator;
+        write!(text, "\ndefine void @f{seed}(ptr %in, ptr %out) {{\n{}  ret void\n}}\n{helpers}", body.text).unwrap();
+    }
+    text
+}
+
+/// The function that is being written.
+#[derive(Default)]
+struct Body {
+    text: String,
+    /// The label of the current block.
+    block: String,
+    /// The values that dominate the current place, and whether something uses each.
+    values: Vec<(Value, bool)>,
+}
+
+struct Generator {
+    rng: Rng,
+    seed: u64,
+    /// The few element types and lane counts that this function uses, so that values meet.
+    elements: Vec<Type>,
+    lane_counts: Vec<u32>,
+    body: Body,
+    /// The finished functions that it calls.
+    helpers: String,
+    names: u32,
+    /// How many branches, loops and calls enclose the current place.
+    depth: u32,
+    output_bytes: u32,
+}
+
+impl Generator {
+    fn new(seed: u64) -> Generator {
+        let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let has_vectors = rng.u32(..5) < 2;
+        let mut elements: Vec<Type> = (0..3).map(|_| Type::int(*rng.choice(USUAL_WIDTHS).unwrap())).collect();
+        for (widths, odds) in [(ODD_WIDTHS, 3), (ODD_WIDTHS, 6), (WIDE_WIDTHS, 5), (WIDE_WIDTHS, 10)] {
+            if rng.u32(..odds) == 0 && !(has_vectors && rng.u32(..3) > 0) {
+                elements.extend(rng.choice(widths).filter(|&&bits| !has_vectors || bits <= 128).map(|&bits| Type::int(bits)));
+            }
+        }
+        if rng.u32(..4) == 0 {
+            elements.extend((0..2).map(|_| Type::float(rng.choice([16, 32, 32, 32, 64, 64, 64, 128]).unwrap())));
+        }
+        let mut lane_counts = vec![0];
+        if has_vectors {
+            let most = if elements.iter().any(|ty| ty.bits > 64) { 4 } else { 32 };
+            let (main, other) = (*rng.choice(LANE_COUNTS).unwrap().min(&most), *rng.choice(LANE_COUNTS).unwrap().min(&most));
+            lane_counts.extend([main, main, main, main, other]);
+        }
+        let (body, helpers) = (Body::default(), String::new());
+        Generator { rng, seed, elements, lane_counts, body, helpers, names: 0, depth: 0, output_bytes: 0 }
+    }
+
+    fn region(&mut self, steps: u32) {
+        for _ in 0..steps {
+            let ty = self.any_type();
+            let value = match self.rng.u32(..40) {
+                0..=4 if self.depth < 2 => {
+                    self.control_flow();
+                    continue;
+                }
+                5 => {
+                    self.store_to_scratch();
+                    continue;
+                }
+                6 => self.load_from_scratch(ty),
+                7..=10 => {
+                    let (condition, a, b) = (self.condition_for(ty), self.operand(ty), self.operand_or_constant(ty));
+                    self.select(&condition, &a, &b)
+                }
+                11..=16 => self.converted(ty),
+                17 => self.reinterpreted(ty),
+                18..=24 if self.lane_counts.len() > 1 => self.vector_operation(ty),
+                _ if ty.is_float => self.float_operation(ty),
+                _ => self.integer_operation(ty),
+            };
+            self.offer(value);
+        }
+    }
+
+    fn one_in(&mut self, odds: u32) -> bool {
+        self.rng.u32(..odds) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn any_type(&mut self) -> Type {
+        let lanes = self.lane_counts[self.rng.usize(..self.lane_counts.len())];
+        self.type_with_lanes(lanes)
+    }
+
+    fn type_with_lanes(&mut self, lanes: u32) -> Type {
+        self.elements[self.rng.usize(..self.elements.len())].with_lanes(lanes)
+    }
+
+    fn fresh_name(&mut self, prefix: &str) -> String {
+        self.names += 1;
+        format!("{prefix}{}", self.names)
+    }
+
+    fn line(&mut self, text: impl Display) {
+        writeln!(self.body.text, "  {text}").unwrap();
+    }
+
+    /// Writes an instruction, and gives its result.
+    fn define(&mut self, ty: Type, text: impl Display) -> Value {
+        let name = self.fresh_name("%v");
+        self.line(format_args!("{name} = {text}"));
+        Value { ty, name }
+    }
+
+    /// Lets later instructions use `value`.
+    fn offer(&mut self, value: Value) {
+        self.body.values.push((value, false));
+    }
+
+    /// An earlier value whose type is `wanted`, most often a recent one.
+    fn existing(&mut self, wanted: impl Fn(Type) -> bool) -> Option<Value> {
+        let places: Vec<usize> = (0..self.body.values.len()).filter(|&at| wanted(self.body.values[at].0.ty)).collect();
+        let last = *places.last()?;
+        let place = if self.body.values[last].1 || self.one_in(4) { self.pick(&places) } else { last };
+        // Sometimes it is observed as well, so that it has a user that reads all its bits.
+        self.body.values[place].1 |= !self.one_in(6);
+        Some(self.body.values[place].0.clone())
+    }
+
+    fn operand(&mut self, ty: Type) -> Value {
+        let existing = if self.one_in(4) { None } else { self.existing(|other| other == ty) };
+        existing.unwrap_or_else(|| {
+            let value = if self.one_in(2) { self.converted(ty) } else { self.load_input(ty) };
+            self.body.values.push((value.clone(), true));
+            value
+        })
+    }
+
+    fn operand_or_constant(&mut self, ty: Type) -> Value {
+        if self.one_in(3) { self.constant(ty) } else { self.operand(ty) }
+    }
+
+    fn constant(&mut self, ty: Type) -> Value {
+        if ty.lanes == 0 || !self.one_in(3) {
+            return Value::splat(ty, self.literal(ty));
+        }
+        let lanes: Vec<_> = (0..ty.lanes).map(|_| format!("{} {}", ty.with_lanes(0), self.literal(ty))).collect();
+        Value { ty, name: format!("<{}>", lanes.join(", ")) }
+    }
+
+    fn literal(&mut self, ty: Type) -> String {
+        if ty.is_float {
+            ty.float_literal(self.pick(&[0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 2.5, -3.0, 0.375, 1000.0, 32768.0, f64::INFINITY]))
+        } else {
+            wrap(ty, self.number(ty.bits)).to_string()
+        }
+    }
+
+    /// A number of the kind that optimisations look for.
+    fn number(&mut self, bits: u32) -> i128 {
+        let bits = bits.min(127);
+        let edge = if self.one_in(2) { self.pick(&[7, 8, 15, 16, 31, 32, bits - 1]) } else { self.rng.u32(..bits) };
+        match self.rng.u32(..9) {
+            0 | 1 => self.rng.i128(-2..12),
+            2 => self.rng.i128(-5000..5000),
+            3 => 1 << edge,
+            4 | 5 => (1 << edge) - 1,
+            6 => -1 << edge,
+            7 => ((1 << edge) - 1) << self.rng.u32(..bits),
+            _ => self.rng.i128(..),
+        }
+    }
+
+    fn binary(&mut self, opcode: &str, a: &Value, b: &Value) -> Value {
+        self.define(a.ty, format_args!("{opcode} {a}, {}", b.name))
+    }
+
+    fn binary_with(&mut self, opcode: &str, a: &Value, constant: i128) -> Value {
+        self.binary(opcode, a, &Value::int(a.ty, constant))
+    }
+
+    fn compare(&mut self, predicate: &str, a: &Value, b: &Value) -> Value {
+        let opcode = if a.ty.is_float { "fcmp" } else { "icmp" };
+        self.define(a.ty.with_bits(1), format_args!("{opcode} {predicate} {a}, {}", b.name))
+    }
+
+    fn select(&mut self, condition: &Value, a: &Value, b: &Value) -> Value {
+        self.define(a.ty, format_args!("select {condition}, {a}, {b}"))
+    }
+
+    fn cast(&mut self, opcode: &str, value: &Value, to: Type) -> Value {
+        if value.ty == to { value.clone() } else { self.define(to, format_args!("{opcode} {value} to {to}")) }
+    }
+
+    /// `value` as a `to`: itself, truncated, or extended by `extension`.
+    fn resize(&mut self, extension: &str, value: &Value, to: Type) -> Value {
+        self.cast(if to.bits < value.ty.bits { "trunc" } else { extension }, value, to)
+    }
+
+    /// Calls an intrinsic that is overloaded on the type of its first argument, and gives that type.
+    fn intrinsic(&mut self, name: &str, arguments: &[&Value]) -> Value {
+        let (ty, list) = (arguments[0].ty, comma_separated(arguments));
+        self.define(ty, format_args!("call {ty} @llvm.{name}.{}({list})", ty.suffix()))
+    }
+
+    /// A value of type `ty` that is made from one of another element type.
+    fn converted(&mut self, ty: Type) -> Value {
+        let source = match self.existing(|other| other.lanes == ty.lanes && other != ty) {
+            Some(source) if !self.one_in(4) => source,
+            _ => {
+                let other = self.type_with_lanes(ty.lanes);
+                self.load_input(other)
+            }
+        };
+        if ty.is_float || source.ty.is_float {
+            return self.float_conversion(&source, ty);
+        }
+        let extension = self.pick(&["zext", "sext"]);
+        self.resize(extension, &source, ty)
+    }
+
+    /// A value of type `ty` that has the bits of one of any other shape.
+    fn reinterpreted(&mut self, ty: Type) -> Value {
+        let other = self.any_type();
+        let source = self.operand(other);
+        let source = self.without_nan_bits(&source);
+        let bits = self.cast("bitcast", &source, Type::int(other.total_bits()));
+        let bits = self.resize("zext", &bits, Type::int(ty.total_bits()));
+        self.cast("bitcast", &bits, ty)
+    }
+
+    /// A condition that can choose between values of type `ty`.
+    fn condition_for(&mut self, ty: Type) -> Value {
+        let lanes = if self.one_in(5) { 0 } else { ty.lanes };
+        match self.rng.u32(..8) {
+            0 => self.operand(Type::int(1).with_lanes(lanes)),
+            1 => {
+                let (a, b, opcode) = (self.comparison(lanes), self.comparison(lanes), self.pick(&["and", "or", "xor"]));
+                self.binary(opcode, &a, &b)
+            }
+            2 => {
+                let (a, b, constant) = (self.comparison(lanes), self.comparison(lanes), self.rng.i128(0..2));
+                let constant = Value::int(a.ty, constant);
+                if self.rng.bool() { self.select(&a, &b, &constant) } else { self.select(&a, &constant, &b) }
+            }
+            _ => self.comparison(lanes),
+        }
+    }
+
+    fn comparison(&mut self, lanes: u32) -> Value {
+        let ty = self.type_with_lanes(lanes);
+        let (a, b) = (self.operand(ty), if self.rng.bool() { self.constant(ty) } else { self.operand(ty) });
+        let predicate = self.pick(if ty.is_float { floats::PREDICATES } else { integers::PREDICATES });
+        let condition = self.compare(predicate, &a, &b);
+        self.body.values.push((condition.clone(), true));
+        condition
+    }
+}
+
+fn comma_separated(items: impl IntoIterator<Item: Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
