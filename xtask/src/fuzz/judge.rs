@@ -16,7 +16,10 @@ const REFERENCE_SECONDS: &str = "5";
 
 pub enum Verdict {
     Passes,
-    Fails { level: u8, why: String },
+    Fails {
+        level: u8,
+        why: String,
+    },
     /// Of the many functions in the module, only those on these lines of its output may be wrong.
     Suspects(Vec<usize>),
     Undecided,
@@ -61,13 +64,19 @@ impl<'a> Judge<'a> {
         }
         let host = if self.campaign == Campaign::Generated { x86_64() } else { self.target };
         let Some(expected) = self.reference(host, 0, module) else { return Verdict::Undecided };
-        let outputs: Vec<_> = objects.iter().map(|(level, object)| (*level, self.output(self.target, object, None))).collect();
+        let outputs: Vec<_> =
+            objects.iter().map(|(level, object)| (*level, self.output(self.target, object, None))).collect();
         let is_wrong = |output: &Result<String>| !output.as_ref().is_ok_and(|output| *output == expected);
         let Some((level, output)) = outputs.iter().find(|(_, output)| is_wrong(output)) else { return Verdict::Passes };
 
         let lines: Vec<_> = expected.lines().collect();
         if lines.len() > 1 && outputs.iter().all(|(_, output)| output.is_ok()) {
-            let differs = |&line: &usize| outputs.iter().flat_map(|(_, output)| output).any(|output| output.lines().nth(line) != Some(lines[line]));
+            let differs = |&line: &usize| {
+                outputs
+                    .iter()
+                    .flat_map(|(_, output)| output)
+                    .any(|output| output.lines().nth(line) != Some(lines[line]))
+            };
             return Verdict::Suspects((0..lines.len()).filter(differs).collect());
         }
         let others = [self.reference(self.target, 2, module), self.reference(host, 2, module)];
@@ -88,7 +97,8 @@ impl<'a> Judge<'a> {
     }
 
     fn output(&self, target: &Target, object: &Path, seconds: Option<&str>) -> Result<String> {
-        let (program, driver) = (object.with_extension(""), (self.campaign == Campaign::Generated).then(|| self.driver(target)));
+        let (program, driver) =
+            (object.with_extension(""), (self.campaign == Campaign::Generated).then(|| self.driver(target)));
         run(target.linker().arg(object).args(driver).args(["-lm", "-o"]).arg(&program))?;
         let mut runner = target.runner();
         if let Some(seconds) = seconds {

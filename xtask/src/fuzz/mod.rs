@@ -74,7 +74,8 @@ impl Campaign {
                 let source = path.with_extension("c");
                 run(Command::new("csmith").args(["--seed", &seed.to_string(), "-o"]).arg(&source).current_dir(folder))?;
                 let level = if seed % 2 == 1 { "-O2" } else { "-O0" };
-                let flags = [level, "-Xclang", "-disable-O0-optnone", "-I/usr/include/csmith", "-S", "-emit-llvm", "-o"];
+                let flags =
+                    [level, "-Xclang", "-disable-O0-optnone", "-I/usr/include/csmith", "-S", "-emit-llvm", "-o"];
                 run(target.clang().args(flags).arg(path).arg(&source))?;
             }
             Campaign::Stress => {
@@ -88,8 +89,14 @@ impl Campaign {
 impl Fuzz {
     /// Runs the campaign with its files in `folder`. The error lists each fault, and the command that repeats it.
     pub fn run(&self, folder: &Path) -> Result<()> {
-        let named = |name: &String| targets().find(|target| target.name == name).with_context(|| format!("no target is {name}"));
-        let chosen = if self.target.is_empty() { targets().collect() } else { self.target.iter().map(named).collect::<Result<Vec<_>>>()? };
+        let named = |name: &String| {
+            targets().find(|target| target.name == name).with_context(|| format!("no target is {name}"))
+        };
+        let chosen = if self.target.is_empty() {
+            targets().collect()
+        } else {
+            self.target.iter().map(named).collect::<Result<Vec<_>>>()?
+        };
         let mut faults = Vec::new();
         for target in chosen {
             let folder = folder.join(format!("{}-{}", self.campaign.name(), target.name));
@@ -115,7 +122,9 @@ impl Fuzz {
             self.campaign.write(seeds, judge.target, &module)?;
             match (judge.judge(&module), seeds) {
                 (Verdict::Passes, _) => passed += seeds.len(),
-                (Verdict::Fails { level, why }, &[seed]) => faults.push(self.report(judge, &module, seed, level, &why)?),
+                (Verdict::Fails { level, why }, &[seed]) => {
+                    faults.push(self.report(judge, &module, seed, level, &why)?)
+                }
                 (_, [_]) => undecided += 1,
                 (Verdict::Suspects(lines), _) => {
                     passed += seeds.len() - lines.len();

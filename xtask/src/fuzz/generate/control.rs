@@ -29,7 +29,8 @@ impl Generator {
     fn scope(&mut self, first: usize, types: &[Type]) -> Vec<Value> {
         let steps = self.rng.u32(..5);
         self.region(steps);
-        let results = types.iter().map(|&ty| if self.one_in(6) { self.constant(ty) } else { self.operand(ty) }).collect();
+        let results =
+            types.iter().map(|&ty| if self.one_in(6) { self.constant(ty) } else { self.operand(ty) }).collect();
         self.observe_unused(first);
         results
     }
@@ -53,7 +54,8 @@ impl Generator {
         cases.dedup();
         let arms: Vec<_> = (0..=cases.len().min(3)).map(|_| self.fresh_name("case")).collect();
         let label = |index: usize| &arms[(index + 1) % arms.len()];
-        let cases: String = cases.iter().enumerate().map(|(at, case)| format!(" {ty} {case}, label %{}", label(at))).collect();
+        let cases: String =
+            cases.iter().enumerate().map(|(at, case)| format!(" {ty} {case}, label %{}", label(at))).collect();
         self.line(format_args!("switch {value}, label %{} [{cases} ]", arms[0]));
         self.join(&arms);
     }
@@ -92,7 +94,8 @@ impl Generator {
         if self.rng.bool() {
             let (element, base) = (Type::int(self.pick(&[8, 16, 32, 64])), self.fresh_name("%v"));
             self.line(format_args!("{base} = getelementptr inbounds i8, ptr %in, i64 512"));
-            let address = self.define(element, format_args!("getelementptr inbounds {element}, ptr {base}, {counter}")).name;
+            let address =
+                self.define(element, format_args!("getelementptr inbounds {element}, ptr {base}, {counter}")).name;
             let loaded = self.define(element, format_args!("load {element}, ptr {address}"));
             self.offer(loaded);
         }
@@ -129,7 +132,8 @@ impl Generator {
             self.offer(live);
         }
         let (most, result) = (self.pick(&[3, 3, 14]), self.any_type());
-        let (name, result_attribute) = (self.fresh_name(&format!("@f{}.", self.seed)), self.extension_attribute(result));
+        let (name, result_attribute) =
+            (self.fresh_name(&format!("@f{}.", self.seed)), self.extension_attribute(result));
         let (mut arguments, mut parameters, mut values) = (String::new(), String::new(), Vec::new());
         for ty in self.some_types(most) {
             let (attribute, argument) = (self.extension_attribute(ty), self.operand_or_constant(ty));

@@ -20,7 +20,8 @@ impl Generator {
                 self.intrinsic("fma", &[&a, &b, &c])
             }
             5 | 6 => {
-                let (name, b) = (self.pick(&["copysign", "minnum", "maxnum", "minimum", "maximum"]), self.operand_or_constant(ty));
+                let (name, b) =
+                    (self.pick(&["copysign", "minnum", "maxnum", "minimum", "maximum"]), self.operand_or_constant(ty));
                 let (a, b) = (self.without_nan_bits(&a), self.without_nan_bits(&b));
                 let result = self.intrinsic(name, &[&a, &b]);
                 // These two may give either zero.

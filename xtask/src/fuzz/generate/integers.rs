@@ -2,14 +2,16 @@
 
 use super::{Generator, Type, Value, wrap};
 
-pub(super) const PREDICATES: &[&str] = &["eq", "ne", "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
+pub(super) const PREDICATES: &[&str] =
+    &["eq", "ne", "eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 
 impl Generator {
     pub(super) fn integer_operation(&mut self, ty: Type) -> Value {
         let a = self.operand(ty);
         match self.rng.u32(..32) {
             0..=9 => {
-                let (opcode, b) = (self.pick(&["add", "sub", "mul", "and", "and", "or", "xor"]), self.operand_or_constant(ty));
+                let (opcode, b) =
+                    (self.pick(&["add", "sub", "mul", "and", "and", "or", "xor"]), self.operand_or_constant(ty));
                 if self.one_in(6) { self.binary(opcode, &b, &a) } else { self.binary(opcode, &a, &b) }
             }
             10..=14 => {
@@ -29,7 +31,8 @@ impl Generator {
             }
             21 | 22 => self.bit_intrinsic(&a),
             23 => {
-                let (name, b) = (self.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]), self.operand_or_constant(ty));
+                let (name, b) =
+                    (self.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]), self.operand_or_constant(ty));
                 let (result, overflow) = self.with_overflow(name, &a, &b);
                 self.offer(overflow);
                 result
@@ -51,7 +54,8 @@ impl Generator {
     fn shift_amount(&mut self, ty: Type) -> Value {
         let width = i128::from(ty.bits);
         if ty.bits == 1 || !self.one_in(3) {
-            let amount = if self.one_in(3) { self.pick(&[1, 8, 16, 24, 32, 64, width - 1]) } else { self.rng.i128(0..width) };
+            let amount =
+                if self.one_in(3) { self.pick(&[1, 8, 16, 24, 32, 64, width - 1]) } else { self.rng.i128(0..width) };
             return Value::int(ty, amount % width);
         }
         let amount = self.operand(ty);
@@ -100,7 +104,8 @@ impl Generator {
     fn with_overflow(&mut self, name: &str, a: &Value, b: &Value) -> (Value, Value) {
         let (ty, flag) = (a.ty, a.ty.with_bits(1));
         let pair = format!("{{{ty}, {flag}}}");
-        let both = self.define(ty, format_args!("call {pair} @llvm.{name}.with.overflow.{}({a}, {b})", ty.suffix())).name;
+        let both =
+            self.define(ty, format_args!("call {pair} @llvm.{name}.with.overflow.{}({a}, {b})", ty.suffix())).name;
         let mut field = |ty, index| self.define(ty, format_args!("extractvalue {pair} {both}, {index}"));
         (field(ty, 0), field(flag, 1))
     }
@@ -127,7 +132,8 @@ impl Generator {
                 3 => self.intrinsic("abs", &[&result, &Value::int(Type::int(1), 0)]),
                 4 => self.intrinsic("umin", &[&result, &Value::int(wide, maximum)]),
                 _ => {
-                    let (capped, minimum) = (self.intrinsic("smin", &[&result, &Value::int(wide, maximum)]), self.pick(&[0, !maximum]));
+                    let (capped, minimum) =
+                        (self.intrinsic("smin", &[&result, &Value::int(wide, maximum)]), self.pick(&[0, !maximum]));
                     self.intrinsic("smax", &[&capped, &Value::int(wide, minimum)])
                 }
             };
@@ -146,7 +152,8 @@ impl Generator {
             3 => Value { ty: a.ty, name: self.pick(&["poison", "undef"]).into() },
             _ => self.promising(a).0,
         };
-        let (frozen, wide) = (self.define(source.ty, format_args!("freeze {source}")), source.ty.with_bits(source.ty.bits + 8));
+        let (frozen, wide) =
+            (self.define(source.ty, format_args!("freeze {source}")), source.ty.with_bits(source.ty.bits + 8));
         let extension = self.pick(&["zext", "sext"]);
         let extended = self.cast(extension, &frozen, wide);
         let high_bits = self.binary_with("ashr", &extended, source.ty.bits.into());
@@ -161,7 +168,8 @@ impl Generator {
     /// An operation with a poison flag, and the condition under which the flag is true.
     fn promising(&mut self, a: &Value) -> (Value, Value) {
         let (ty, zero) = (a.ty, Value::int(a.ty, 0));
-        let (flag, sign, extension, right_shift) = self.pick(&[("nsw", "s", "sext", "ashr"), ("nuw", "u", "zext", "lshr")]);
+        let (flag, sign, extension, right_shift) =
+            self.pick(&[("nsw", "s", "sext", "ashr"), ("nuw", "u", "zext", "lshr")]);
         let other = self.type_with_lanes(ty.lanes);
         let other = ty.with_bits(other.bits);
         match self.rng.u32(..9) {

@@ -23,7 +23,8 @@ impl Generator {
         let align = self.pick(&[1, 4, 16]);
         let offset = INDEX_REACH + self.rng.u32(..=limit.min(room)) / align * align;
         let address = self.address(base, offset);
-        let index = if self.one_in(5) { self.existing(|ty| ty.lanes == 0 && !ty.is_float && ty.bits > 5) } else { None };
+        let index =
+            if self.one_in(5) { self.existing(|ty| ty.lanes == 0 && !ty.is_float && ty.bits > 5) } else { None };
         let Some(index) = index else { return (address, align) };
         let masked = self.binary_with("and", &index, 15);
         let index = if self.rng.bool() { self.binary_with("sub", &masked, 8) } else { masked };

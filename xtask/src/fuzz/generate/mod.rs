@@ -74,7 +74,9 @@ impl Generator {
         let mut elements: Vec<Type> = (0..3).map(|_| Type::int(*rng.choice(USUAL_WIDTHS).unwrap())).collect();
         for (widths, odds) in [(ODD_WIDTHS, 3), (ODD_WIDTHS, 6), (WIDE_WIDTHS, 5), (WIDE_WIDTHS, 10)] {
             if rng.u32(..odds) == 0 && !(has_vectors && rng.u32(..3) > 0) {
-                elements.extend(rng.choice(widths).filter(|&&bits| !has_vectors || bits <= 128).map(|&bits| Type::int(bits)));
+                elements.extend(
+                    rng.choice(widths).filter(|&&bits| !has_vectors || bits <= 128).map(|&bits| Type::int(bits)),
+                );
             }
         }
         if rng.u32(..4) == 0 {
@@ -83,7 +85,8 @@ impl Generator {
         let mut lane_counts = vec![0];
         if has_vectors {
             let most = if elements.iter().any(|ty| ty.bits > 64) { 4 } else { 32 };
-            let (main, other) = (*rng.choice(LANE_COUNTS).unwrap().min(&most), *rng.choice(LANE_COUNTS).unwrap().min(&most));
+            let (main, other) =
+                (*rng.choice(LANE_COUNTS).unwrap().min(&most), *rng.choice(LANE_COUNTS).unwrap().min(&most));
             lane_counts.extend([main, main, main, main, other]);
         }
         let (body, helpers) = (Body::default(), String::new());
@@ -188,7 +191,20 @@ impl Generator {
 
     fn literal(&mut self, ty: Type) -> String {
         if ty.is_float {
-            ty.float_literal(self.pick(&[0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 2.5, -3.0, 0.375, 1000.0, 32768.0, f64::INFINITY]))
+            ty.float_literal(self.pick(&[
+                0.0,
+                -0.0,
+                1.0,
+                -1.0,
+                0.5,
+                2.0,
+                2.5,
+                -3.0,
+                0.375,
+                1000.0,
+                32768.0,
+                f64::INFINITY,
+            ]))
         } else {
             wrap(ty, self.number(ty.bits)).to_string()
         }
