@@ -24,7 +24,7 @@ impl Case {
 /// How the cases of a cluster are told apart.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Method {
-    /// There is only one.
+    /// They all have one target.
     Single,
     /// By a jump table.
     Table,
@@ -96,6 +96,18 @@ pub(super) fn partition(cases: &[Case], limits: Limits) -> Vec<Cluster> {
         first += count;
     }
     clusters
+}
+
+/// Joins neighbouring ranges with the same target, for a switch that never sees the values between them.
+pub(super) fn close_gaps(clusters: &mut Vec<Cluster>, cases: &[Case]) {
+    clusters.dedup_by(|next, kept| {
+        let target = |cluster: &Cluster| (cluster.method == Method::Single).then(|| cases[cluster.cases.start].target);
+        let joins = target(kept).is_some() && target(kept) == target(next);
+        if joins {
+            (kept.cases.end, kept.high, kept.chance) = (next.cases.end, next.high, kept.chance + next.chance);
+        }
+        joins
+    });
 }
 
 /// The most cases from the first on that masks tell apart in fewer steps than comparisons do.

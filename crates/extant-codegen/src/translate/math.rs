@@ -1,7 +1,7 @@
 //! Floating-point intrinsics that are not one generic opcode, and calls of the maths library that are.
 
-use extant_ir::{self as ir, Call, FloatPredicate, Intrinsic, Intrinsic::*, Opcode as Ir};
-use extant_mir::{Access, Leaf, Pred, Reg, SlotKind, Ty, op};
+use extant_ir::{self as ir, Call, FloatPredicate, Intrinsic, Intrinsic::*};
+use extant_mir::{Pred, Reg, Ty, op};
 use smallvec::smallvec;
 
 use super::Lowering;
@@ -64,17 +64,17 @@ fn intrinsic_for(stem: &[u8]) -> Option<(Intrinsic, usize)> {
 }
 
 /// Where the fields of a float are.
-struct Format {
+pub(super) struct Format {
     /// The bits of the smallest normal number.
     least_normal: u128,
-    infinity: u128,
+    pub infinity: u128,
     /// The bit that makes a NaN quiet.
     quiet: u128,
     sign: u128,
 }
 
 impl Format {
-    fn of(ty: Ty) -> Format {
+    pub fn of(ty: Ty) -> Format {
         // x87's format spells out the leading one.
         let (exponent_shift, leading_one) = match ty.bits() {
             16 => (10, 0),
@@ -280,52 +280,5 @@ impl Lowering<'_> {
             found = Some(found.map_or(is_within, |earlier| self.builder.binary(op::G_OR, earlier, is_within)));
         }
         found.unwrap_or_else(|| self.builder.add_constant(ty.with_bits(1), 0))
-    }
-
-    /// `llvm.experimental.constrained.*`: the plain operation, with its inputs and results [pinned](Self::pin).
-    pub(super) fn constrained(&mut self, application: &Application) -> Option<Regs> {
-        let operation = str::from_utf8(application.name).ok()?.split('.').nth(3)?;
-        let args: Regs = application.args.iter().map(|&arg| self.pin(arg)).collect();
-        let (&ty, flags) = (application.results.first()?, ir::Flags::NONE);
-        let result = match (operation, Ir::from_keyword(operation), &args[..]) {
-            ("fcmp" | "fcmps", _, &[a, b]) => {
-                let predicate = self.ir.md_string(application.call.args.get(2)?.as_metadata()?)?;
-                let predicate = FloatPredicate::from_keyword(str::from_utf8(predicate).ok()?)?;
-                if operation == "fcmps" {
-                    self.signal_if_unordered(a, b);
-                }
-                self.compare_floats(predicate, flags, a, b)
-            }
-            (_, Some(opcode), &[a, b]) if opcode.is_float_binary() => self.binary(opcode, flags, a, b),
-            (_, Some(opcode), &[a]) if (Ir::FpToUi..=Ir::FpExt).contains(&opcode) => self.unary(opcode, flags, ty, a),
-            _ => {
-                let intrinsic = Intrinsic::from_keyword(operation).filter(|found| (Sqrt..=Llrint).contains(found))?;
-                self.apply(intrinsic, &Application { args, results: smallvec![ty], ..*application })?[0]
-            }
-        };
-        Some(smallvec![self.pin(result)])
-    }
-
-    /// Raises "invalid" if `a` or `b` is a NaN, by subtracting infinity from itself.
-    fn signal_if_unordered(&mut self, a: Reg, b: Reg) {
-        let ty = self.builder.ty(a);
-        let is_unordered = self.compare_floats(FloatPredicate::Uno, ir::Flags::NONE, a, b);
-        let [infinity, zero] = [Format::of(ty).infinity, 0].map(|bits| self.constant_bits(ty, bits));
-        let chosen = self.builder.select(is_unordered, infinity, zero);
-        let chosen = self.pin(chosen);
-        let difference = self.builder.binary(op::G_FSUB, chosen, chosen);
-        self.pin(difference);
-    }
-
-    /// Passes `value` through volatile memory, so that no operation on it is folded, moved or dropped.
-    fn pin(&mut self, value: Reg) -> Reg {
-        let (ty, align_log2) = (self.builder.ty(value), self.target.stack_align_log2());
-        let slot = *self.pin.get_or_insert_with(|| self.builder.frame.add_slot(SlotKind::Local, 0, align_log2));
-        let size = &mut self.builder.frame.slots[slot].size;
-        *size = (*size).max(ty.bytes().into());
-        let address = self.builder.add_leaf(self.word, Leaf::Slot(slot, 0));
-        let access = Access { is_volatile: true, ..Access::plain(0, align_log2) };
-        self.store_value(value, address, access);
-        self.load_value(ty, address, access)
     }
 }

@@ -24,6 +24,7 @@ mod math;
 mod memory;
 mod protector;
 mod signature;
+mod strict;
 mod switch;
 mod symbols;
 mod usage;

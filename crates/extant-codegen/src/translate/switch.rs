@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use super::branches::weight;
-use super::clusters::{Case, Cluster, Limits, Method, normalize, partition};
+use super::clusters::{Case, Cluster, Limits, Method, close_gaps, normalize, partition};
 use super::control::{Destination, UNKNOWN};
 
 /// Up to this many clusters are tested one after the other.
@@ -75,8 +75,11 @@ impl Lowering<'_> {
         if cases.is_empty() {
             return self.jump(Destination::Ir(default));
         }
-        let clusters = partition(&cases, self.switch_limits());
+        let mut clusters = partition(&cases, self.switch_limits());
         let is_unreachable = ir.first_inst(default).is_some_and(|first| ir.body[first].opcode == Ir::Unreachable);
+        if is_unreachable {
+            close_gaps(&mut clusters, &cases);
+        }
         let is_unweighted = !is_profiled && cases.len() <= CHAIN_LENGTH;
         let switch = Switch { value, cases, default: (!is_unreachable).then_some(default), is_unweighted };
         self.search(
