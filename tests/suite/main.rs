@@ -5,6 +5,7 @@
 mod assembly;
 mod emission;
 mod encodings;
+mod expansions;
 mod files;
 mod fuzz;
 mod programs;
@@ -14,7 +15,7 @@ use libtest_mimic::{Arguments, Trial};
 
 fn main() {
     let modules: &[fn() -> Vec<Trial>] =
-        &[assembly::trials, emission::trials, encodings::trials, files::trials, fuzz::trials, programs::trials];
+        &[assembly::trials, emission::trials, encodings::trials, expansions::trials, files::trials, fuzz::trials, programs::trials];
     let trials = modules.iter().flat_map(|trials| trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

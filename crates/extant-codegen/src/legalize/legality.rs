@@ -55,7 +55,8 @@ pub enum FloatHome {
 pub enum Action {
     /// It stays, and the target selects it.
     Legal,
-    /// It is done in the next wider type; a conversion widens its `half`, or else its integer.
+    /// It is done in the next wider type; a conversion widens its `half`, or else its integer. An atomic
+    /// compare-exchange, `and`, `or` or `xor` of a byte or a half is done on the `i32` around it.
     Widen,
     /// It becomes simpler operations. A memory access becomes smaller ones, or one of an integer.
     Lower,

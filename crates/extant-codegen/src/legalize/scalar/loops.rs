@@ -9,14 +9,15 @@ use super::Walk;
 use crate::legalize::Emitter;
 
 impl Walk<'_> {
-    /// Runs `body` on the `initial` values, then on what it gives, `rounds` times in all.
-    fn repeat<const N: usize>(
+    /// Runs `body` on the `initial` values, then on those that it gives for as long as its condition holds. That is
+    /// expected to take `rounds`.
+    pub(super) fn repeat_while(
         &mut self,
         inst: Inst,
         rounds: u32,
-        initial: [Reg; N],
-        body: impl FnOnce(&mut Emitter, [Reg; N]) -> [Reg; N],
-    ) -> [Reg; N] {
+        initial: &[Reg],
+        body: impl FnOnce(&mut Emitter, &[Reg]) -> (Vec<Reg>, Reg),
+    ) -> Vec<Reg> {
         let emit = &mut self.emit;
         let before = emit.block_of(inst);
         if self.tables.blocks_with_loops.last() != Some(&before) {
@@ -26,23 +27,31 @@ impl Walk<'_> {
         (emit[header].frequency, emit[exit].frequency) = (frequency * rounds as f32, frequency);
         emit.emit(op::JUMP, (), Operand::edge(header));
 
-        let all_rounds = emit.add_constant(Ty::I32, rounds.into());
-        let mut open_phi = |first: Reg| {
-            let ty = emit.ty(first);
-            emit.value(op::PHI, ty, ())
-        };
-        let (rounds_left, state) = (open_phi(all_rounds), initial.map(open_phi));
-        let next_state = body(emit, state);
-        let fewer_rounds = emit.binary_with(op::G_ADD, rounds_left, -1);
-        let goes_on = emit.icmp_with(Pred::Ne, fewer_rounds, 0);
+        let state: Vec<Reg> = initial.iter().map(|&first| emit.add_reg_like(first)).collect();
+        let phis: Vec<Inst> = state.iter().map(|&current| emit.emit(op::PHI, current, ())).collect();
+        let (next_state, goes_on) = body(emit, &state);
         emit.emit(op::G_BRCOND, (), (goes_on, Operand::Edge(header, Weight(rounds)), Operand::Edge(exit, Weight(1))));
-
-        let carried = (0..N).map(|index| (state[index], initial[index], next_state[index]));
-        for (current, first, next) in carried.chain([(rounds_left, all_rounds, fewer_rounds)]) {
-            let phi = emit.producer(current).expect("a phi was just made for it");
+        for ((phi, &first), &next) in phis.into_iter().zip(initial).zip(&next_state) {
             emit.set_inputs(phi, &[first.into(), Operand::Block(before), next.into(), Operand::Block(header)]);
         }
         next_state
+    }
+
+    /// The same, for exactly `rounds`.
+    fn repeat<const N: usize>(
+        &mut self,
+        inst: Inst,
+        rounds: u32,
+        initial: [Reg; N],
+        body: impl FnOnce(&mut Emitter, [Reg; N]) -> [Reg; N],
+    ) -> [Reg; N] {
+        let all_rounds = self.emit.add_constant(Ty::I32, rounds.into());
+        let last = self.repeat_while(inst, rounds, &[&initial[..], &[all_rounds]].concat(), |emit, state| {
+            let next = body(emit, std::array::from_fn(|index| state[index]));
+            let rounds_left = emit.binary_with(op::G_ADD, state[N], -1);
+            ([&next[..], &[rounds_left]].concat(), emit.icmp_with(Pred::Ne, rounds_left, 0))
+        });
+        std::array::from_fn(|index| last[index])
     }
 
     /// Long multiplication, by one word of the second factor in each round.

@@ -11,6 +11,7 @@
 //! memory accesses and a few others deal with words; a narrow division is simply an extension, a division
 //! and a truncation. Phis get their inputs at the end.
 
+mod atomics;
 mod library;
 mod loops;
 mod memory;
@@ -256,6 +257,7 @@ impl Walk<'_> {
     fn act(&mut self, inst: Inst, query: &Query, action: Action) -> Visit {
         match action {
             Action::Legal => Some(Outcome::Done),
+            Action::Widen if query.access.bytes != 0 => self.widen_atomic(inst),
             Action::Widen if query.involves(Ty::F16) => self.widen(inst, Ty::F32),
             Action::Widen if query.involves(Ty::I32) => self.widen(inst, Ty::I64),
             Action::Widen => None,
