@@ -26,13 +26,17 @@ pub fn trials() -> Vec<Trial> {
 fn division() -> Result<()> {
     for (bits, &opcode) in (1..=8).flat_map(|bits| DIVISIONS.iter().map(move |opcode| (bits, opcode))) {
         let may_be_exact = matches!(opcode, G_SDIV | G_UDIV);
-        for (divisor, flags) in (1..1 << bits).flat_map(|divisor| [(divisor, Flags::empty()), (divisor, Flags::EXACT)]) {
+        for (divisor, flags) in (1..1 << bits).flat_map(|divisor| [(divisor, Flags::empty()), (divisor, Flags::EXACT)])
+        {
             if flags.is_empty() || may_be_exact {
                 let (mut before, inst) = single(opcode, Ty::int(bits), 1, Some(divisor));
                 before[inst].flags = flags;
                 let mut after = before.clone();
                 divide::run(&mut after, &Settings::default());
-                ensure!(after.insts(Block::ENTRY).all(|inst| after[inst].opcode() != opcode), "it still divides:\n{after}");
+                ensure!(
+                    after.insts(Block::ENTRY).all(|inst| after[inst].opcode() != opcode),
+                    "it still divides:\n{after}"
+                );
                 let results = [before.result(inst)];
                 refines(&before, &results, &after, &results, 1)?;
             }
@@ -56,7 +60,9 @@ impl Operations for Lacking {
 
 fn lower_and_widen() -> Result<()> {
     let groups = [(UNARY, 1, 8), (OVERFLOWING, 2, 5), (DIVISIONS, 2, 5), (OTHERS, 2, 5), (FUNNELS, 3, 4)];
-    for (&opcode, inputs, widest) in groups.iter().flat_map(|&(opcodes, n, widest)| opcodes.iter().map(move |op| (op, n, widest))) {
+    for (&opcode, inputs, widest) in
+        groups.iter().flat_map(|&(opcodes, n, widest)| opcodes.iter().map(move |op| (op, n, widest)))
+    {
         let mut expanded = 0;
         for (ty, way) in (1..=widest).flat_map(|bits| (0..4).map(move |way| (Ty::int(bits), way))) {
             let (before, inst) = single(opcode, ty, inputs, None);
@@ -96,7 +102,10 @@ fn refines(before: &Function, old: &[Reg], after: &Function, new: &[Reg], variab
         let inputs: Vec<i64> = (0..variables).map(|index| ty.signed(all >> (index * ty.bits()))).collect();
         if let Some(expected) = interpret(before, &inputs, old) {
             let found = interpret(after, &inputs, new);
-            ensure!(found.as_ref() == Some(&expected), "{inputs:?} gives {found:?}, not {expected:?}:\n{before}{after}");
+            ensure!(
+                found.as_ref() == Some(&expected),
+                "{inputs:?} gives {found:?}, not {expected:?}:\n{before}{after}"
+            );
         }
     }
     Ok(())
@@ -104,7 +113,8 @@ fn refines(before: &Function, old: &[Reg], after: &Function, new: &[Reg], variab
 
 /// The values of `outputs`, unless some instruction gives poison or is undefined.
 fn interpret(function: &Function, inputs: &[i64], outputs: &[Reg]) -> Option<Vec<i64>> {
-    let mut values: Vec<i64> = (0..function.reg_count()).map(|reg| function.constant(Reg::new(reg)).unwrap_or(0)).collect();
+    let mut values: Vec<i64> =
+        (0..function.reg_count()).map(|reg| function.constant(Reg::new(reg)).unwrap_or(0)).collect();
     values[..inputs.len()].copy_from_slice(inputs);
     for inst in function.insts(Block::ENTRY) {
         let value = |index| match function.inputs(inst).get(index) {

@@ -14,8 +14,15 @@ mod tools;
 use libtest_mimic::{Arguments, Trial};
 
 fn main() {
-    let modules: &[fn() -> Vec<Trial>] =
-        &[assembly::trials, emission::trials, encodings::trials, expansions::trials, files::trials, fuzz::trials, programs::trials];
+    let modules: &[fn() -> Vec<Trial>] = &[
+        assembly::trials,
+        emission::trials,
+        encodings::trials,
+        expansions::trials,
+        files::trials,
+        fuzz::trials,
+        programs::trials,
+    ];
     let trials = modules.iter().flat_map(|trials| trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
