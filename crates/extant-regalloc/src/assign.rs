@@ -1,7 +1,7 @@
 //! The main loop: gives each piece a register, evicts lighter pieces for it, or splits it.
 //!
-//! Long pieces choose first, since short ones fit in the holes that they leave. A piece that fails waits
-//! until all others have had their turn, so that it is split around interference that is really there.
+//! Pieces of several blocks choose first, since local ones fit in the holes that they leave. A piece that fails
+//! waits until all others have had their turn, so that it is split around interference that is really there.
 //! The loop ends because a piece evicts only lighter ones, and each split makes smaller pieces.
 
 use std::collections::BinaryHeap;
@@ -102,7 +102,13 @@ impl Assigner<'_> {
             }
             let is_coalesced = |used: &Use| matches!((used.kind, used.hint), (Kind::MoveIn | Kind::MoveOut, Hint::Like(other)) if webs.leader(other) == web);
             let all_uses = webs.members(web).flat_map(|value| uses.of(value)).copied();
-            let piece = self.state.pieces.add_web(values, web, segments, all_uses.filter(|used| !is_coalesced(used)));
+            let piece = self.state.pieces.add_web(
+                self.order,
+                values,
+                web,
+                segments,
+                all_uses.filter(|used| !is_coalesced(used)),
+            );
             if self.is_local(piece) && !self.state.pieces[piece].has_fixed_hint && !self.is_group(piece) {
                 self.state.local.push(piece);
             } else {
@@ -124,12 +130,13 @@ impl Assigner<'_> {
             && pieces.uses(piece).iter().any(|used| used.kind == Kind::Hold && matches!(used.hint, Hint::Around(..)))
     }
 
+    /// Queues `piece`: groups first, then those with a fixed hint, then those of several blocks; each by weight.
     pub fn enqueue(&mut self, piece: PieceId) {
         let data = &self.state.pieces[piece];
         let rank = u32::from(self.is_group(piece)) << 2
             | u32::from(data.has_fixed_hint) << 1
             | u32::from(!self.is_local(piece));
-        self.state.urgent.push((rank << 29 | data.length.min((1 << 29) - 1), piece));
+        self.state.urgent.push((rank << 29 | data.weight.to_bits() >> 2, piece));
     }
 
     /// The family of `piece`, and the members that it may have.
@@ -270,7 +277,7 @@ impl Assigner<'_> {
         let ranges = if self.is_local(piece) { split::within_block(self, piece) } else { split::by_block(self, piece) };
         self.mark_split(piece);
         for range in ranges {
-            if let Some(part) = self.state.pieces.carve(self.values, piece, &[range], MOST_GENERATIONS) {
+            if let Some(part) = self.state.pieces.carve(self.order, self.values, piece, &[range], MOST_GENERATIONS) {
                 self.enqueue(part);
             }
         }

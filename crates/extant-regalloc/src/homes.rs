@@ -73,6 +73,8 @@ pub struct Homes {
     pairs: Vec<(u32, Stay)>,
     /// The values that are not in one register all their lives.
     pub wandering: Vec<Value>,
+    /// The split webs that may need a slot, with it.
+    pub spilled_webs: Vec<(Value, u32)>,
     /// The start and the end of each web that may need a slot.
     events: Vec<(Point, bool, Value)>,
     free_slots: Vec<Vec<u32>>,
@@ -137,6 +139,7 @@ impl Homes {
     ) {
         slots.slots.clear();
         self.events.clear();
+        self.spilled_webs.clear();
         for web in self.wandering.iter().filter(|&&value| !values[value].is_free()).map(|&value| webs.leader(value)) {
             let segments = webs.segments(liveness, web);
             self.events.extend([(segments[0].start, true, web), (segments[segments.len() - 1].end, false, web)]);
@@ -150,6 +153,9 @@ impl Homes {
             let free = &mut self.free_slots[family as usize];
             if is_start {
                 let slot = free.pop().unwrap_or_else(|| slots.add(function.machine.class(RegClass(family)).bytes));
+                if webs.members(web).all(|value| self.has_stays(value)) {
+                    self.spilled_webs.push((web, slot));
+                }
                 for value in webs.members(web) {
                     let home = &mut self.values[value.0 as usize];
                     if home.has_stays {
@@ -172,11 +178,6 @@ impl Homes {
 
     pub fn has_stays(&self, value: Value) -> bool {
         self.values[value.0 as usize].has_stays
-    }
-
-    /// Where a wandering value is when it is in no register.
-    pub fn rest(&self, value: Value) -> Home {
-        self.values[value.0 as usize].rest
     }
 
     /// Where `value`, which is live at `point`, is then.

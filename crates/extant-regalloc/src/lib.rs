@@ -19,6 +19,7 @@ mod pieces;
 mod region;
 mod registers;
 mod rewrite;
+mod spills;
 mod split;
 mod uses;
 mod values;
@@ -69,6 +70,7 @@ pub struct Allocator {
     homes: homes::Homes,
     slots: homes::Slots,
     connections: connect::Connections,
+    spills: spills::Spills,
     sequencer: parallel::Sequencer,
     splitter: EdgeSplitter,
     folded: Vec<(Inst, usize)>,
@@ -89,6 +91,7 @@ impl Allocator {
             homes: Default::default(),
             slots: Default::default(),
             connections: Default::default(),
+            spills: Default::default(),
             sequencer: Default::default(),
             splitter: Default::default(),
             folded: Vec::new(),
@@ -121,7 +124,8 @@ impl Allocator {
         homes.compute(order, values, liveness, webs, assignment);
         let may_share_slots = uses.second_returns.is_empty() && !function.frame.calls_returns_twice;
         homes.give_slots(function, values, liveness, webs, slots, may_share_slots);
-        connect::Connector { function, order, values, liveness, homes, found: &mut self.connections }.run(&flow.cfg);
+        connect::Connector { function, order, values, uses, liveness, webs, homes, found: &mut self.connections }
+            .run(&flow.cfg, &mut self.spills);
         let (busy, unsaved) = (&occupancy.busy, assignment.unsaved);
         let (sequencer, folded) = (&mut self.sequencer, &mut self.folded);
         rewrite::Rewriter { function, order, registers, values, homes, busy, unsaved, slots, sequencer, folded }

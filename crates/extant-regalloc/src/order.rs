@@ -28,9 +28,18 @@ pub struct Stretch {
     /// The point after its terminator.
     pub end: Point,
     pub frequency: f32,
+    /// What it costs others if a piece holds a register for one point of the block. It grows more slowly than the
+    /// frequency, since they can often go around a hot block, and frequencies are guesses.
+    rent: f32,
+    /// The rent for all the points before it.
+    rent_before: f64,
 }
 
 impl Stretch {
+    fn rent_until(&self, point: Point) -> f64 {
+        self.rent_before + f64::from(self.rent) * f64::from(point - self.start)
+    }
+
     /// The first gap inside the block.
     pub fn first_gap(&self) -> Point {
         self.start + 2
@@ -70,7 +79,9 @@ impl Order {
     /// Adds the label of the next block.
     pub fn begin_block(&mut self, function: &Function, cfg: &Cfg, block: Block) {
         let frequency = function[block].frequency.max(FREQUENCIES.0).min(FREQUENCIES.1);
-        self.blocks.push(Stretch { block, start: self.end(), end: self.end(), frequency });
+        let rent_before = self.blocks.last().map_or(0.0, |last| last.rent_until(last.end));
+        let rent = frequency.sqrt();
+        self.blocks.push(Stretch { block, start: self.end(), end: self.end(), frequency, rent, rent_before });
         self.push(function.first(block).expect("a block has a terminator"));
         for &from in cfg.predecessors(block).iter().filter(|&&from| cfg.is_reachable(from)) {
             self.predecessors.push(cfg.position(from));
@@ -127,6 +138,16 @@ impl Order {
     #[inline]
     pub fn successors(&self, rank: Rank) -> &[Rank] {
         self.successors.get(rank as usize)
+    }
+
+    /// What it costs to hold a register over `points`.
+    #[inline]
+    pub fn rent(&self, points: Range<Point>) -> f32 {
+        let first = self.block_at(points.start);
+        if points.end <= first.end {
+            return first.rent * points.len() as f32;
+        }
+        ((self.block_at(points.end - 1).rent_until(points.end) - first.rent_until(points.start)) as f32).max(first.rent)
     }
 
     /// Whether code on this edge needs a block of its own.

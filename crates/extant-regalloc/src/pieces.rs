@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut, Range};
 use extant_mir::PhysReg;
 
 use crate::liveness::Segment;
-use crate::order::Point;
+use crate::order::{Order, Point};
 use crate::uses::{Hint, Kind, Use};
 use crate::values::{Value, Values};
 
@@ -33,7 +33,7 @@ pub struct Piece {
     pub length: u32,
     /// The total frequency of its uses: about what it would cost to keep it in memory.
     pub traffic: f32,
-    /// A piece may evict only lighter ones.
+    /// Its traffic for each unit of rent. A piece may evict only lighter ones.
     pub weight: f32,
     pub register: Option<PhysReg>,
     /// How many splits by region lie between its web and it.
@@ -95,6 +95,7 @@ impl Pieces {
     /// Adds the piece that is all of `web`.
     pub fn add_web(
         &mut self,
+        order: &Order,
         values: &Values,
         web: Value,
         segments: &[Segment],
@@ -107,12 +108,13 @@ impl Pieces {
         if !self.uses[first_use..].is_sorted_by_key(key) {
             self.uses[first_use..].sort_by_key(key);
         }
-        self.finish(values, web, 0, first_segment, first_use)
+        self.finish(order, values, web, 0, first_segment, first_use)
     }
 
     /// Adds the piece that is what `parent` has within the sorted `ranges`, if that is anything.
     pub fn carve(
         &mut self,
+        order: &Order,
         values: &Values,
         parent: PieceId,
         ranges: &[Range<Point>],
@@ -139,12 +141,13 @@ impl Pieces {
             self.uses.extend_from_within(uses.start..uses.start + count);
         }
         (self.segments.len() > first_segment)
-            .then(|| self.finish(values, self[parent].web, generation, first_segment, first_use))
+            .then(|| self.finish(order, values, self[parent].web, generation, first_segment, first_use))
     }
 
     /// Makes a piece of the last segments and uses, without the uses that the segments do not cover.
     fn finish(
         &mut self,
+        order: &Order,
         values: &Values,
         web: Value,
         generation: u8,
@@ -191,7 +194,8 @@ impl Pieces {
         self.uses.truncate(piece.uses.end as usize);
         piece.weight = if demanded_points < piece.length {
             let discount = if values[web].is_free() { 0.5 } else { 1.0 };
-            discount * piece.traffic / (piece.length as f32 + LENGTH_BIAS)
+            let rent: f32 = segments.iter().map(|segment| order.rent(segment.start..segment.end)).sum();
+            discount * piece.traffic / (rent * (1.0 + LENGTH_BIAS / piece.length as f32))
         } else if demands > 1 {
             TIGHT
         } else {

@@ -20,7 +20,7 @@ use crate::registers::{Members, ones};
 use crate::uses::{Kind, Use};
 
 /// How many of the most promising registers are tried.
-const CANDIDATES: usize = 4;
+const CANDIDATES: usize = 8;
 
 /// How often each junction may change its mind, on average.
 const PATIENCE: usize = 10;
@@ -115,10 +115,13 @@ impl Regions {
         self.find_ranges(assigner, piece, assigner.registers.member_units(family)[member]);
         let generation = assigner.state.pieces[piece].generation + 1;
         assigner.mark_split(piece);
-        if let Some(region) = assigner.state.pieces.carve(assigner.values, piece, &self.inside, generation) {
+        if let Some(region) =
+            assigner.state.pieces.carve(assigner.order, assigner.values, piece, &self.inside, generation)
+        {
             assigner.assign(region, assigner.registers.register(family, member));
         }
-        if let Some(rest) = assigner.state.pieces.carve(assigner.values, piece, &self.outside, generation)
+        if let Some(rest) =
+            assigner.state.pieces.carve(assigner.order, assigner.values, piece, &self.outside, generation)
             && !assigner.state.pieces.uses(rest).is_empty()
         {
             assigner.enqueue(rest);
@@ -194,17 +197,15 @@ impl Regions {
                     let span = self.spans.len() as u32;
                     self.passage_pairs.extend([(entry.node, (exit.node, span)), (exit.node, (entry.node, span))]);
                 }
-                (next_use, start) = (own.end, {
-                    let frequency = block.frequency;
-                    self.spans.push(Span {
-                        points: start..end,
-                        uses: own,
-                        frequency,
-                        busy: all,
-                        borders: [entry, exit],
-                    });
-                    end
+                let frequency = block.frequency;
+                self.spans.push(Span {
+                    points: start..end,
+                    uses: own.clone(),
+                    frequency,
+                    busy: all,
+                    borders: [entry, exit],
                 });
+                (next_use, start) = (own.end, end);
             }
         }
         self.passages.group(self.nodes.len(), &self.passage_pairs);
@@ -250,10 +251,12 @@ impl Regions {
         }
         for span in self.spans.iter().filter(|span| !span.is_passage() || span.busy & units != 0) {
             for border in span.borders.iter().flatten() {
-                self.nodes[border.node as usize].bias += match () {
-                    () if border.busy_at & units != 0 => f32::NEG_INFINITY,
-                    () if span.uses.is_empty() || border.busy_near & units != 0 => -span.frequency,
-                    () => span.frequency,
+                self.nodes[border.node as usize].bias += if border.busy_at & units != 0 {
+                    f32::NEG_INFINITY
+                } else if span.uses.is_empty() || border.busy_near & units != 0 {
+                    -span.frequency
+                } else {
+                    span.frequency
                 };
             }
         }
