@@ -2,7 +2,9 @@
 
 mod abi;
 mod architecture;
+mod costs;
 mod emit;
+mod facts;
 mod expand;
 mod features;
 mod fields;

@@ -3,6 +3,9 @@
 use extant_mir::{ControlFlow, EdgeSplitter, Fault, Function, Origin, Stage, Verifier};
 use extant_regalloc::Allocator;
 
+use crate::combine::{Combiner, Stage};
+use crate::extensions::ExtensionRemover;
+use crate::journal::Journal;
 use crate::legalize::divide;
 use crate::legalize::scalar::Legalizer;
 use crate::legalize::vector::VectorLegalizer;
@@ -15,6 +18,8 @@ pub struct Context {
     pub function: Function,
     /// Its control flow: true before and after each pass that works on SSA form.
     pub flow: ControlFlow,
+    /// What the passes did to extensions, if anyone wants to know.
+    pub journal: Journal,
     allocator: Allocator,
     verifier: Verifier,
     passes: Passes,
@@ -24,9 +29,11 @@ pub struct Context {
 #[derive(Debug, Default)]
 struct Passes {
     frequencies: frequency::Frequencies,
+    combiner: Combiner,
     vectors: VectorLegalizer,
     scalars: Legalizer,
     select: select::Select,
+    extensions: ExtensionRemover,
     splitter: EdgeSplitter,
     induction: induction::Induction,
     hoist: motion::Hoist,
@@ -43,6 +50,7 @@ impl Context {
         Context {
             function: Function::new(target.machine()),
             flow: ControlFlow::default(),
+            journal: Journal::default(),
             allocator: Allocator::new(target.machine()),
             verifier: Verifier::default(),
             passes: Passes::default(),
@@ -116,20 +124,27 @@ fn done(pass: impl FnOnce()) -> Result<(), Unsupported> {
     Ok(())
 }
 
+fn combine(c: &mut Context, target: &dyn Target, stage: Stage) -> Result<(), Unsupported> {
+    done(|| c.passes.combiner.run(&mut c.function, &mut c.flow, target, stage, &mut c.journal))
+}
+
 /// From generic MIR, as translated from IR, to one machine instruction for each MIR instruction.
 pub const PASSES: &[Pass] = &[
     // Generic MIR, of any type.
     required("frequencies", |c, _, _| done(|| c.passes.frequencies.run(&mut c.function, &c.flow))),
+    optional("combine", |c, target, _| combine(c, target, Stage::BeforeLegalization)),
     optional("divide-by-constants", |c, _, settings| done(|| divide::run(&mut c.function, settings))),
     required("legalize-vectors", |c, target, _| c.passes.vectors.run(&mut c.function, &c.flow, target)),
     required("legalize", |c, target, _| c.passes.scalars.run(&mut c.function, &mut c.flow, target)),
     // Generic MIR, of legal types.
+    optional("combine-legal", |c, target, _| combine(c, target, Stage::AfterLegalization)),
     optional("preheaders", |c, _, _| {
         done(|| motion::add_preheaders(&mut c.function, &mut c.flow, &mut c.passes.splitter))
     }),
     optional("induction", |c, target, _| done(|| c.passes.induction.run(&mut c.function, &c.flow, target))),
     required("select", |c, target, settings| c.passes.select.run(&mut c.function, &c.flow, target, settings)),
     // Target MIR, in SSA form.
+    optional("remove-extensions", |c, target, _| done(|| c.passes.extensions.run(&mut c.function, &c.flow, target, &mut c.journal))),
     optional("hoist", |c, _, _| done(|| c.passes.hoist.run(&mut c.function, &c.flow))),
     optional("share", |c, _, _| done(|| c.passes.share.run(&mut c.function, &c.flow))),
     optional("sink", |c, _, _| done(|| c.passes.sink.run(&mut c.function, &c.flow))),

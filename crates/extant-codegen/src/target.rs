@@ -4,6 +4,8 @@ use extant_mir::Machine;
 
 use crate::allocate::Allocation;
 use crate::calls::Abi;
+use crate::combine::Costs;
+use crate::extensions::BitFacts;
 use crate::emit::Emission;
 use crate::frame::Frames;
 use crate::induction::Addressing;
@@ -20,7 +22,9 @@ pub trait Target:
     Abi
     + Addressing
     + Allocation
+    + BitFacts
     + Branches
+    + Costs
     + Emission
     + Frames
     + Legality

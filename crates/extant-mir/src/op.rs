@@ -14,6 +14,10 @@ crate::instructions! {
     PHI [];
     /// `to = from`: moves a whole register, and creates no fact. After selection the types may differ.
     COPY [];
+    /// `to = from, #width`: a [`COPY`] that states what a [`G_ASSERT_ZEXT`] did, until extensions have been removed.
+    KNOWN_ZEXT [];
+    /// The same for a [`G_ASSERT_SEXT`].
+    KNOWN_SEXT [];
     /// `value =` whatever the register holds.
     UNDEFINED [CHEAP];
     /// `part = whole, #index`: one of the [parts](crate::RegDesc::parts) of a register.

@@ -27,9 +27,20 @@ pub trait BitFacts {
     /// machine instructions should be one opcode until registers are allocated.
     fn state(&self, function: &Function, inst: Inst, statement: &mut Statement);
 
-    /// Another instruction that could stand for `inst`, with other high bits in its result.
-    fn variant(&self, function: &Function, inst: Inst) -> Option<Variant>;
+    /// Whether an instruction with `opcode` is worth a look to see if it only extends or masks a register.
+    fn may_only_extend(&self, opcode: Opcode) -> bool;
+
+    /// Other instructions that could stand for `inst`, with other high bits in their results.
+    fn variants(&self, function: &Function, inst: Inst) -> Variants;
+
+    /// Whether any variant [is better](Variant::is_better).
+    fn has_better_variants(&self) -> bool {
+        false
+    }
 }
+
+/// The variants of one instruction.
+pub type Variants = smallvec::SmallVec<[Variant; 2]>;
 
 /// An instruction with the same operands as another and no more cost, such as `lwu` for `lw` or `add` for `addw`.
 #[derive(Clone, Copy, Debug)]

@@ -53,7 +53,7 @@ impl Select {
                 let previous = function.previous(inst);
                 if function.is_dead(inst) {
                     erase_with_inputs(function, inst);
-                } else if function[inst].opcode().is_generic() && !select_copy(function, inst) {
+                } else if function[inst].opcode().is_generic() && !select_copy(function, inst, settings) {
                     let builder = function.before(inst);
                     target.select(&mut Selector { builder, usage: &self.usage, block, settings }, inst)?;
                     erase_with_inputs(function, inst);
@@ -79,9 +79,13 @@ fn erase_with_inputs(function: &mut Function, inst: Inst) {
 }
 
 /// Turns `inst` into a copy, if it leaves the bits of a register as they are.
-fn select_copy(function: &mut Function, inst: Inst) -> bool {
+fn select_copy(function: &mut Function, inst: Inst, settings: &Settings) -> bool {
     let source = match function[inst].opcode() {
         op::G_TRUNC | op::G_ANYEXT if !function.ty(function.result(inst)).is_vector() => function.input(inst, 0),
+        assert @ (op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT) if settings.optimize => {
+            function.set_opcode(inst, if assert == op::G_ASSERT_ZEXT { op::KNOWN_ZEXT } else { op::KNOWN_SEXT });
+            return true;
+        }
         op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT => function.input(inst, 0),
         op::G_FREEZE => match function.input(inst, 0) {
             source if function.leaf(source) == Some(Leaf::Undefined) => function.add_constant(function.ty(source), 0),

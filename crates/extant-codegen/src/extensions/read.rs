@@ -1,0 +1,102 @@
+//! Which bits of whole registers selected code reads. Only constants are leaned on.
+
+use extant_bits::{ALL, DemandSolver, low_bits};
+use extant_mir::{Flags, Function, Inst, Properties, Reg, Users, op};
+
+use super::statement::{BitFacts, Statement};
+use super::{Slice, general_result, is_move};
+
+/// A bit beyond any register.
+const VISITED: u128 = 1 << 127;
+
+/// The bits that are read of some registers, and of all that depend on them.
+#[derive(Default)]
+pub struct Read {
+    users: Users,
+    slice: Slice,
+    /// The users of the slice whose results are not in it.
+    ends: Vec<Inst>,
+    solver: DemandSolver,
+    /// The bits of a register.
+    all: u128,
+}
+
+/// Calls `read` with each register that `inst` reads and the bits of it that matter, if `demanded` bits of its first
+/// result do.
+fn transfer(
+    function: &Function,
+    target: &dyn BitFacts,
+    statement: &mut Statement,
+    inst: Inst,
+    demanded: u128,
+    mut read: impl FnMut(Reg, u128),
+) {
+    if is_move(function, inst) {
+        return function.input_regs(inst).for_each(|input| read(input, demanded));
+    }
+    statement.read(target, function, inst);
+    let has_more_results = function.results(inst).len() > 1;
+    statement.backward(demanded, has_more_results || function[inst].flags.contains(Flags::FEEDS_FLAGS), |index, bits| {
+        if let Some(input) = function.inputs(inst)[index].as_reg() {
+            read(input, bits);
+        }
+    });
+}
+
+/// The result of `inst`, if what is read of it can lessen what `inst` reads.
+fn passed_on(function: &Function, inst: Inst) -> Option<Reg> {
+    let is_opaque = function[inst].has(Properties::LOADS) || matches!(function[inst].opcode(), op::KNOWN_ZEXT | op::KNOWN_SEXT);
+    general_result(function, inst).filter(|_| !is_opaque && !function[inst].has_effects() && function.results(inst).len() == 1)
+}
+
+impl Read {
+    pub fn solve(&mut self, function: &Function, target: &dyn BitFacts, statement: &mut Statement, wanted: impl Iterator<Item = Reg>) {
+        let slice = &mut self.slice;
+        slice.clear(function);
+        wanted.for_each(|reg| slice.add(reg));
+        if slice.regs.is_empty() {
+            return;
+        }
+        self.users.compute(function);
+        self.ends.clear();
+        let mut next = 0;
+        while let Some(&reg) = slice.regs.get(next) {
+            for &user in self.users.of(reg) {
+                match passed_on(function, user) {
+                    Some(result) => slice.add(result),
+                    None => self.ends.push(user),
+                }
+            }
+            next += 1;
+        }
+        self.ends.sort_unstable();
+        self.ends.dedup();
+        let mut pass = |inst, demanded, solver: &mut DemandSolver| {
+            transfer(function, target, statement, inst, demanded, |input, bits| {
+                slice.number(input).into_iter().for_each(|number| solver.demand(number, bits));
+            });
+        };
+        self.solver.reset(slice.regs.len());
+        self.ends.iter().for_each(|&end| pass(end, ALL, &mut self.solver));
+        // An instruction may read its inputs even if nothing reads its result, so each is visited at least once.
+        (0..slice.regs.len() as u32).for_each(|number| self.solver.demand(number, VISITED));
+        self.solver.solve((0..slice.regs.len() as u32).rev(), |number, demanded, solver| {
+            function.producer(slice.regs[number as usize]).into_iter().for_each(|inst| pass(inst, demanded, solver));
+        });
+        self.all = low_bits(function.machine.word.bits());
+    }
+
+    /// The bits that are read of a register that was solved for.
+    pub fn bits(&self, reg: Reg) -> u128 {
+        self.slice.number(reg).map_or(ALL, |number| self.solver.get(number)) & self.all
+    }
+
+    /// The first instruction that reads some of `bits` of `reg`, and which of them it reads.
+    pub fn reader(&self, function: &Function, target: &dyn BitFacts, statement: &mut Statement, reg: Reg, bits: u128) -> Option<(Inst, u128)> {
+        self.users.of(reg).iter().find_map(|&user| {
+            let (demanded, mut read) = (passed_on(function, user).map_or(ALL, |result| self.bits(result)), 0);
+            transfer(function, target, statement, user, demanded, |input, some| read |= if input == reg { some & bits } else { 0 });
+            (read != 0).then_some((user, read))
+        })
+    }
+}
