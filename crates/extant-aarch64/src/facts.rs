@@ -38,7 +38,7 @@ impl BitFacts for Aarch64 {
             LDRS_W => return smallvec![variant(LDR, shape, bits), variant(LDRS_X, shape, 32)],
             LDRS_X => return smallvec![variant(LDR, shape, bits), variant(LDRS_W, shape, 32)],
             ADD | SUB | AND | ORR | EOR | BIC | ORN | EON => inputs[2].imm() < Shift::Lsl.by(32),
-            ADD_IMM | SUB_IMM => inputs[0].as_reg().is_some(),
+            ADD_IMM | SUB_IMM => !matches!(inputs[0], Operand::Slot(..)),
             LSL_IMM => inputs[1].imm() < 32,
             MUL | MADD | MSUB | CSEL | CSINC | CSINV | CSNEG => true,
             _ => false,
@@ -215,7 +215,7 @@ impl Terms<'_> {
         self.s.plain(computes, result_width, Above::Zeros);
         if matches!(opcode, LDR | LDRS_W | LDRS_X | STR) {
             let index = usize::from(opcode == STR) + 1;
-            if self.inputs[index].as_reg().is_some() {
+            if matches!(self.inputs[index], Operand::Reg(..) | Operand::Phys(_)) {
                 self.s.reads_input(index, Extend::split(self.imm(index + 1)).0.bits());
             }
         }
@@ -244,7 +244,9 @@ impl Terms<'_> {
                 self.s.compares(value, zero);
                 self.s.branches_if(if opcode == TBZ { Predicate::Sge } else { Predicate::Slt });
             }
-            B_COND => predicate(Cond(self.imm(0) as u8)).into_iter().for_each(|predicate| self.s.branches_if(predicate)),
+            B_COND => {
+                predicate(Cond(self.imm(0) as u8)).into_iter().for_each(|predicate| self.s.branches_if(predicate))
+            }
             _ => {}
         }
     }

@@ -144,7 +144,9 @@ pub const PASSES: &[Pass] = &[
     optional("induction", |c, target, _| done(|| c.passes.induction.run(&mut c.function, &c.flow, target))),
     required("select", |c, target, settings| c.passes.select.run(&mut c.function, &c.flow, target, settings)),
     // Target MIR, in SSA form.
-    optional("remove-extensions", |c, target, _| done(|| c.passes.extensions.run(&mut c.function, &c.flow, target, &mut c.journal))),
+    optional("remove-extensions", |c, target, _| {
+        done(|| c.passes.extensions.run(&mut c.function, &c.flow, target, &mut c.journal))
+    }),
     optional("hoist", |c, _, _| done(|| c.passes.hoist.run(&mut c.function, &c.flow))),
     optional("share", |c, _, _| done(|| c.passes.share.run(&mut c.function, &c.flow))),
     optional("sink", |c, _, _| done(|| c.passes.sink.run(&mut c.function, &c.flow))),

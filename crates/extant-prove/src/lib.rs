@@ -5,6 +5,7 @@
 
 mod function;
 mod refinement;
+pub mod rules;
 pub mod semantics;
 mod solver;
 mod term;

@@ -59,7 +59,7 @@ fn commuted(rule: &Rule) -> Vec<Rule> {
     for node in 0..=rule.root {
         let Some(operation) = rule.operation(node).filter(|operation| operation.operator.commutes()) else { continue };
         let (left, right) = (operation.operands[0], operation.operands[1]);
-        if left == right || matches!(rule.nodes[right].kind, NodeKind::Constant | NodeKind::Number(_)) {
+        if left == right || matches!(rule.nodes[right].kind, NodeKind::Constant(_) | NodeKind::Number(_)) {
             continue;
         }
         for index in 0..versions.len() {
@@ -112,8 +112,8 @@ impl<'r> Writer<'r> {
         }
         self.line(&format!("let _v{node} = {source};"));
         match &self.rule.nodes[node].kind {
-            NodeKind::Value => {}
-            NodeKind::Constant => {
+            NodeKind::Value(_) => {}
+            NodeKind::Constant(_) => {
                 self.line(&format!("let Some(_c{node}) = _v{node}.constant() else {{ break 'rule }};"))
             }
             NodeKind::Number(number) => {
@@ -217,7 +217,7 @@ impl<'r> Writer<'r> {
                         _ => format!("cx.build(inst, {opcode}, {}, inputs, {flags})", ty(node)),
                     }
                 }
-                NodeKind::Value | NodeKind::Constant => continue,
+                NodeKind::Value(_) | NodeKind::Constant(_) => continue,
             };
             self.line(&format!("let r{node} = {value};"));
         }

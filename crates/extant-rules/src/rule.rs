@@ -41,9 +41,9 @@ pub struct Node {
 #[derive(Clone, Debug)]
 pub enum NodeKind {
     /// Any value: a name in lower case.
-    Value,
+    Value(String),
     /// Any constant: a name in upper case.
-    Constant,
+    Constant(String),
     /// The constant with the low bits of this number.
     Number(Number),
     /// The result of an instruction.
@@ -164,7 +164,8 @@ impl Reader {
                 Some(Number::Value(node)) => return Ok(node),
                 None if in_pattern => {
                     let is_constant = name.starts_with(char::is_uppercase);
-                    let node = self.add(if is_constant { NodeKind::Constant } else { NodeKind::Value });
+                    let kind = if is_constant { NodeKind::Constant } else { NodeKind::Value };
+                    let node = self.add(kind(name.clone()));
                     self.names
                         .push((name.clone(), if is_constant { Number::Constant(node) } else { Number::Value(node) }));
                     return Ok(node);

@@ -58,14 +58,21 @@ pub fn by_producer_alone(function: &Function, target: &dyn BitFacts, statement: 
 }
 
 impl Known {
-    pub fn solve(&mut self, function: &Function, target: &dyn BitFacts, statement: &mut Statement, wanted: impl Iterator<Item = Reg>) {
+    pub fn solve(
+        &mut self,
+        function: &Function,
+        target: &dyn BitFacts,
+        statement: &mut Statement,
+        wanted: impl Iterator<Item = Reg>,
+    ) {
         let (slice, word) = (&mut self.slice, function.machine.word.bits());
         slice.clear(function);
         wanted.for_each(|reg| slice.add(reg));
         let mut next = 0;
         while let Some(&reg) = slice.regs.get(next) {
             let has_stated_inputs = |&inst: &Inst| !function[inst].has(Properties::LOADS | Properties::EFFECTS);
-            let inputs = function.producer(reg).filter(has_stated_inputs).into_iter().flat_map(|inst| function.input_regs(inst));
+            let inputs =
+                function.producer(reg).filter(has_stated_inputs).into_iter().flat_map(|inst| function.input_regs(inst));
             inputs.filter(|&input| function.ty(input).is_scalar_int()).for_each(|input| slice.add(input));
             next += 1;
         }
@@ -98,7 +105,8 @@ pub fn under_branches(
     if function.use_count(subject) == 1 && function.use_count(extension.source) == 1 {
         return facts;
     }
-    let dominators = std::iter::successors(Some(function.block_of(extension.inst)), |&block| flow.dominators.parent(block));
+    let dominators =
+        std::iter::successors(Some(function.block_of(extension.inst)), |&block| flow.dominators.parent(block));
     dominators.take(FARTHEST_BRANCH).fold(facts, |facts, block| match *flow.cfg.predecessors(block) {
         [from] => on_edge(function, target, statement, (from, block), subject, facts).unwrap_or(facts),
         _ => facts,

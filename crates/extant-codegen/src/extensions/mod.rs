@@ -116,21 +116,28 @@ impl ExtensionRemover {
         }
     }
 
-    fn remove_redundant(&mut self, function: &mut Function, flow: &ControlFlow, target: &dyn BitFacts, journal: &mut Journal) {
+    fn remove_redundant(
+        &mut self,
+        function: &mut Function,
+        flow: &ControlFlow,
+        target: &dyn BitFacts,
+        journal: &mut Journal,
+    ) {
         let all = low_bits(function.machine.word.bits());
         let (statement, known) = (&mut self.statement, &mut self.known);
-        let mut remove = |function: &mut Function, statement: &mut Statement, extension: Extension, facts: Facts, place| {
-            statement.read(target, function, extension.inst);
-            let is_redundant = statement.unchanged_bits(facts) == all;
-            if is_redundant {
-                journal.note(function[extension.inst].origin, Change::Removed, || {
-                    let fact = describe_operand(facts).unwrap_or_else(|| "it changes no bit".to_owned());
-                    format!("{fact}{place}")
-                });
-                function.rewrite(extension.inst, op::COPY, &[extension.source.into()]);
-            }
-            is_redundant
-        };
+        let mut remove =
+            |function: &mut Function, statement: &mut Statement, extension: Extension, facts: Facts, place| {
+                statement.read(target, function, extension.inst);
+                let is_redundant = statement.unchanged_bits(facts) == all;
+                if is_redundant {
+                    journal.note(function[extension.inst].origin, Change::Removed, || {
+                        let fact = describe_operand(facts).unwrap_or_else(|| "it changes no bit".to_owned());
+                        format!("{fact}{place}")
+                    });
+                    function.rewrite(extension.inst, op::COPY, &[extension.source.into()]);
+                }
+                is_redundant
+            };
         // Most are settled by the producer alone, which saves solving all that lies behind it.
         self.extensions.retain(|&extension| {
             let facts = known::by_producer_alone(function, target, statement, extension.source);
@@ -157,7 +164,12 @@ impl ExtensionRemover {
         if self.changes.is_empty() {
             return false;
         }
-        self.read.solve(function, target, &mut self.statement, self.changes.iter().map(|change| function.result(change.0)));
+        self.read.solve(
+            function,
+            target,
+            &mut self.statement,
+            self.changes.iter().map(|change| function.result(change.0)),
+        );
         self.apply_changes(function, journal)
     }
 
@@ -194,7 +206,8 @@ impl ExtensionRemover {
 
     /// Makes the planned changes that no reader can notice, and says whether there was one.
     fn apply_changes(&mut self, function: &mut Function, journal: &mut Journal) -> bool {
-        self.changes.retain(|&(inst, variant)| self.read.bits(function.result(inst)) & !low_bits(variant.same_bits) == 0);
+        self.changes
+            .retain(|&(inst, variant)| self.read.bits(function.result(inst)) & !low_bits(variant.same_bits) == 0);
         for &(inst, variant) in &self.changes {
             variant.apply(function, inst);
             let name = function.machine.describe(variant.opcode).name;
@@ -204,15 +217,23 @@ impl ExtensionRemover {
         !self.changes.is_empty()
     }
 
-    fn remove_unread(&mut self, function: &mut Function, flow: &ControlFlow, target: &dyn BitFacts, journal: &mut Journal) {
+    fn remove_unread(
+        &mut self,
+        function: &mut Function,
+        flow: &ControlFlow,
+        target: &dyn BitFacts,
+        journal: &mut Journal,
+    ) {
         self.changes.clear();
         if target.has_better_variants() {
             for inst in flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
                 let variants = general_result(function, inst).into_iter().flat_map(|_| target.variants(function, inst));
-                self.changes.extend(variants.filter(|variant| variant.is_better).take(1).map(|variant| (inst, variant)));
+                self.changes
+                    .extend(variants.filter(|variant| variant.is_better).take(1).map(|variant| (inst, variant)));
             }
         }
-        let subjects = self.extensions.iter().map(|extension| extension.inst).chain(self.changes.iter().map(|change| change.0));
+        let subjects =
+            self.extensions.iter().map(|extension| extension.inst).chain(self.changes.iter().map(|change| change.0));
         self.read.solve(function, target, &mut self.statement, subjects.map(|inst| function.result(inst)));
         self.apply_changes(function, journal);
         let unknown = Facts::unknown(function.machine.word.bits());
@@ -225,12 +246,14 @@ impl ExtensionRemover {
             let read = self.read.bits(result);
             let needed = read & !self.statement.unchanged_bits(unknown);
             if needed == 0 {
-                journal.note(origin, Change::Removed, || format!("the selected users read only {}", describe_bits(read)));
+                journal
+                    .note(origin, Change::Removed, || format!("the selected users read only {}", describe_bits(read)));
                 function.rewrite(inst, op::COPY, &[source.into()]);
             } else if journal.is_kept()
                 && let Some((user, bits)) = self.read.reader(function, target, &mut self.statement, result, needed)
             {
-                journal.note(origin, Change::KeptFor(function[user].origin), || format!("reads {}", describe_bits(bits)));
+                journal
+                    .note(origin, Change::KeptFor(function[user].origin), || format!("reads {}", describe_bits(bits)));
             }
         }
     }

@@ -36,21 +36,33 @@ fn transfer(
     }
     statement.read(target, function, inst);
     let has_more_results = function.results(inst).len() > 1;
-    statement.backward(demanded, has_more_results || function[inst].flags.contains(Flags::FEEDS_FLAGS), |index, bits| {
-        if let Some(input) = function.inputs(inst)[index].as_reg() {
-            read(input, bits);
-        }
-    });
+    statement.backward(
+        demanded,
+        has_more_results || function[inst].flags.contains(Flags::FEEDS_FLAGS),
+        |index, bits| {
+            if let Some(input) = function.inputs(inst)[index].as_reg() {
+                read(input, bits);
+            }
+        },
+    );
 }
 
 /// The result of `inst`, if what is read of it can lessen what `inst` reads.
 fn passed_on(function: &Function, inst: Inst) -> Option<Reg> {
-    let is_opaque = function[inst].has(Properties::LOADS) || matches!(function[inst].opcode(), op::KNOWN_ZEXT | op::KNOWN_SEXT);
-    general_result(function, inst).filter(|_| !is_opaque && !function[inst].has_effects() && function.results(inst).len() == 1)
+    let is_opaque =
+        function[inst].has(Properties::LOADS) || matches!(function[inst].opcode(), op::KNOWN_ZEXT | op::KNOWN_SEXT);
+    general_result(function, inst)
+        .filter(|_| !is_opaque && !function[inst].has_effects() && function.results(inst).len() == 1)
 }
 
 impl Read {
-    pub fn solve(&mut self, function: &Function, target: &dyn BitFacts, statement: &mut Statement, wanted: impl Iterator<Item = Reg>) {
+    pub fn solve(
+        &mut self,
+        function: &Function,
+        target: &dyn BitFacts,
+        statement: &mut Statement,
+        wanted: impl Iterator<Item = Reg>,
+    ) {
         let slice = &mut self.slice;
         slice.clear(function);
         wanted.for_each(|reg| slice.add(reg));
@@ -92,10 +104,19 @@ impl Read {
     }
 
     /// The first instruction that reads some of `bits` of `reg`, and which of them it reads.
-    pub fn reader(&self, function: &Function, target: &dyn BitFacts, statement: &mut Statement, reg: Reg, bits: u128) -> Option<(Inst, u128)> {
+    pub fn reader(
+        &self,
+        function: &Function,
+        target: &dyn BitFacts,
+        statement: &mut Statement,
+        reg: Reg,
+        bits: u128,
+    ) -> Option<(Inst, u128)> {
         self.users.of(reg).iter().find_map(|&user| {
             let (demanded, mut read) = (passed_on(function, user).map_or(ALL, |result| self.bits(result)), 0);
-            transfer(function, target, statement, user, demanded, |input, some| read |= if input == reg { some & bits } else { 0 });
+            transfer(function, target, statement, user, demanded, |input, some| {
+                read |= if input == reg { some & bits } else { 0 }
+            });
             (read != 0).then_some((user, read))
         })
     }
