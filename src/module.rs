@@ -4,6 +4,7 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use extant_codegen::explain::Explanation;
 use extant_codegen::module::{self as codegen, Output};
 use extant_read::Bodies;
 
@@ -64,6 +65,7 @@ impl<'a> Module<'a> {
                 verify_each: inspection.verify_each,
                 time: inspection.time_passes,
                 count: inspection.statistics,
+                explain: inspection.explain,
             },
         })
     }
@@ -112,6 +114,15 @@ impl Compiled<'_> {
     /// The time in each pass, summed over threads, if [`time_passes`](crate::Inspection::time_passes) was set.
     pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
         self.result.report.times()
+    }
+
+    /// For `extant explain`; no part of the library's interface.
+    #[doc(hidden)]
+    pub fn explanations(&self, function: Option<&str>) -> Option<Vec<&Explanation>> {
+        let ir = &self.module.ir;
+        let is_defined = |name: &str| ir.defined_functions().any(|id| *ir[id].name == *name.as_bytes());
+        let is_wanted = |explanation: &&Explanation| function.is_none_or(|name| explanation.function == name);
+        function.is_none_or(is_defined).then(|| self.result.explanations.iter().filter(is_wanted).collect())
     }
 
     /// A table of how much code each pass left, if [`statistics`](crate::Inspection::statistics) was set.

@@ -80,4 +80,7 @@ pub struct Inspection {
     pub time_passes: bool,
     /// Gathers [`Compiled::statistics`](crate::Compiled::statistics).
     pub statistics: bool,
+    /// For `extant explain`; no part of the library's interface.
+    #[doc(hidden)]
+    pub explain: bool,
 }

@@ -1,6 +1,7 @@
 //! The subcommands, and what they share: LLVM's way with arguments, files, and errors.
 
 mod arguments;
+mod explain;
 mod files;
 mod llc;
 mod opt;
@@ -25,6 +26,7 @@ enum Command {
     Llc(Box<llc::Llc>),
     Opt(opt::Opt),
     Verify(verify::Verify),
+    Explain(explain::Explain),
 }
 
 impl Command {
@@ -33,6 +35,7 @@ impl Command {
             Command::Llc(llc) => llc.run()?,
             Command::Opt(opt) => opt.run()?,
             Command::Verify(verify) => return Ok(verify.run()),
+            Command::Explain(explain) => explain.run()?,
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -6,9 +6,11 @@ mod assembly;
 mod emission;
 mod encodings;
 mod expansions;
+mod facts;
 mod files;
 mod fuzz;
 mod programs;
+mod rules;
 mod tools;
 
 use libtest_mimic::{Arguments, Trial};
@@ -19,9 +21,9 @@ fn main() {
         emission::trials,
         encodings::trials,
         expansions::trials,
-        files::trials,
+        facts::trials, files::trials,
         fuzz::trials,
-        programs::trials,
+        programs::trials, rules::trials,
     ];
     let trials = modules.iter().flat_map(|trials| trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

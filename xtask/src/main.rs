@@ -1,12 +1,17 @@
 //! Tasks for working on extant, run as `cargo xtask TASK`.
 
 mod packages;
+mod prove;
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+
+/// The time after which a rule counts as unproved. It is far more than any takes on an idle machine.
+const PROOF_LIMIT: Duration = Duration::from_secs(120);
 
 /// Tasks for working on extant.
 #[derive(Parser)]
@@ -16,7 +21,13 @@ enum Task {
     Setup,
     /// Look for wrong code on seeded random inputs
     Fuzz(xtask::fuzz::Fuzz),
-    /// Do the set-up, then run every test
+    /// Prove the rewrite rules with Z3
+    Prove {
+        /// Only the rules with this in their name or their FILE:LINE
+        #[arg(default_value = "")]
+        filter: String,
+    },
+    /// Do the set-up, then run every test and every proof
     Test {
         /// Passed on to `cargo test`, such as part of a test's name
         #[arg(allow_hyphen_values = true)]
@@ -33,9 +44,11 @@ fn main() -> Result<()> {
             }
             fuzz.run(&xtask::tools::extant().with_file_name("fuzz"))
         }
+        Task::Prove { filter } => prove::prove(&filter, PROOF_LIMIT),
         Task::Test { arguments } => {
             packages::install(packages::FOR_TESTS)?;
-            run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))
+            run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(&arguments))?;
+            if arguments.is_empty() { prove::prove("", PROOF_LIMIT) } else { Ok(()) }
         }
     }
 }

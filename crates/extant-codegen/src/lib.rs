@@ -7,6 +7,7 @@ pub mod calls;
 pub mod combine;
 pub mod emit;
 mod error;
+pub mod explain;
 pub mod extensions;
 pub mod forms;
 pub mod frame;

@@ -180,7 +180,7 @@ impl<'t, 'r> Instance<'t, 'r> {
             same_sign: has("samesign"),
             non_zero: false,
         };
-        let apply = |op, operands: &[Lane<'t>]| evaluate(op, promises, width, operands, |bits| terms.variable(bits));
+        let apply = |op, operands: &[Lane<'t>]| evaluate(op, promises, width, operands);
         match operation.operator.signature {
             Signature::Binary(op) => {
                 self.forbid(node, is_undefined(op, &operands));
@@ -280,7 +280,7 @@ fn as_unsigned(predicate: Predicate) -> Predicate {
 pub fn function<'t>(name: &str, arguments: &[Term<'t>]) -> Term<'t> {
     let (a, b) = (arguments[0], arguments[arguments.len() - 1]);
     let (zero, one) = (a.number(0u8), a.number(1u8));
-    let count_trailing_zeros = |a| evaluate(Op::Cttz, Promises::default(), 64, &[Lane::defined(a)], |_| zero).bits;
+    let count_trailing_zeros = |a| evaluate(Op::Cttz, Promises::default(), 64, &[Lane::defined(a)]).bits;
     let result = match name {
         "either" => !(a | b).is_zero(),
         "both" => !a.is_zero() & !b.is_zero(),

@@ -150,6 +150,11 @@ impl Statement {
         }
     }
 
+    /// Whether it says nothing.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
     fn add(&mut self, source: Source, width: u32) -> Term {
         assert!(self.steps.len() < Statement::MAX_TERMS, "a statement has too many terms");
         self.steps.push(Step { source, width });

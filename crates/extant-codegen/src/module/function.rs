@@ -12,6 +12,7 @@ use super::plan::Plan;
 use super::targets::Subtarget;
 use super::{Piece, Report};
 use crate::emit::{Emitter, Names, Placement};
+use crate::explain::Explainer;
 use crate::pipeline::{Context, PASSES, Pass};
 use crate::translate::Translator;
 use crate::{Settings, Target, Unsupported};
@@ -93,6 +94,8 @@ pub(super) struct Worker {
     translator: Translator,
     context: Context,
     emitter: Emitter,
+    /// Present while a function's extensions are being followed.
+    explainer: Option<Explainer>,
     pub report: Report,
 }
 
@@ -106,6 +109,7 @@ impl Worker {
             translator: Translator::default(),
             context: Context::new(target),
             emitter: Emitter::default(),
+            explainer: None,
             report: Report::new(step_names()),
         }
     }
@@ -124,6 +128,9 @@ impl Worker {
                 if matches!(step, Step::Translate | Step::Machine(_)) && (job.settings.verify || cfg!(debug_assertions))
                 {
                     self.context.verify_after(step.name()).map_err(|error| self.locate(error, plan.module[id].pos))?;
+                }
+                if inspection.explain && plan.defines(id) {
+                    self.explain(step, &job, &mut piece);
                 }
             }
             if inspection.stop_after.as_deref() == Some(step.name()) {
@@ -183,6 +190,24 @@ impl Worker {
         }
         if inspection.print_after.iter().any(|name| name == step.name()) {
             eprint!("; after {}\n{}", step.name(), self.text(step, job));
+        }
+    }
+
+    /// Follows the function's extensions through `step`. Their stories end where registers are allocated.
+    fn explain(&mut self, step: Step, job: &Job<'_>, piece: &mut Piece) {
+        let ir = self.body.view(job.shared.plan.module);
+        let events = self.optimizer.log.replace(Vec::new()).unwrap_or_default();
+        let entries = self.context.journal.entries.replace(Vec::new()).unwrap_or_default();
+        match (step, &mut self.explainer) {
+            (Step::Verify, explainer) => *explainer = Some(Explainer::new(ir)),
+            (_, None) => {}
+            (_, explainer) if step.name() == "allocate" => {
+                piece.explanations = explainer.take().map_or(Vec::new(), Explainer::finish)
+            }
+            (_, Some(explainer)) if step.leaves_mir() => {
+                explainer.after_pass(step.name(), ir, &self.context.function, entries)
+            }
+            (_, Some(explainer)) => explainer.after_ir_pass(step.name(), ir, events),
         }
     }
 

@@ -26,6 +26,7 @@ use self::plan::Plan;
 pub use self::report::Report;
 use self::targets::Subtargets;
 pub use self::targets::{Architecture, TargetRequest};
+use crate::explain::Explanation;
 
 /// How many globals one job looks through for variables.
 const GLOBALS_PER_JOB: usize = 512;
@@ -72,6 +73,8 @@ pub struct Inspection {
     pub time: bool,
     /// Whether to count instructions after each step.
     pub count: bool,
+    /// Whether to find out what becomes of each extension.
+    pub explain: bool,
 }
 
 /// What compiling makes.
@@ -90,6 +93,8 @@ pub struct Compiled {
     pub warnings: Vec<String>,
     /// What [`Inspection`] asked to be measured.
     pub report: Report,
+    /// What became of each extension, if that was asked.
+    pub explanations: Vec<Explanation>,
 }
 
 /// What one job makes.
@@ -97,6 +102,7 @@ pub struct Compiled {
 struct Piece {
     atoms: Vec<Atom>,
     text: String,
+    explanations: Vec<Explanation>,
 }
 
 /// Verifies and compiles a module, whose data layout it first replaces with the target's.
@@ -110,12 +116,13 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
     let functions: Vec<GlobalId> = module.defined_functions().collect();
     let mut warnings = Vec::new();
     let subtargets = Subtargets::new(&plan, &functions, &mut warnings)?;
-    let (pieces, report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
+    let (mut pieces, report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
+    let explanations = pieces.iter_mut().flat_map(|piece| piece.explanations.drain(..)).collect();
     let output = match options.inspection.stop_after {
         Some(_) => Output::Text(pieces.into_iter().map(|piece| piece.text).collect()),
         None => Output::Object(Box::new(gather(plan, &subtargets, pieces)?)),
     };
-    Ok(Compiled { output, warnings, report })
+    Ok(Compiled { output, warnings, report, explanations })
 }
 
 fn check_step_names(inspection: &Inspection) -> Result<()> {

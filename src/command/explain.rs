@@ -1,0 +1,147 @@
+//! `extant explain`: says what became of each integer extension, and why.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use extant::{Module, Options};
+use extant_codegen::explain::{Explanation, Fate, Site};
+use serde_json::{Value, json};
+
+use super::files::Input;
+
+const EXAMPLE: &str = "\
+It compiles the module as `extant llc -O2` does. Extensions that still cost instructions come first, the most frequent
+at the top.
+
+Example:
+  clang -O2 -g -S -emit-llvm -o - a.c | extant explain --function main";
+
+const FATES: [(Fate, &str); 4] =
+    [(Fate::Kept, "kept"), (Fate::Converted, "converted"), (Fate::Folded, "folded"), (Fate::Removed, "removed")];
+
+/// Say what became of each sext and zext, and why
+#[derive(Args)]
+#[command(args_override_self = true, after_help = EXAMPLE)]
+pub struct Explain {
+    /// The module, as text or bitcode
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// Show only this function
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// How to write the report
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// The target, if it is not the module's
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// The CPU of functions that name none
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
+    /// Features to turn on or off
+    #[arg(long, value_name = "+A,-B", value_delimiter = ',')]
+    mattr: Vec<String>,
+    /// The ABI, on a target that has several
+    #[arg(long, value_name = "NAME")]
+    target_abi: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<()> {
+        let input = Input::read(&self.input)?;
+        let mut options = Options::default();
+        (options.triple, options.cpu) = (self.mtriple, self.mcpu);
+        (options.features, options.abi) = (self.mattr, self.target_abi);
+        options.inspection.explain = true;
+        let compiled = Module::parse(&input.name, &input.bytes)?.compile(&options)?;
+        compiled.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        let function = self.function.as_deref();
+        let missing = || format!("{} defines no function `{}`", input.name, function.unwrap_or_default());
+        let mut explanations = compiled.explanations(function).with_context(missing)?;
+        let cost =
+            |explanation: &Explanation| if explanation.fate <= Fate::Converted { explanation.frequency } else { -1.0 };
+        explanations.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
+        let line_starts = (1..).zip(&input.bytes).filter(|&(_, &byte)| byte == b'\n').map(|(next, _)| next).collect();
+        let report = Report { input: &input.name, line_starts, explanations };
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        match self.format {
+            Format::Text => report.write_text(&mut out)?,
+            Format::Json => writeln!(out, "{:#}", report.to_json())?,
+        }
+        Ok(out.flush()?)
+    }
+}
+
+struct Report<'a> {
+    input: &'a str,
+    /// The offset of each line of the input but the first.
+    line_starts: Vec<u32>,
+    explanations: Vec<&'a Explanation>,
+}
+
+impl Report<'_> {
+    /// The line of the input; none in bitcode.
+    fn line(&self, site: &Site) -> Option<usize> {
+        (site.pos != extant_ir::Pos::NONE).then(|| 1 + self.line_starts.partition_point(|&start| start <= site.pos.0))
+    }
+
+    fn place(&self, site: &Site) -> String {
+        let in_input = self.line(site).map_or(self.input.to_owned(), |line| format!("{}:{line}", self.input));
+        site.source.as_ref().map_or(in_input.clone(), |(file, line)| format!("{in_input}, {file}:{line}"))
+    }
+
+    fn totals(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        FATES.iter().map(|&(fate, name)| (name, self.explanations.iter().filter(|each| each.fate == fate).count()))
+    }
+
+    fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        for &Explanation { ref function, ref site, fate, ref reasons, ref user, ref opcodes, frequency } in
+            self.explanations.iter().copied()
+        {
+            writeln!(out, "@{}: {} ({})", function.escape_debug(), site.label.escape_debug(), self.place(site))?;
+            write!(out, "  {}", FATES[fate as usize].1)?;
+            if !opcodes.is_empty() {
+                write!(out, " {} {}", if fate == Fate::Folded { "into" } else { "as" }, opcodes.join(", "))?;
+            }
+            if let Some(user) = user {
+                let link = if fate == Fate::Folded && opcodes.is_empty() { "into" } else { "for" };
+                write!(out, " {link} {} ({})", user.label.escape_debug(), self.place(user))?;
+            }
+            if fate <= Fate::Converted {
+                write!(out, "; runs about {frequency:.2} times a call")?;
+            }
+            writeln!(out)?;
+            reasons.iter().try_for_each(|(pass, reason)| writeln!(out, "    {pass}: {reason}"))?;
+        }
+        let totals: Vec<String> = self.totals().map(|(name, count)| format!("{count} {name}")).collect();
+        writeln!(out, "extensions: {} ({})", self.explanations.len(), totals.join(", "))
+    }
+
+    fn to_json(&self) -> Value {
+        let site = |site: &Site| {
+            let source = site.source.as_ref().map(|(file, line)| json!({ "file": file, "line": line }));
+            json!({ "instruction": site.label, "line": self.line(site), "source": source })
+        };
+        let extension = |each: &&Explanation| {
+            let reasons = each.reasons.iter().map(|(pass, reason)| json!({ "pass": pass, "reason": reason }));
+            json!({
+                "function": each.function,
+                "extension": site(&each.site),
+                "fate": FATES[each.fate as usize].1,
+                "opcodes": each.opcodes,
+                "user": each.user.as_ref().map(site),
+                "frequency": each.frequency,
+                "reasons": reasons.collect::<Value>(),
+            })
+        };
+        json!({ "extensions": self.explanations.iter().map(extension).collect::<Value>(), "totals": self.totals().collect::<Value>() })
+    }
+}
