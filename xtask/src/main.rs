@@ -26,6 +26,9 @@ enum Task {
         /// Only the rules with this in their name or their FILE:LINE
         #[arg(default_value = "")]
         filter: String,
+        /// The time after which a rule counts as unproved
+        #[arg(long, value_name = "SECONDS", default_value_t = PROOF_LIMIT.as_secs())]
+        timeout: u64,
     },
     /// Do the set-up, then run every test and every proof
     Test {
@@ -44,7 +47,7 @@ fn main() -> Result<()> {
             }
             fuzz.run(&xtask::tools::extant().with_file_name("fuzz"))
         }
-        Task::Prove { filter } => prove::prove(&filter, PROOF_LIMIT),
+        Task::Prove { filter, timeout } => prove::prove(&filter, Duration::from_secs(timeout)),
         Task::Test { arguments } => {
             packages::install(packages::FOR_TESTS)?;
             run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(&arguments))?;

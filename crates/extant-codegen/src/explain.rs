@@ -31,7 +31,7 @@ pub struct Site {
     /// Its place in the input.
     pub pos: Pos,
     /// The file and line of its debug location.
-    pub source: Option<(String, u64)>,
+    pub source: Option<(String, u32)>,
 }
 
 /// The story of one extension.
@@ -81,9 +81,9 @@ fn site(ir: View<'_>, origin: Origin) -> Option<Site> {
     if let (Opcode::ZExt | Opcode::SExt, &[operand]) = (opcode, ir.operands(inst)) {
         label += &format!(" {} to {}", ir.show(ir.type_of(operand)), ir.show(ir[inst].ty));
     }
-    let source = ir.md_debug(ir.location(inst)).and_then(|location| {
-        let file = ir.di_child(ir.di_child(location, DiKey::Scope)?, DiKey::File)?;
-        Some((String::from_utf8_lossy(ir.di_string(file, DiKey::Filename)).into_owned(), location.uint(DiKey::Line)))
+    let source = ir.md_location(ir.location(inst)).and_then(|location| {
+        let file = ir.di_child(ir.md_debug(location.scope)?, DiKey::File)?;
+        Some((String::from_utf8_lossy(ir.di_string(file, DiKey::Filename)).into_owned(), location.line))
     });
     Some(Site { label, pos: ir.pos(inst), source })
 }

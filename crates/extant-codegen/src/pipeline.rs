@@ -3,7 +3,7 @@
 use extant_mir::{ControlFlow, EdgeSplitter, Fault, Function, Origin, Stage, Verifier};
 use extant_regalloc::Allocator;
 
-use crate::combine::{Combiner, Stage};
+use crate::combine::{Combiner, Phase};
 use crate::extensions::ExtensionRemover;
 use crate::journal::Journal;
 use crate::legalize::divide;
@@ -124,20 +124,20 @@ fn done(pass: impl FnOnce()) -> Result<(), Unsupported> {
     Ok(())
 }
 
-fn combine(c: &mut Context, target: &dyn Target, stage: Stage) -> Result<(), Unsupported> {
-    done(|| c.passes.combiner.run(&mut c.function, &mut c.flow, target, stage, &mut c.journal))
+fn combine(c: &mut Context, target: &dyn Target, phase: Phase) -> Result<(), Unsupported> {
+    done(|| c.passes.combiner.run(&mut c.function, &mut c.flow, target, phase, &mut c.journal))
 }
 
 /// From generic MIR, as translated from IR, to one machine instruction for each MIR instruction.
 pub const PASSES: &[Pass] = &[
     // Generic MIR, of any type.
     required("frequencies", |c, _, _| done(|| c.passes.frequencies.run(&mut c.function, &c.flow))),
-    optional("combine", |c, target, _| combine(c, target, Stage::BeforeLegalization)),
+    optional("combine", |c, target, _| combine(c, target, Phase::BeforeLegalization)),
     optional("divide-by-constants", |c, _, settings| done(|| divide::run(&mut c.function, settings))),
     required("legalize-vectors", |c, target, _| c.passes.vectors.run(&mut c.function, &c.flow, target)),
     required("legalize", |c, target, _| c.passes.scalars.run(&mut c.function, &mut c.flow, target)),
     // Generic MIR, of legal types.
-    optional("combine-legal", |c, target, _| combine(c, target, Stage::AfterLegalization)),
+    optional("combine-legal", |c, target, _| combine(c, target, Phase::AfterLegalization)),
     optional("preheaders", |c, _, _| {
         done(|| motion::add_preheaders(&mut c.function, &mut c.flow, &mut c.passes.splitter))
     }),

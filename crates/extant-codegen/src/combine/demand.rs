@@ -8,7 +8,7 @@ use extant_mir::{EntityRef, Flags, Function, Inst, Leaf, Reg, op};
 
 use super::known::{of_leaf, operation};
 use super::rewriter::Rewriter;
-use super::{Stage, matcher};
+use super::{Phase, matcher};
 
 pub fn run(rewriter: &mut Rewriter) {
     rewriter.solve_demand();
@@ -127,7 +127,7 @@ impl Rewriter<'_> {
         let is_generic =
             |inst: Inst| self.function[inst].opcode().is_generic() && self.function[inst].opcode() != op::G_TRUNC;
         let is_needless =
-            self.stage == Stage::AfterLegalization && self.function.producer(source).is_none_or(is_generic);
+            self.phase == Phase::AfterLegalization && self.function.producer(source).is_none_or(is_generic);
         if is_needless {
             self.replace(assert, source);
         }

@@ -3,7 +3,7 @@
 use extant_mir::{EntityRef, Flags, Inst, Leaf, Operand, Reg, op};
 use smallvec::SmallVec;
 
-use super::Stage;
+use super::Phase;
 use super::rewriter::Rewriter;
 
 impl Rewriter<'_> {
@@ -45,7 +45,7 @@ impl Rewriter<'_> {
         let (opcode, ty) = (self.function[inner].opcode(), self.function.ty(self.function.result(freeze)));
         let is_condition =
             matches!(opcode, op::G_ICMP | op::G_FCMP | op::G_AND | op::G_OR | op::G_XOR) && ty.bits() == 1;
-        if !is_condition || self.stage == Stage::AfterLegalization || !self.is_only_for(inner, freeze) {
+        if !is_condition || self.phase == Phase::AfterLegalization || !self.is_only_for(inner, freeze) {
             return None;
         }
         let mut inputs = SmallVec::<[Operand; 3]>::from_slice(self.function.inputs(inner));

@@ -2,7 +2,7 @@
 
 use extant_mir::{Access, Function, Inst, Leaf, Properties, Reg, Ty, op};
 
-use super::Stage;
+use super::Phase;
 use super::rewriter::Rewriter;
 
 impl Rewriter<'_> {
@@ -12,7 +12,7 @@ impl Rewriter<'_> {
         let ty = function.ty(function.result(inst));
         let only_producer = |reg: Reg| function.producer(reg).filter(|_| function.use_count(reg) == 1);
         let inner = only_producer(function.input(inst, 0))?;
-        if self.stage == Stage::BeforeLegalization || ty.is_vector() {
+        if self.phase == Phase::BeforeLegalization || ty.is_vector() {
             return None;
         }
         let amount = |inst| function.constant(function.input(inst, 1)).and_then(|value| u32::try_from(value).ok());

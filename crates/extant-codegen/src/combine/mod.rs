@@ -70,7 +70,7 @@ pub trait Costs {
 
 /// Which side of legalization the code is on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Stage {
+pub enum Phase {
     /// Any type and operation may occur.
     BeforeLegalization,
     /// Only legal ones may, and selection comes next.
@@ -98,13 +98,13 @@ impl Combiner {
         function: &mut Function,
         flow: &mut ControlFlow,
         costs: &dyn Costs,
-        stage: Stage,
+        phase: Phase,
         journal: &mut Journal,
     ) {
-        let mut rewriter = Rewriter::new(function, flow, costs, stage, journal, &mut self.tables);
+        let mut rewriter = Rewriter::new(function, flow, costs, phase, journal, &mut self.tables);
         self.widener.run(&mut rewriter);
         simplify::run(&mut rewriter, &mut self.stores);
-        if stage == Stage::AfterLegalization {
+        if phase == Phase::AfterLegalization {
             freeze::remove_all(&mut rewriter);
         }
         demand::run(&mut rewriter);

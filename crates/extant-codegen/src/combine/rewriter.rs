@@ -11,7 +11,7 @@ use extant_mir::{
 use smallvec::SmallVec;
 
 use super::known::Known;
-use super::{Costs, Stage};
+use super::{Costs, Phase};
 use crate::journal::{Change, Journal, describe_bits, describe_operand};
 
 /// How many rewrites one instruction may set off. It bounds the pass even if two rules undo each other.
@@ -67,7 +67,7 @@ pub struct Rewriter<'a> {
     pub function: &'a mut Function,
     pub flow: &'a ControlFlow,
     pub costs: &'a dyn Costs,
-    pub stage: Stage,
+    pub phase: Phase,
     pub journal: &'a mut Journal,
     pub tables: &'a mut Tables,
     /// Whether a branch has been decided.
@@ -87,7 +87,7 @@ impl<'a> Rewriter<'a> {
         function: &'a mut Function,
         flow: &'a ControlFlow,
         costs: &'a dyn Costs,
-        stage: Stage,
+        phase: Phase,
         journal: &'a mut Journal,
         tables: &'a mut Tables,
     ) -> Rewriter<'a> {
@@ -95,7 +95,7 @@ impl<'a> Rewriter<'a> {
             function,
             flow,
             costs,
-            stage,
+            phase,
             journal,
             tables,
             has_lost_edges: false,
@@ -109,7 +109,7 @@ impl<'a> Rewriter<'a> {
     /// Whether the bits of a `ty` are tracked. Legal vectors are not, since their conditions follow other rules.
     #[inline]
     pub fn tracks(&self, ty: Ty) -> bool {
-        !ty.is_float() && (!ty.is_vector() || self.stage == Stage::BeforeLegalization)
+        !ty.is_float() && (!ty.is_vector() || self.phase == Phase::BeforeLegalization)
     }
 
     #[inline]
@@ -148,7 +148,7 @@ impl<'a> Rewriter<'a> {
     }
 
     pub fn has_sext_inreg(&self, ty: Ty, from: i64) -> bool {
-        self.stage == Stage::BeforeLegalization || self.costs.has_sext_inreg(ty, from as u32)
+        self.phase == Phase::BeforeLegalization || self.costs.has_sext_inreg(ty, from as u32)
     }
 
     #[inline]

@@ -3,10 +3,12 @@
 use extant_bits::{Op, signed};
 use extant_mir::{EntityRef, Flags, Inst, Leaf, Operand, Properties, Reg, op};
 
+use super::Extension::Sign;
 use super::known::operation;
 use super::memory::StoreMerger;
 use super::rewriter::Rewriter;
-use super::{Stage, matcher};
+use super::widen::signed_step;
+use super::{Phase, matcher};
 
 pub fn run(rewriter: &mut Rewriter, stores: &mut StoreMerger) {
     let tables = &mut *rewriter.tables;
@@ -19,7 +21,7 @@ pub fn run(rewriter: &mut Rewriter, stores: &mut StoreMerger) {
         stores.forget();
         rewriter.walk(rewriter.function.first(block), |rewriter, inst, may_rewrite| {
             rewriter.forward_copies(inst);
-            if rewriter.stage == Stage::AfterLegalization {
+            if rewriter.phase == Phase::AfterLegalization {
                 stores.visit(rewriter, inst);
             }
             rewriter.visit(inst, may_rewrite)
@@ -49,7 +51,8 @@ impl Rewriter<'_> {
         let is_rewritten = match data.opcode() {
             op::G_ADD => self.fold_offset(inst),
             op::G_AND | op::G_SEXT_INREG | op::G_LSHR | op::G_ASHR => self.narrow_load(inst),
-            op::G_ZEXT | op::G_SEXT => self.share_extension(inst),
+            op::G_ZEXT => self.share_extension(inst),
+            op::G_SEXT => self.widen_step(inst).or_else(|| self.share_extension(inst)),
             op::G_TRUNC => self.truncate_wide_extension(inst),
             op::G_ICMP => self.narrow_wide_comparison(inst),
             op::G_XOR => self.invert_float_comparison(inst),
@@ -173,6 +176,28 @@ impl Rewriter<'_> {
         Some(())
     }
 
+    /// Makes `x + C` a wide sum for all its users, if it cannot wrap and `x` is there sign-extended.
+    fn widen_step(&mut self, sext: Inst) -> Option<()> {
+        let function = &*self.function;
+        let (sum, ty) = (function.input(sext, 0), function.ty(function.result(sext)));
+        let (start, step) = signed_step(function, sum)?;
+        let (add, trunc) = (function.producer(sum)?, function.produced_by(start, op::G_TRUNC)?);
+        let (wide, bits) = (function.input(trunc, 0), function.ty(sum).bits());
+        let is_extended = function[trunc].flags.contains(Flags::NSW) || self.facts(wide).is_sign_extended(bits);
+        let fits_register = ty.is_scalar_int() && ty.bits() <= function.machine.word.bits();
+        if !is_extended || !fits_register || function.ty(wide) != ty || self.costs.extension_cost(Sign, bits) == 0 {
+            return None;
+        }
+        let wide_sum = self.function.before(add).binary_with(op::G_ADD, wide, step);
+        self.learn(self.function.producer(wide_sum)?);
+        self.function.rewrite(add, op::G_TRUNC, &[wide_sum.into()]);
+        self.function[add].flags = Flags::NSW;
+        self.function.erase_if_unused(start);
+        self.because(|| "its operand is a sum that cannot wrap, and is now computed in the wide type".to_owned());
+        self.replace(sext, wide_sum);
+        Some(())
+    }
+
     /// `trunc (ext x)` through a type that is too wide for rules.
     fn truncate_wide_extension(&mut self, trunc: Inst) -> Option<()> {
         let wide = Some(self.function.input(trunc, 0)).filter(|&reg| self.function.ty(reg).bits() > 64)?;
@@ -215,7 +240,7 @@ impl Rewriter<'_> {
     fn invert_float_comparison(&mut self, xor: Inst) -> Option<()> {
         let compare = self.function.produced_by(self.function.input(xor, 0), op::G_FCMP)?;
         let condition = self.negated(self.function.result(xor))?;
-        if self.stage == Stage::AfterLegalization || !self.is_only_for(compare, xor) {
+        if self.phase == Phase::AfterLegalization || !self.is_only_for(compare, xor) {
             return None;
         }
         let &[pred, a, b] = self.function.inputs(compare) else { return None };

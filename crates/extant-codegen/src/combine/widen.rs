@@ -8,7 +8,7 @@ use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Posit
 
 use super::Extension::{self, Sign, Zero};
 use super::rewriter::Rewriter;
-use super::{Costs, Stage};
+use super::{Costs, Phase};
 use crate::journal::Change;
 
 /// The part of an extension's cost that is expected to remain where users might fold it.
@@ -53,6 +53,17 @@ fn extension_opcode(extension: Extension) -> Opcode {
 
 fn is_narrow(function: &Function, reg: Reg) -> bool {
     function.ty(reg).is_scalar_int() && (2..function.machine.word.bits()).contains(&function.ty(reg).bits())
+}
+
+/// `reg` as the sum of a value and a constant, which does not wrap as signed.
+pub fn signed_step(function: &Function, reg: Reg) -> Option<(Reg, i64)> {
+    let add = function.produced_by(reg, op::G_ADD).filter(|&add| function[add].flags.contains(Flags::NSW))?;
+    Some((function.input(add, 0), function.constant(function.input(add, 1))?))
+}
+
+/// The phi of which `reg` is such a step.
+fn stepped_phi(function: &Function, reg: Reg) -> Option<Reg> {
+    signed_step(function, reg).map(|step| step.0).filter(|&start| function.produced_by(start, op::PHI).is_some())
 }
 
 fn past_freeze(function: &Function, reg: Reg) -> Reg {
@@ -126,7 +137,7 @@ impl Widener {
 
     #[inline]
     fn count_votes(&mut self, rewriter: &mut Rewriter, inst: Inst, frequency: f32) {
-        let (function, is_legal) = (&*rewriter.function, rewriter.stage == Stage::AfterLegalization);
+        let (function, is_legal) = (&*rewriter.function, rewriter.phase == Phase::AfterLegalization);
         let bits_of = |reg| function.ty(reg).bits();
         let loads =
             |bits| open_load(function, function.input(inst, 0)).is_some_and(|load| loaded_bits(function, load) == bits);
@@ -159,7 +170,8 @@ impl Widener {
         if matches!(opcode, op::G_ZEXT | op::G_SEXT) && is_partial {
             return;
         }
-        self.vote(rewriter, source, wishes, bits, frequency);
+        let stepped = stepped_phi(function, source).filter(|_| opcode == op::G_SEXT);
+        self.vote(rewriter, stepped.unwrap_or(source), wishes, bits, frequency);
         if rewriter.journal.is_kept() {
             self.voters.push(inst);
         }
@@ -201,7 +213,7 @@ impl Widener {
 
     fn vote(&mut self, rewriter: &Rewriter, reg: Reg, wishes: &[Extension], bits: u32, frequency: f32) {
         let function = &*rewriter.function;
-        let is_phi = function.produced_by(reg, op::PHI).is_some() && rewriter.stage == Stage::BeforeLegalization;
+        let is_phi = function.produced_by(reg, op::PHI).is_some() && rewriter.phase == Phase::BeforeLegalization;
         let index = match open_load(function, reg) {
             _ if !rewriter.tracks(function.ty(reg)) => return,
             Some(load) => self.ballot(function.result(load)),
@@ -305,14 +317,17 @@ impl Widener {
     fn join_webs(&mut self, function: &Function, costs: &dyn Costs) {
         for index in 0..self.ballots.len() {
             for (input, from) in self.phi_at(function, index).into_iter().flat_map(|phi| function.phi_inputs(phi)) {
-                if let Some(other) = self.find_phi(function, input) {
+                let stepped = stepped_phi(function, input);
+                let other = self.find_phi(function, stepped.unwrap_or(input));
+                if let Some(other) = other {
                     let (a, b) = (self.web(index), self.web(other));
                     self.ballots[a.max(b)].web = a.min(b) as u32;
-                    continue;
                 }
-                for extension in
-                    [Zero, Sign].into_iter().filter(|&extension| !extends_freely(function, input, extension))
-                {
+                let is_free = |extension| match other {
+                    Some(_) => stepped.is_none() || extension == Sign,
+                    None => extends_freely(function, input, extension),
+                };
+                for extension in [Zero, Sign].into_iter().filter(|&extension| !is_free(extension)) {
                     let cost = costs.extension_cost(extension, function.ty(input).bits()).max(1) as f32;
                     self.ballots[index].cost[extension as usize] += cost * cheapest_place(function, input, from).1;
                 }

@@ -252,8 +252,9 @@ impl ExtensionRemover {
             } else if journal.is_kept()
                 && let Some((user, bits)) = self.read.reader(function, target, &mut self.statement, result, needed)
             {
-                journal
-                    .note(origin, Change::KeptFor(function[user].origin), || format!("reads {}", describe_bits(bits)));
+                journal.note(origin, Change::KeptFor(function[user].origin), || {
+                    format!("that user reads {}", describe_bits(bits))
+                });
             }
         }
     }
