@@ -21,9 +21,11 @@ fn main() {
         emission::trials,
         encodings::trials,
         expansions::trials,
-        facts::trials, files::trials,
+        facts::trials,
+        files::trials,
         fuzz::trials,
-        programs::trials, rules::trials,
+        programs::trials,
+        rules::trials,
     ];
     let trials = modules.iter().flat_map(|trials| trials()).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
