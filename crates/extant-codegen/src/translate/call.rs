@@ -1,7 +1,7 @@
 //! Calls, invokes and tail calls.
 
 use extant_ir::{self as ir, Attr, AttrSet, Call, Const, Intrinsic, Linkage, Opcode as Ir, TailKind, Type, Value};
-use extant_mir::{Access, Flags, Leaf, Operand, Reg, Slot, SymbolData, Ty, op};
+use extant_mir::{Access, Flags, Leaf, Operand, Reg, Slot, SlotKind, SymbolData, Ty, op};
 
 use super::Lowering;
 use super::bytes::Transfer;
@@ -157,9 +157,19 @@ impl Lowering<'_> {
         let Some(area) = area else { return };
         for ((item, &from), (_, pieces)) in call.items.iter().zip(&call.values).zip(call.arguments.items()) {
             if let (Some(bytes), Location::Stack(offset)) = (item.by_value, pieces[0].location) {
-                let to = self.builder.add_leaf(self.word, Leaf::Slot(area, offset as i64));
+                let start = self.area_address(area);
+                let to = self.builder.offset(start, offset as i64);
                 self.copy_object(to, from, bytes, item.align_log2.min(self.target.stack_align_log2()));
             }
+        }
+    }
+
+    /// A leaf may be computed once for all its uses, so it cannot name an area that moves with the stack pointer.
+    fn area_address(&mut self, area: Slot) -> Reg {
+        if self.tables.has_dynamic_allocas && self.builder.frame.slots[area].kind == SlotKind::Outgoing {
+            self.builder.value(op::G_GET_SP, self.word, ())
+        } else {
+            self.builder.add_leaf(self.word, Leaf::Slot(area, 0))
         }
     }
 

@@ -95,10 +95,6 @@ pub(super) fn check_function(ir: View, target: &dyn Target) -> Result<(), Unsupp
         refuse(&"realigning the stack with `alignstack`")
     } else if !target.has_convention(function.call_conv) {
         refuse(&format_args!("the calling convention `{}`", function.call_conv))
-    } else if function.gc.is_some() {
-        refuse(&"garbage collection with `gc`")
-    } else if function.prefix.is_some() || function.prologue.is_some() {
-        refuse(&"`prefix` or `prologue` data")
     } else {
         Ok(())
     }

@@ -60,7 +60,6 @@ pub(super) fn same_opcode(intrinsic: Intrinsic) -> Option<Opcode> {
         RoundEven => op::G_FROUNDEVEN,
         FpToSiSat => op::G_FPTOSI_SAT,
         FpToUiSat => op::G_FPTOUI_SAT,
-        PtrMask => op::G_AND,
         ThreadPointer => op::G_THREAD_POINTER,
         StackSave => op::G_GET_SP,
         Trap => op::G_TRAP,
@@ -137,6 +136,10 @@ impl<'a> Lowering<'a> {
                 let (one_or_zero, minus_one) =
                     (self.resize(op::G_ZEXT, ty, is_greater), self.builder.add_constant(ty, -1));
                 self.builder.select(is_less, minus_one, one_or_zero)
+            }
+            PtrMask => {
+                let mask = self.resize(op::G_ZEXT, ty, args[1]);
+                self.builder.binary(op::G_AND, args[0], mask)
             }
             SShlSat | UShlSat => self.saturating_shift(intrinsic == SShlSat, args[0], args[1]),
             _ => return None,

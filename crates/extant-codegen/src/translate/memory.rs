@@ -1,11 +1,18 @@
 //! Addresses, stack objects, loads and stores.
 
-use extant_ir::{self as ir, Align, Detail, MdKind, Type, TypeKind, Value};
+use extant_ir::{self as ir, Align, Detail, MdKind, Type, TypeKind, Value, View};
 use extant_mir::{Access, Block, Leaf, Reg, SlotKind, Ty, op};
 
 use super::Lowering;
 use super::atomics::ordering;
 use crate::calls::{RUNTIME_STACK_BYTES, Regs};
+
+/// The size of the object that `alloca` makes, if that can have a fixed place in the frame.
+pub(super) fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
+    let Detail::Alloca(element, _) = ir.body[alloca].detail else { return None };
+    let bytes = ir.as_u64(ir.operands(alloca)[0])?.checked_mul(ir.alloc_size(element))?;
+    (ir.block_of(alloca) == Some(Block::ENTRY) && bytes <= ir::limits::OBJECT_BYTES).then_some(bytes)
+}
 
 impl Lowering<'_> {
     /// `getelementptr`, as `base + index * scale + ... + offset`.
@@ -63,18 +70,15 @@ impl Lowering<'_> {
 
     pub(super) fn alloca(&mut self, inst: ir::Inst) {
         let Detail::Alloca(element, align) = self.ir.body[inst].detail else { unreachable!("it is an alloca") };
-        let (count, element_bytes) = (self.ir.operands(inst)[0], self.ir.alloc_size(element));
         if self.ir.body[inst].ty != Type::PTR {
             return self.reject("`alloca` in another address space");
         }
         if self.usage(inst).uses == 0 {
             return;
         }
-        let address = match self.ir.as_u64(count).and_then(|count| count.checked_mul(element_bytes)) {
-            Some(bytes) if self.source == Block::ENTRY && bytes <= ir::limits::OBJECT_BYTES => {
-                self.local(bytes, align.log2())
-            }
-            _ => self.dynamic_alloca(count, element_bytes, align),
+        let address = match static_size(self.ir, inst) {
+            Some(bytes) => self.local(bytes, align.log2()),
+            None => self.dynamic_alloca(self.ir.operands(inst)[0], self.ir.alloc_size(element), align),
         };
         self.define(inst, address);
     }

@@ -3,6 +3,7 @@
 use extant_ir::{Detail, EntityRef, Inst, IntPredicate, Opcode, View};
 
 use super::Lowering;
+use super::memory::static_size;
 
 /// How one IR value is used.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,17 +15,18 @@ pub(super) struct Usage {
     pub reaches_returned_phi: bool,
 }
 
-/// Fills `usage` for each instruction of `ir`.
-pub(super) fn count(ir: View, usage: &mut Vec<Usage>) {
+/// Fills `usage` for each instruction of `ir`, and says whether one is a dynamic `alloca`.
+pub(super) fn count(ir: View, usage: &mut Vec<Usage>) -> bool {
+    let mut has_dynamic_allocas = false;
     usage.clear();
     usage.resize(ir.inst_count(), Usage::default());
     for inst in ir.all_insts() {
-        let operands = ir.operands(inst);
+        let (data, operands) = (&ir.body[inst], ir.operands(inst));
+        has_dynamic_allocas |= data.opcode == Opcode::Alloca && static_size(ir, inst).is_none();
         for used in operands.iter().filter_map(|operand| operand.as_inst()) {
             usage[used.index()].uses += 1;
         }
         let Some(first) = operands.first().and_then(|operand| operand.as_inst()) else { continue };
-        let data = &ir.body[inst];
         if matches!(data.detail, Detail::ICmp(IntPredicate::Eq | IntPredicate::Ne)) && operands[1].is_zero() {
             usage[first.index()].zero_tests += 1;
         } else if data.opcode == Opcode::Ret && is_phi_beside(ir, first, inst) {
@@ -35,6 +37,7 @@ pub(super) fn count(ir: View, usage: &mut Vec<Usage>) {
             }
         }
     }
+    has_dynamic_allocas
 }
 
 /// Whether `value` is a phi in the block of `inst`.
