@@ -12,6 +12,7 @@ mod fuzz;
 mod programs;
 mod rules;
 mod tools;
+mod vectors;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -25,6 +26,7 @@ fn main() {
         files::trials,
         fuzz::trials,
         programs::trials,
+        vectors::trials,
         rules::trials,
     ];
     let trials = modules.iter().flat_map(|trials| trials()).collect();

@@ -8,7 +8,7 @@ use crate::extensions::ExtensionRemover;
 use crate::journal::Journal;
 use crate::legalize::divide;
 use crate::legalize::scalar::Legalizer;
-use crate::legalize::vector::VectorLegalizer;
+use crate::legalize::vector::{VectorIdioms, VectorLegalizer};
 use crate::{Settings, Target, Unsupported, allocate, frame, frequency, induction, layout, motion, peephole, select};
 
 /// What the passes work on and with. One serves all the functions that a thread compiles.
@@ -30,6 +30,7 @@ pub struct Context {
 struct Passes {
     frequencies: frequency::Frequencies,
     combiner: Combiner,
+    vector_idioms: VectorIdioms,
     vectors: VectorLegalizer,
     scalars: Legalizer,
     select: select::Select,
@@ -134,6 +135,7 @@ pub const PASSES: &[Pass] = &[
     required("frequencies", |c, _, _| done(|| c.passes.frequencies.run(&mut c.function, &c.flow))),
     optional("combine", |c, target, _| combine(c, target, Phase::BeforeLegalization)),
     optional("divide-by-constants", |c, _, settings| done(|| divide::run(&mut c.function, settings))),
+    optional("vector-idioms", |c, target, _| done(|| c.passes.vector_idioms.run(&mut c.function, &c.flow, target))),
     required("legalize-vectors", |c, target, _| c.passes.vectors.run(&mut c.function, &c.flow, target)),
     required("legalize", |c, target, _| c.passes.scalars.run(&mut c.function, &mut c.flow, target)),
     // Generic MIR, of legal types.

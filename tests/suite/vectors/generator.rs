@@ -25,6 +25,11 @@ impl Type {
         Type { lanes, ..self }
     }
 
+    /// Padding bits are undefined, and llc misplaces packed lanes in vectors of odd lengths such as `<12 x i12>`.
+    fn can_be_in_memory(self) -> bool {
+        self.bits.is_multiple_of(8) || (self.total_bits().is_multiple_of(8) && self.lanes.max(1).is_power_of_two())
+    }
+
     fn total_bits(self) -> u32 {
         self.lanes.max(1) * self.bits
     }
@@ -167,7 +172,7 @@ impl Generator {
     }
 
     pub fn load(&mut self, ty: Type) -> Value {
-        if !ty.total_bits().is_multiple_of(8) {
+        if !ty.can_be_in_memory() {
             let wide = self.load(ty.with_bits(ty.bits.next_multiple_of(8)));
             return self.cast("trunc", &wide, ty);
         }
@@ -178,7 +183,7 @@ impl Generator {
 
     fn store(&mut self, value: Value, offset: u32) {
         let mut value = self.without_nan(value);
-        if !value.ty.total_bits().is_multiple_of(8) {
+        if !value.ty.can_be_in_memory() {
             value = self.resize("sext", &value, value.ty.bits.next_multiple_of(8));
         }
         let address = self.address("%out", offset);
@@ -294,7 +299,11 @@ impl Generator {
         let element = self.any_type(0);
         let lanes = ty.total_bits() / element.bits;
         let divides = lanes * element.bits == ty.total_bits() && lanes <= 64;
-        let from = if divides { element.with_lanes(if lanes == 1 { self.between(0, 1) } else { lanes }) } else { Type::int(0, ty.total_bits()) };
+        let from = if divides {
+            element.with_lanes(if lanes == 1 { self.between(0, 1) } else { lanes })
+        } else {
+            Type::int(0, ty.total_bits())
+        };
         let source = self.value(from);
         let source = self.without_nan(source);
         self.cast("bitcast", &source, ty)
@@ -303,8 +312,10 @@ impl Generator {
     /// A loop that applies `step` three times.
     pub fn repeat(&mut self, ty: Type, step: impl FnOnce(&mut Generator, Value) -> Value) -> Value {
         let (start, before) = (self.value(ty).name, self.block.clone());
-        let [head, latch, exit, carried, next, turn] = ["head", "latch", "exit", "%c", "%n", "%t"].map(|it| self.fresh(it));
-        self.text += &format!("  br label %{head}\n{head}:\n  {carried} = phi {ty} [{start}, %{before}], [{next}, %{latch}]\n");
+        let [head, latch, exit, carried, next, turn] =
+            ["head", "latch", "exit", "%c", "%n", "%t"].map(|it| self.fresh(it));
+        self.text +=
+            &format!("  br label %{head}\n{head}:\n  {carried} = phi {ty} [{start}, %{before}], [{next}, %{latch}]\n");
         self.text += &format!("  {turn} = phi i32 [0, %{before}], [{turn}.next, %{latch}]\n");
         self.block = head.clone();
         let stepped = step(self, Value { ty, name: carried });
@@ -318,7 +329,8 @@ impl Generator {
     fn conversion(&mut self, ty: Type) -> Value {
         let from = self.any_type(ty.lanes);
         let (a, is_signed) = (self.value(from), self.chance(2));
-        let (extend, to_float, to_integer) = if is_signed { ("sext", "sitofp", "fptosi") } else { ("zext", "uitofp", "fptoui") };
+        let (extend, to_float, to_integer) =
+            if is_signed { ("sext", "sitofp", "fptosi") } else { ("zext", "uitofp", "fptoui") };
         match (from.is_float, ty.is_float) {
             (_, false) if ty.bits == 1 && !self.chance(5) => self.comparison(&a),
             (false, false) => self.resize(extend, &a, ty.bits),
@@ -336,9 +348,16 @@ impl Generator {
     }
 
     pub fn comparison(&mut self, a: &Value) -> Value {
-        let predicates = if a.ty.is_float { "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge" } else { "eq ne slt sle sgt sge ult ule ugt uge" };
+        let predicates = if a.ty.is_float {
+            "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge"
+        } else {
+            "eq ne slt sle sgt sge ult ule ugt uge"
+        };
         let (predicate, b) = (self.word(predicates), self.value(a.ty));
-        self.emit(a.ty.with_bits(1), format!("{}cmp {predicate} {a}, {}", if a.ty.is_float { 'f' } else { 'i' }, b.name))
+        self.emit(
+            a.ty.with_bits(1),
+            format!("{}cmp {predicate} {a}, {}", if a.ty.is_float { 'f' } else { 'i' }, b.name),
+        )
     }
 
     /// One of some words.
@@ -416,10 +435,15 @@ impl Generator {
                 let mask = self.comparison(&compared);
                 let bits = self.cast("bitcast", &mask, Type::int(0, lanes));
                 let (predicate, extreme) = (self.word("eq ne"), self.dice.pick(&[0, -1]));
-                if self.chance(2) { bits } else { self.emit(Type::int(0, 1), format!("icmp {predicate} {bits}, {extreme}")) }
+                if self.chance(2) {
+                    bits
+                } else {
+                    self.emit(Type::int(0, 1), format!("icmp {predicate} {bits}, {extreme}"))
+                }
             }
             _ => {
-                let kind = self.word(if ty.is_float { "fmaximum fminimum" } else { "add mul and or xor smin smax umin umax" });
+                let kind =
+                    self.word(if ty.is_float { "fmaximum fminimum" } else { "add mul and or xor smin smax umin umax" });
                 let vector = self.value(ty);
                 self.call(ty.with_lanes(0), &format!("vector.reduce.{kind}"), &[&vector])
             }

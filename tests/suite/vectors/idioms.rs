@@ -67,7 +67,8 @@ impl Generator {
             7 => {
                 let (count, whole) = (self.between(2, 4), wide.with_bits(bits));
                 let records = self.load(whole.with_lanes(count * ty.lanes));
-                let [a, b] = [0, self.between(1, count - 1)].map(|field| self.shuffle(&records, &records, (0..ty.lanes).map(|lane| lane * count + field)));
+                let [a, b] = [0, self.between(1, count - 1)]
+                    .map(|field| self.shuffle(&records, &records, (0..ty.lanes).map(|lane| lane * count + field)));
                 let mixed = self.binary("sub", &a, &b);
                 self.resize(extend, &mixed, wide.bits)
             }

@@ -13,7 +13,7 @@ use anyhow::Result;
 use libtest_mimic::Trial;
 
 use self::generator::Generator;
-use crate::tools::{Target, run, targets, trial};
+use crate::tools::{Target, llvm, run, targets, trial};
 
 const FUNCTIONS: u64 = 120;
 const DRIVER: &str = include_str!("driver.c");
@@ -23,7 +23,8 @@ pub fn trials() -> Vec<Trial> {
     let (first, end) = seeds.split_once("..").expect("VECTOR_SEEDS is a range");
     let [first, end]: [u64; 2] = [first, end].map(|number| number.parse().expect("VECTOR_SEEDS holds numbers"));
     let for_target = |target: &'static Target| {
-        (first..end).map(move |seed| trial(format!("vectors/{}/{seed}", target.name), move |at| check(target, seed, at)))
+        (first..end)
+            .map(move |seed| trial(format!("vectors/{}/{seed}", target.name), move |at| check(target, seed, at)))
     };
     targets().flat_map(for_target).collect()
 }
@@ -42,7 +43,10 @@ fn check(target: &Target, seed: u64, folder: &Path) -> Result<()> {
     fs::write(&ours, module(seed, "ours"))?;
     fs::write(&theirs, module(seed, "theirs"))?;
     fs::write(&source, DRIVER)?;
-    run(target.llvm_llc().args(["-O0", "-fast-isel=0", "-global-isel=0", "-filetype=obj", "-o"]).args([&reference, &theirs]))?;
+    run(target
+        .llc_options(&mut llvm("llc"))
+        .args(["-O0", "-relocation-model=pic", "-fast-isel=0", "-global-isel=0", "-filetype=obj", "-o"])
+        .args([&reference, &theirs]))?;
     run(target.clang().args(["-O1", "-c", "-o"]).args([&driver, &source]))?;
     let others = [reference, driver];
     ["-O0", "-O2"].into_iter().try_for_each(|level| target.compile_and_run(&ours, level, &others, folder).map(drop))

@@ -180,6 +180,21 @@ pub fn extract(s: &mut Selector, inst: Inst) {
     }
 }
 
+/// Selects the scalar sign extension `inst`, if it extends a lane that comes out of a vector for it alone.
+pub fn extract_signed(s: &mut Selector, inst: Inst) -> Option<()> {
+    let (result, source) = (s.result(inst), s.input(inst, 0));
+    let bits = match s[inst].opcode() {
+        G_SEXT => s.ty(source).bits(),
+        G_SEXT_INREG => s.inputs(inst)[1].imm() as u32,
+        _ => return None,
+    };
+    let lane = s.through(source, G_ANYEXT).filter(|_| s.use_count(source) == 1).unwrap_or(source);
+    let (vector, index) = s.pair(s.foldable(lane, G_EXTRACT_LANE)?);
+    let index = s.constant(index).filter(|_| s.ty(vector).bits() == bits && bits < s.ty(result).bits())?;
+    put(s, result, if s.ty(result) == Ty::I64 { VSMOV_X } else { VSMOV_W }, Shape::new(1, bits), (vector, index));
+    Some(())
+}
+
 /// A new register for `count` consecutive vectors of `ty`. Only its class says how many.
 pub fn add_group(builder: &mut Builder, ty: Ty, count: usize) -> Reg {
     let group = builder.add_reg(ty);

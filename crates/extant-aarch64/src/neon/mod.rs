@@ -19,6 +19,7 @@ use extant_mir::{Function, Inst, Opcode, Operand, Operands, Properties, Reg, Sha
 use smallvec::SmallVec;
 
 pub use self::constants::materialize;
+pub use self::lanes::extract_signed;
 use self::table::*;
 use crate::Aarch64;
 

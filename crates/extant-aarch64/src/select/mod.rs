@@ -37,7 +37,7 @@ impl Selection for Aarch64 {
             G_SADDO | G_UADDO | G_SSUBO | G_USUBO => arithmetic::checked(s, inst),
             G_AND | G_OR | G_XOR => bits::logic(s, inst),
             G_SHL | G_LSHR | G_ASHR | G_ROTR | G_FSHR => bits::shift(s, inst),
-            G_ZEXT | G_SEXT | G_SEXT_INREG => bits::extend(s, inst),
+            G_ZEXT | G_SEXT | G_SEXT_INREG => neon::extract_signed(s, inst).unwrap_or_else(|| bits::extend(s, inst)),
             G_CTLZ => same_inputs(s, inst, CLZ),
             G_CTTZ | G_CTPOP => bits::count(s, inst),
             G_BSWAP => same_inputs(s, inst, REV),

@@ -4,7 +4,7 @@
 //! walk is among the blocks that its edge dominates.
 
 use extant_bits::{FactSolver, Facts, MAX_WIDTH, Op, Predicate};
-use extant_mir::{Block, EntityRef, Flags, Function, Inst, Pred, Reg, op};
+use extant_mir::{Block, EntityRef, Flags, Function, Inst, Leaf, Pred, Reg, op};
 
 use super::rewriter::Rewriter;
 
@@ -162,6 +162,21 @@ fn transfer(
             op.forward(width, &operands[..count])
         }
     })
+}
+
+/// What the producers of `reg` show, followed `depth` instructions up. This serves passes that ask about few values.
+pub fn facts_near(function: &Function, reg: Reg, depth: u32) -> Facts {
+    let Some(inst) = function.producer(reg).filter(|_| depth > 0) else { return of_leaf(function, reg) };
+    let (input, width) = (|input| facts_near(function, input, depth - 1), function.ty(reg).bits());
+    let found = match function[inst].opcode() {
+        op::PHI => None,
+        op::G_SPLAT | op::G_BUILD_VECTOR => {
+            let defined = function.input_regs(inst).filter(|&lane| function.leaf(lane) != Some(Leaf::Undefined));
+            defined.map(|lane| input(lane).trunc(width)).reduce(Facts::meet)
+        }
+        _ => transfer(function, inst, reg, |reg| Some(input(reg))),
+    };
+    found.unwrap_or(Facts::unknown(width))
 }
 
 impl Rewriter<'_> {

@@ -8,6 +8,7 @@
 //! one and narrowing goes back, so instructions on high halves are a matter of folding
 //! [`G_HIGH_HALF`](extant_mir::op::G_HIGH_HALF) and [`G_CONCAT`](extant_mir::op::G_CONCAT) in selection.
 
+mod idioms;
 mod lanes;
 mod operations;
 mod split;
@@ -15,6 +16,7 @@ mod split;
 use extant_mir::{ControlFlow, EntityRef, Function, Inst, Opcode, Reg, Ty};
 use rustc_hash::FxHashMap;
 
+pub use self::idioms::VectorIdioms;
 use crate::Unsupported;
 
 /// What a target can do with vectors.

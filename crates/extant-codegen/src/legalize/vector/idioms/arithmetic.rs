@@ -18,13 +18,15 @@ impl Matcher<'_> {
     }
 
     fn distance(&mut self, abs: Inst) -> Option<()> {
-        let (difference, ty) = (self.function.produced_by(self.function.input(abs, 0), op::G_SUB)?, self.result_type(abs));
+        let (difference, ty) =
+            (self.function.produced_by(self.function.input(abs, 0), op::G_SUB)?, self.result_type(abs));
         let inputs = self.pair(difference);
         let (bits, is_signed) = match self.free_common_width(inputs) {
             Some(width) => (width.bits, width.is_signed),
             None => self.function[difference].flags.contains(Flags::NSW).then_some((ty.bits(), true))?,
         };
-        let opcode = Some(if is_signed { op::G_SABD } else { op::G_UABD }).filter(|&it| self.has(it, ty.with_bits(bits)))?;
+        let opcode =
+            Some(if is_signed { op::G_SABD } else { op::G_UABD }).filter(|&it| self.has(it, ty.with_bits(bits)))?;
         let [a, b] = inputs.map(|input| self.narrowed(abs, input, bits));
         let distance = self.compute(abs, opcode, ty.with_bits(bits), (a, b));
         self.replace(abs, distance, false)
@@ -60,7 +62,8 @@ impl Matcher<'_> {
         let (terms, rounds_up) = self.terms_of_mean(sum)?;
         let width = self.free_common_width(terms)?;
         let means = [[op::G_UAVG_FLOOR, op::G_UAVG_CEIL], [op::G_SAVG_FLOOR, op::G_SAVG_CEIL]];
-        let (opcode, ty) = (means[usize::from(width.is_signed)][usize::from(rounds_up)], self.ty(sum).with_bits(width.bits));
+        let (opcode, ty) =
+            (means[usize::from(width.is_signed)][usize::from(rounds_up)], self.ty(sum).with_bits(width.bits));
         let loses_sign = width.is_signed && user == shift && self.function[shift].opcode() == op::G_LSHR;
         if loses_sign || !self.has(opcode, ty) || self.result_type(user).bits() < width.bits {
             return None;
@@ -134,7 +137,8 @@ impl Matcher<'_> {
         };
         let [a, b] = self.pair(add);
         let ((first, source @ ([low, high], is_signed)), (second, other)) = (half(a)?, half(b)?);
-        let (opcode, ty) = (if is_signed { op::G_SADD_NEIGHBOURS } else { op::G_UADD_NEIGHBOURS }, self.result_type(add));
+        let (opcode, ty) =
+            (if is_signed { op::G_SADD_NEIGHBOURS } else { op::G_UADD_NEIGHBOURS }, self.result_type(add));
         let (narrow, start) = (self.ty(low), first.min(second));
         let is_in_range = start + 2 * ty.lanes() <= 2 * narrow.lanes();
         let fits = is_natural(ty) && 2 * narrow.bits() <= ty.bits() && self.has(opcode, narrow);

@@ -1,9 +1,9 @@
 //! Makes masks in the lane width of their users, and tests them without gathering their bits.
 
-use extant_mir::{Inst, Leaf, Pred, Reg, Ty, op};
+use extant_mir::{Inst, Ty, op};
 
-use super::Matcher;
 use super::super::lanes::{FULL, filling};
+use super::Matcher;
 
 impl Matcher<'_> {
     pub(super) fn mask(&mut self, inst: Inst) -> Option<()> {
@@ -12,7 +12,8 @@ impl Matcher<'_> {
                 self.extensions.insert((self.function.input(inst, 0), self.result_type(inst).bits()), inst);
                 self.compare_wide(inst)
             }
-            op::G_SELECT => self.compare_wide(inst),
+            op::G_SELECT if self.ty(self.function.input(inst, 0)).is_vector() => self.compare_wide(inst),
+            op::G_SELECT => self.select_by_mask(inst),
             op::G_BITCAST => self.any_or_all(inst),
             _ => None,
         }
@@ -22,7 +23,8 @@ impl Matcher<'_> {
     fn compare_wide(&mut self, user: Inst) -> Option<()> {
         let (mask, bits) = (self.function.input(user, 0), self.result_type(user).bits());
         let compare = self.function.produced_by(mask, op::G_ICMP).filter(|_| self.function.use_count(mask) == 1)?;
-        let (pred, [a, b]) = (self.function.inputs(compare)[0].pred(), [1, 2].map(|at| self.function.input(compare, at)));
+        let (pred, [a, b]) =
+            (self.function.inputs(compare)[0].pred(), [1, 2].map(|at| self.function.input(compare, at)));
         let extension_of = |narrow| {
             let inst = *self.extensions.get(&(narrow, bits))?;
             let is_here = self.function.is_placed(inst) && self.function.block_of(inst) == self.function.block_of(user);
@@ -42,15 +44,34 @@ impl Matcher<'_> {
         Some(())
     }
 
+    /// A scalar condition becomes a mask, if that is made once for several registers or outside a loop.
+    fn select_by_mask(&mut self, select: Inst) -> Option<()> {
+        let (condition, ty) = (self.function.input(select, 0), self.result_type(select));
+        let producer = self.function.producer(condition).filter(|&inst| self.function[inst].opcode().is_generic())?;
+        let [made, used] = [producer, select].map(|inst| self.function[self.function.block_of(inst)].frequency);
+        let pays = made < used || (made == used && ty.total_bits() > FULL);
+        if !pays || !self.has(op::G_SELECT, ty) {
+            return None;
+        }
+        let (position, origin) = (self.function.after(producer), self.function[select].origin);
+        let mask = self.function.at(position, origin).value(op::G_SPLAT, ty.with_bits(1), condition);
+        self.function.set_input_reg(select, 0, mask);
+        Some(())
+    }
+
     /// The bits of a mask, only to be compared with none or with all, are a reduction.
     fn any_or_all(&mut self, cast: Inst) -> Option<()> {
         let (bits, mask) = (self.function.result(cast), self.function.input(cast, 0));
         let is_gathering = self.ty(mask).bits() == 1 && self.ty(bits).is_scalar_int();
-        if !is_gathering || self.function.use_count(bits) != 1 || self.target.has_vector(op::G_MASK_BITS, filling(FULL, Ty::I8)) {
+        if !is_gathering
+            || self.function.use_count(bits) != 1
+            || self.target.has_vector(op::G_MASK_BITS, filling(FULL, Ty::I8))
+        {
             return None;
         }
         let compare = self.function.next(cast).filter(|&next| self.function[next].opcode() == op::G_ICMP)?;
-        let (pred, expected) = (self.function.inputs(compare)[0].pred(), self.function.constant(self.function.input(compare, 2))?);
+        let (pred, expected) =
+            (self.function.inputs(compare)[0].pred(), self.function.constant(self.function.input(compare, 2))?);
         if self.function.input(compare, 1) != bits || !pred.is_equality() || !matches!(expected, 0 | -1) {
             return None;
         }

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::lanes::{FULL, HALF, filling};
 use super::{VectorLegality, has_vectors, remove_dead_code, vector_type};
+use crate::select::VectorMatch;
 
 /// The pass, with memory that is reused between functions.
 #[derive(Debug, Default)]
@@ -34,7 +35,8 @@ impl VectorIdioms {
         if !target.has_lanes(Ty::I8) || !has_vectors(function) {
             return;
         }
-        let mut matcher = Matcher { function, target, extensions: &mut self.extensions, narrow_copies: &mut self.narrow_copies };
+        let mut matcher =
+            Matcher { function, target, extensions: &mut self.extensions, narrow_copies: &mut self.narrow_copies };
         matcher.visit(flow, Matcher::expose_extension);
         matcher.visit(flow, |matcher, inst| matcher.arithmetic(inst).or_else(|| matcher.mask(inst)));
         matcher.visit(flow, Matcher::narrow);
@@ -59,12 +61,23 @@ impl Matcher<'_> {
         for &block in flow.cfg.order() {
             let mut previous = None;
             while let Some(inst) = previous.map_or(self.function.first(block), |done| self.function.next(done)) {
-                if vector_type(self.function, inst).is_none() || rule(self, inst).is_none() {
+                if vector_type(self.function, inst).is_none() || rule(self.past_copies(inst), inst).is_none() {
                     previous = Some(inst);
                 }
             }
         }
         remove_dead_code(self.function, flow);
+    }
+
+    /// Makes `inst` read the sources of copies, which earlier rewrites leave behind.
+    fn past_copies(&mut self, inst: Inst) -> &mut Self {
+        for index in 0..self.function.inputs(inst).len() {
+            let input = self.function.inputs(inst)[index].as_reg().filter(|&input| self.ty(input).is_vector());
+            if let Some(source) = input.and_then(|input| self.function.through(input, op::COPY)) {
+                self.function.set_input_reg(inst, index, source);
+            }
+        }
+        self
     }
 
     fn ty(&self, reg: Reg) -> Ty {

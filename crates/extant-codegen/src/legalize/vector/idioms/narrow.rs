@@ -1,6 +1,6 @@
 //! Does arithmetic on extended vectors at the narrowest width that is exact, and extends the result.
 
-use extant_mir::{Flags, Inst, Opcode, op};
+use extant_mir::{Inst, op};
 
 use super::width::Width;
 use super::{Matcher, extension, is_natural};
@@ -61,7 +61,8 @@ impl Matcher<'_> {
         if !is_natural(ty) || amount >= ty.bits().into() || (is_signed && self.function[inst].opcode() == op::G_LSHR) {
             return None;
         }
-        let shifted = self.function.before(inst).binary_with(if is_signed { op::G_ASHR } else { op::G_LSHR }, narrow, amount);
+        let shifted =
+            self.function.before(inst).binary_with(if is_signed { op::G_ASHR } else { op::G_LSHR }, narrow, amount);
         self.replace(inst, shifted, is_signed)
     }
 }

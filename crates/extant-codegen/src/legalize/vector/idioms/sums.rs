@@ -128,10 +128,13 @@ fn registers_of(builder: &mut Builder, target: &dyn VectorLegality, mut term: Re
     if builder.constant(term) == Some(0) {
         return smallvec![builder.add_constant(ty, 0)];
     }
-    if let Some((mut narrow, is_signed)) = builder.extended(term).filter(|&(narrow, _)| is_natural(builder.ty(narrow))) {
+    if let Some((mut narrow, is_signed)) = builder.extended(term).filter(|&(narrow, _)| is_natural(builder.ty(narrow)))
+    {
         let opcode = if is_signed { op::G_SADD_NEIGHBOURS } else { op::G_UADD_NEIGHBOURS };
         let has_room = |from: Ty| from.bits() < ty.bits() && from.lanes() > ty.lanes();
-        while let Some(from) = Some(builder.ty(narrow)).filter(|&from| has_room(from) && target.has_vector(opcode, filling(FULL, from))) {
+        while let Some(from) =
+            Some(builder.ty(narrow)).filter(|&from| has_room(from) && target.has_vector(opcode, filling(FULL, from)))
+        {
             narrow = builder.value(opcode, from.with_bits(2 * from.bits()).with_lanes(from.lanes() / 2), narrow);
         }
         let wide = builder.ty(narrow).with_bits(ty.bits());

@@ -1,7 +1,7 @@
 //! Which wide vectors can be had in narrow lanes for nothing, and having them so.
 
 use extant_bits::Facts;
-use extant_mir::{Flags, Inst, Leaf, Reg, Ty, op};
+use extant_mir::{Inst, Leaf, Reg, op};
 use smallvec::SmallVec;
 
 use super::{Matcher, extension, is_natural, picks, progression};
@@ -25,7 +25,8 @@ impl Width {
 
 impl Matcher<'_> {
     pub(super) fn facts(&self, reg: Reg) -> Facts {
-        crate::facts::near(self.function, reg)
+        const DEPTH: u32 = 5;
+        crate::combine::facts_near(self.function, reg, DEPTH)
     }
 
     /// The vector under the extensions that make `reg`.
@@ -52,7 +53,9 @@ impl Matcher<'_> {
 
     fn constant_lanes(&self, reg: Reg) -> Option<SmallVec<[Reg; 16]>> {
         let lanes = self.function.input_regs(self.function.produced_by(reg, op::G_BUILD_VECTOR)?);
-        lanes.map(|lane| matches!(self.function.leaf(lane)?, Leaf::Constant(_) | Leaf::Undefined).then_some(lane)).collect()
+        lanes
+            .map(|lane| matches!(self.function.leaf(lane)?, Leaf::Constant(_) | Leaf::Undefined).then_some(lane))
+            .collect()
     }
 
     /// Lanes narrower than theirs in which both `inputs` are exact, and at least as wide as `floor`.

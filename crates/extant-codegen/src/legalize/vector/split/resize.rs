@@ -5,6 +5,7 @@ use extant_mir::{Flags, Opcode, Ty, op};
 use super::super::lanes::{Lane, Lanes, VectorBuilder};
 use super::lanewise::Input;
 use super::{Splitter, Value};
+use crate::select::VectorMatch;
 
 impl Splitter<'_> {
     /// `value` as the integers of `ty`: truncated, or extended by the opcode `extend`.
@@ -24,7 +25,17 @@ impl Splitter<'_> {
 
     /// The natural vector with lanes of `bits` that holds `mask`.
     pub(super) fn resize_mask(&mut self, mask: Value, bits: u32) -> Value {
-        self.step_to(op::G_SEXT, mask.held(), bits)
+        let first = self.piece(mask, 0);
+        let is_repeated = (1..mask.piece_count()).all(|index| self.piece(mask, index) == first);
+        let Some(scalar) = self.builder.through(first, op::G_SPLAT).filter(|_| is_repeated) else {
+            return self.step_to(op::G_SEXT, mask.held(), bits);
+        };
+        // Every bit is the same, so the lanes can have any width.
+        let ty = mask.ty.with_bits(bits);
+        let (scalar, piece) = (self.builder.resize(op::G_SEXT, Ty::I32, scalar), self.piece_type(ty));
+        let bytes = self.builder.value(op::G_SPLAT, Ty::I8.with_lanes(piece.bytes()), scalar);
+        let resized = self.builder.recast(piece, bytes);
+        self.make(ty, |_, _, _| resized)
     }
 
     fn extend_in_place(&mut self, extend: Opcode, value: Value, from: u32) -> Value {
