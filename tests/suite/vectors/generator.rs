@@ -30,6 +30,11 @@ impl Type {
         self.bits.is_multiple_of(8) || (self.total_bits().is_multiple_of(8) && self.lanes.max(1).is_power_of_two())
     }
 
+    /// What stands for it in the name of an intrinsic.
+    fn suffix(self) -> String {
+        format!(".v{}{}{}", self.lanes, if self.is_float { 'f' } else { 'i' }, self.bits)
+    }
+
     fn total_bits(self) -> u32 {
         self.lanes.max(1) * self.bits
     }
@@ -148,8 +153,10 @@ impl Generator {
     }
 
     pub fn call(&mut self, ty: Type, intrinsic: &str, args: &[&Value]) -> Value {
+        let overloads = [ty, args[0].ty].map(Type::suffix);
+        let suffix = if ty.lanes == 0 || ty == args[0].ty { overloads[1].clone() } else { overloads.concat() };
         let args: Vec<_> = args.iter().map(|arg| arg.to_string()).collect();
-        self.emit(ty, format!("call {ty} @llvm.{intrinsic}({})", args.join(", ")))
+        self.emit(ty, format!("call {ty} @llvm.{intrinsic}{suffix}({})", args.join(", ")))
     }
 
     pub fn shuffle(&mut self, a: &Value, b: &Value, picks: impl IntoIterator<Item = u32>) -> Value {
@@ -395,7 +402,7 @@ impl Generator {
             "freeze" => self.emit(ty, format!("freeze {a}")),
             "overflow" => {
                 let (pair, operation) = (format!("{{{ty}, {}}}", ty.with_bits(1)), self.word("sadd uadd ssub usub"));
-                let both = self.emit(ty, format!("call {pair} @llvm.{operation}.with.overflow({a}, {b})")).name;
+                let both = self.emit(ty, format!("call {pair} @llvm.{operation}.with.overflow{}({a}, {b})", ty.suffix())).name;
                 let [sum, overflow] = [(ty, 0), (ty.with_bits(1), 1)].map(|(ty, at)| self.emit(ty, format!("extractvalue {pair} {both}, {at}")));
                 self.emit(ty, format!("select {overflow}, {b}, {sum}"))
             }
