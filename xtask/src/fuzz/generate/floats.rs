@@ -52,7 +52,10 @@ impl Generator {
                 false if is_signed => "sitofp",
                 false => "uitofp",
             };
-            return self.cast(opcode, source, to);
+            // Beyond 128 bits, llc's code does not give infinity for a number that is too large.
+            let excess = if to.bits <= 32 && from.bits > 128 { from.bits - 127 } else { 0 };
+            let source = if excess == 0 { source.clone() } else { self.binary_with("lshr", source, excess.into()) };
+            return self.cast(opcode, &source, to);
         }
         let opcode = if is_signed { "fptosi" } else { "fptoui" };
         if to.bits <= 128 && self.one_in(3) {
