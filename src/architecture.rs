@@ -4,7 +4,7 @@ use extant_codegen::module as codegen;
 
 use crate::{Error, Options};
 
-static ALL: &[&codegen::Architecture] = &[&extant_aarch64::ARCHITECTURE];
+static ALL: &[&codegen::Architecture] = &[&extant_aarch64::ARCHITECTURE, &extant_arm::ARCHITECTURE];
 
 /// What a triple may say after its architecture: the systems that use ELF and the System V conventions.
 const SYSTEM_WORDS: &[&str] =

@@ -3,7 +3,7 @@
 //! The standard leaves the bits above a small integer undefined, and gcc does not extend them. So an extension
 //! that the IR asks for is provided, but it is relied on only under `fastcc`, which gcc does not have.
 
-use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
 use extant_mir::{PhysReg, Ty, Units};
 
 use crate::registers::{CALL_CLOBBERED, d, q, x};
@@ -91,22 +91,6 @@ fn cut_scalar(ty: Ty) -> (Ty, u32) {
         _ if ty.is_float() => (ty, 1),
         ..=32 => (Ty::I32, 1),
         bits => (Ty::I64, bits.div_ceil(64)),
-    }
-}
-
-/// The vector type whose registers carry a `ty`; none if its lanes go one by one.
-fn vector_register(ty: Ty) -> Option<Ty> {
-    let (lanes, bits) = (ty.lanes(), ty.bits());
-    let is_lane = matches!(bits, 8 | 16 | 32 | 64);
-    let fills_register = |ty: &Ty| ty.lanes() > 1 && matches!(ty.total_bits(), 64 | 128);
-    if !lanes.is_power_of_two() {
-        Some(ty.with_lanes(lanes.next_power_of_two())).filter(|padded| is_lane && fills_register(padded))
-    } else if is_lane && ty.total_bits() >= 128 {
-        Some(ty.with_lanes(128 / bits))
-    } else if lanes == 1 || ty.is_float() {
-        (is_lane && bits < 64).then(|| ty.with_lanes(64 / bits))
-    } else {
-        [8, 16, 32, 64].into_iter().filter(|&wider| wider >= bits).map(|wider| ty.with_bits(wider)).find(fills_register)
     }
 }
 

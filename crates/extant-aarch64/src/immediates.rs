@@ -1,5 +1,6 @@
 //! Which constants fit into instructions, and how the others are built.
 
+pub use extant_codegen::forms::{float_from_byte as float_value, float_to_byte as float};
 use smallvec::SmallVec;
 
 /// Whether `add` and `cmp` take `value`: 12 bits, perhaps shifted left by 12.
@@ -22,22 +23,6 @@ pub fn logical(value: i64, bits: u32) -> Option<u32> {
     let repeats = period.is_power_of_two() && value.rotate_right(period % 64) == value;
     let size_and_ones = (period.wrapping_neg() << 1 | (ones - 1)) & 0x3f;
     repeats.then(|| (period >> 6) << 12 | (rotation.wrapping_neg() & (period - 1)) << 6 | size_and_ones)
-}
-
-/// The 8 bits with which `fmov` spells the float of width `bits` that has the bits `value`.
-pub fn float(value: i64, bits: u32) -> Option<u32> {
-    let (exponent_bits, fraction_bits) = if bits == 32 { (8, 23) } else { (11, 52) };
-    let top = (value >> (fraction_bits + 2)) & ((1 << (exponent_bits - 2)) - 1);
-    let half = 1 << (exponent_bits - 3);
-    let fits = value & ((1 << (fraction_bits - 4)) - 1) == 0 && (top == half || top == half - 1);
-    fits.then(|| (value >> (bits - 1) & 1) as u32 * 0x80 + (value >> (fraction_bits - 4) & 0x7f) as u32)
-}
-
-/// The float that [`float`] spells as `code`.
-pub fn float_value(code: u32) -> f64 {
-    let exponent = ((code >> 4 & 7) ^ 4) as i32 - 3;
-    let magnitude = f64::from(16 + (code & 15)) / 16.0 * 2f64.powi(exponent);
-    if code & 0x80 == 0 { magnitude } else { -magnitude }
 }
 
 /// One instruction of those that build a constant.
@@ -102,16 +87,5 @@ mod tests {
             });
             assert_eq!(if bits == 32 { built & 0xffff_ffff } else { built }, value, "{steps:?}");
         }
-    }
-
-    #[test]
-    fn float_codes_round_trip() {
-        for code in 0..256 {
-            let value = float_value(code);
-            assert_eq!(float(value.to_bits() as i64, 64), Some(code));
-            assert_eq!(float(i64::from((value as f32).to_bits() as i32), 32), Some(code));
-        }
-        assert_eq!(float(0, 64), None);
-        assert_eq!(float(0.1f64.to_bits() as i64, 64), None);
     }
 }

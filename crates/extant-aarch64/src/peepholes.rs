@@ -1,12 +1,13 @@
 //! The instructions that do the work of two: pairs, accesses that update their base, and arithmetic that sets flags.
 
 use extant_codegen::forms::fits_signed;
-use extant_codegen::peephole::{Indexing, Peepholes, Transfer, flag_readers};
+use extant_codegen::nzcv::rely_on_sign_and_zero;
+use extant_codegen::peephole::{Indexing, Peepholes, Transfer};
 use extant_mir::{Access, Builder, Function, Inst, Operand, Reg, Shape};
 
 use crate::Aarch64;
 use crate::fields::is_pair_offset;
-use crate::modifiers::{Cond, Update};
+use crate::modifiers::Update;
 use crate::table::*;
 
 impl Peepholes for Aarch64 {
@@ -93,7 +94,7 @@ impl Peepholes for Aarch64 {
             inputs == function.inputs(earlier)
         } else {
             let tests_result = |result: Reg| inputs == [result.into(), Operand::Imm(0)];
-            opcode == CMP_IMM && function.result_regs(earlier).all(tests_result) && adapt_tests(function, compare)
+            opcode == CMP_IMM && function.result_regs(earlier).all(tests_result) && rely_on_sign_and_zero(function, compare, test_input)
         };
         if can_drop {
             function.set_opcode(earlier, flag_setting);
@@ -102,25 +103,10 @@ impl Peepholes for Aarch64 {
     }
 }
 
-/// Makes the readers of a comparison with zero rely on the sign and zero flags alone, if all of them can.
-fn adapt_tests(function: &mut Function, compare: Inst) -> bool {
-    let adapted = |reader: Inst| {
-        let index = match function[reader].opcode() {
-            B_COND | CSET | CSETM => 0,
-            CSEL | CSINC | CSINV | CSNEG | FCSEL => 2,
-            _ => return None,
-        };
-        match Cond(function.inputs(reader)[index].imm() as u8) {
-            Cond::LT => Some((reader, index, Cond::MI)),
-            Cond::GE => Some((reader, index, Cond::PL)),
-            cond @ (Cond::EQ | Cond::NE | Cond::MI | Cond::PL) => Some((reader, index, cond)),
-            _ => None,
-        }
-    };
-    let Some(changes) = flag_readers(function, compare).map(adapted).collect::<Option<smallvec::SmallVec<[_; 4]>>>()
-    else {
-        return false;
-    };
-    changes.into_iter().for_each(|(reader, index, cond)| function.set_input(reader, index, cond));
-    true
+fn test_input(function: &Function, reader: Inst) -> Option<usize> {
+    match function[reader].opcode() {
+        B_COND | CSET | CSETM => Some(0),
+        CSEL | CSINC | CSINV | CSNEG | FCSEL => Some(2),
+        _ => None,
+    }
 }

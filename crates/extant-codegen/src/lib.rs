@@ -18,6 +18,7 @@ pub mod layout;
 pub mod legalize;
 pub mod module;
 mod motion;
+pub mod nzcv;
 pub mod peephole;
 pub mod pipeline;
 pub mod select;

@@ -3,7 +3,7 @@
 use extant_codegen::select::Selector;
 use extant_mir::{Inst, Leaf, Opcode, Operand, Reg, Shape, Ty, op};
 
-use super::operands::{ADDITION, SUBTRACTION, or_zero, shifted};
+use super::operands::{ADDITION, SUBTRACTION, or_zero};
 use super::{conditions, define};
 use crate::immediates;
 use crate::modifiers::Cond;
@@ -63,7 +63,7 @@ pub fn subtract(s: &mut Selector, inst: Inst) {
             let cond = conditions::test(s, condition);
             define(s, inst, CSETM, Operand::from(cond));
         }
-        None => define(s, inst, NEG, shifted(s, b, false)),
+        None => define(s, inst, NEG, s.shifted(b, false)),
     }
 }
 
@@ -128,12 +128,7 @@ pub fn pair(s: &mut Selector, inst: Inst) {
 
 /// Sets the flags as the checked operation `inst` does, and gives the test for its overflow.
 pub fn overflow(s: &mut Selector, inst: Inst, result: Option<Operand>) -> Cond {
-    let (is_sum, cond) = match s[inst].opcode() {
-        op::G_SADDO => (true, Cond::VS),
-        op::G_UADDO => (true, Cond::HS),
-        op::G_SSUBO => (false, Cond::VS),
-        _ => (false, Cond::LO),
-    };
+    let (is_sum, cond) = (matches!(s[inst].opcode(), op::G_SADDO | op::G_UADDO), Cond::overflow_of(s[inst].opcode()));
     let (a, b) = s.pair(inst);
     with_flags(s, is_sum, result.unwrap_or(ZR.into()), a, b);
     cond

@@ -1,9 +1,8 @@
 //! Logic, shifts, extensions and bit counts.
 
-use extant_codegen::select::{BitField, Selector, run_of_ones};
+use extant_codegen::select::{BitField, Selector};
 use extant_mir::{Inst, Opcode, Operand, Reg, Shape, Ty, op};
 
-use super::operands::shifted;
 use super::{conditions, define};
 use crate::immediates;
 use crate::table::*;
@@ -93,7 +92,7 @@ pub fn logic(s: &mut Selector, inst: Inst) {
         Some(-1) if plain == EOR => match s.foldable(a, op::G_XOR).filter(|&xor| s.constant(s.input(xor, 1)).is_none())
         {
             Some(xor) => define(s, inst, EON, (s.input(xor, 0), s.input(xor, 1), 0)),
-            None => define(s, inst, MVN, shifted(s, a, true)),
+            None => define(s, inst, MVN, s.shifted(a, true)),
         },
         Some(value) if immediates::logical(value, ty.bits()).is_some() => define(s, inst, immediate, (a, value)),
         Some(mask) if plain == AND && mask >> 32 == 0 && immediates::logical(mask, 32).is_some() => {
@@ -117,24 +116,14 @@ fn second_operand(
     inverted: Opcode,
 ) -> (u32, Opcode, [Operand; 3]) {
     let (opcode, inner) = s.complemented(second).map_or((plain, second), |inner| (inverted, inner));
-    let (value, shift) = shifted(s, inner, true);
+    let (value, shift) = s.shifted(inner, true);
     let gain = (u32::from(inner != second) + u32::from(value != inner)) * (1 + u32::from(s.use_count(second) == 1));
     (gain, opcode, [first.into(), value.into(), shift.into()])
 }
 
 /// Selects `(base & !mask) | field`, where the field fills the mask, if `kept` and `inserted` are those.
 fn insert(s: &mut Selector, inst: Inst, kept: Reg, inserted: Reg) -> bool {
-    let ty = s.ty(kept);
-    if s.use_count(inserted) > 1 {
-        return false;
-    }
-    let masked = s.with_constant(kept, op::G_AND).filter(|_| s.use_count(kept) == 1);
-    let hole = masked.and_then(|(base, mask)| Some((base, run_of_ones(ty.unsigned(!mask))?)));
-    let Some((base, hole)) = hole else { return false };
-    let fits = |field: BitField| is_one_move(field) && !field.is_signed && (field.to, field.width) == hole;
-    let Some(field) = s.field_in(inserted, |field| fits(field) && field.from + field.width <= ty.bits()) else {
-        return false;
-    };
+    let Some((base, field)) = s.insertion(kept, inserted, is_one_move) else { return false };
     let (opcode, lowest) = if field.to == 0 { (BFXIL, field.from) } else { (BFI, field.to) };
     define(s, inst, opcode, (base, field.source, i64::from(lowest), i64::from(field.width)));
     true

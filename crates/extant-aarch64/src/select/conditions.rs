@@ -5,10 +5,10 @@
 use extant_codegen::select::{BitField, Selector};
 use extant_mir::{Inst, Opcode, Operand, Pred, Reg, Shape, Ty, op};
 
-use super::operands::{COMPARISON, or_zero, shifted};
+use super::operands::{COMPARISON, or_zero};
 use super::{arithmetic, define};
 use crate::immediates;
-use crate::modifiers::Cond;
+use crate::modifiers::{Cond, Shift};
 use crate::registers::ZR;
 use crate::table::*;
 
@@ -17,7 +17,7 @@ const LONGEST_CHAIN: u32 = 6;
 
 /// Sets the flags, and gives the test that passes if `condition` is not zero.
 pub fn test(s: &mut Selector, condition: Reg) -> Cond {
-    match s.producer(condition).filter(|&producer| is_worth_repeating(s, condition, producer)) {
+    match s.producer(condition).filter(|_| is_worth_repeating(s, condition)) {
         Some(producer) => test_producer(s, producer),
         None => {
             let ty = s.ty(condition);
@@ -27,15 +27,8 @@ pub fn test(s: &mut Selector, condition: Reg) -> Cond {
     }
 }
 
-fn is_worth_repeating(s: &Selector, condition: Reg, producer: Inst) -> bool {
-    match s[producer].opcode() {
-        op::G_ICMP => {
-            s.is_not_hotter(producer) || s.constant(s.input(producer, 2)).is_some_and(immediates::is_arithmetic)
-        }
-        op::G_FCMP | op::G_ICMP_PAIR => s.is_not_hotter(producer),
-        op::G_SADDO | op::G_UADDO | op::G_SSUBO | op::G_USUBO => s.result(producer) != condition,
-        _ => s.sole(condition).is_some() && is_chain(s, condition),
-    }
+fn is_worth_repeating(s: &Selector, condition: Reg) -> bool {
+    s.repeatable_test(condition, immediates::is_arithmetic).is_some() || (s.sole(condition).is_some() && is_chain(s, condition))
 }
 
 fn test_producer(s: &mut Selector, inst: Inst) -> Cond {
@@ -49,19 +42,15 @@ fn test_producer(s: &mut Selector, inst: Inst) -> Cond {
     }
 }
 
-fn integer_test(pred: Pred) -> Cond {
-    Cond::of(pred).expect("one test decides any comparison of integers")
-}
-
 fn compare(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Cond {
     let ty = s.ty(a);
     let shape = Shape::of(ty);
     if s.constant(b) == Some(0) && !pred.is_unsigned() && test_bits(s, a) {
-        return integer_test(pred);
+        return Cond::of_integers(pred);
     }
     if let Some(negated) = s.negated(b).filter(|_| pred.is_equality()) {
         s.emit_shaped(CMN, shape, (), (a, negated, 0));
-        return integer_test(pred);
+        return Cond::of_integers(pred);
     }
     let fits = |value: i64| immediates::is_arithmetic(value.wrapping_abs());
     let (pred, b) = s.comparable_constant(pred, b, fits);
@@ -69,7 +58,7 @@ fn compare(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Cond {
     let (pred, first, form) =
         if swapped.gain > straight.gain { (pred.swapped(), b, swapped) } else { (pred, a, straight) };
     s.emit_shaped(form.opcode, shape, (), &form.inputs(first)[..]);
-    integer_test(pred)
+    Cond::of_integers(pred)
 }
 
 /// Sets the flags from `value`, if it is a conjunction that `tst` can do instead.
@@ -79,8 +68,8 @@ fn test_bits(s: &mut Selector, value: Reg) -> bool {
     match s.constant(b).filter(|&mask| immediates::logical(mask, ty.bits()).is_some()) {
         Some(mask) => s.emit_shaped(TST_IMM, Shape::of(ty), (), (a, mask)),
         None => {
-            let (a, b) = if shifted(s, a, true).0 == a { (a, b) } else { (b, a) };
-            let (b, shift) = shifted(s, b, true);
+            let (a, b) = if s.shifted(a, true).0 == a { (a, b) } else { (b, a) };
+            let (b, shift) = s.shifted(b, true);
             s.emit_shaped(TST, Shape::of(ty), (), (a, b, shift))
         }
     };
@@ -102,18 +91,15 @@ fn compare_floats(s: &mut Selector, inst: Inst) -> Cond {
 }
 
 fn compare_pairs(s: &mut Selector, inst: Inst) -> Cond {
-    let pred = s.inputs(inst)[0].pred();
-    let [a, b] = [1, 3].map(|low| [low, low + 1].map(|index| or_zero(s, s.input(inst, index))));
-    // A subtraction with borrow does not say whether the whole difference is zero.
-    let needs_zero = matches!(pred, Pred::Sgt | Pred::Sle | Pred::Ugt | Pred::Ule);
-    let (pred, a, b) = if needs_zero { (pred.swapped(), b, a) } else { (pred, a, b) };
+    let (pred, a, b) = s.compared_pairs(inst);
+    let [a, b] = [a, b].map(|words| words.map(|word| or_zero(s, word)));
     s.emit_shaped(CMP, Shape::S64, (), (a[0], b[0], 0));
     if pred.is_equality() {
         s.emit_shaped(CCMP, Shape::S64, (), (a[1], b[1], Cond::NE.passing_flags(), Cond::EQ));
     } else {
         s.emit_shaped(SBCS, Shape::S64, ZR, (a[1], b[1]));
     }
-    integer_test(pred)
+    Cond::of_integers(pred)
 }
 
 /// The comparison that produces `reg`, if it can be done conditionally here and nowhere else.
@@ -178,19 +164,14 @@ pub fn value(s: &mut Selector, inst: Inst) {
 
 pub fn extremum(s: &mut Selector, inst: Inst) {
     let a = s.input(inst, 0);
-    let (pred, b) = match s[inst].opcode() {
-        op::G_SMIN => (Pred::Slt, s.input(inst, 1)),
-        op::G_SMAX => (Pred::Sgt, s.input(inst, 1)),
-        op::G_UMIN => (Pred::Ult, s.input(inst, 1)),
-        op::G_UMAX => (Pred::Ugt, s.input(inst, 1)),
-        _ => {
-            let shape = Shape::of(s.ty(a));
-            s.emit_shaped(CMP_IMM, shape, (), (a, 0));
-            return define(s, inst, CSNEG, (a, a, Cond::PL));
-        }
+    let Some(pred) = s.extremum_order(inst) else {
+        let shape = Shape::of(s.ty(a));
+        s.emit_shaped(CMP_IMM, shape, (), (a, 0));
+        return define(s, inst, CSNEG, (a, a, Cond::PL));
     };
+    let b = s.input(inst, 1);
     if s.constant(b) == Some(0) && pred.is_signed() {
-        let sign = crate::modifiers::Shift::Asr.by(s.ty(a).bits() - 1);
+        let sign = Shift::Asr.by(s.ty(a).bits() - 1);
         return define(s, inst, if pred == Pred::Slt { AND } else { BIC }, (a, a, sign));
     }
     let cond = compare(s, pred, a, b);
@@ -251,7 +232,7 @@ pub fn branch(s: &mut Selector, inst: Inst) {
         Some((Pred::Ne | Pred::Ugt, value, 0)) => (value, false, false),
         Some((Pred::Sge, value, 0) | (Pred::Sgt, value, -1)) => (value, true, true),
         Some((Pred::Slt, value, 0) | (Pred::Sle, value, -1)) => (value, true, false),
-        _ if producer.is_some_and(|inst| s.is_not_hotter(inst) && is_worth_repeating(s, condition, inst)) => {
+        _ if producer.is_some_and(|inst| s.is_not_hotter(inst) && is_worth_repeating(s, condition)) => {
             let cond = test(s, condition);
             s.emit(B_COND, (), (cond, taken, other));
             return;

@@ -1,32 +1,16 @@
 //! What the last operand of an integer instruction can do by itself: shift, extend, or be a constant.
 
 use extant_codegen::select::{BitField, Selector};
-use extant_mir::{Opcode, Operand, Reg, op};
+use extant_mir::{Opcode, Operand, Reg};
 
 use crate::immediates;
-use crate::modifiers::{Extend, Shift};
+use crate::modifiers::Extend;
 use crate::registers::ZR;
 use crate::table::*;
 
 /// `reg`, or the zero register if it is that constant.
 pub fn or_zero(s: &Selector, reg: Reg) -> Operand {
     if s.constant(reg) == Some(0) { ZR.into() } else { reg.into() }
-}
-
-/// Whether folding the producer of `reg` into a user here keeps no more registers alive in a loop.
-fn is_worth_folding(s: &Selector, reg: Reg) -> bool {
-    s.producer(reg).is_some_and(|producer| s.is_not_hotter(producer)) && !s.feeds_phi(reg)
-}
-
-/// `reg` as a register and a [`Shift`], which may be none.
-pub fn shifted(s: &Selector, reg: Reg, may_rotate: bool) -> (Reg, i64) {
-    let shifts =
-        [(op::G_SHL, Shift::Lsl), (op::G_LSHR, Shift::Lsr), (op::G_ASHR, Shift::Asr), (op::G_ROTR, Shift::Ror)];
-    let as_shift = |&(opcode, shift): &(Opcode, Shift)| {
-        s.shifted_by_constant(reg, opcode).map(|(value, amount)| (value, shift.by(amount)))
-    };
-    let found = shifts[..3 + usize::from(may_rotate)].iter().find_map(as_shift);
-    found.filter(|_| is_worth_folding(s, reg)).unwrap_or((reg, 0))
 }
 
 /// `reg` as a register and an [`Extend`] that `fits`, given the extension and the shift after it.
@@ -36,7 +20,7 @@ pub fn extended(s: &Selector, reg: Reg, fits: impl Fn(Extend, u32) -> bool) -> O
         let extend = Extend::from_bits(field.width, field.is_signed)?;
         (field.from == 0 && field.end() < bits && fits(extend, field.to)).then(|| extend.by(field.to))
     };
-    let field = s.field_in(reg, |field| extension(field).is_some()).filter(|_| is_worth_folding(s, reg))?;
+    let field = s.field_in(reg, |field| extension(field).is_some()).filter(|_| s.is_worth_folding(reg))?;
     Some((field.source, extension(field)?))
 }
 
@@ -85,7 +69,7 @@ impl Family {
             _ => match extended(s, reg, |_, amount| amount <= 4) {
                 Some(operand) => register(self.extended, operand, 2),
                 None => {
-                    let operand = shifted(s, reg, false);
+                    let operand = s.shifted(reg, false);
                     register(self.shifted, operand, 2 * u32::from(operand.0 != reg))
                 }
             },

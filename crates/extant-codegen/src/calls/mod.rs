@@ -11,7 +11,7 @@ mod transfer;
 pub use extant_ir::CallConv;
 use extant_mir::{Builder, Operand, Reg, SymbolData, Ty, Units, op};
 pub(crate) use pieces::{join_bits, split_bits};
-pub use plan::{Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Run, Signature};
+pub use plan::{Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Run, Signature, vector_register};
 use smallvec::SmallVec;
 pub(crate) use transfer::{OperandList, outgoing_area};
 

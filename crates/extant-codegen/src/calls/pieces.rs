@@ -1,13 +1,19 @@
 //! Cutting a value into pieces, and joining them again.
 
-use extant_mir::{Builder, Leaf, Reg, Ty, op};
+use extant_mir::{Access, Builder, Leaf, Reg, Ty, op};
 
-use super::{Cut, Extension, Passing, Piece, Regs};
+use super::{Cut, Extension, Location, Passing, Piece, Regs};
 
 /// Adds the pieces of `value` to `out`.
 pub(super) fn split(builder: &mut Builder, value: Reg, passing: &Passing, pieces: &[Piece], out: &mut Regs) {
     match passing.cut {
-        Cut::Memory => out.push(value),
+        Cut::Memory => out.extend(pieces.iter().zip(0..).map(|(piece, index)| match piece.location {
+            Location::Register(_) => {
+                let address = builder.offset(value, index * i64::from(piece.ty.bytes()));
+                builder.load(op::G_LOAD, piece.ty, address, Access::plain(piece.ty.bytes(), 0))
+            }
+            Location::Stack(_) => value,
+        })),
         Cut::Bits => split_bits(builder, value, passing.extension, pieces.iter().map(|piece| piece.ty), out),
         Cut::Lanes => {
             for (index, share) in pieces.chunks(pieces.len() / passing.ty.lanes() as usize).enumerate() {

@@ -108,7 +108,8 @@ pub enum Cut {
     Lanes,
     /// Its lanes in those of vectors, which may be wider or more.
     Vectors,
-    /// For `byval`: the one piece is the place on the stack where the copy starts.
+    /// For `byval`: any words that go in registers, then the place on the stack where the rest starts, if there is
+    /// more. That place is the first, if registers come before it.
     Memory,
 }
 
@@ -184,3 +185,20 @@ impl Plan {
         })
     }
 }
+
+/// The type of 64 or 128 bits in whose registers LLVM passes the vector `ty`; none if its lanes go one by one.
+pub fn vector_register(ty: Ty) -> Option<Ty> {
+    let (lanes, bits) = (ty.lanes(), ty.bits());
+    let is_lane = matches!(bits, 8 | 16 | 32 | 64);
+    let fills_register = |ty: &Ty| ty.lanes() > 1 && matches!(ty.total_bits(), 64 | 128);
+    if !lanes.is_power_of_two() {
+        Some(ty.with_lanes(lanes.next_power_of_two())).filter(|padded| is_lane && fills_register(padded))
+    } else if is_lane && ty.total_bits() >= 128 {
+        Some(ty.with_lanes(128 / bits))
+    } else if lanes == 1 || ty.is_float() {
+        (is_lane && bits < 64).then(|| ty.with_lanes(64 / bits))
+    } else {
+        [8, 16, 32, 64].into_iter().filter(|&wider| wider >= bits).map(|wider| ty.with_bits(wider)).find(fills_register)
+    }
+}
+

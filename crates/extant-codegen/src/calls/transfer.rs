@@ -4,7 +4,7 @@ use extant_mir::{Access, Builder, Leaf, Operand, Reg, Slot, SlotKind, Ty, op};
 use smallvec::SmallVec;
 
 use super::pieces::{join, split};
-use super::{Abi, Cut, Location, Plan, Regs};
+use super::{Abi, Cut, Location, Piece, Plan, Regs};
 
 /// The results or the inputs of a call.
 pub(crate) type OperandList = SmallVec<[Operand; 12]>;
@@ -22,6 +22,23 @@ fn stack_piece(builder: &mut Builder, area: Option<Slot>, offset: u64, ty: Ty) -
     let align_log2 = builder.frame.slots[area].align_log2.min(offset.trailing_zeros() as u8);
     let word = builder.machine.word;
     (builder.add_leaf(word, Leaf::Slot(area, offset as i64)), Access::plain(ty.bytes(), align_log2))
+}
+
+/// Stores the words of a `byval` argument that came in registers just under the rest of it, and gives its address.
+fn reunite(builder: &mut Builder, pieces: &[Piece], regs: &[Reg]) -> Reg {
+    let words = pieces.iter().take_while(|piece| matches!(piece.location, Location::Register(_))).count();
+    let word = builder.machine.word;
+    let bytes = words as u64 * u64::from(word.bytes());
+    let (kind, align_log2) = match words < pieces.len() {
+        true => (SlotKind::Incoming(-(bytes as i64)), bytes.trailing_zeros().min(3) as u8),
+        false => (SlotKind::Local, 3),
+    };
+    let slot = builder.frame.add_slot(kind, bytes, align_log2);
+    for (&reg, offset) in regs[..words].iter().zip((0..).step_by(word.bytes() as usize)) {
+        let (address, access) = stack_piece(builder, Some(slot), offset, word);
+        builder.store(reg, address, access);
+    }
+    builder.add_leaf(word, Leaf::Slot(slot, 0))
 }
 
 impl Plan {
@@ -79,7 +96,8 @@ impl Plan {
                     }
                 });
             }
-            values.push(join(builder, passing, &regs));
+            let starts_in_registers = passing.cut == Cut::Memory && matches!(pieces[0].location, Location::Register(_));
+            values.push(if starts_in_registers { reunite(builder, pieces, &regs) } else { join(builder, passing, &regs) });
         }
         values
     }

@@ -32,6 +32,9 @@ pub trait Frames {
 
     /// Makes `inst` encodable, in place or by adding code before it. Returns whether it is to stay.
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool;
+
+    /// Sees the function once all is expanded, say to put constants within reach of their loads.
+    fn finish(&self, _function: &mut Function) {}
 }
 
 /// Decides whether there is a frame pointer, and tells the allocator which registers it may not use.
@@ -83,6 +86,7 @@ impl Finish {
                 }
             }
         }
+        target.finish(function);
         Ok(())
     }
 }

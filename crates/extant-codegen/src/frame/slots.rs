@@ -34,7 +34,7 @@ pub struct FrameLayout {
 
 impl FrameLayout {
     /// Forgets the last frame, packs the locals and spills, and gives their size.
-    pub(super) fn place_locals(&mut self, frame: &Frame) -> u64 {
+    pub(crate) fn place_locals(&mut self, frame: &Frame) -> u64 {
         self.order.clear();
         self.order.extend(
             frame.slots.keys().filter(|&slot| matches!(frame.slots[slot].kind, SlotKind::Local | SlotKind::Spill)),
@@ -58,6 +58,16 @@ impl FrameLayout {
         self.frame_pointer = None;
         self.locals_size = align(end, 16) as i64;
         end
+    }
+
+    /// About how far `slot` is from the stack pointer, once the locals are placed.
+    pub(crate) fn estimate(&self, frame: &Frame, slot: Slot) -> i64 {
+        let above_arguments = match frame.slots[slot].kind {
+            SlotKind::Outgoing => return 0,
+            SlotKind::Incoming(offset) => self.locals_size.saturating_add(offset),
+            SlotKind::Local | SlotKind::Spill => self.offsets.get(slot.index()).map_or(0, |&offset| offset as i64),
+        };
+        above_arguments.saturating_add(frame.outgoing_bytes as i64)
     }
 
     /// The register and the offset from it that reach `slot` after the prologue.

@@ -32,6 +32,11 @@ impl TargetRequest<'_> {
         self.switches().filter(move |&(name, on)| on && is_on(name)).map(|(name, _)| name)
     }
 
+    /// Whether the last word on the feature `name` turns it off.
+    pub fn is_disabled(&self, name: &str) -> bool {
+        self.switches().filter(|&(other, _)| other == name).last().is_some_and(|(_, on)| !on)
+    }
+
     /// The set of features, given a target's tables. An unknown CPU counts as `baseline`.
     pub fn features<F: bitflags::Flags>(
         &self,

@@ -7,8 +7,10 @@
 //! producer, in any block, and fold it in; a producer that loses all its users is never selected.
 
 mod bit_field;
+mod conditions;
 mod permutation;
 mod selector;
+mod shift;
 mod vector;
 
 use extant_mir::{Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Position, Properties, Reg, op};
@@ -17,6 +19,7 @@ pub use self::bit_field::{BitField, run_of_ones};
 pub use self::permutation::{Pattern, Permutation};
 pub use self::selector::Selector;
 use self::selector::Usage;
+pub use self::shift::Shift;
 pub use self::vector::{VectorMatch, pack, unpack};
 use crate::{Settings, Unsupported};
 

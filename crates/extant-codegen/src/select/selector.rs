@@ -2,9 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
-use extant_mir::{Block, Builder, EntityRef, Function, Inst, Leaf, Opcode, Operand, Pred, Reg, Symbol, op};
+use extant_mir::{Block, Builder, EntityRef, Function, Inst, Leaf, Opcode, Operand, Pred, Reg, Slot, Symbol, op};
 use smallvec::SmallVec;
 
+use crate::frame::FrameLayout;
 use crate::{Settings, Unsupported};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,6 +20,8 @@ pub(super) struct Usage {
     roles: Vec<Roles>,
     /// For each symbol, at how many different offsets it is used.
     offsets: Vec<u32>,
+    /// The frame as it would be without spills.
+    frame: FrameLayout,
 }
 
 impl Usage {
@@ -39,6 +42,7 @@ impl Usage {
                 roles.feeds_phi |= opcode == op::PHI;
             }
         }
+        self.frame.place_locals(&function.frame);
         self.offsets.clear();
         self.offsets.resize(function.symbols().count(), 0);
         for reg in (0..function.reg_count()).map(Reg::new).filter(|&reg| function.use_count(reg) > 0) {
@@ -184,6 +188,18 @@ impl Selector<'_> {
     /// Whether the function uses `symbol` at several offsets, which one base register could serve.
     pub fn has_several_offsets(&self, symbol: Symbol) -> bool {
         self.usage.offsets.get(symbol.index()).is_some_and(|&count| count > 1)
+    }
+
+    /// About how far `slot` will be from the stack pointer, spills aside.
+    pub fn slot_distance(&self, slot: Slot) -> i64 {
+        self.usage.frame.estimate(&self.frame, slot)
+    }
+
+    /// An instruction just before `inst` that has `opcode` and the same inputs, such as the other half of a product.
+    pub fn sibling(&self, inst: Inst, opcode: Opcode) -> Option<Inst> {
+        const NEAR: usize = 6;
+        let is_sibling = |&other: &Inst| self[other].opcode() == opcode && self.both_ways(inst).contains(&self.pair(other));
+        std::iter::successors(self.previous(inst), |&other| self.previous(other)).take(NEAR).find(is_sibling)
     }
 
     /// `address` as a base and a constant offset that `fits`. A slot comes back as a leaf, with its offset.

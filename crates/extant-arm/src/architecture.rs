@@ -1,0 +1,55 @@
+//! How the command line and a function's attributes choose an [`Arm`].
+
+use extant_codegen::Target;
+use extant_codegen::module::{Architecture, TargetRequest};
+
+use crate::{Arm, Features};
+
+/// 32-bit Arm, whatever its features.
+pub static ARCHITECTURE: Architecture = Architecture {
+    name: "arm",
+    description: "Arm (A32 instructions, hard float, little endian)",
+    is_named: |name| (name == "arm" || name.starts_with("armv") || name.starts_with("thumb")) && !name.ends_with("eb"),
+    default_system: "unknown-linux-gnueabihf",
+    data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
+    cpus: Features::cpu_names,
+    features: Features::names,
+    new_target,
+};
+
+/// The starts of the names of features that change the ABI or protect the code, and so must not be ignored.
+const REFUSED: [&str; 6] = ["soft-float", "execute-only", "long-calls", "harden-sls-", "mclass", "big-endian"];
+
+fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
+    let triple = request.triple;
+    if triple.starts_with("thumb") || request.enabled().any(|name| name == "thumb-mode") {
+        return Err("Thumb code is not supported; use an `armv7` triple, and `-marm` with clang".into());
+    }
+    if !triple.ends_with("hf") {
+        return Err(format!("`{triple}` has the soft-float ABI, which is not supported; use a triple that ends in `eabihf`"));
+    }
+    if let Some(name) = request.enabled().find(|name| REFUSED.iter().any(|start| name.starts_with(start))) {
+        return Err(format!("the feature `+{name}` is not supported"));
+    }
+    if !matches!(request.abi, "" | "aapcs" | "aapcs-linux") {
+        return Err(format!("the ABI `{}` is not supported", request.abi));
+    }
+    let baseline = match triple.split('-').next().unwrap_or_default().trim_start_matches("arm").trim_end_matches(['l', 'h']) {
+        "" | "v6" | "v6k" | "v6kz" | "v6t2" => "armv6",
+        "v7" | "v7a" => "armv7-a",
+        "v7ve" | "v8" | "v8a" => "armv7ve",
+        _ => return Err(format!("`{triple}` is not supported: the oldest version is ARMv6, and the profile must be A")),
+    };
+    let request = TargetRequest { cpu: if request.cpu == "generic" { baseline } else { request.cpu }, ..*request };
+    let mut features = request.features(baseline, Features::of_cpu, Features::named, warnings);
+    if request.is_disabled("vfp2") || request.is_disabled("fp64") {
+        return Err("Arm without double-precision VFP is not supported".into());
+    }
+    if request.is_disabled("d32") || request.is_disabled("vfp3") && !features.contains(Features::VFP4) {
+        features.remove(Features::NEON);
+    }
+    if request.enabled().any(|name| name == "neon") && !request.is_disabled("neon") {
+        features.insert(Features::NEON | Features::D32 | Features::VFP3 | Features::V7);
+    }
+    Ok(Box::new(Arm { features }))
+}

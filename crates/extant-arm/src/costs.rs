@@ -1,0 +1,58 @@
+//! What the shared passes weigh.
+
+use extant_codegen::allocate::Allocation;
+use extant_codegen::combine::{Costs, Extension};
+use extant_codegen::induction::Addressing;
+use extant_mir::Ty;
+
+use crate::fields::Reach;
+use crate::{Arm, Features};
+
+impl Costs for Arm {
+    fn extension_cost(&self, _: Extension, _: u32) -> u32 {
+        1
+    }
+
+    fn has_extended_operands(&self) -> bool {
+        true
+    }
+
+    fn has_sext_inreg(&self, _: Ty, _: u32) -> bool {
+        true
+    }
+
+    fn multiply_cost(&self) -> u32 {
+        2
+    }
+
+    fn shifted_add_cost(&self, _: u32) -> u32 {
+        1
+    }
+
+    fn is_offset(&self, offset: i64) -> bool {
+        Reach::Word.fits(offset)
+    }
+
+    fn has_fast_misaligned_access(&self) -> bool {
+        !self.has(Features::STRICT_ALIGN)
+    }
+}
+
+impl Addressing for Arm {
+    fn indexing_cost(&self, ty: Ty, bytes: u32, scale: i64, has_offset: bool) -> u32 {
+        let size = scale.unsigned_abs();
+        let is_folded = ty.is_scalar_int() && !has_offset && (bytes != 2 || size == 1);
+        if size.is_power_of_two() { u32::from(!is_folded) } else { 2 }
+    }
+
+    fn increments_for_free(&self, ty: Ty, bytes: u32, step: i64) -> bool {
+        ty.is_scalar_int() && if bytes == 2 { Reach::Half } else { Reach::Word }.fits(step)
+    }
+}
+
+impl Allocation for Arm {
+    /// One instruction saves any number of registers, but each takes its time.
+    fn save_cost(&self) -> f32 {
+        0.75
+    }
+}

@@ -1,0 +1,90 @@
+//! Bytes and text from the instruction tables, and what the file writers need to know.
+
+use extant_codegen::emit::{CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi};
+use extant_codegen::forms::{AnyForm, Dice};
+use extant_codegen::layout::Branches;
+use extant_codegen::nzcv::Cond;
+use extant_mir::{Function, Inst, Opcode, Operand, Shape};
+
+use crate::{Arm, table};
+
+static OBJECT_MACHINE: ObjectMachine = ObjectMachine {
+    elf_machine: abi::EM_ARM,
+    pointer_size: 4,
+    explicit_addends: false,
+    data: DataRelocations { absolute32: abi::R_ARM_ABS32, absolute64: None, relative32: abi::R_ARM_REL32, relative64: None },
+    code_marker: Some("$a"),
+    fill_with_nops,
+    type_sigil: '%',
+    frames: DwarfFrames {
+        stack_pointer: 13,
+        return_address: 14,
+        call_pushes_return_address: false,
+        code_alignment: 4,
+        data_alignment: -4,
+    },
+};
+
+fn fill_with_nops(gap: &mut [u8]) {
+    const MOV_R0_R0: u32 = 0xe1a0_0000;
+    gap.rchunks_exact_mut(4).for_each(|word| word.copy_from_slice(&MOV_R0_R0.to_le_bytes()));
+}
+
+fn form(opcode: Opcode) -> &'static dyn AnyForm {
+    match opcode.table() {
+        1 => &table::ROWS[opcode.row()],
+        _ => unreachable!("{opcode:?} is expanded before emission"),
+    }
+}
+
+impl Emission for Arm {
+    fn object_machine(&self) -> &'static ObjectMachine {
+        &OBJECT_MACHINE
+    }
+
+    fn elf_flags(&self) -> u32 {
+        const EABI_VERSION_5: u32 = 5 << 24;
+        EABI_VERSION_5
+    }
+
+    fn directives(&self) -> String {
+        let (architecture, fpu) = self.features.architecture();
+        format!("\t.syntax\tunified\n\t.arch\t{architecture}\n\t.fpu\t{fpu}\n\t.arm\n")
+    }
+
+    fn function_align_log2(&self, _prefer_size: bool) -> u8 {
+        2
+    }
+
+    fn encode(&self, function: &Function, inst: Inst, code: &mut CodeBuffer) {
+        form(function[inst].opcode()).encode(function[inst].shape, function.operands(inst), code);
+    }
+
+    fn print(&self, function: &Function, inst: Inst, text: &mut Printer<'_>) {
+        form(function[inst].opcode()).print(function[inst].shape, function.operands(inst), text);
+    }
+
+    fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {
+        form(opcode).sample(dice)
+    }
+
+    /// Every branch already reaches 32 MiB.
+    fn relax(&self, _: &mut Function, _: Inst) -> bool {
+        false
+    }
+}
+
+impl Branches for Arm {
+    fn invert(&self, function: &mut Function, branch: Inst) -> bool {
+        function.set_input(branch, 0, Cond::from_operand(function.inputs(branch)[0]).inverse());
+        true
+    }
+
+    fn is_indirect(&self, function: &Function, branch: Inst) -> bool {
+        matches!(function[branch].opcode(), table::BX | table::ADD_PC)
+    }
+
+    fn loop_align_log2(&self) -> u8 {
+        0
+    }
+}

@@ -1,0 +1,99 @@
+//! Puts the words that loads refer to among the code, within the 4 KiB that a load reaches.
+//!
+//! Needs every other instruction to be a real one. A pool goes where control cannot fall into it, once its first user
+//! is far behind; if no such place comes in time, a branch goes around it.
+
+use extant_codegen::emit::is_marker;
+use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position};
+
+use crate::registers::PC;
+use crate::relocations::PC_AHEAD;
+use crate::table::*;
+
+/// How far behind the first waiting load may be before a pool is placed where that is free, and anywhere.
+const SOON: i64 = 2560;
+const LATEST: i64 = 3900;
+
+#[derive(Default)]
+struct Pool {
+    /// Each waiting load, and its offset in the function.
+    loads: Vec<(Inst, i64)>,
+    /// The offset of the next instruction.
+    offset: i64,
+}
+
+pub fn place(function: &mut Function) {
+    let mut pool = Pool::default();
+    // A pool must not part a load from the instruction that adds the program counter, nor lengthen a counted branch.
+    let (mut follows_load, mut is_exclusive) = (false, false);
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let mut cursor = function.first(block);
+        let mut falls_through = true;
+        while let Some(inst) = cursor {
+            cursor = function.next(inst);
+            let opcode = function[inst].opcode();
+            if is_marker(opcode) {
+                continue;
+            }
+            if pool.distance() > LATEST && !follows_load && !is_exclusive {
+                let jump = function.before(inst).emit(B, (), 0);
+                let start = pool.offset;
+                pool.offset += 4;
+                pool.flush(function, Position::Before(inst));
+                function.set_input(jump, 0, pool.offset - start);
+            }
+            follows_load = opcode == LITERAL;
+            is_exclusive = matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD) || (is_exclusive && !is_retry(function, inst));
+            pool.loads.extend(follows_load.then_some((inst, pool.offset)));
+            pool.offset += 4;
+            falls_through = !leaves(function, inst);
+        }
+        if (pool.distance() > SOON && !falls_through) || position + 1 == function.layout.len() {
+            pool.flush(function, Position::End(block));
+        }
+    }
+}
+
+fn is_retry(function: &Function, inst: Inst) -> bool {
+    function[inst].opcode() == B_COND && matches!(function.inputs(inst)[1], Operand::Imm(..0))
+}
+
+/// Whether control never passes from `inst` to what follows it.
+fn leaves(function: &Function, inst: Inst) -> bool {
+    match function[inst].opcode() {
+        B | BX | ADD_PC => true,
+        POP => function.inputs(inst)[0].imm() & 1 << PC.0 != 0,
+        _ => false,
+    }
+}
+
+impl Pool {
+    /// A bound on how far any waiting load would be from its word, if the pool came now.
+    fn distance(&self) -> i64 {
+        self.loads.first().map_or(0, |&(_, first)| self.offset - first)
+    }
+
+    fn flush(&mut self, function: &mut Function, position: Position) {
+        let mut words: Vec<(Opcode, Operand, i64)> = Vec::new();
+        for (load, at) in self.loads.drain(..) {
+            let (value, opcode) = (function.inputs(load)[0], Opcode::new(1, function.inputs(load)[1].imm() as usize));
+            // A distance is used by the instruction after its load, and so serves no other.
+            let value = match value {
+                Operand::Symbol(symbol, offset) if !matches!(opcode, WORD_ABSOLUTE | WORD_TP) => {
+                    Operand::Symbol(symbol, offset + self.offset - (at + 4 + PC_AHEAD))
+                }
+                _ => value,
+            };
+            let is_shared = matches!(opcode, WORD | WORD_ABSOLUTE | WORD_TP);
+            let known = words.iter().find(|word| is_shared && (word.0, word.1) == (opcode, value));
+            let place = known.map_or(self.offset, |word| word.2);
+            if known.is_none() {
+                function.at(position, Origin::NONE).emit(opcode, (), value);
+                words.push((opcode, value, place));
+                self.offset += 4;
+            }
+            function.rewrite(load, LDR, &[PC.into(), Operand::Imm(place - at - PC_AHEAD), 0.into()]);
+        }
+    }
+}

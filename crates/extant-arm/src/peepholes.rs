@@ -1,0 +1,89 @@
+//! The instructions that do the work of two: accesses that update their base, and arithmetic that sets flags.
+
+use extant_codegen::nzcv::rely_on_sign_and_zero;
+use extant_codegen::peephole::{Indexing, Peepholes, Transfer};
+use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg};
+
+use crate::Arm;
+use crate::fields::{Reach, mode};
+use crate::table::*;
+
+/// The form of an access that updates its base, and its reach.
+fn updating(opcode: Opcode) -> Option<(Opcode, Reach)> {
+    Some(match opcode {
+        LDR => (LDR_UPDATE, Reach::Word),
+        LDRB => (LDRB_UPDATE, Reach::Word),
+        LDRH => (LDRH_UPDATE, Reach::Half),
+        LDRSB => (LDRSB_UPDATE, Reach::Half),
+        LDRSH => (LDRSH_UPDATE, Reach::Half),
+        STR => (STR_UPDATE, Reach::Word),
+        STRB => (STRB_UPDATE, Reach::Word),
+        STRH => (STRH_UPDATE, Reach::Half),
+        _ => return None,
+    })
+}
+
+impl Peepholes for Arm {
+    fn transfer(&self, function: &Function, inst: Inst) -> Option<Transfer> {
+        match (updating(function[inst].opcode()), function.operands(inst)) {
+            (Some(_), &[_, base @ Operand::Reg(..), Operand::Imm(offset), _]) => Some(Transfer { base, offset, bytes: function[inst].access.bytes }),
+            _ => None,
+        }
+    }
+
+    fn increment(&self, function: &Function, inst: Inst) -> Option<(Reg, i64)> {
+        match (function[inst].opcode(), function.inputs(inst)) {
+            (ADD, &[Operand::Reg(base, _), Operand::Imm(step), ..]) => Some((base, step)),
+            (SUB, &[Operand::Reg(base, _), Operand::Imm(step), ..]) => Some((base, -step)),
+            _ => None,
+        }
+    }
+
+    fn join_increment(&self, builder: &mut Builder, transfer: Inst, increment: Inst, indexing: Indexing) -> bool {
+        let Some(((old, step), (opcode, reach))) = self.increment(builder, increment).zip(updating(builder[transfer].opcode())) else {
+            return false;
+        };
+        if !reach.fits(step) {
+            return false;
+        }
+        let (new, value) = (builder.result(increment), builder.operands(transfer)[0]);
+        let mode = if indexing == Indexing::Pre { mode::PRE } else { mode::POST };
+        let joined = match builder[transfer].has(Properties::STORES) {
+            true => builder.emit(opcode, new, (old, step, mode, value)),
+            false => builder.emit(opcode, (new, value), (old, step, mode)),
+        };
+        builder[joined].access = builder[transfer].access;
+        true
+    }
+
+    fn set_flags_early(&self, function: &mut Function, earlier: Inst, compare: Inst) -> bool {
+        let (flag_setting, same_comparison) = match function[earlier].opcode() {
+            ADD | ADDS => (ADDS, Some(CMN)),
+            SUB | SUBS => (SUBS, Some(CMP)),
+            AND => (ANDS, Some(TST)),
+            RSB => (RSBS, None),
+            EOR => (EORS, None),
+            ORR => (ORRS, None),
+            BIC => (BICS, None),
+            MOV => (MOVS, None),
+            _ => return false,
+        };
+        let (opcode, inputs) = (function[compare].opcode(), function.inputs(compare));
+        let Some(result) = function.results(earlier)[0].as_reg().filter(|_| function.inputs(earlier)[0].as_reg().is_some()) else {
+            return false;
+        };
+        let can_drop = (Some(opcode) == same_comparison && inputs == function.inputs(earlier))
+            || (opcode == CMP && inputs[..2] == [result.into(), Operand::Imm(0)] && rely_on_sign_and_zero(function, compare, test_input));
+        if can_drop {
+            function.set_opcode(earlier, flag_setting);
+        }
+        can_drop
+    }
+}
+
+fn test_input(function: &Function, reader: Inst) -> Option<usize> {
+    match function[reader].opcode() {
+        B_COND => Some(0),
+        _ => function[reader].has(Properties::TIED).then(|| function.inputs(reader).len() - 1),
+    }
+}

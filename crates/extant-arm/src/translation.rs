@@ -1,0 +1,126 @@
+//! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
+
+use extant_codegen::calls::call_runtime;
+use extant_codegen::translate::{Translation, VaList};
+use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Reg, SlotKind, Ty, op};
+
+use crate::abi::float_register;
+use crate::registers::{IP, LR, r};
+use crate::table::CAS_PAIR_LOOP;
+use crate::{Arm, Features};
+
+impl Translation for Arm {
+    fn long_double(&self) -> Ty {
+        Ty::F64
+    }
+
+    fn fuses_multiply_add(&self, _: Ty) -> bool {
+        false
+    }
+
+    fn block_types(&self) -> &'static [Ty] {
+        &[Ty::I32, Ty::I16, Ty::I8]
+    }
+
+    fn has_unaligned_access(&self) -> bool {
+        !self.has(Features::STRICT_ALIGN)
+    }
+
+    fn jump_table_threshold(&self) -> usize {
+        4
+    }
+
+    fn atomic_bits(&self) -> u32 {
+        32
+    }
+
+    fn has_atomic(&self, operation: AtomicOp, ty: Ty) -> bool {
+        use AtomicOp::*;
+        matches!(operation, Exchange | Add | Sub | And | Or | Xor) && (self.has(Features::V7) || ty == Ty::I32)
+    }
+
+    fn wide_compare_exchange(&self, builder: &mut Builder, inputs: [Reg; 3], access: Access) -> Option<Reg> {
+        if access.bytes != 8 {
+            return None;
+        }
+        if !self.has(Features::V7) {
+            return Some(call_runtime(builder, self, "__sync_val_compare_and_swap_8", &inputs, &[Ty::I64])[0]);
+        }
+        let mut operands = vec![Operand::fixed(inputs[0], r(6))];
+        for (index, shift) in [(1, 0), (1, 32), (2, 0), (2, 32)] {
+            let shifted = builder.binary_with(op::G_LSHR, inputs[index], shift);
+            operands.push(Operand::fixed(builder.value(op::G_TRUNC, Ty::I32, shifted), r(operands.len() as u16 - 1)));
+        }
+        let results = [r(4), r(5), IP].map(|register| Operand::fixed(builder.add_reg(Ty::I32), register));
+        let exchange = builder.emit(CAS_PAIR_LOOP, &results[..], &operands[..]);
+        builder[exchange].access = access;
+        Some(builder.value(op::G_MERGE, Ty::I64, (results[0].reg(), results[1].reg())))
+    }
+
+    fn tail_call_register(&self) -> PhysReg {
+        IP
+    }
+
+    fn frame_record_offsets(&self) -> [i64; 2] {
+        [0, 4]
+    }
+
+    fn exception_registers(&self) -> [PhysReg; 2] {
+        [r(0), r(1)]
+    }
+
+    fn va_list_bytes(&self) -> u32 {
+        4
+    }
+
+    /// The spare registers go just under the arguments on the stack, so that one pointer walks through all.
+    fn save_variadic(&self, builder: &mut Builder, spare: &[Reg], stack: Reg) -> VaList {
+        if spare.is_empty() {
+            return vec![(0, stack)];
+        }
+        let bytes = 4 * spare.len() as i64;
+        let slot = builder.frame.add_slot(SlotKind::Incoming(-bytes), bytes as u64, 2);
+        for (&reg, offset) in spare.iter().zip((0..).step_by(4)) {
+            let address = builder.add_leaf(Ty::I32, Leaf::Slot(slot, offset));
+            builder.store(reg, address, Access::plain(4, 2));
+        }
+        vec![(0, builder.add_leaf(Ty::I32, Leaf::Slot(slot, 0)))]
+    }
+
+    fn next_variadic(&self, builder: &mut Builder, list: Reg, ty: Ty) -> Option<Reg> {
+        let mut next = builder.load(op::G_LOAD, Ty::I32, list, Access::plain(4, 2));
+        if ty.bytes() > 4 {
+            let raised = builder.binary_with(op::G_ADD, next, 7);
+            next = builder.binary_with(op::G_AND, raised, -8);
+        }
+        let after = builder.offset(next, ty.bytes().next_multiple_of(4).into());
+        builder.store(after, list, Access::plain(4, 2));
+        (!ty.is_vector() || ty.total_bits().is_multiple_of(64)).then_some(next)
+    }
+
+    fn constraint_type(&self, letter: char, ty: Ty) -> Option<Ty> {
+        match (letter, ty.total_bits()) {
+            ('r' | 'l', _) => Some(Ty::I32),
+            ('w' | 't' | 'x', ..=32) => Some(Ty::F32),
+            ('w' | 't' | 'x', ..=64) => Some(Ty::F64),
+            _ => None,
+        }
+    }
+
+    fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {
+        let (bank, number) = match name {
+            "ip" => return Some((IP, Ty::I32)),
+            "lr" | "r14" => return Some((LR, Ty::I32)),
+            _ => name.split_at_checked(1)?,
+        };
+        let (piece, count) = match bank {
+            "r" => (Ty::I32, 13),
+            "s" => (Ty::F32, 32),
+            "d" => (Ty::F64, 32),
+            "q" => (if ty.total_bits() == 128 { ty } else { Ty::I64.with_lanes(2) }, 16),
+            _ => return None,
+        };
+        let number = number.parse().ok().filter(|&number| number < count)?;
+        Some((if piece == Ty::I32 { r(number) } else { float_register(piece, number) }, piece))
+    }
+}
