@@ -21,6 +21,9 @@ pub const FOR_TESTS: &[&str] = &[
     "gcc-aarch64-linux-gnu",
     "libc6-dev-arm64-cross",
     "libstdc++-12-dev-arm64-cross",
+    "gcc-arm-linux-gnueabihf",
+    "libc6-dev-armhf-cross",
+    "libstdc++-12-dev-armhf-cross",
 ];
 
 /// Installs those of `packages` that are missing.
