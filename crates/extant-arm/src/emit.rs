@@ -1,12 +1,12 @@
 //! Bytes and text from the instruction tables, and what the file writers need to know.
 
-use extant_codegen::emit::{CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi};
+use extant_codegen::emit::{Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi};
 use extant_codegen::forms::{AnyForm, Dice};
 use extant_codegen::layout::Branches;
 use extant_codegen::nzcv::Cond;
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 
-use crate::{Arm, table};
+use crate::{Arm, attributes, literals, table};
 
 static OBJECT_MACHINE: ObjectMachine = ObjectMachine {
     elf_machine: abi::EM_ARM,
@@ -47,9 +47,17 @@ impl Emission for Arm {
         EABI_VERSION_5
     }
 
+    fn attributes(&self) -> Option<Attributes> {
+        let entries = attributes::of_cpu(self.features).into_iter().chain(attributes::OF_ABI).filter(|&(_, value)| value != 0);
+        let mut entries: Vec<_> = entries.map(|(tag, value)| (tag, Attribute::Number(value))).collect();
+        entries.sort_by_key(|&(tag, _)| tag);
+        Some(Attributes { section: b".ARM.attributes", vendor: "aeabi", entries })
+    }
+
     fn directives(&self) -> String {
         let (architecture, fpu) = self.features.architecture();
-        format!("\t.syntax\tunified\n\t.arch\t{architecture}\n\t.fpu\t{fpu}\n\t.arm\n")
+        let abi: String = attributes::OF_ABI.iter().map(|(tag, value)| format!("\t.eabi_attribute\t{tag}, {value}\n")).collect();
+        format!("\t.syntax\tunified\n\t.arch\t{architecture}\n\t.fpu\t{fpu}\n{abi}\t.arm\n")
     }
 
     fn function_align_log2(&self, _prefer_size: bool) -> u8 {
@@ -57,6 +65,9 @@ impl Emission for Arm {
     }
 
     fn encode(&self, function: &Function, inst: Inst, code: &mut CodeBuffer) {
+        if literals::is_word(function[inst].opcode()) {
+            code.mark_literal(4);
+        }
         form(function[inst].opcode()).encode(function[inst].shape, function.operands(inst), code);
     }
 

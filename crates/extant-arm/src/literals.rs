@@ -55,6 +55,11 @@ pub fn place(function: &mut Function) {
     }
 }
 
+/// Whether instructions with `opcode` are data.
+pub fn is_word(opcode: Opcode) -> bool {
+    matches!(opcode, WORD | WORD_ABSOLUTE | WORD_RELATIVE | WORD_GOT | WORD_TLS_INDEX | WORD_GOT_TP | WORD_TP)
+}
+
 fn is_retry(function: &Function, inst: Inst) -> bool {
     function[inst].opcode() == B_COND && matches!(function.inputs(inst)[1], Operand::Imm(..0))
 }

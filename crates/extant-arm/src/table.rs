@@ -332,9 +332,9 @@ extant_mir::instructions! {
     /// Jumps to `a + b`.
     ADD_PC [TERMINATOR] = form("add pc, {0}, {1}", 0xe080_f000, &[R(16), R(0)]);
     /// Calls.
-    BL [EFFECTS] = form("bl {0}", 0xeb00_0000, &[Destination(&CALL)]);
+    BL [EFFECTS CALL] = form("bl {0}", 0xeb00_0000, &[Destination(&CALL)]);
     /// Calls an address.
-    BLX [EFFECTS] = form("blx {0}", 0xe12f_ff30, &[R(0)]);
+    BLX [EFFECTS CALL] = form("blx {0}", 0xe12f_ff30, &[R(0)]);
     /// An undefined instruction.
     TRAP [EFFECTS] = form("udf #65006", 0xe7ff_defe, &[]);
     /// A breakpoint.

@@ -69,6 +69,10 @@ impl Translation for Arm {
         [r(0), r(1)]
     }
 
+    fn cxx_cleanup_end(&self) -> Option<&'static str> {
+        Some("__cxa_end_cleanup")
+    }
+
     fn va_list_bytes(&self) -> u32 {
         4
     }

@@ -8,6 +8,7 @@ use std::io::Write;
 use rustc_hash::FxHashMap;
 
 use crate::frame::{INDIRECT, RELATIVE};
+use crate::ehabi;
 use crate::layout::Layout;
 use crate::relocate::relocate;
 use crate::{
@@ -28,7 +29,8 @@ impl Object {
         printer.header();
         let unique_numbers = unique_numbers(&layout);
         let mut current = None;
-        for (atom, place) in self.atoms.iter().zip(&layout.atoms) {
+        let mut atoms = self.atoms.iter().zip(&layout.atoms);
+        while let Some((atom, place)) = atoms.next() {
             if current.replace(place.section) != Some(place.section) {
                 printer.section(&atom.section, unique_numbers[place.section as usize]);
             }
@@ -40,6 +42,10 @@ impl Object {
                 printer.data(atom);
             }
             printer.close_atom(atom);
+            if self.machine.uses_ehabi() && atom.is_function() {
+                let has_handlers = atom.frame.as_ref().is_some_and(|frame| frame.personality.is_some());
+                printer.unwind_entry(atom, has_handlers.then(|| atoms.next()).flatten().map(|(handlers, _)| handlers));
+            }
         }
         for (id, _) in self.symbols.iter() {
             printer.symbol_without_atom(id, used[id.index()], &layout);
@@ -127,6 +133,7 @@ impl Printer<'_> {
             Contents::Initializers => "init_array",
             Contents::Finalizers => "fini_array",
             Contents::Notes => "note",
+            Contents::UnwindIndex | Contents::Attributes => unreachable!("the assembler makes those itself"),
         };
         write!(self.text, ",\"{flags}\",{}{contents}", self.object.machine.type_sigil);
         if let Some(size) = section.kind.merged_entry_size() {
@@ -184,6 +191,9 @@ impl Printer<'_> {
             self.text.symbol(id);
             self.text.push(":\n");
         }
+        if self.object.machine.uses_ehabi() {
+            return self.text.push(if atom.is_function() { "\t.fnstart\n" } else { "" });
+        }
         let Some(frame) = &atom.frame else { return };
         self.text.push("\t.cfi_startproc\n");
         if let Some(routine) = frame.personality {
@@ -198,8 +208,26 @@ impl Printer<'_> {
         }
     }
 
+    /// Ends an Arm function with how to unwind out of it, and with its exception table.
+    fn unwind_entry(&mut self, function: &Atom, handlers: Option<&Atom>) {
+        let opcodes = function.frame.as_deref().map(ehabi::opcodes);
+        match opcodes.as_deref() {
+            None => self.text.push("\t.cantunwind\n"),
+            Some([]) => {}
+            Some(opcodes) => {
+                let bytes: String = opcodes.iter().map(|byte| format!(", {byte:#04x}")).collect();
+                writeln!(self.text, "\t.unwind_raw\t0{bytes}");
+            }
+        }
+        if let Some((handlers, routine)) = handlers.zip(function.frame.as_ref().and_then(|frame| frame.personality)) {
+            self.directive(".personality", routine, format_args!("\n\t.handlerdata"));
+            self.data(handlers);
+        }
+        self.text.push("\t.fnend\n");
+    }
+
     fn close_atom(&mut self, atom: &Atom) {
-        if atom.frame.is_some() {
+        if atom.frame.is_some() && !self.object.machine.uses_ehabi() {
             self.text.push("\t.cfi_endproc\n");
         }
         let Some(id) = atom.symbol else { return };

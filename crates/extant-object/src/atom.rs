@@ -51,6 +51,8 @@ pub struct Atom {
     pub references: Vec<Reference>,
     /// How to unwind out of the code.
     pub frame: Option<Box<Frame>>,
+    /// The parts of its code that are data, in ascending order.
+    pub literals: Vec<std::ops::Range<u32>>,
     /// The code as assembly text, with its labels and frame directives. It is needed only for that output.
     pub listing: Option<Vec<u8>>,
     /// The style of each run of the bytes, and where the run ends.
@@ -71,6 +73,7 @@ impl Atom {
             imports: Vec::new(),
             references: Vec::new(),
             frame: None,
+            literals: Vec::new(),
             listing: None,
             runs: Vec::new(),
         }
@@ -112,6 +115,10 @@ impl Atom {
     /// Whether its bytes are instructions. Those are stored whole, while data is pushed in runs.
     pub(crate) fn is_code(&self) -> bool {
         self.runs.is_empty() && self.trailing_zeros == 0
+    }
+
+    pub(crate) fn is_function(&self) -> bool {
+        self.is_code() && self.section.kind.executable && self.symbol.is_some()
     }
 
     /// The function or variable to blame for a fault in this atom.

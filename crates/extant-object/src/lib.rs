@@ -6,6 +6,8 @@
 
 mod assembly;
 mod atom;
+mod attributes;
+mod ehabi;
 mod elf;
 mod fixup;
 mod frame;
@@ -19,6 +21,7 @@ mod symbol;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use atom::{Atom, Reference, Style};
+pub use attributes::{Attribute, Attributes};
 pub use fixup::{Fixup, FixupKind, Formula};
 pub use frame::{Frame, FrameRule, INDIRECT_POINTER};
 pub use listing::Listing;
@@ -56,6 +59,8 @@ pub struct Object {
     pub machine: &'static Machine,
     /// The `e_flags` of the ELF header.
     pub flags: u32,
+    /// The build attributes of an ELF file. In assembly, the directives say the same.
+    pub attributes: Option<Attributes>,
     /// The name of the source file, for the symbol table.
     pub source_name: Vec<u8>,
     /// The names of the programs that made it.
@@ -78,6 +83,7 @@ impl Object {
         Object {
             machine,
             flags: 0,
+            attributes: None,
             source_name: Vec::new(),
             producers: Vec::new(),
             directives: String::new(),
@@ -107,7 +113,7 @@ impl Object {
                 }
             }
         }
-        if let Some(personality) = atom.frame.as_ref().and_then(|frame| frame.personality) {
+        if let Some(personality) = atom.frame.as_ref().and_then(|frame| frame.personality).filter(|_| !self.machine.uses_ehabi()) {
             self.define_personality_pointer(personality);
         }
         for reference in &atom.references {

@@ -23,6 +23,13 @@ pub struct Machine {
     pub frames: DwarfFrames,
 }
 
+impl Machine {
+    /// Whether its unwind tables are those of Arm's exception-handling ABI, and not `.eh_frame`.
+    pub fn uses_ehabi(&self) -> bool {
+        self.elf_machine == abi::EM_ARM
+    }
+}
+
 /// The relocations for an address, or a distance from the field itself, in a word of data.
 #[derive(Debug)]
 pub struct DataRelocations {

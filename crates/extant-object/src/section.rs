@@ -38,6 +38,10 @@ pub enum Contents {
     Finalizers,
     /// Notes for the linker and the loader.
     Notes,
+    /// Arm's index of unwind entries, for one section of code.
+    UnwindIndex,
+    /// Build attributes.
+    Attributes,
 }
 
 /// A section's type and flags.
@@ -121,6 +125,7 @@ impl Section {
             (kind.executable, abi::SHF_EXECINSTR, 'x'),
             (kind.merged_entry_size().is_some(), abi::SHF_MERGE, 'M'),
             (matches!(kind.contents, Contents::Strings(_)), abi::SHF_STRINGS, 'S'),
+            (kind.contents == Contents::UnwindIndex, abi::SHF_LINK_ORDER, 'o'),
             (kind.thread_local, abi::SHF_TLS, 'T'),
             (self.group.is_some(), abi::SHF_GROUP, 'G'),
             (kind.retained, abi::SHF_GNU_RETAIN, 'R'),

@@ -206,6 +206,8 @@ pub enum Role {
     JumpTable,
     /// The exception table.
     ExceptionTable,
+    /// The unwinding opcodes of a function, where they do not fit its index entry.
+    UnwindTable,
     /// A word that holds the owner's address. The object defines it for any data that refers to it.
     Pointer,
     /// An end of a range of instructions that may throw.
@@ -223,6 +225,7 @@ impl Role {
             Role::Constant => "CPI",
             Role::JumpTable => "JTI",
             Role::ExceptionTable => "EXCEPT",
+            Role::UnwindTable => "UNWIND",
             Role::Pointer => "REF",
             Role::CallSite => "CALL",
             Role::Instruction => "TMP",

@@ -67,6 +67,7 @@ pub struct CodeBuffer {
     pub(super) markers: Vec<Marker>,
     pub(super) calls: Vec<Call>,
     open_fields: Vec<OpenField>,
+    literals: Vec<std::ops::Range<u32>>,
     current: Option<Inst>,
 }
 
@@ -92,6 +93,15 @@ impl CodeBuffer {
     #[inline]
     pub fn put_u32(&mut self, word: u32) {
         self.put(&word.to_le_bytes());
+    }
+
+    /// Records that the `length` bytes that come next are data.
+    pub fn mark_literal(&mut self, length: u32) {
+        let start = self.offset();
+        match self.literals.last_mut().filter(|last| last.end == start) {
+            Some(last) => last.end += length,
+            None => self.literals.push(start..start + length),
+        }
     }
 
     /// Records that the bytes that come next hold the address of `operand`: a symbol, an edge or a block.
@@ -130,6 +140,7 @@ impl CodeBuffer {
         self.markers.clear();
         self.calls.clear();
         self.open_fields.clear();
+        self.literals.clear();
         self.blocks.clear();
         self.blocks.resize(function.block_count(), BlockPlace::default());
         for &block in &function.layout {
@@ -178,6 +189,7 @@ impl CodeBuffer {
     /// Gives `atom` the bytes, the fixups, and the labels that those and other functions may refer to.
     pub(super) fn fill(&self, atom: &mut Atom, function: &Function, names: Names<'_>) {
         atom.bytes = self.bytes.clone();
+        atom.literals = self.literals.clone();
         atom.fixups.reserve_exact(self.open_fields.len());
         for &OpenField { offset, kind, to, addend } in &self.open_fields {
             let mut define = |label, at| {

@@ -27,9 +27,9 @@ pub(super) fn global(function: &Function, symbol: Symbol) -> SymbolId {
 }
 
 /// Makes the table, and adds to `code_atom` the labels that it needs.
-pub(super) fn table(function: &Function, code: &CodeBuffer, placement: &Placement<'_>, code_atom: &mut Atom) -> Atom {
+pub(super) fn table(function: &Function, code: &CodeBuffer, placement: &Placement<'_>, is_ehabi: bool, code_atom: &mut Atom) -> Atom {
     let names = placement.names;
-    let mut actions = Actions::default();
+    let mut actions = Actions { is_ehabi, ..Actions::default() };
     let sites: Vec<(&[Call], Vec<u8>)> = code
         .calls
         .chunk_by(|a, b| a.landing_pad == b.landing_pad)
@@ -64,19 +64,23 @@ pub(super) fn table(function: &Function, code: &CodeBuffer, placement: &Placemen
         atom.push_bytes(action, Style::Numbers(1));
     }
     atom.push_bytes(&actions.records, Style::Numbers(1));
-    push_types(function, names.owner, &mut atom);
-    atom.push_bytes(&actions.filters, Style::Numbers(1));
+    types.iter().rev().for_each(|&description| push_type(function, names.owner, description, &mut atom));
+    for &number in &actions.filters {
+        if is_ehabi {
+            push_type(function, names.owner, number.checked_sub(1).and_then(|index| types[index]), &mut atom);
+        } else {
+            atom.push_bytes(&unsigned(number), Style::Numbers(1));
+        }
+    }
     atom
 }
 
 /// Each type is the distance to a word that holds its address, so that the table needs nothing from the loader.
-fn push_types(function: &Function, owner: SymbolId, atom: &mut Atom) {
+fn push_type(function: &Function, owner: SymbolId, description: Option<Symbol>, atom: &mut Atom) {
     let table = Some(Target::Label(Label::sole(owner, Role::ExceptionTable)));
-    for &description in function.exceptions.types.iter().rev() {
-        match description.map(|symbol| Label::sole(global(function, symbol), Role::Pointer)) {
-            Some(pointer) => atom.push_reference(4, Target::Label(pointer), table, -(atom.size() as i64)),
-            None => atom.push_number(4, 0),
-        }
+    match description.map(|symbol| Label::sole(global(function, symbol), Role::Pointer)) {
+        Some(pointer) => atom.push_reference(4, Target::Label(pointer), table, -(atom.size() as i64)),
+        None => atom.push_number(4, 0),
     }
 }
 
@@ -89,7 +93,10 @@ fn pad(function: &Function, block: Block) -> &LandingPad {
 #[derive(Default)]
 struct Actions<'a> {
     records: Vec<u8>,
-    filters: Vec<u8>,
+    /// The numbers of the types that each filter allows, and a zero after them.
+    filters: Vec<usize>,
+    /// Arm's lists hold the types themselves, and are counted in entries and not in bytes.
+    is_ehabi: bool,
     chains: FxHashMap<&'a LandingPad, usize>,
 }
 
@@ -118,8 +125,9 @@ impl<'a> Actions<'a> {
         match clause {
             Clause::Catch(ty) => ty.0.into(),
             Clause::Filter(allowed) => {
-                let selector = -1 - self.filters.len() as i64;
-                self.filters.extend(allowed.iter().flat_map(|ty| unsigned(ty.0 as usize)).chain([0]));
+                let length = |&number: &usize| if self.is_ehabi { 1 } else { unsigned(number).len() as i64 };
+let selector = -1 - self.filters.iter().map(length).sum::<i64>();
+                self.filters.extend(allowed.iter().map(|ty| ty.0 as usize).chain([0]));
                 selector
             }
         }

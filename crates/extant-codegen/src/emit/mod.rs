@@ -14,7 +14,7 @@ mod unwind;
 
 use extant_mir::{Block, Function, Inst, Opcode, Operand, Origin, Shape, op};
 use extant_object::{Atom, Label, Role, Section};
-pub use extant_object::{DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi};
+pub use extant_object::{Attribute, Attributes, DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi};
 use rustc_hash::FxHashSet;
 
 pub use self::buffer::CodeBuffer;
@@ -33,6 +33,11 @@ pub trait Emission {
     /// The `e_flags` of an ELF file.
     fn elf_flags(&self) -> u32 {
         0
+    }
+
+    /// The build attributes of an ELF file.
+    fn attributes(&self) -> Option<Attributes> {
+        None
     }
 
     /// The directives, each on its own line, after which an assembler accepts this CPU's instructions.
@@ -121,7 +126,7 @@ impl Emitter {
             if let Some(personality) = function.exceptions.personality {
                 frame.personality = Some(exceptions::global(function, personality));
                 frame.exception_table = Some(Label::sole(owner, Role::ExceptionTable));
-                atoms.push(exceptions::table(function, &self.code, placement, &mut atom));
+                atoms.push(exceptions::table(function, &self.code, placement, target.object_machine().uses_ehabi(), &mut atom));
             }
             atom.frame = Some(Box::new(frame));
         }

@@ -80,7 +80,7 @@ pub(super) fn listing(function: &Function, target: &dyn Emission, atom: &Atom, p
             printer.text.define_label(names.label(Role::CallSite, number));
         }
     };
-    let mut rules = atom.frame.iter().flat_map(|frame| &frame.rules);
+    let mut rules = atom.frame.iter().filter(|_| !target.object_machine().uses_ehabi()).flat_map(|frame| &frame.rules);
     for (position, &block) in function.layout.iter().enumerate() {
         let data = &function[block];
         if data.align_log2 > 0 {

@@ -95,7 +95,12 @@ impl Lowering<'_> {
 
     pub(super) fn resume(&mut self, exception: Value) {
         let members = self.members(exception);
-        self.call_library("_Unwind_Resume", &members[..members.len().min(1)], &[]);
+        let personality = self.ir.function().personality.and_then(|routine| routine.as_global());
+        let is_cxx = personality.is_some_and(|routine| *self.ir.module[routine].name == *b"__gxx_personality_v0");
+        match self.target.cxx_cleanup_end().filter(|_| is_cxx) {
+            Some(routine) => self.call_library(routine, &[], &[]),
+            None => self.call_library("_Unwind_Resume", &members[..members.len().min(1)], &[]),
+        };
         self.builder.emit(op::UNREACHABLE, (), ());
     }
 }

@@ -45,6 +45,11 @@ pub trait Translation {
     /// The registers in which a landing pad finds the exception and the selector.
     fn exception_registers(&self) -> [PhysReg; 2];
 
+    /// The routine that C++ code calls in place of `_Unwind_Resume`, if there is one.
+    fn cxx_cleanup_end(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The size of a `va_list`.
     fn va_list_bytes(&self) -> u32;
 

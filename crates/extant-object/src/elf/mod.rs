@@ -13,13 +13,18 @@ use object::{LittleEndian, elf};
 use self::symbols::ElfSymbols;
 use crate::layout::{Layout, PlacedSection};
 use crate::relocate::{Relocation, relocate};
-use crate::{Atom, Contents, Error, GroupId, Object, Section, SectionKind, SymbolKind};
+use crate::{Atom, Attributes, Contents, Error, GroupId, Object, Section, SectionKind, SymbolKind};
 
 impl Object {
     /// Writes the object as an ELF file.
     pub fn write_elf(mut self, out: &mut dyn Write) -> Result<(), Error> {
         self.add_comment();
-        self.add_eh_frame()?;
+        self.atoms.extend(self.attributes.as_ref().map(Attributes::atom));
+        if self.machine.uses_ehabi() {
+            self.add_unwind_index();
+        } else {
+            self.add_eh_frame()?;
+        }
         let layout = Layout::new(&self)?;
         let relocations = relocate(&mut self, &layout)?;
         let indices = SectionIndices::new(&self, &layout, &relocations);
@@ -28,7 +33,7 @@ impl Object {
         let encoder = Encoder::new(LittleEndian, self.machine.pointer_size == 8, self.machine.elf_machine);
         let mut file = File { object: &self, layout: &layout, encoder, strings, sections: Vec::new() };
         file.add_groups(&indices, &symbols);
-        file.add_contents();
+        file.add_contents(&indices);
         file.add_relocations(&relocations, &indices, &symbols);
         file.add_tables(&indices, &symbols);
         file.write(out)
@@ -122,12 +127,15 @@ impl File<'_> {
         }
     }
 
-    fn add_contents(&mut self) {
+    fn add_contents(&mut self, indices: &SectionIndices) {
         for placed in &self.layout.sections {
+            let first_target = || self.layout.place(self.object.atoms[placed.atoms[0] as usize].fixups[0].target);
+            let indexed = (placed.section.kind.contents == Contents::UnwindIndex).then(first_target).flatten();
             let header = SectionHeader {
                 sh_name: self.strings.add(&placed.section.name),
                 sh_type: section_type(placed.section.kind.contents),
                 sh_flags: section_flags(&placed.section),
+                sh_link: indexed.map_or(0, |code| indices.of(code.section)),
                 sh_size: placed.size,
                 sh_addralign: placed.align,
                 sh_entsize: placed.section.kind.merged_entry_size().unwrap_or(0).into(),
@@ -283,6 +291,9 @@ fn section_type(contents: Contents) -> elf::SectionType {
         Contents::Initializers => elf::SHT_INIT_ARRAY,
         Contents::Finalizers => elf::SHT_FINI_ARRAY,
         Contents::Notes => elf::SHT_NOTE,
+        Contents::UnwindIndex => elf::SHT_ARM_EXIDX,
+        // RISC-V uses the same number.
+        Contents::Attributes => elf::SHT_ARM_ATTRIBUTES,
     }
 }
 

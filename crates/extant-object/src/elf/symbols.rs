@@ -106,9 +106,14 @@ impl Builder<'_> {
         for placed in self.layout.sections.iter().filter(|placed| placed.section.kind.executable) {
             let mut current = None;
             for &atom in &placed.atoms {
-                let marker = if self.object.atoms[atom as usize].is_code() { code } else { data };
-                if current.replace(marker) != Some(marker) {
-                    self.push(self.local(marker, elf::STT_NOTYPE, Some(self.layout.atoms[atom as usize])));
+                let (start, atom) = (self.layout.atoms[atom as usize], &self.object.atoms[atom as usize]);
+                let inner = atom.literals.iter().flat_map(|range| [(range.start, data), (range.end, code)]);
+                let markers = [(0, if atom.is_code() { code } else { data })].into_iter().chain(inner);
+                for (offset, marker) in markers.filter(|&(offset, _)| u64::from(offset) < atom.size()) {
+                    if current.replace(marker) != Some(marker) {
+                        let place = Place { offset: start.offset + u64::from(offset), ..start };
+                        self.push(self.local(marker, elf::STT_NOTYPE, Some(place)));
+                    }
                 }
             }
         }
