@@ -11,7 +11,7 @@ pub enum Extend { Uxtb, Uxth, Uxtw, Uxtx, Sxtb, Sxth, Sxtw, Sxtx }
 impl Extend {
     /// Every value, in order.
     pub const ALL: &[Extend] = {
-        use Extend::*;
+        use self::Extend::*;
         &[Uxtb, Uxth, Uxtw, Uxtx, Sxtb, Sxth, Sxtw, Sxtx]
     };
 
