@@ -17,7 +17,8 @@ use crate::tools::{Assembler, Target, llvm, run, targets, trial};
 const SAMPLES_PER_OPCODE: usize = 60;
 
 /// Each architecture, with the features that allow all of its instructions.
-static TABLES: [(&Architecture, &str); 2] = [(&extant_aarch64::ARCHITECTURE, "+v8.4a,+crypto,+sha3"), (&extant_arm::ARCHITECTURE, "+neon,+vfp4,+hwdiv-arm")];
+static TABLES: [(&Architecture, &str); 2] =
+    [(&extant_aarch64::ARCHITECTURE, "+v8.4a,+crypto,+sha3"), (&extant_arm::ARCHITECTURE, "+neon,+vfp4,+hwdiv-arm")];
 
 pub fn trials() -> Vec<Trial> {
     let cases = targets().flat_map(|target| Assembler::BOTH.map(|assembler| (target, assembler)));

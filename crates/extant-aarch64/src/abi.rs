@@ -3,7 +3,9 @@
 //! The standard leaves the bits above a small integer undefined, and gcc does not extend them. So an extension
 //! that the IR asks for is provided, but it is relied on only under `fastcc`, which gcc does not have.
 
-use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
+use extant_codegen::calls::{
+    Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register,
+};
 use extant_mir::{PhysReg, Ty, Units};
 
 use crate::registers::{CALL_CLOBBERED, d, q, x};

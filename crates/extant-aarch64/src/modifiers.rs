@@ -6,7 +6,16 @@ use extant_mir::Operand;
 
 /// An extension of a register operand, which is then shifted left. It is numbered as in instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Extend { Uxtb, Uxth, Uxtw, Uxtx, Sxtb, Sxth, Sxtw, Sxtx }
+pub enum Extend {
+    Uxtb,
+    Uxth,
+    Uxtw,
+    Uxtx,
+    Sxtb,
+    Sxth,
+    Sxtw,
+    Sxtx,
+}
 
 impl Extend {
     /// Every value, in order.

@@ -94,7 +94,9 @@ impl Peepholes for Aarch64 {
             inputs == function.inputs(earlier)
         } else {
             let tests_result = |result: Reg| inputs == [result.into(), Operand::Imm(0)];
-            opcode == CMP_IMM && function.result_regs(earlier).all(tests_result) && rely_on_sign_and_zero(function, compare, test_input)
+            opcode == CMP_IMM
+                && function.result_regs(earlier).all(tests_result)
+                && rely_on_sign_and_zero(function, compare, test_input)
         };
         if can_drop {
             function.set_opcode(earlier, flag_setting);

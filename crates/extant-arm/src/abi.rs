@@ -4,7 +4,9 @@
 //! the run-time helpers use the base standard instead, in which everything goes in general registers. Callers and
 //! callees both extend small integers, in gcc's code and in clang's.
 
-use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
+use extant_codegen::calls::{
+    Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register,
+};
 use extant_mir::{PhysReg, Ty, Units};
 
 use crate::registers::{CALL_CLOBBERED, d, q, r, s};
@@ -23,7 +25,8 @@ impl Abi for Arm {
     }
 
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
-        let is_helper = signature.runtime.is_some_and(|name| name.starts_with("__aeabi_") || name.starts_with("__gnu_"));
+        let is_helper =
+            signature.runtime.is_some_and(|name| name.starts_with("__aeabi_") || name.starts_with("__gnu_"));
         let is_base = signature.is_variadic || is_helper || signature.convention == BASE_STANDARD;
         let mut assigner = Assigner { plan, next: 0, free_singles: (1 << SINGLE_REGISTERS) - 1, run: None };
         let mut rest_of_run = 0;
@@ -70,8 +73,12 @@ impl Arm {
         };
         match Some(ty).filter(|ty| ty.is_vector()).map(vector_register) {
             None => (Cut::Bits, scalar, count),
-            Some(Some(register)) if self.has(Features::NEON) && !is_base => (Cut::Vectors, register, ty.lanes().div_ceil(register.lanes())),
-            Some(Some(_)) if self.has(Features::NEON) && ty.total_bits().is_multiple_of(64) => (Cut::Bits, Ty::I32, ty.total_bits() / 32),
+            Some(Some(register)) if self.has(Features::NEON) && !is_base => {
+                (Cut::Vectors, register, ty.lanes().div_ceil(register.lanes()))
+            }
+            Some(Some(_)) if self.has(Features::NEON) && ty.total_bits().is_multiple_of(64) => {
+                (Cut::Bits, Ty::I32, ty.total_bits() / 32)
+            }
             Some(None) if self.has(Features::NEON) && !is_base && ty.total_bits() == 64 => (Cut::Lanes, Ty::F64, 1),
             Some(_) => (Cut::Lanes, scalar, count * ty.lanes()),
         }
@@ -111,7 +118,11 @@ impl Assigner<'_> {
             self.start_general(total, is_doubleword);
         }
         for _ in 0..words {
-            let location = if self.next < GENERAL_REGISTERS { Location::Register(r(self.next)) } else { self.plan.take_stack(4, 4) };
+            let location = if self.next < GENERAL_REGISTERS {
+                Location::Register(r(self.next))
+            } else {
+                self.plan.take_stack(4, 4)
+            };
             self.next = GENERAL_REGISTERS.min(self.next + 1);
             self.push(Ty::I32, location);
         }

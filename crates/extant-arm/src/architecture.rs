@@ -26,7 +26,9 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
         return Err("Thumb code is not supported; use an `armv7` triple, and `-marm` with clang".into());
     }
     if !triple.ends_with("hf") {
-        return Err(format!("`{triple}` has the soft-float ABI, which is not supported; use a triple that ends in `eabihf`"));
+        return Err(format!(
+            "`{triple}` has the soft-float ABI, which is not supported; use a triple that ends in `eabihf`"
+        ));
     }
     if let Some(name) = request.enabled().find(|name| REFUSED.iter().any(|start| name.starts_with(start))) {
         return Err(format!("the feature `+{name}` is not supported"));
@@ -34,12 +36,17 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
     if !matches!(request.abi, "" | "aapcs" | "aapcs-linux") {
         return Err(format!("the ABI `{}` is not supported", request.abi));
     }
-    let baseline = match triple.split('-').next().unwrap_or_default().trim_start_matches("arm").trim_end_matches(['l', 'h']) {
-        "" | "v6" | "v6k" | "v6kz" | "v6t2" => "armv6",
-        "v7" | "v7a" => "armv7-a",
-        "v7ve" | "v8" | "v8a" => "armv7ve",
-        _ => return Err(format!("`{triple}` is not supported: the oldest version is ARMv6, and the profile must be A")),
-    };
+    let baseline =
+        match triple.split('-').next().unwrap_or_default().trim_start_matches("arm").trim_end_matches(['l', 'h']) {
+            "" | "v6" | "v6k" | "v6kz" | "v6t2" => "armv6",
+            "v7" | "v7a" => "armv7-a",
+            "v7ve" | "v8" | "v8a" => "armv7ve",
+            _ => {
+                return Err(format!(
+                    "`{triple}` is not supported: the oldest version is ARMv6, and the profile must be A"
+                ));
+            }
+        };
     let request = TargetRequest { cpu: if request.cpu == "generic" { baseline } else { request.cpu }, ..*request };
     let mut features = request.features(baseline, Features::of_cpu, Features::named, warnings);
     if request.is_disabled("vfp2") || request.is_disabled("fp64") {

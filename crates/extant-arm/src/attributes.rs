@@ -17,13 +17,24 @@ const CPU_UNALIGNED_ACCESS: u8 = 34;
 const DIV_USE: u8 = 44;
 
 /// IEEE floats, passed in float registers, and a stack that is aligned to eight bytes.
-pub const OF_ABI: [(u8, u32); 5] =
-    [(ABI_FP_DENORMAL, 1), (ABI_FP_NUMBER_MODEL, 3), (ABI_ALIGN_NEEDED, 1), (ABI_ALIGN_PRESERVED, 1), (ABI_VFP_ARGS, 1)];
+pub const OF_ABI: [(u8, u32); 5] = [
+    (ABI_FP_DENORMAL, 1),
+    (ABI_FP_NUMBER_MODEL, 3),
+    (ABI_ALIGN_NEEDED, 1),
+    (ABI_ALIGN_PRESERVED, 1),
+    (ABI_VFP_ARGS, 1),
+];
 
 /// What the code may use of the processor. Zero means nothing.
 pub fn of_cpu(features: Features) -> [(u8, u32); 8] {
     let has = |feature| u32::from(features.contains(feature));
-    let float = if has(Features::VFP4) == 1 { 6 - has(Features::D32) } else if has(Features::VFP3) == 1 { 4 - has(Features::D32) } else { 2 };
+    let float = if has(Features::VFP4) == 1 {
+        6 - has(Features::D32)
+    } else if has(Features::VFP3) == 1 {
+        4 - has(Features::D32)
+    } else {
+        2
+    };
     [
         (CPU_ARCH, 6 + 4 * has(Features::V7)),
         (CPU_ARCH_PROFILE, u32::from(b'A') * has(Features::V7)),

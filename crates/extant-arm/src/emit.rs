@@ -1,6 +1,8 @@
 //! Bytes and text from the instruction tables, and what the file writers need to know.
 
-use extant_codegen::emit::{Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi};
+use extant_codegen::emit::{
+    Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi,
+};
 use extant_codegen::forms::{AnyForm, Dice};
 use extant_codegen::layout::Branches;
 use extant_codegen::nzcv::Cond;
@@ -12,7 +14,12 @@ static OBJECT_MACHINE: ObjectMachine = ObjectMachine {
     elf_machine: abi::EM_ARM,
     pointer_size: 4,
     explicit_addends: false,
-    data: DataRelocations { absolute32: abi::R_ARM_ABS32, absolute64: None, relative32: abi::R_ARM_REL32, relative64: None },
+    data: DataRelocations {
+        absolute32: abi::R_ARM_ABS32,
+        absolute64: None,
+        relative32: abi::R_ARM_REL32,
+        relative64: None,
+    },
     code_marker: Some("$a"),
     fill_with_nops,
     type_sigil: '%',
@@ -48,7 +55,8 @@ impl Emission for Arm {
     }
 
     fn attributes(&self) -> Option<Attributes> {
-        let entries = attributes::of_cpu(self.features).into_iter().chain(attributes::OF_ABI).filter(|&(_, value)| value != 0);
+        let entries =
+            attributes::of_cpu(self.features).into_iter().chain(attributes::OF_ABI).filter(|&(_, value)| value != 0);
         let mut entries: Vec<_> = entries.map(|(tag, value)| (tag, Attribute::Number(value))).collect();
         entries.sort_by_key(|&(tag, _)| tag);
         Some(Attributes { section: b".ARM.attributes", vendor: "aeabi", entries })
@@ -56,7 +64,8 @@ impl Emission for Arm {
 
     fn directives(&self) -> String {
         let (architecture, fpu) = self.features.architecture();
-        let abi: String = attributes::OF_ABI.iter().map(|(tag, value)| format!("\t.eabi_attribute\t{tag}, {value}\n")).collect();
+        let abi: String =
+            attributes::OF_ABI.iter().map(|(tag, value)| format!("\t.eabi_attribute\t{tag}, {value}\n")).collect();
         format!("\t.syntax\tunified\n\t.arch\t{architecture}\n\t.fpu\t{fpu}\n{abi}\t.arm\n")
     }
 

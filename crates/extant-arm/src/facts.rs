@@ -119,7 +119,12 @@ impl Terms<'_> {
                 let (a, b) = (self.s.input(0, 32), self.flexible(1));
                 return self.s.compares(a, b);
             }
-            B_COND => return Cond::from_operand(self.inputs[0]).predicate().into_iter().for_each(|test| self.s.branches_if(test)),
+            B_COND => {
+                return Cond::from_operand(self.inputs[0])
+                    .predicate()
+                    .into_iter()
+                    .for_each(|test| self.s.branches_if(test));
+            }
             _ => return,
         };
         self.s.plain(computes, 32, Above::Zeros);

@@ -219,7 +219,9 @@ impl forms::Field for Field {
             Field::D(at) => at.encode(operands[0], 64),
             Field::Same(_) | Field::Relocated(_) => 0,
             Field::Flexible => match *operands {
-                [Operand::Imm(value), ..] => 1 << 25 | immediates::rotated(value).expect("selection checked the immediate"),
+                [Operand::Imm(value), ..] => {
+                    1 << 25 | immediates::rotated(value).expect("selection checked the immediate")
+                }
                 [value, _, Operand::Imm(_)] => encode_shifted(value, imm(1)),
                 _ => number(operands[2]) << 8 | 1 << 4 | encode_shifted(operands[0], imm(1)),
             },
@@ -245,7 +247,9 @@ impl forms::Field for Field {
     fn fixup(self, _: Shape, operands: &[Operand]) -> Option<(&'static FixupKind, Operand)> {
         match (self, operands[0]) {
             (_, Operand::Imm(_)) => None,
-            (Field::Destination(relocation) | Field::Relocated(relocation), address) => Some((&relocation.kind, address)),
+            (Field::Destination(relocation) | Field::Relocated(relocation), address) => {
+                Some((&relocation.kind, address))
+            }
             _ => None,
         }
     }
@@ -274,11 +278,14 @@ impl forms::Field for Field {
             Field::Half(_) => text.push(if imm(0) == 0 { "b" } else { "t" }),
             Field::Address(_) | Field::UpdatedAddress(_) => print_address(operands, text),
             Field::List => {
-                let names: Vec<_> = (0..16).filter(|n| imm(0) >> n & 1 != 0).map(|n| &*MACHINE.register(r(n)).name).collect();
+                let names: Vec<_> =
+                    (0..16).filter(|n| imm(0) >> n & 1 != 0).map(|n| &*MACHINE.register(r(n)).name).collect();
                 write!(text, "{{{}}}", names.join(", "));
             }
             Field::FloatList if imm(1) == 1 => write!(text, "{{d{}}}", number(operands[0])),
-            Field::FloatList => write!(text, "{{d{}-d{}}}", number(operands[0]), number(operands[0]) + imm(1) as u32 - 1),
+            Field::FloatList => {
+                write!(text, "{{d{}-d{}}}", number(operands[0]), number(operands[0]) + imm(1) as u32 - 1)
+            }
             Field::Number => write!(text, "{}", imm(0) as u32),
             Field::Destination(relocation) | Field::Relocated(relocation) => match operands[0] {
                 Operand::Imm(distance) => write!(text, ".{distance:+}"),
@@ -304,7 +311,9 @@ impl forms::Field for Field {
             Field::D(_) => return operands.push(d(dice.between(0, 31) as u16).into()),
             Field::Same(index) => return operands.push(operands.get(index).copied().unwrap_or(Operand::Imm(0))),
             Field::Address(reach) => return sample_address(reach, 0, dice, operands),
-            Field::UpdatedAddress(reach) => return sample_address(reach, dice.pick(&[mode::PRE, mode::POST]), dice, operands),
+            Field::UpdatedAddress(reach) => {
+                return sample_address(reach, dice.pick(&[mode::PRE, mode::POST]), dice, operands);
+            }
             Field::Flexible => {
                 let (value, amount) = (sample_general(dice, operands), sample_general(dice, operands));
                 let immediate = (dice.between(0, 255) as u32).rotate_right(2 * dice.between(0, 15) as u32);
@@ -315,7 +324,9 @@ impl forms::Field for Field {
                 ];
                 return operands.extend(dice.pick(&choices));
             }
-            Field::FloatList => return operands.extend([d(dice.between(0, 16) as u16).into(), Operand::Imm(dice.between(1, 16))]),
+            Field::FloatList => {
+                return operands.extend([d(dice.between(0, 16) as u16).into(), Operand::Imm(dice.between(1, 16))]);
+            }
             Field::Test => vec![dice.between(0, 13)],
             Field::Wide => vec![dice.between(0, 0xffff)],
             Field::Float => vec![dice.between(0, 255)],

@@ -41,7 +41,9 @@ impl Frames for Arm {
         let is_saved = |&register: &PhysReg| function.machine.register(register).units & units != 0;
         let last_float = (8..16).rev().find(|&number| is_saved(&d(number))).unwrap_or(7);
         let mut place = -argument_room;
-        for (register, bytes) in (0..15).rev().map(r).filter(is_saved).map(|r| (r, 4)).chain((8..=last_float).rev().map(|n| (d(n), 8))) {
+        for (register, bytes) in
+            (0..15).rev().map(r).filter(is_saved).map(|r| (r, 4)).chain((8..=last_float).rev().map(|n| (d(n), 8)))
+        {
             place -= bytes;
             layout.saved.push((register, place));
         }

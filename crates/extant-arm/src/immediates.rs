@@ -2,7 +2,10 @@
 
 /// The 12 bits that spell `value` as a byte rotated right by an even amount, with the least rotation.
 pub fn rotated(value: i64) -> Option<u32> {
-    (0..16).map(|half| (half, (value as u32).rotate_left(2 * half))).find(|&(_, byte)| byte < 256).map(|(half, byte)| half << 8 | byte)
+    (0..16)
+        .map(|half| (half, (value as u32).rotate_left(2 * half)))
+        .find(|&(_, byte)| byte < 256)
+        .map(|(half, byte)| half << 8 | byte)
 }
 
 /// Whether a data-processing instruction takes `value`.

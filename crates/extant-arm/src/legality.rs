@@ -26,7 +26,8 @@ impl Legality for Arm {
             _ if query.involves(Ty::F16) || query.involves(Ty::F128) => query.in_software(),
             _ if query.involves(Ty::I64) => Action::Call,
             G_FMA => legal_with(Features::VFP4, Action::Call),
-            G_FMINNUM | G_FMAXNUM | G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUND | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => Action::Call,
+            G_FMINNUM | G_FMAXNUM | G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUND | G_FROUNDEVEN | G_FRINT
+            | G_FNEARBYINT => Action::Call,
             G_CTTZ | G_BITREVERSE => legal_with(Features::V7, Action::Lower),
             G_SREM | G_UREM | G_ROTL | G_FSHL | G_FSHR | G_CTPOP | G_SMULO | G_UMULO => Action::Lower,
             G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_FCOPYSIGN | G_FMINIMUM | G_FMAXIMUM => Action::Lower,

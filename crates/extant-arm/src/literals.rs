@@ -44,7 +44,8 @@ pub fn place(function: &mut Function) {
                 function.set_input(jump, 0, pool.offset - start);
             }
             follows_load = opcode == LITERAL;
-            is_exclusive = matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD) || (is_exclusive && !is_retry(function, inst));
+            is_exclusive =
+                matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD) || (is_exclusive && !is_retry(function, inst));
             pool.loads.extend(follows_load.then_some((inst, pool.offset)));
             pool.offset += 4;
             falls_through = !leaves(function, inst);

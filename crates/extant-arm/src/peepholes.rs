@@ -26,7 +26,9 @@ fn updating(opcode: Opcode) -> Option<(Opcode, Reach)> {
 impl Peepholes for Arm {
     fn transfer(&self, function: &Function, inst: Inst) -> Option<Transfer> {
         match (updating(function[inst].opcode()), function.operands(inst)) {
-            (Some(_), &[_, base @ Operand::Reg(..), Operand::Imm(offset), _]) => Some(Transfer { base, offset, bytes: function[inst].access.bytes }),
+            (Some(_), &[_, base @ Operand::Reg(..), Operand::Imm(offset), _]) => {
+                Some(Transfer { base, offset, bytes: function[inst].access.bytes })
+            }
             _ => None,
         }
     }
@@ -40,7 +42,9 @@ impl Peepholes for Arm {
     }
 
     fn join_increment(&self, builder: &mut Builder, transfer: Inst, increment: Inst, indexing: Indexing) -> bool {
-        let Some(((old, step), (opcode, reach))) = self.increment(builder, increment).zip(updating(builder[transfer].opcode())) else {
+        let Some(((old, step), (opcode, reach))) =
+            self.increment(builder, increment).zip(updating(builder[transfer].opcode()))
+        else {
             return false;
         };
         if !reach.fits(step) {
@@ -69,11 +73,15 @@ impl Peepholes for Arm {
             _ => return false,
         };
         let (opcode, inputs) = (function[compare].opcode(), function.inputs(compare));
-        let Some(result) = function.results(earlier)[0].as_reg().filter(|_| function.inputs(earlier)[0].as_reg().is_some()) else {
+        let Some(result) =
+            function.results(earlier)[0].as_reg().filter(|_| function.inputs(earlier)[0].as_reg().is_some())
+        else {
             return false;
         };
         let can_drop = (Some(opcode) == same_comparison && inputs == function.inputs(earlier))
-            || (opcode == CMP && inputs[..2] == [result.into(), Operand::Imm(0)] && rely_on_sign_and_zero(function, compare, test_input));
+            || (opcode == CMP
+                && inputs[..2] == [result.into(), Operand::Imm(0)]
+                && rely_on_sign_and_zero(function, compare, test_input));
         if can_drop {
             function.set_opcode(earlier, flag_setting);
         }

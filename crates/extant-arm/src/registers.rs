@@ -80,22 +80,22 @@ fn class_for(ty: Ty) -> RegClass {
 }
 
 fn describe() -> Machine {
-    let register = |name: String, encoding: u16, dwarf: u16, units: Units, class: RegClass, parts: Vec<PhysReg>| RegDesc {
-        name,
-        encoding: encoding as u8,
-        dwarf,
-        units,
-        class,
-        parts,
+    let register = |name: String, encoding: u16, dwarf: u16, units: Units, class: RegClass, parts: Vec<PhysReg>| {
+        RegDesc { name, encoding: encoding as u8, dwarf, units, class, parts }
     };
-    let general_name = |n: u16| ["sp", "lr", "pc"].get(usize::from(n).wrapping_sub(13)).map_or(format!("r{n}"), |&name| name.into());
+    let general_name =
+        |n: u16| ["sp", "lr", "pc"].get(usize::from(n).wrapping_sub(13)).map_or(format!("r{n}"), |&name| name.into());
     let singles = |n: u16| if n < 16 { vec![s(2 * n), s(2 * n + 1)] } else { vec![] };
     let doubles = |first: u16, count: u16| d_units(first.into(), (first + count - 1).into());
     let mut registers: Vec<_> = (0..16).map(|n| register(general_name(n), n, n, 1 << n, GPR, vec![])).collect();
     registers.extend((0..32).map(|n| register(format!("s{n}"), n, 64 + n, 1 << (16 + n), SPR, vec![])));
     registers.extend((0..32).map(|n| register(format!("d{n}"), n, 256 + n, doubles(n, 1), DPR, singles(n))));
     // Instructions name a Q register by its first D register.
-    registers.extend((0..16).map(|n| register(format!("q{n}"), 2 * n, 256 + 2 * n, doubles(2 * n, 2), QPR, vec![d(2 * n), d(2 * n + 1)])));
+    registers.extend(
+        (0..16).map(|n| {
+            register(format!("q{n}"), 2 * n, 256 + 2 * n, doubles(2 * n, 2), QPR, vec![d(2 * n), d(2 * n + 1)])
+        }),
+    );
 
     // Registers that need no saving come first.
     let class = |name, registers, superclass, bytes| ClassDesc { name, registers, superclass, bytes };

@@ -17,7 +17,10 @@ pub struct Relocation {
 }
 
 const fn branch(relocation: RelocationType) -> Relocation {
-    Relocation { suffix: "", kind: FixupKind { relocation, formula: Formula::Relative, patch: patch_branch, growth: 0 } }
+    Relocation {
+        suffix: "",
+        kind: FixupKind { relocation, formula: Formula::Relative, patch: patch_branch, growth: 0 },
+    }
 }
 
 const fn word(suffix: &'static str, relocation: RelocationType, formula: Formula) -> Relocation {

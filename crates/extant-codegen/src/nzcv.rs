@@ -116,7 +116,11 @@ impl From<Cond> for Operand {
 
 /// Makes the readers of a comparison with zero rely on N and Z alone, if all of them can, so that any instruction
 /// that sets those from its result can stand for it. `test_input` says which input of a reader is its test.
-pub fn rely_on_sign_and_zero(function: &mut Function, compare: Inst, test_input: fn(&Function, Inst) -> Option<usize>) -> bool {
+pub fn rely_on_sign_and_zero(
+    function: &mut Function,
+    compare: Inst,
+    test_input: fn(&Function, Inst) -> Option<usize>,
+) -> bool {
     let adapted = |reader: Inst| {
         let index = test_input(function, reader)?;
         match Cond::from_operand(function.inputs(reader)[index]) {

@@ -7,8 +7,8 @@ use std::io::Write;
 
 use rustc_hash::FxHashMap;
 
-use crate::frame::{INDIRECT, RELATIVE};
 use crate::ehabi;
+use crate::frame::{INDIRECT, RELATIVE};
 use crate::layout::Layout;
 use crate::relocate::relocate;
 use crate::{

@@ -33,7 +33,8 @@ impl Attributes {
             Attribute::Text(text) => [&[*tag], text.as_bytes(), &[0]].concat(),
         });
         // A length counts itself, and the tag before it if there is one.
-        let counted = |tag: &[u8], body: Vec<u8>| [tag, &((tag.len() + 4 + body.len()) as u32).to_le_bytes(), &body].concat();
+        let counted =
+            |tag: &[u8], body: Vec<u8>| [tag, &((tag.len() + 4 + body.len()) as u32).to_le_bytes(), &body].concat();
         let file = counted(&[WHOLE_FILE], entries.collect());
         let mut atom = Atom::new(Section::new(self.section, SectionKind::UNLOADED.holding(Contents::Attributes)), 1);
         atom.bytes = [vec![FORMAT_VERSION], counted(&[], [self.vendor.as_bytes(), &[0], &file].concat())].concat();

@@ -6,7 +6,8 @@
 use gimli::leb128::write::Leb128;
 
 use crate::{
-    Atom, Contents, Fixup, FixupKind, Formula, Frame, FrameRule, Label, Object, Role, Section, SectionKind, Style, SymbolId, Target, abi,
+    Atom, Contents, Fixup, FixupKind, Formula, Frame, FrameRule, Label, Object, Role, Section, SectionKind, Style,
+    SymbolId, Target, abi,
 };
 
 const STACK_POINTER: u16 = 13;
@@ -27,7 +28,8 @@ static DISTANCE: FixupKind = FixupKind {
 };
 
 /// Only makes the linker include a routine.
-static DEPENDENCY: FixupKind = FixupKind { relocation: abi::R_ARM_NONE, formula: Formula::Symbolic, patch: |_, _| true, growth: 0 };
+static DEPENDENCY: FixupKind =
+    FixupKind { relocation: abi::R_ARM_NONE, formula: Formula::Symbolic, patch: |_, _| true, growth: 0 };
 
 /// The opcodes that undo the prologue.
 pub(crate) fn opcodes(frame: &Frame) -> Vec<u8> {
@@ -49,7 +51,9 @@ pub(crate) fn opcodes(frame: &Frame) -> Vec<u8> {
         let mask: u16 = run.iter().filter(|saved| saved.1 < FIRST_DOUBLE).map(|saved| 1 << saved.1).sum();
         match first.checked_sub(FIRST_DOUBLE) {
             Some(number) => opcodes.extend([0xc9, (number as u8) << 4 | (count - 1)]),
-            None if count > 1 && mask == ((1 << (count - 1)) - 1) << 4 | 1 << LINK_REGISTER => opcodes.push(0xa8 | (count - 2)),
+            None if count > 1 && mask == ((1 << (count - 1)) - 1) << 4 | 1 << LINK_REGISTER => {
+                opcodes.push(0xa8 | (count - 2))
+            }
             None => opcodes.extend((0x8000 | mask >> 4).to_be_bytes()),
         }
         position = place + i32::from(count) * if first >= FIRST_DOUBLE { 8 } else { 4 };

@@ -113,7 +113,9 @@ impl Object {
                 }
             }
         }
-        if let Some(personality) = atom.frame.as_ref().and_then(|frame| frame.personality).filter(|_| !self.machine.uses_ehabi()) {
+        if let Some(personality) =
+            atom.frame.as_ref().and_then(|frame| frame.personality).filter(|_| !self.machine.uses_ehabi())
+        {
             self.define_personality_pointer(personality);
         }
         for reference in &atom.references {

@@ -28,7 +28,8 @@ pub fn test(s: &mut Selector, condition: Reg) -> Cond {
 }
 
 fn is_worth_repeating(s: &Selector, condition: Reg) -> bool {
-    s.repeatable_test(condition, immediates::is_arithmetic).is_some() || (s.sole(condition).is_some() && is_chain(s, condition))
+    s.repeatable_test(condition, immediates::is_arithmetic).is_some()
+        || (s.sole(condition).is_some() && is_chain(s, condition))
 }
 
 fn test_producer(s: &mut Selector, inst: Inst) -> Cond {

@@ -10,7 +10,8 @@ use crate::table::*;
 impl Arm {
     pub(super) fn atomic_loop(&self, b: &mut Builder, inst: Inst) {
         let (opcode, access) = (b[inst].opcode(), b[inst].access);
-        let (load, store) = [(LDREXB, STREXB), (LDREXH, STREXH), (LDREX, STREX), (LDREXD, STREXD)][access.bytes.ilog2() as usize];
+        let (load, store) =
+            [(LDREXB, STREXB), (LDREXH, STREXH), (LDREX, STREX), (LDREXD, STREXD)][access.bytes.ilog2() as usize];
         let (old, address) = (b.results(inst)[0], b.inputs(inst)[0]);
         let status = *b.results(inst).last().expect("each loop has a status register");
         let input = |b: &Builder, index: usize| b.inputs(inst)[index];

@@ -21,13 +21,16 @@ impl Arm {
             op::COPY => copy(b, operand(b, 0).phys(), operand(b, 1).phys()),
             op::SPILL | op::RELOAD => slots::spill_or_reload(b, inst, layout),
             op::JUMP => _ = b.emit(B, (), operand(b, 0)),
-            op::RETURN => match b.previous(inst).filter(|&pop| b[pop].opcode() == POP && b.inputs(pop)[0].imm() & 1 << LR.0 != 0) {
-                Some(pop) => {
-                    let mask = b.inputs(pop)[0].imm() ^ (1 << LR.0 | 1 << PC.0);
-                    b.set_input(pop, 0, mask);
+            op::RETURN => {
+                match b.previous(inst).filter(|&pop| b[pop].opcode() == POP && b.inputs(pop)[0].imm() & 1 << LR.0 != 0)
+                {
+                    Some(pop) => {
+                        let mask = b.inputs(pop)[0].imm() ^ (1 << LR.0 | 1 << PC.0);
+                        b.set_input(pop, 0, mask);
+                    }
+                    None => _ = b.emit(BX, (), LR),
                 }
-                None => _ = b.emit(BX, (), LR),
-            },
+            }
             op::CALL | op::TAIL_CALL => {
                 let callee = b.inputs(inst)[0];
                 let (direct, indirect) = if b[inst].opcode() == op::CALL { (BL, BLX) } else { (B, BX) };
@@ -38,7 +41,11 @@ impl Arm {
             opcode @ (PC_RELATIVE | PC_INDIRECT) => {
                 let result = operand(b, 0);
                 b.emit(LITERAL, result, (operand(b, 1), operand(b, 2)));
-                if opcode == PC_RELATIVE { b.emit(ADD, result, (PC, result, 0, 0)) } else { b.emit(LDR, result, (PC, result, 0)) };
+                if opcode == PC_RELATIVE {
+                    b.emit(ADD, result, (PC, result, 0, 0))
+                } else {
+                    b.emit(LDR, result, (PC, result, 0))
+                };
             }
             FCMP => compare_floats(b, inst),
             ATOMIC_LOOP | CAS_LOOP | CAS_PAIR_LOOP => self.atomic_loop(b, inst),

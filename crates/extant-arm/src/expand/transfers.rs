@@ -20,7 +20,11 @@ fn word(function: &Function, inst: Inst) -> Option<Word> {
     let (opcode, access) = (function[inst].opcode(), function[inst].access);
     match *function.operands(inst) {
         [Operand::Phys(register), Operand::Phys(base), Operand::Imm(offset), _]
-            if matches!(opcode, LDR | STR) && access.is_simple() && access.align_log2 >= 2 && register != SP && base != PC =>
+            if matches!(opcode, LDR | STR)
+                && access.is_simple()
+                && access.align_log2 >= 2
+                && register != SP
+                && base != PC =>
         {
             Some(Word { inst, opcode, register, base, offset })
         }
@@ -36,8 +40,13 @@ pub fn join_transfers(function: &mut Function) {
             cursor = function.next(inst);
             let next = word(function, inst);
             // The accesses of a run can be done in any order, provided that one that overwrites the base is last.
-            let is_apart = |a: &Word, b: Word| a.offset.abs_diff(b.offset) >= 4 && (a.opcode == STR || (a.register != b.register && a.register != a.base));
-            let continues = next.is_some_and(|next| run.iter().all(|old| (old.opcode, old.base) == (next.opcode, next.base) && is_apart(old, next)));
+            let is_apart = |a: &Word, b: Word| {
+                a.offset.abs_diff(b.offset) >= 4
+                    && (a.opcode == STR || (a.register != b.register && a.register != a.base))
+            };
+            let continues = next.is_some_and(|next| {
+                run.iter().all(|old| (old.opcode, old.base) == (next.opcode, next.base) && is_apart(old, next))
+            });
             if !continues || run.len() == run.inline_size() {
                 join_run(function, &mut run);
             }
@@ -52,7 +61,9 @@ fn join_run(function: &mut Function, run: &mut SmallVec<[Word; 8]>) {
     for mut rest in run.chunk_by(|low, high| low.offset + 4 == high.offset && low.register < high.register) {
         while let [first, second, ..] = *rest {
             let is_load = first.opcode == LDR;
-            let is_pair = first.register.0 % 2 == 0 && second.register.0 == first.register.0 + 1 && Reach::Half.fits(first.offset);
+            let is_pair = first.register.0 % 2 == 0
+                && second.register.0 == first.register.0 + 1
+                && Reach::Half.fits(first.offset);
             let (opcode, length) = match first.offset {
                 0 => (if is_load { LDM } else { STM }, rest.len()),
                 4 => (if is_load { LDMIB } else { STMIB }, rest.len()),

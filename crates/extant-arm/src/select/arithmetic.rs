@@ -20,7 +20,9 @@ pub fn add(s: &mut Selector, inst: Inst) {
     if conditions::apply_conditionally(s, inst) {
         return;
     }
-    for (addend, other) in s.both_ways(inst).into_iter().filter(|&(addend, _)| !s.constant(addend).is_some_and(immediates::fits)) {
+    for (addend, other) in
+        s.both_ways(inst).into_iter().filter(|&(addend, _)| !s.constant(addend).is_some_and(immediates::fits))
+    {
         if let Some(product) = s.foldable(other, op::G_MUL) {
             return match halves(s, product) {
                 Some([(a, a_top), (b, b_top)]) => define(s, inst, SMLA_HALVES, (a, b, a_top, b_top, addend)),
@@ -69,7 +71,9 @@ fn halves(s: &Selector, product: Inst) -> Option<[(Reg, i64); 2]> {
             _ => s.constant(reg).is_some_and(|value| i16::try_from(value).is_ok()),
         };
         let is_small = || s.field_in(reg, |field| field.end() < 16).is_some();
-        field.map(|field| (field.source, i64::from(field.from / 16))).or_else(|| (is_short || is_small()).then_some((reg, 0)))
+        field
+            .map(|field| (field.source, i64::from(field.from / 16)))
+            .or_else(|| (is_short || is_small()).then_some((reg, 0)))
     };
     let (a, b) = s.pair(product);
     Some([half(a)?, half(b)?]).filter(|halves| (halves[0].0, halves[1].0) != (a, b))
@@ -85,7 +89,8 @@ pub fn multiply(s: &mut Selector, inst: Inst) {
     match (other, opcode) {
         (Some(other), _) => {
             let (low, high) = if opcode == op::G_MUL { (inst, other) } else { (other, inst) };
-            let (wide, results) = (if s[high].opcode() == op::G_UMULH { UMULL } else { SMULL }, (s.result(low), s.result(high)));
+            let (wide, results) =
+                (if s[high].opcode() == op::G_UMULH { UMULL } else { SMULL }, (s.result(low), s.result(high)));
             s.before(other).emit(wide, results, (a, b));
             s.erase(other);
         }

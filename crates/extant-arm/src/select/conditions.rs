@@ -36,7 +36,10 @@ fn compare(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Cond {
     let conjunction = s.foldable(a, op::G_AND).filter(|_| s.constant(b) == Some(0) && pred.is_equality());
     let bits = conjunction.and_then(|and| Operation::binary(s, op::G_AND, s.input(and, 0), s.input(and, 1)));
     let (operation, is_swapped) = match (bits, s.constant(b).filter(|&value| !fits(value) && fits(-value))) {
-        (Some(operation), _) if operation.opcode == AND && (operation.folds() || s.constant(operation.last.operands[0].reg()).is_none()) => {
+        (Some(operation), _)
+            if operation.opcode == AND
+                && (operation.folds() || s.constant(operation.last.operands[0].reg()).is_none()) =>
+        {
             (Operation { opcode: TST, ..operation }, false)
         }
         (_, Some(value)) => (Operation::new(CMN, a, Flexible::immediate(-value)), false),
@@ -100,16 +103,27 @@ pub fn value(s: &mut Selector, inst: Inst) {
 /// Selects arithmetic or logic on the value of a comparison as an instruction that runs only if that holds.
 pub fn apply_conditionally(s: &mut Selector, inst: Inst) -> bool {
     let (opcode, result) = (s[inst].opcode(), s.result(inst));
-    let is_comparison = |reg: Reg| s.producer(reg).is_some_and(|inst| matches!(s[inst].opcode(), op::G_ICMP | op::G_FCMP | op::G_ICMP_PAIR));
+    let is_comparison = |reg: Reg| {
+        s.producer(reg).is_some_and(|inst| matches!(s[inst].opcode(), op::G_ICMP | op::G_FCMP | op::G_ICMP_PAIR))
+    };
     let orders = &s.both_ways(inst)[..if opcode == op::G_SUB { 1 } else { 2 }];
-    let applies = |&&(base, flag): &&(Reg, Reg)| is_comparison(flag) && s.sole(flag).is_some() && (opcode != op::G_AND || is_comparison(base));
+    let applies = |&&(base, flag): &&(Reg, Reg)| {
+        is_comparison(flag) && s.sole(flag).is_some() && (opcode != op::G_AND || is_comparison(base))
+    };
     let Some(&(base, flag)) = orders.iter().find(applies) else { return false };
     let cond = test(s, flag);
     let one = s.add_constant(Ty::I32, 1);
     match (opcode, s.constant(base)) {
-        (op::G_AND, _) => Operation { opcode: MOV, first: None, last: Flexible::immediate(0) }.emit_if(s, result, cond.inverse(), base),
+        (op::G_AND, _) => Operation { opcode: MOV, first: None, last: Flexible::immediate(0) }.emit_if(
+            s,
+            result,
+            cond.inverse(),
+            base,
+        ),
         (op::G_XOR, Some(1)) => set_if(s, result, cond.inverse()),
-        (op::G_SUB, Some(0)) => Operation { opcode: MVN, first: None, last: Flexible::immediate(0) }.emit_if(s, result, cond, base),
+        (op::G_SUB, Some(0)) => {
+            Operation { opcode: MVN, first: None, last: Flexible::immediate(0) }.emit_if(s, result, cond, base)
+        }
         _ => Operation::binary(s, opcode, base, one).expect("one instruction does this").emit_if(s, result, cond, base),
     }
     true
@@ -118,8 +132,12 @@ pub fn apply_conditionally(s: &mut Selector, inst: Inst) -> bool {
 /// The one instruction that computes `reg` for a select, and how much that saves over having it in a register.
 fn arm_of_select(s: &Selector, reg: Reg) -> (Operation, u32) {
     let is_simple = |inst: &Inst| matches!(s[*inst].opcode(), op::G_ADD | op::G_SUB | op::G_AND | op::G_OR | op::G_XOR);
-    let binary = s.sole(reg).filter(is_simple).and_then(|inst| Operation::binary(s, s[inst].opcode(), s.input(inst, 0), s.input(inst, 1)));
-    let needs_constant = |operation: &Operation| operation.last.operands[0].as_reg().is_some_and(|reg| s.constant(reg).is_some());
+    let binary = s
+        .sole(reg)
+        .filter(is_simple)
+        .and_then(|inst| Operation::binary(s, s[inst].opcode(), s.input(inst, 0), s.input(inst, 1)));
+    let needs_constant =
+        |operation: &Operation| operation.last.operands[0].as_reg().is_some_and(|reg| s.constant(reg).is_some());
     match binary.filter(|operation| !needs_constant(operation)) {
         Some(operation) => (operation, 3),
         None => {

@@ -78,14 +78,19 @@ impl Arm {
     }
 
     pub(super) fn thread_pointer(&self, s: &mut Selector) -> Reg {
-        if self.has(Features::V7) { s.value(READ_TP, Ty::I32, ()) } else { call_runtime(s, self, "__aeabi_read_tp", &[], &[Ty::I32])[0] }
+        if self.has(Features::V7) {
+            s.value(READ_TP, Ty::I32, ())
+        } else {
+            call_runtime(s, self, "__aeabi_read_tp", &[], &[Ty::I32])[0]
+        }
     }
 
     pub(super) fn thread_local(&self, s: &mut Selector, inst: Inst) {
         let Operand::Symbol(symbol, offset) = s.inputs(inst)[0] else { unreachable!("G_TLS_ADDRESS names a symbol") };
         let start = match s[symbol].tls {
             Some(model @ (TlsModel::LocalExec | TlsModel::InitialExec)) => {
-                let (opcode, word) = if model == TlsModel::LocalExec { (LITERAL, WORD_TP) } else { (PC_INDIRECT, WORD_GOT_TP) };
+                let (opcode, word) =
+                    if model == TlsModel::LocalExec { (LITERAL, WORD_TP) } else { (PC_INDIRECT, WORD_GOT_TP) };
                 let (thread, distance) = (self.thread_pointer(s), s.value(opcode, Ty::I32, literal(word, symbol, 0)));
                 s.value(ADD, Ty::I32, (thread, distance, 0, 0))
             }

@@ -35,13 +35,18 @@ pub fn address(s: &mut Selector, address: Reg, reach: Reach) -> [Operand; 3] {
 }
 
 fn indexed(s: &mut Selector, address: Reg, reach: Reach) -> Option<[Operand; 3]> {
-    let difference = s.produced_by(address, op::G_SUB).filter(|&inst| s.is_only_an_address(address) && s.is_not_hotter(inst));
+    let difference =
+        s.produced_by(address, op::G_SUB).filter(|&inst| s.is_only_an_address(address) && s.is_not_hotter(inst));
     let (a, b) = s.pair(s.address_terms(address).or(difference)?);
     if let Some(offset) = s.constant(b).filter(|_| difference.is_none()) {
         // Nearby fields share the high part.
         let low = offset & reach.mask() as i64;
         if immediates::fits(offset - low) {
-            return Some([s.value(ADD, Ty::I32, (a, i64::from((offset - low) as u32), 0, 0)).into(), low.into(), 0.into()]);
+            return Some([
+                s.value(ADD, Ty::I32, (a, i64::from((offset - low) as u32), 0, 0)).into(),
+                low.into(),
+                0.into(),
+            ]);
         }
     }
     let index = |reg: Reg| if reach == Reach::Word { s.shifted(reg, true) } else { (reg, 0) };
@@ -86,7 +91,12 @@ impl Arm {
             self.barrier(s);
         }
         let [base, offset, mode] = address(s, pointer, reach);
-        let store = s.emit_shaped(opcode, if opcode == VSTR { Shape::of(ty) } else { Shape::NONE }, (), (value, base, offset, mode));
+        let store = s.emit_shaped(
+            opcode,
+            if opcode == VSTR { Shape::of(ty) } else { Shape::NONE },
+            (),
+            (value, base, offset, mode),
+        );
         s[store].access = access;
         if access.ordering == Ordering::Sequential {
             self.barrier(s);

@@ -39,8 +39,13 @@ impl Flexible {
         let (value, shift) = s.shifted(reg, true);
         let by_register = Shift::ALL.iter().find_map(|&shift| Some((shift, s.pair(s.foldable(reg, shift.opcode())?))));
         match by_register {
-            Some((shift, (value, amount))) if s.constant(amount).is_none() => Flexible::shifted_by(value, shift, s.low_bits_of(amount, 8)),
-            _ => Flexible { gain: u32::from(value != reg) * (1 + u32::from(s.use_count(reg) == 1)), ..Flexible::shifted(value, shift) },
+            Some((shift, (value, amount))) if s.constant(amount).is_none() => {
+                Flexible::shifted_by(value, shift, s.low_bits_of(amount, 8))
+            }
+            _ => Flexible {
+                gain: u32::from(value != reg) * (1 + u32::from(s.use_count(reg) == 1)),
+                ..Flexible::shifted(value, shift)
+            },
         }
     }
 }
@@ -88,7 +93,10 @@ impl Operation {
         if let Some((opcode, value)) = opposite.filter(|&(_, value)| fits(value)) {
             return Some(Operation::new(opcode, a, Flexible::immediate(value)));
         }
-        let clearing = [(a, b), (b, a)].into_iter().filter(|_| straight == AND).find_map(|(kept, mask)| Some((kept, s.complemented(mask)?)));
+        let clearing = [(a, b), (b, a)]
+            .into_iter()
+            .filter(|_| straight == AND)
+            .find_map(|(kept, mask)| Some((kept, s.complemented(mask)?)));
         Some(match clearing {
             Some((kept, cleared)) => Operation::new(BIC, kept, Flexible::of(s, cleared)),
             None => Operation::either_way(s, [straight, swapped], a, b).0,

@@ -201,4 +201,3 @@ pub fn vector_register(ty: Ty) -> Option<Ty> {
         [8, 16, 32, 64].into_iter().filter(|&wider| wider >= bits).map(|wider| ty.with_bits(wider)).find(fills_register)
     }
 }
-

@@ -97,7 +97,11 @@ impl Plan {
                 });
             }
             let starts_in_registers = passing.cut == Cut::Memory && matches!(pieces[0].location, Location::Register(_));
-            values.push(if starts_in_registers { reunite(builder, pieces, &regs) } else { join(builder, passing, &regs) });
+            values.push(if starts_in_registers {
+                reunite(builder, pieces, &regs)
+            } else {
+                join(builder, passing, &regs)
+            });
         }
         values
     }

@@ -27,7 +27,13 @@ pub(super) fn global(function: &Function, symbol: Symbol) -> SymbolId {
 }
 
 /// Makes the table, and adds to `code_atom` the labels that it needs.
-pub(super) fn table(function: &Function, code: &CodeBuffer, placement: &Placement<'_>, is_ehabi: bool, code_atom: &mut Atom) -> Atom {
+pub(super) fn table(
+    function: &Function,
+    code: &CodeBuffer,
+    placement: &Placement<'_>,
+    is_ehabi: bool,
+    code_atom: &mut Atom,
+) -> Atom {
     let names = placement.names;
     let mut actions = Actions { is_ehabi, ..Actions::default() };
     let sites: Vec<(&[Call], Vec<u8>)> = code
@@ -126,7 +132,7 @@ impl<'a> Actions<'a> {
             Clause::Catch(ty) => ty.0.into(),
             Clause::Filter(allowed) => {
                 let length = |&number: &usize| if self.is_ehabi { 1 } else { unsigned(number).len() as i64 };
-let selector = -1 - self.filters.iter().map(length).sum::<i64>();
+                let selector = -1 - self.filters.iter().map(length).sum::<i64>();
                 self.filters.extend(allowed.iter().map(|ty| ty.0 as usize).chain([0]));
                 selector
             }

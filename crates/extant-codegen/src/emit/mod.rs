@@ -14,7 +14,9 @@ mod unwind;
 
 use extant_mir::{Block, Function, Inst, Opcode, Operand, Origin, Shape, op};
 use extant_object::{Atom, Label, Role, Section};
-pub use extant_object::{Attribute, Attributes, DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi};
+pub use extant_object::{
+    Attribute, Attributes, DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi,
+};
 use rustc_hash::FxHashSet;
 
 pub use self::buffer::CodeBuffer;
@@ -126,7 +128,13 @@ impl Emitter {
             if let Some(personality) = function.exceptions.personality {
                 frame.personality = Some(exceptions::global(function, personality));
                 frame.exception_table = Some(Label::sole(owner, Role::ExceptionTable));
-                atoms.push(exceptions::table(function, &self.code, placement, target.object_machine().uses_ehabi(), &mut atom));
+                atoms.push(exceptions::table(
+                    function,
+                    &self.code,
+                    placement,
+                    target.object_machine().uses_ehabi(),
+                    &mut atom,
+                ));
             }
             atom.frame = Some(Box::new(frame));
         }

@@ -83,9 +83,13 @@ impl Selector<'_> {
     /// If `kept` is a register with a hole masked out, and `inserted` a field that `fits` and fills the hole: both.
     pub fn insertion(&self, kept: Reg, inserted: Reg, fits: impl Fn(BitField) -> bool) -> Option<(Reg, BitField)> {
         let ty = self.ty(kept);
-        let (base, mask) = self.with_constant(kept, op::G_AND).filter(|_| self.use_count(kept) == 1 && self.use_count(inserted) == 1)?;
+        let (base, mask) = self
+            .with_constant(kept, op::G_AND)
+            .filter(|_| self.use_count(kept) == 1 && self.use_count(inserted) == 1)?;
         let hole = run_of_ones(ty.unsigned(!mask))?;
-        let fills = |field: BitField| !field.is_signed && (field.to, field.width) == hole && field.from + field.width <= ty.bits();
+        let fills = |field: BitField| {
+            !field.is_signed && (field.to, field.width) == hole && field.from + field.width <= ty.bits()
+        };
         Some((base, self.field_in(inserted, |field| fills(field) && fits(field))?))
     }
 

@@ -9,7 +9,9 @@ impl Selector<'_> {
     /// `is_immediate` says which constants a comparison takes.
     pub fn repeatable_test(&self, condition: Reg, is_immediate: impl Fn(i64) -> bool) -> Option<Inst> {
         self.producer(condition).filter(|&producer| match self[producer].opcode() {
-            op::G_ICMP => self.is_not_hotter(producer) || self.constant(self.input(producer, 2)).is_some_and(is_immediate),
+            op::G_ICMP => {
+                self.is_not_hotter(producer) || self.constant(self.input(producer, 2)).is_some_and(is_immediate)
+            }
             op::G_FCMP | op::G_ICMP_PAIR => self.is_not_hotter(producer),
             op::G_SADDO | op::G_UADDO | op::G_SSUBO | op::G_USUBO => self.result(producer) != condition,
             _ => false,
@@ -21,7 +23,11 @@ impl Selector<'_> {
     pub fn compared_pairs(&self, inst: Inst) -> (Pred, [Reg; 2], [Reg; 2]) {
         let pred = self.inputs(inst)[0].pred();
         let [a, b] = [1, 3].map(|low| [self.input(inst, low), self.input(inst, low + 1)]);
-        if matches!(pred, Pred::Sgt | Pred::Sle | Pred::Ugt | Pred::Ule) { (pred.swapped(), b, a) } else { (pred, a, b) }
+        if matches!(pred, Pred::Sgt | Pred::Sle | Pred::Ugt | Pred::Ule) {
+            (pred.swapped(), b, a)
+        } else {
+            (pred, a, b)
+        }
     }
 
     /// If `inst` is a minimum or a maximum: the comparison of its inputs under which it gives the first.

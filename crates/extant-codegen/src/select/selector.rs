@@ -198,7 +198,8 @@ impl Selector<'_> {
     /// An instruction just before `inst` that has `opcode` and the same inputs, such as the other half of a product.
     pub fn sibling(&self, inst: Inst, opcode: Opcode) -> Option<Inst> {
         const NEAR: usize = 6;
-        let is_sibling = |&other: &Inst| self[other].opcode() == opcode && self.both_ways(inst).contains(&self.pair(other));
+        let is_sibling =
+            |&other: &Inst| self[other].opcode() == opcode && self.both_ways(inst).contains(&self.pair(other));
         std::iter::successors(self.previous(inst), |&other| self.previous(other)).take(NEAR).find(is_sibling)
     }
 

@@ -131,7 +131,9 @@ impl Lowering<'_> {
         for ((item, value), (_, pieces)) in items.iter().zip(&mut values).zip(arguments.items()) {
             // Loading the last word of a small `byval` argument must not read past its end.
             let room = pieces.len() as u64 * u64::from(self.word.bytes());
-            if let Some(bytes) = item.by_value.filter(|&bytes| bytes < room && matches!(pieces[0].location, Location::Register(_))) {
+            if let Some(bytes) =
+                item.by_value.filter(|&bytes| bytes < room && matches!(pieces[0].location, Location::Register(_)))
+            {
                 let copy = self.local(room, item.align_log2);
                 self.copy_object(copy, *value, bytes, item.align_log2.min(self.target.stack_align_log2()));
                 *value = copy;
@@ -165,7 +167,9 @@ impl Lowering<'_> {
     fn copy_by_value(&mut self, call: &Outgoing, area: Option<Slot>) {
         let Some(area) = area else { return };
         for ((item, &from), (_, pieces)) in call.items.iter().zip(&call.values).zip(call.arguments.items()) {
-            if let (Some(bytes), Some(Location::Stack(offset))) = (item.by_value, pieces.last().map(|last| last.location)) {
+            if let (Some(bytes), Some(Location::Stack(offset))) =
+                (item.by_value, pieces.last().map(|last| last.location))
+            {
                 let in_registers = (pieces.len() as u64 - 1) * u64::from(self.word.bytes());
                 let (from, bytes) = (self.builder.offset(from, in_registers as i64), bytes - in_registers);
                 let start = self.area_address(area);
