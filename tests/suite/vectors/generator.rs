@@ -193,6 +193,11 @@ impl Generator {
         if !value.ty.can_be_in_memory() {
             value = self.resize("sext", &value, value.ty.bits.next_multiple_of(8));
         }
+        // llc can leave out the last byte when it stores a truncation to this type.
+        if value.ty == Type::int(3, 8) {
+            value = self.cast("bitcast", &value, Type::int(0, 24));
+            value = self.cast("zext", &value, Type::int(0, 32));
+        }
         let address = self.address("%out", offset);
         self.text += &format!("  store {value}, ptr {address}, align 1\n");
     }
@@ -311,7 +316,9 @@ impl Generator {
         } else {
             Type::int(0, ty.total_bits())
         };
-        let source = self.value(from);
+        // llc folds the cast of a constant wrongly unless one lane width divides the other.
+        let may_be_constant = from.bits.max(ty.bits).is_multiple_of(from.bits.min(ty.bits));
+        let source = if may_be_constant { self.value(from) } else { self.load(from) };
         let source = self.without_nan(source);
         self.cast("bitcast", &source, ty)
     }

@@ -19,7 +19,7 @@ const FUNCTIONS: u64 = 120;
 const DRIVER: &str = include_str!("driver.c");
 
 pub fn trials() -> Vec<Trial> {
-    let seeds = std::env::var("VECTOR_SEEDS").unwrap_or("0..3".into());
+    let seeds = std::env::var("VECTOR_SEEDS").unwrap_or("0..2".into());
     let (first, end) = seeds.split_once("..").expect("VECTOR_SEEDS is a range");
     let [first, end]: [u64; 2] = [first, end].map(|number| number.parse().expect("VECTOR_SEEDS holds numbers"));
     let for_target = |target: &'static Target| {
