@@ -15,8 +15,8 @@ use crate::{Search, Term, Terms, search};
 
 /// The widths at which rules are proved, in every combination that is well typed.
 pub const WIDTHS: &[u32] = &[1, 8, 32, 64];
-/// The widths for rules that multiply or divide, which the solver does not finish at more.
-pub const SMALL_WIDTHS: &[u32] = &[1, 3, 4, 6];
+/// The widths for rules that multiply, divide, compose shifts or shift a sum. The solver is too slow at more.
+pub const SMALL_WIDTHS: &[u32] = &[1, 3, 5, 8];
 
 /// The outcome of an attempt to prove a rule.
 #[derive(Debug, PartialEq, Eq)]
@@ -35,10 +35,14 @@ pub enum Proof {
 /// If the solver cannot be run.
 pub fn prove_rule(rule: &Rule, limit: Duration) -> io::Result<Proof> {
     let operations = || (0..rule.nodes.len()).filter_map(|node| rule.operation(node));
-    let is_hard = |operation: &Operation| {
-        matches!(operation.operator.signature, Signature::Binary(Op::Mul | Op::SDiv | Op::UDiv | Op::SRem | Op::URem))
+    let count = |wanted: &[Op]| {
+        operations().filter(|each| wanted.iter().any(|&op| each.operator.signature == Signature::Binary(op))).count()
     };
-    let widths = if operations().any(is_hard) { SMALL_WIDTHS } else { WIDTHS };
+    let shifts = count(&[Op::Shl, Op::LShr, Op::AShr]);
+    let is_hard = count(&[Op::Mul, Op::SDiv, Op::UDiv, Op::SRem, Op::URem]) > 0
+        || shifts > 2
+        || (shifts > 1 && count(&[Op::Add]) > 0);
+    let widths = if is_hard { SMALL_WIDTHS } else { WIDTHS };
     let has_variable = operations().any(|operation| operation.comparison == Some(Comparison::Any));
     let predicates = &PREDICATES[..if has_variable { PREDICATES.len() } else { 1 }];
 
@@ -91,6 +95,16 @@ fn typings(rule: &Rule, widths: &[u32]) -> Vec<Vec<u32>> {
     typings
 }
 
+/// How many low bits of `node` are not simply the undefined ones of an any-extend, for which any others may stand.
+fn defined_width(rule: &Rule, widths: &[u32], node: usize) -> u32 {
+    match rule.operation(node) {
+        Some(cast) if matches!(cast.operator.signature, Signature::Extend(Op::AnyExt) | Signature::Truncate) => {
+            widths[node].min(defined_width(rule, widths, cast.operands[0]))
+        }
+        _ => widths[node],
+    }
+}
+
 /// A rule at one choice of widths.
 struct Instance<'t, 'r> {
     terms: &'t Terms,
@@ -128,10 +142,7 @@ impl<'t, 'r> Instance<'t, 'r> {
         };
         let (old, new) = (instance.value(rule.root), instance.value(rule.replacement));
         let guard = !instance.number(&rule.guard).is_zero();
-        let defined = match rule.operation(rule.root) {
-            Some(root) if root.operator.signature == Signature::Extend(Op::AnyExt) => widths[root.operands[0]],
-            _ => width,
-        };
+        let defined = defined_width(rule, widths, rule.root);
         let compared = instance.demanded & (!terms.constant(defined, 0)).resize(width);
         let part = |lane: Lane<'t>| Lane { bits: lane.bits & compared, ..lane };
         let is_wrong = instance.assumed & guard & (instance.is_invalid | !part(old).is_refined_by(part(new)));

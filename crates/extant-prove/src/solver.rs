@@ -66,7 +66,12 @@ impl Query {
                     let arguments = bound.iter().map(|(name, _)| self.context.atom(name.as_str()));
                     self.context.list([function].into_iter().chain(arguments).collect())
                 }
-                Some(body) => self.context.define_const(name, self.sort(node.width), body)?,
+                // Z3 takes far more than linear time to read a chain of definitions, but not one of equations.
+                Some(body) => {
+                    let constant = self.context.declare_const(name, self.sort(node.width))?;
+                    self.context.assert(self.context.eq(constant, body))?;
+                    constant
+                }
             };
             self.names.insert(index, reference);
         }

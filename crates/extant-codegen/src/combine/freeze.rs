@@ -62,7 +62,7 @@ impl Rewriter<'_> {
 
 /// Turns every scalar freeze into a copy, now that no more facts will be drawn from generic code.
 ///
-/// A register holds one value, however it was computed. All users see the same as long as selection cannot act on a
+/// A register holds one value, however it was computed. All users see the same as long as no later pass can act on a
 /// promise, or find an undefined leaf, anywhere in that computation; so those go first.
 pub fn remove_all(rewriter: &mut Rewriter) {
     let (function, tables) = (&mut *rewriter.function, &mut *rewriter.tables);
@@ -76,14 +76,15 @@ pub fn remove_all(rewriter: &mut Rewriter) {
     tables.marks.resize(function.inst_count(), false);
     while let Some(inst) = tables.freezes.pop() {
         let is_vector = function.result_regs(inst).any(|reg| function.ty(reg).is_vector());
-        let is_computed = function[inst].is_pure() && !is_vector;
+        let is_phi = function[inst].opcode() == op::PHI;
+        let is_computed = (function[inst].is_pure() || is_phi) && !is_vector;
         if std::mem::replace(&mut tables.marks[inst.index()], true) || !is_computed {
             continue;
         }
         function[inst].flags.remove(Flags::POISON);
         for index in 0..function.inputs(inst).len() {
             let Some(reg) = function.inputs(inst)[index].as_reg() else { continue };
-            if function.leaf(reg) == Some(Leaf::Undefined) {
+            if function.leaf(reg) == Some(Leaf::Undefined) && !is_phi {
                 let zero = function.add_constant(function.ty(reg), 0);
                 function.set_input_reg(inst, index, zero);
             }

@@ -200,7 +200,9 @@ impl Widener {
         let is_constant = function.constant(b).is_some();
         let is_signed =
             function.inputs(compare)[0].pred().is_signed() && !function[compare].flags.contains(Flags::SAMESIGN);
+        let compares_words_extended = rewriter.costs.extension_cost(Sign, 32) < rewriter.costs.extension_cost(Zero, 32);
         let wishes: &[Extension] = match () {
+            () if ty == Ty::I32 && compares_words_extended => &[Sign],
             () if (ty.is_vector() && !is_constant) || (!ty.is_vector() && ty.bits() >= 32) => return,
             () if is_signed => &[Sign],
             () if is_constant => &[Zero, Sign],
