@@ -206,8 +206,10 @@ impl<'t, 'r> Instance<'t, 'r> {
             Signature::SignExtendInPlace => {
                 let from = operation.immediate.as_ref().map_or(self.literal(0), |number| self.number(number));
                 self.forbid(node, (from - self.literal(1)).compare(Predicate::Uge, from.number(width - 1)));
-                let unused = (from.number(width) - from).resize(width);
-                Lane { bits: (first.bits << unused).ashr(unused), ..first }
+                // The solver finds masks far easier than shifts of a variable.
+                let copies = !terms.constant(width, 0) << (from - self.literal(1)).resize(width);
+                let is_positive = (first.bits & copies & -copies).is_zero();
+                Lane { bits: is_positive.choose(first.bits & !copies, first.bits | copies), ..first }
             }
             Signature::Compare => self.for_predicate(|variable| {
                 let predicate = match operation.comparison {

@@ -68,7 +68,9 @@ impl Chains {
                 for (to, chance) in function.edge_probabilities(from) {
                     // A loop must branch back somewhere, and a conditional latch does that for nothing.
                     let goes_back = flow.dominators.dominates(to, from);
-                    propose(to, if goes_back { jump / 2.0 } else { jump + chance * TAKEN });
+                    // In a tie, a join is left for its other predecessors to fall into.
+                    let share = if flow.cfg.predecessors(to).len() > 1 { 0.999 } else { 1.0 };
+                    propose(to, if goes_back { jump / 2.0 } else { (jump + chance * TAKEN) * share });
                 }
             }
         }
