@@ -17,8 +17,11 @@ use crate::tools::{Assembler, Target, llvm, run, targets, trial};
 const SAMPLES_PER_OPCODE: usize = 60;
 
 /// Each architecture, with the features that allow all of its instructions.
-static TABLES: [(&Architecture, &str); 2] =
-    [(&extant_aarch64::ARCHITECTURE, "+v8.4a,+crypto,+sha3"), (&extant_arm::ARCHITECTURE, "+neon,+vfp4,+hwdiv-arm")];
+static TABLES: [(&Architecture, &str); 3] = [
+    (&extant_aarch64::ARCHITECTURE, "+v8.4a,+crypto,+sha3"),
+    (&extant_arm::ARCHITECTURE, "+neon,+vfp4,+hwdiv-arm"),
+    (&extant_riscv::ARCHITECTURE, "+zba,+zbb"),
+];
 
 pub fn trials() -> Vec<Trial> {
     let cases = targets().flat_map(|target| Assembler::BOTH.map(|assembler| (target, assembler)));
@@ -52,7 +55,7 @@ fn samples(triple: &str) -> Result<(String, Vec<Sample>)> {
             samples.push(Sample { text: String::from_utf8(printer.take())?, bytes: code.bytes().to_vec() });
         }
     }
-    Ok((target.directives(), samples))
+    Ok((target.file_directives() + &target.directives(), samples))
 }
 
 fn check(target: &Target, assembler: Assembler, folder: &Path) -> Result<()> {

@@ -24,6 +24,9 @@ pub const FOR_TESTS: &[&str] = &[
     "gcc-arm-linux-gnueabihf",
     "libc6-dev-armhf-cross",
     "libstdc++-12-dev-armhf-cross",
+    "gcc-riscv64-linux-gnu",
+    "libc6-dev-riscv64-cross",
+    "libstdc++-12-dev-riscv64-cross",
 ];
 
 /// Installs those of `packages` that are missing.

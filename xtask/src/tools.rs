@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 pub const LLVM: &str = "/usr/lib/llvm-22/bin";
 
 /// The names of the targets that extant compiles for.
-const SUPPORTED: &[&str] = &["aarch64", "armv7"];
+const SUPPORTED: &[&str] = &["aarch64", "armv7", "riscv64"];
 
 /// A target, and the tools for it.
 pub struct Target {
@@ -123,7 +123,7 @@ impl Target {
     pub fn assembler(&self, assembler: Assembler) -> Command {
         let (mut command, flags) = match assembler {
             Assembler::Gnu => (self.gnu("as"), vec![]),
-            Assembler::Llvm => (llvm("llvm-mc"), vec!["-filetype=obj", "-triple", self.triple]),
+            Assembler::Llvm => (llvm("llvm-mc"), [&["-filetype=obj", "-triple", self.triple], self.llc_flags].concat()),
         };
         command.arg("--fatal-warnings").args(flags);
         command

@@ -1,8 +1,8 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
 use extant_codegen::calls::call_runtime;
-use extant_codegen::translate::{Translation, VaList};
-use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Reg, SlotKind, Ty, op};
+use extant_codegen::translate::{Translation, VaList, save_under_stack_arguments, step_va_pointer};
+use extant_mir::{Access, AtomicOp, Builder, Operand, PhysReg, Reg, Ty, op};
 
 use crate::abi::float_register;
 use crate::registers::{IP, LR, r};
@@ -77,29 +77,12 @@ impl Translation for Arm {
         4
     }
 
-    /// The spare registers go just under the arguments on the stack, so that one pointer walks through all.
     fn save_variadic(&self, builder: &mut Builder, spare: &[Reg], stack: Reg) -> VaList {
-        if spare.is_empty() {
-            return vec![(0, stack)];
-        }
-        let bytes = 4 * spare.len() as i64;
-        let slot = builder.frame.add_slot(SlotKind::Incoming(-bytes), bytes as u64, 2);
-        for (&reg, offset) in spare.iter().zip((0..).step_by(4)) {
-            let address = builder.add_leaf(Ty::I32, Leaf::Slot(slot, offset));
-            builder.store(reg, address, Access::plain(4, 2));
-        }
-        vec![(0, builder.add_leaf(Ty::I32, Leaf::Slot(slot, 0)))]
+        save_under_stack_arguments(builder, spare, stack)
     }
 
     fn next_variadic(&self, builder: &mut Builder, list: Reg, ty: Ty) -> Option<Reg> {
-        let mut next = builder.load(op::G_LOAD, Ty::I32, list, Access::plain(4, 2));
-        if ty.bytes() > 4 {
-            let raised = builder.binary_with(op::G_ADD, next, 7);
-            next = builder.binary_with(op::G_AND, raised, -8);
-        }
-        let after = builder.offset(next, ty.bytes().next_multiple_of(4).into());
-        builder.store(after, list, Access::plain(4, 2));
-        (!ty.is_vector() || ty.total_bits().is_multiple_of(64)).then_some(next)
+        (!ty.is_vector() || ty.total_bits().is_multiple_of(64)).then(|| step_va_pointer(builder, list, ty))
     }
 
     fn constraint_type(&self, letter: char, ty: Ty) -> Option<Ty> {

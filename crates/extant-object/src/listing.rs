@@ -35,8 +35,7 @@ impl<'a> Listing<'a> {
 
     /// Appends a symbol's name, in quotes if it needs them.
     pub fn name(&mut self, name: &[u8]) {
-        let opens_well = name.first().is_some_and(|&first| !first.is_ascii_digit() && first != b'$');
-        if opens_well && name != b"." && !resembles_register(name) && name.iter().all(|&byte| is_plain(byte)) {
+        if is_identifier(name) && !resembles_register(name) {
             return self.text.extend_from_slice(name);
         }
         self.text.push(b'"');
@@ -47,6 +46,12 @@ impl<'a> Listing<'a> {
             self.text.push(byte);
         }
         self.text.push(b'"');
+    }
+
+    /// What [`name`](Self::name) wrote, without any quotes, if those only told it from a register's.
+    pub fn unquoted(spelling: &[u8]) -> Option<String> {
+        let name = spelling.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(spelling);
+        is_identifier(name).then(|| name.escape_ascii().to_string())
     }
 
     /// Appends the name of a symbol of the table.
@@ -106,6 +111,11 @@ impl<'a> Listing<'a> {
         self.text.clear();
         Ok(())
     }
+}
+
+fn is_identifier(name: &[u8]) -> bool {
+    let opens_well = name.first().is_some_and(|&first| !first.is_ascii_digit() && first != b'$');
+    opens_well && name != b"." && name.iter().all(|&byte| is_plain(byte))
 }
 
 /// Whether `llvm-mc` might read a name as a register's, on any target: one or two letters and a number, or a few others.

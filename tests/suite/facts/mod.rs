@@ -37,13 +37,22 @@ struct Rig {
     has_result: fn(&InstDesc) -> bool,
 }
 
-static RIGS: [Rig; 1] = [Rig {
-    architecture: &extant_aarch64::ARCHITECTURE,
-    ret: &[0xc0, 0x03, 0x5f, 0xd6],
-    reserved: &["sp", "x30"],
-    zero: "xzr",
-    has_result: |desc| !["CM", "CCM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
-}];
+static RIGS: [Rig; 2] = [
+    Rig {
+        architecture: &extant_aarch64::ARCHITECTURE,
+        ret: &[0xc0, 0x03, 0x5f, 0xd6],
+        reserved: &["sp", "x30"],
+        zero: "xzr",
+        has_result: |desc| !["CM", "CCM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
+    },
+    Rig {
+        architecture: &extant_riscv::ARCHITECTURE,
+        ret: &[0x82, 0x80],
+        reserved: &["ra", "sp", "gp", "tp"],
+        zero: "zero",
+        has_result: |desc| !desc.name.ends_with("STORE"),
+    },
+];
 
 pub fn trials() -> Vec<Trial> {
     let honest =

@@ -1,16 +1,20 @@
 //! Scalar floating point.
 
 use extant_codegen::Unsupported;
-use extant_codegen::select::Selector;
+use extant_codegen::select::{MultiplyAdd, Selector};
 use extant_mir::op::*;
-use extant_mir::{Flags, Inst, Opcode, Reg, Shape, Ty};
+use extant_mir::{Inst, Opcode, Shape, Ty};
 
 use super::{define, same_inputs};
 use crate::table::*;
 
 pub fn select(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
+    if let Some(MultiplyAdd { inputs, negates_product, negates_addend }) = s.multiply_add(inst) {
+        let opcode = [[FMADD, FNMSUB], [FMSUB, FNMADD]][usize::from(negates_product)][usize::from(negates_addend)];
+        define(s, inst, opcode, &inputs[..]);
+        return Ok(());
+    }
     let opcode = match s[inst].opcode() {
-        G_FADD | G_FSUB if contract(s, inst) => return Ok(()),
         G_FADD => FADD,
         G_FSUB => FSUB,
         G_FMUL => FMUL,
@@ -39,7 +43,6 @@ pub fn select(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
 
 fn select_rest(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
     match s[inst].opcode() {
-        G_FMA => fused(s, inst, s.pair(inst), false, s.input(inst, 2), false),
         G_FCOPYSIGN => {
             let ((magnitude, sign), result) = (s.pair(inst), s.result(inst));
             let ty = s.ty(result);
@@ -63,32 +66,6 @@ fn convert(s: &mut Selector, inst: Inst, opcode: impl Fn(Ty) -> Opcode) {
     let (result, value) = (s.result(inst), s.input(inst, 0));
     let (opcode, shape) = (opcode(s.ty(result)), Shape::of(s.ty(value)));
     s.emit_shaped(opcode, shape, result, value);
-}
-
-/// Fuses a multiplication into the addition or subtraction `inst`, if both allow it.
-fn contract(s: &mut Selector, inst: Inst) -> bool {
-    let is_allowed = |s: &Selector, inst: Inst| s[inst].flags.contains(Flags::CONTRACT);
-    let is_difference = s[inst].opcode() == G_FSUB;
-    for (is_second, (term, addend)) in [false, true].into_iter().zip(s.both_ways(inst)) {
-        if let Some(product) = s.foldable(term, G_FMUL).filter(|&product| is_allowed(s, inst) && is_allowed(s, product))
-        {
-            fused(s, inst, s.pair(product), is_difference && is_second, addend, is_difference && !is_second);
-            return true;
-        }
-    }
-    false
-}
-
-fn fused(s: &mut Selector, inst: Inst, factors: (Reg, Reg), minus_product: bool, addend: Reg, minus_addend: bool) {
-    let unsigned = |reg: Reg| s.produced_by(reg, G_FNEG).map_or((reg, false), |negation| (s.input(negation, 0), true));
-    let [(a, minus_a), (b, minus_b), (c, minus_c)] = [factors.0, factors.1, addend].map(unsigned);
-    let opcode = match (minus_product ^ minus_a ^ minus_b, minus_addend ^ minus_c) {
-        (false, false) => FMADD,
-        (true, false) => FMSUB,
-        (false, true) => FNMSUB,
-        (true, true) => FNMADD,
-    };
-    define(s, inst, opcode, (a, b, c));
 }
 
 pub fn bitcast(s: &mut Selector, inst: Inst) {

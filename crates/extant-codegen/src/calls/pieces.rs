@@ -1,6 +1,6 @@
 //! Cutting a value into pieces, and joining them again.
 
-use extant_mir::{Access, Builder, Leaf, Reg, Ty, op};
+use extant_mir::{Access, Builder, Leaf, Reg, SlotKind, Ty, op};
 
 use super::{Cut, Extension, Location, Passing, Piece, Regs};
 
@@ -21,6 +21,7 @@ pub(super) fn split(builder: &mut Builder, value: Reg, passing: &Passing, pieces
                 split_bits(builder, lane, Extension::None, share.iter().map(|piece| piece.ty), out);
             }
         }
+        Cut::Indirect => out.push(copy_to_stack(builder, value)),
         Cut::Vectors => {
             let piece = pieces[0].ty;
             let value = builder.resize(op::G_ANYEXT, passing.ty.with_element(piece), value);
@@ -42,12 +43,45 @@ pub(super) fn join(builder: &mut Builder, passing: &Passing, pieces: &[Reg]) -> 
             let lanes: Regs = shares.map(|share| join_bits(builder, ty.element(), Extension::None, share)).collect();
             builder.value(op::G_BUILD_VECTOR, ty, &lanes[..])
         }
+        Cut::Indirect => load_copy(builder, ty, pieces[0]),
         Cut::Vectors => {
             let whole = concatenate(builder, pieces);
             let lanes = window(builder, whole, 0, ty.lanes());
             builder.resize(op::G_ANYEXT, ty, lanes)
         }
     }
+}
+
+/// The address of the lane at `index` in a copy for [`Cut::Indirect`], and an access to it.
+fn lane_in_copy(builder: &mut Builder, ty: Ty, copy: Reg, index: u32) -> (Reg, Access) {
+    let (bytes, word_bytes) = (ty.element().bytes(), builder.machine.word.bytes());
+    let address = builder.offset(copy, i64::from(index) * i64::from(bytes.next_multiple_of(word_bytes)));
+    (address, Access::plain(bytes, word_bytes.ilog2() as u8))
+}
+
+fn copy_to_stack(builder: &mut Builder, value: Reg) -> Reg {
+    let (ty, word) = (builder.ty(value), builder.machine.word);
+    let size = u64::from(ty.lanes()) * u64::from(ty.element().bytes().next_multiple_of(word.bytes()));
+    let slot = builder.frame.add_slot(SlotKind::Local, size, 4);
+    let copy = builder.add_leaf(word, Leaf::Slot(slot, 0));
+    for index in 0..ty.lanes() {
+        let lane = if ty.is_vector() { builder.lane(value, index) } else { value };
+        let (address, access) = lane_in_copy(builder, ty, copy, index);
+        let bits = builder.bitcast(ty.element().as_int(), lane);
+        let bytes = builder.resize(op::G_ZEXT, Ty::int(8 * access.bytes), bits);
+        builder.store(bytes, address, access);
+    }
+    copy
+}
+
+fn load_copy(builder: &mut Builder, ty: Ty, copy: Reg) -> Reg {
+    let load_lane = |index| {
+        let (address, access) = lane_in_copy(builder, ty, copy, index);
+        let bytes = builder.load(op::G_LOAD, Ty::int(8 * access.bytes), address, access);
+        join_bits(builder, ty.element(), Extension::None, &[bytes])
+    };
+    let lanes: Regs = (0..ty.lanes()).map(load_lane).collect();
+    if ty.is_vector() { builder.value(op::G_BUILD_VECTOR, ty, &lanes[..]) } else { lanes[0] }
 }
 
 /// Adds to `out` the bits of `value`, lowest first, as pieces of `types`, which are equally wide.

@@ -108,6 +108,8 @@ pub enum Cut {
     Lanes,
     /// Its lanes in those of vectors, which may be wider or more.
     Vectors,
+    /// The one piece is the address of a copy, in which each lane takes whole words.
+    Indirect,
     /// For `byval`: any words that go in registers, then the place on the stack where the rest starts, if there is
     /// more. That place is the first, if registers come before it.
     Memory,

@@ -42,6 +42,11 @@ pub trait Emission {
         None
     }
 
+    /// The directives that stand once, at the start of assembly text.
+    fn file_directives(&self) -> String {
+        String::new()
+    }
+
     /// The directives, each on its own line, after which an assembler accepts this CPU's instructions.
     fn directives(&self) -> String;
 

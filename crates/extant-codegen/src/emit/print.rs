@@ -43,6 +43,13 @@ impl<'a> Printer<'a> {
         self.address_with(operand, "");
     }
 
+    /// How the symbol `operand` is spelled where no register could be meant; none if even there it needs quotes.
+    pub fn bare_name(&self, operand: Operand) -> Option<String> {
+        let mut own = Printer::new(self.function, self.names);
+        own.address(operand);
+        Listing::unquoted(&own.take())
+    }
+
     /// As [`address`](Self::address), with a `suffix` such as `@GOTPCREL` between the name and the offset.
     pub fn address_with(&mut self, operand: Operand, suffix: &str) {
         let (name, offset) = match operand {

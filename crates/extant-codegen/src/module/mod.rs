@@ -178,7 +178,7 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result
     let mut object = Object::new(main.target.object_machine(), plan.symbols);
     object.flags = main.target.elf_flags();
     object.attributes = main.target.attributes();
-    object.directives = main.directives.clone();
+    object.directives = main.target.file_directives() + &main.directives;
     let source_name = module.source_filename.as_deref().unwrap_or_default();
     object.source_name = source_name.rsplit(|&byte| byte == b'/' || byte == 0).next().unwrap_or_default().to_vec();
     special::add_groups(module, &mut object)?;

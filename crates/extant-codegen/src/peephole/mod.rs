@@ -47,6 +47,9 @@ pub trait Peepholes {
         None
     }
 
+    /// Rewrites `inst` to do the work of a producer of its inputs too, and erases that if it is then dead.
+    fn absorb(&self, _function: &mut Function, _inst: Inst) {}
+
     /// Joins two transfers of one opcode and shape, where `high` is just above `low`.
     fn join_pair(&self, _builder: &mut Builder, _low: Inst, _high: Inst) -> bool {
         false
@@ -86,6 +89,7 @@ impl Peephole {
             let mut cursor = function.first(block);
             while let Some(inst) = cursor {
                 cursor = function.next(inst);
+                target.absorb(function, inst);
                 if function[inst].flags.contains(Flags::FEEDS_FLAGS) && !function[inst].has(Properties::READS_FLAGS) {
                     drop_comparison(function, inst, target);
                 }

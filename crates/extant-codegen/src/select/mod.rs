@@ -8,6 +8,7 @@
 
 mod bit_field;
 mod conditions;
+mod fused;
 mod permutation;
 mod selector;
 mod shift;
@@ -16,6 +17,7 @@ mod vector;
 use extant_mir::{Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Position, Properties, Reg, op};
 
 pub use self::bit_field::{BitField, run_of_ones};
+pub use self::fused::MultiplyAdd;
 pub use self::permutation::{Pattern, Permutation};
 pub use self::selector::Selector;
 use self::selector::Usage;

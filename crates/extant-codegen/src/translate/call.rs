@@ -9,7 +9,9 @@ use super::checks::unimplemented_string;
 use super::control::{Destination, can_unwind};
 use super::signature::Items;
 use super::usage::is_phi_beside;
-use crate::calls::{Extension, Item, Location, OperandList, Plan, Regs, Role, Signature, call_runtime, outgoing_area};
+use crate::calls::{
+    Cut, Extension, Item, Location, OperandList, Plan, Regs, Role, Signature, call_runtime, outgoing_area,
+};
 
 /// How many instructions without code may stand between a tail call and the return.
 const TAIL_LOOKAHEAD: usize = 32;
@@ -23,6 +25,16 @@ struct Outgoing {
     arguments: Plan,
     /// None if the result comes back through memory.
     returned: Option<Plan>,
+}
+
+impl Outgoing {
+    /// Whether an argument is the address of a copy in the caller's frame.
+    fn passes_own_copy(&self) -> bool {
+        let mut passings = self.items.iter().zip(&self.arguments.passings);
+        passings.any(|(item, passing)| {
+            passing.cut == Cut::Indirect || (item.by_value.is_some() && passing.cut != Cut::Memory)
+        })
+    }
 }
 
 /// What a function returns right after some call.
@@ -128,13 +140,12 @@ impl Lowering<'_> {
             self.push_members(arg, &mut values);
         }
         let arguments = Plan::new(self.target, signature, Role::Arguments, &items);
-        for ((item, value), (_, pieces)) in items.iter().zip(&mut values).zip(arguments.items()) {
-            // Loading the last word of a small `byval` argument must not read past its end.
+        for ((item, value), (passing, pieces)) in items.iter().zip(&mut values).zip(arguments.items()) {
+            // A `byval` argument needs a copy if its address is passed, or if loading its last word would overrun it.
             let room = pieces.len() as u64 * u64::from(self.word.bytes());
-            if let Some(bytes) =
-                item.by_value.filter(|&bytes| bytes < room && matches!(pieces[0].location, Location::Register(_)))
-            {
-                let copy = self.local(room, item.align_log2);
+            let is_short = |bytes| bytes < room && matches!(pieces[0].location, Location::Register(_));
+            if let Some(bytes) = item.by_value.filter(|&bytes| passing.cut != Cut::Memory || is_short(bytes)) {
+                let copy = self.local(room.max(bytes), item.align_log2);
                 self.copy_object(copy, *value, bytes, item.align_log2.min(self.target.stack_align_log2()));
                 *value = copy;
             }
@@ -166,9 +177,9 @@ impl Lowering<'_> {
     /// Copies the `byval` arguments to their places in `area`.
     fn copy_by_value(&mut self, call: &Outgoing, area: Option<Slot>) {
         let Some(area) = area else { return };
-        for ((item, &from), (_, pieces)) in call.items.iter().zip(&call.values).zip(call.arguments.items()) {
+        for ((item, &from), (passing, pieces)) in call.items.iter().zip(&call.values).zip(call.arguments.items()) {
             if let (Some(bytes), Some(Location::Stack(offset))) =
-                (item.by_value, pieces.last().map(|last| last.location))
+                (item.by_value.filter(|_| passing.cut == Cut::Memory), pieces.last().map(|last| last.location))
             {
                 let in_registers = (pieces.len() as u64 - 1) * u64::from(self.word.bytes());
                 let (from, bytes) = (self.builder.offset(from, in_registers as i64), bytes - in_registers);
@@ -231,6 +242,7 @@ impl Lowering<'_> {
         result_fits
             && self.has_room_for(call)
             && call.items.iter().all(|item| item.by_value.is_none())
+            && !call.passes_own_copy()
             && self.target.call_clobbers(call.signature) & !self.target.call_clobbers(self.own_signature()) == 0
             && self.ir.function_attrs().string("disable-tail-calls") != Some(b"true")
     }
@@ -268,6 +280,9 @@ impl Lowering<'_> {
     fn required_tail_call(&mut self, mut call: Outgoing) {
         if !self.has_room_for(&call) {
             return self.reject("a `musttail` call with more stack arguments than its caller");
+        }
+        if call.passes_own_copy() {
+            return self.reject("a `musttail` call with an argument that is passed by its address");
         }
         // A `byval` argument may lie where another is about to go, so each is first moved out of the way.
         for (item, value) in call.items.iter().zip(&mut call.values) {

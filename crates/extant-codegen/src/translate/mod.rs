@@ -28,6 +28,7 @@ mod strict;
 mod switch;
 mod symbols;
 mod usage;
+mod va_pointer;
 mod values;
 mod vectors;
 
@@ -39,6 +40,7 @@ use extant_ir::{self as ir, Value, View};
 use extant_mir::{Block, Builder, EntityRef, Function, Inst, Origin, Position, Reg, Slot, Ty};
 pub use hooks::{Translation, VaList};
 use rustc_hash::FxHashMap;
+pub use va_pointer::{save_under_stack_arguments, step_va_pointer};
 
 use crate::{Settings, Target, Unsupported};
 

@@ -1,0 +1,100 @@
+//! LP64D, as LLVM applies it to IR types.
+//!
+//! The standard has every small integer extended to a whole register, and an `unsigned int` with its sign. gcc and
+//! clang both do so, so what `signext` and `zeroext` say is provided and relied on.
+
+use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_mir::{Ty, Units};
+
+use crate::RiscV;
+use crate::registers::{CALL_CLOBBERED, FIRST_ARGUMENT, f, x};
+
+/// How many registers of each bank carry arguments.
+const ARGUMENT_REGISTERS: u16 = 8;
+/// How many registers carry a result, in both banks together.
+const RESULT_REGISTERS: usize = 2;
+
+impl Abi for RiscV {
+    fn has_convention(&self, convention: CallConv) -> bool {
+        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
+    }
+
+    fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
+        let mut assigner = Assigner { plan, general: 0, float: 0 };
+        for item in items {
+            let is_runtime_int = signature.runtime.is_some() && item.ty == Ty::I32;
+            let extension = if is_runtime_int { Extension::Sign } else { item.extension };
+            let first = assigner.plan.pieces.len();
+            let cut = assigner.place(item, role);
+            let pieces = (assigner.plan.pieces.len() - first) as u32;
+            assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces, extension, is_trusted: true });
+        }
+        let general = assigner.general;
+        if role == Role::Results && plan.pieces.len() > RESULT_REGISTERS {
+            plan.take_stack(8, 8);
+        }
+        if signature.is_variadic && role == Role::Parameters {
+            plan.spare.extend((general..ARGUMENT_REGISTERS).map(|number| (Ty::I64, x(FIRST_ARGUMENT + number))));
+        }
+    }
+
+    fn call_clobbers(&self, _: Signature) -> Units {
+        CALL_CLOBBERED
+    }
+
+    fn stack_align_log2(&self) -> u8 {
+        4
+    }
+}
+
+struct Assigner<'a> {
+    plan: &'a mut Plan,
+    /// How many registers of each bank are taken.
+    general: u16,
+    float: u16,
+}
+
+impl Assigner<'_> {
+    /// Adds the pieces of `item`, and says how it is cut into them.
+    fn place(&mut self, item: &Item, role: Role) -> Cut {
+        let (lane, lanes) = (item.ty.element(), item.ty.lanes());
+        let cut = if item.ty.is_vector() { Cut::Lanes } else { Cut::Bits };
+        if lane.is_float() && lane.bits() <= 64 {
+            (0..lanes).for_each(|_| self.place_float(lane, item.is_unnamed));
+            return cut;
+        }
+        let words = lanes * lane.bits().div_ceil(64);
+        if words > 2 && role != Role::Results {
+            self.place_word();
+            return Cut::Indirect;
+        }
+        if words == 2 && item.align_log2 >= 4 {
+            if item.is_unnamed {
+                self.general = self.general.next_multiple_of(2);
+            }
+            if self.general == ARGUMENT_REGISTERS {
+                self.plan.take_stack(0, 16);
+            }
+        }
+        (0..words).for_each(|_| self.place_word());
+        cut
+    }
+
+    fn place_float(&mut self, ty: Ty, is_unnamed: bool) {
+        if is_unnamed || self.float == ARGUMENT_REGISTERS {
+            return self.place_word();
+        }
+        self.plan.pieces.push(Piece { ty, location: Location::Register(f(FIRST_ARGUMENT + self.float)) });
+        self.float += 1;
+    }
+
+    fn place_word(&mut self) {
+        let location = if self.general < ARGUMENT_REGISTERS {
+            self.general += 1;
+            Location::Register(x(FIRST_ARGUMENT + self.general - 1))
+        } else {
+            self.plan.take_stack(8, 8)
+        };
+        self.plan.pieces.push(Piece { ty: Ty::I64, location });
+    }
+}

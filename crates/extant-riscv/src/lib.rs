@@ -1,0 +1,47 @@
+//! Internal to extant: the 64-bit RISC-V target.
+//!
+//! An `i32` has undefined high bits here as everywhere. Selection extends each one that is compared, and computes each
+//! with a `W` instruction; from `facts` the shared passes learn which of those extensions and `W`s are needless.
+
+mod abi;
+mod architecture;
+mod compress;
+mod constants;
+mod costs;
+mod emit;
+mod expand;
+mod facts;
+mod features;
+mod fields;
+mod frame;
+mod legality;
+mod peepholes;
+mod registers;
+mod relocations;
+mod select;
+mod table;
+mod translation;
+
+use extant_codegen::Target;
+use extant_mir::Machine;
+
+pub use crate::architecture::ARCHITECTURE;
+use crate::features::Features;
+
+/// RV64G with some more features.
+#[derive(Clone, Copy, Debug)]
+struct RiscV {
+    features: Features,
+}
+
+impl RiscV {
+    fn has(&self, feature: Features) -> bool {
+        self.features.contains(feature)
+    }
+}
+
+impl Target for RiscV {
+    fn machine(&self) -> &'static Machine {
+        &registers::MACHINE
+    }
+}

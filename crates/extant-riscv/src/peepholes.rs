@@ -1,0 +1,86 @@
+//! Joins shifts with each other and with additions.
+//!
+//! Selection leaves each extension an instruction of its own, so that it can be removed. Those that stay are folded in
+//! here.
+
+use extant_codegen::peephole::Peepholes;
+use extant_mir::{Function, Inst, Opcode, Operand, Reg, Shape};
+
+use crate::table::*;
+use crate::{Features, RiscV};
+
+/// One instruction that does the work of two.
+type Joined = (Opcode, Shape, smallvec::SmallVec<[Operand; 3]>);
+
+fn joined(opcode: Opcode, inputs: &[Operand]) -> Option<Joined> {
+    Some((opcode, shape_for(opcode, 64), inputs.into()))
+}
+
+impl Peepholes for RiscV {
+    fn increment(&self, function: &Function, inst: Inst) -> Option<(Reg, i64)> {
+        let inputs = Some(function.inputs(inst)).filter(|_| function[inst].opcode() == ADDI)?;
+        Some((inputs[0].as_reg()?, inputs[1].imm()))
+    }
+
+    fn absorb(&self, function: &mut Function, inst: Inst) {
+        let found = match function[inst].opcode() {
+            SLLI | SRLI | SRAI => join_shifts(function, inst),
+            ADD if self.has(Features::ZBA) && function[inst].shape == Shape::S64 => {
+                [(0, 1), (1, 0)].into_iter().find_map(|(scaled, other)| scaled_sum(function, inst, scaled, other))
+            }
+            _ => None,
+        };
+        if let Some((opcode, shape, inputs)) = found {
+            let old = [0, 1].map(|index| function.inputs(inst)[index].as_reg());
+            function.rewrite(inst, opcode, &inputs);
+            function[inst].shape = shape;
+            old.into_iter().flatten().for_each(|reg| function.erase_if_unused(reg));
+        }
+    }
+}
+
+/// The producer of an input of `inst`, if it runs about as often.
+fn nearby_producer(function: &Function, inst: Inst, index: usize) -> Option<Inst> {
+    let frequency = |inst| function[function.block_of(inst)].frequency;
+    function
+        .producer(function.inputs(inst)[index].as_reg()?)
+        .filter(|&producer| frequency(inst) <= frequency(producer) * 1.25)
+}
+
+fn join_shifts(function: &Function, outer: Inst) -> Option<Joined> {
+    let inner = nearby_producer(function, outer, 0)?;
+    let (inputs, amount) = (function.inputs(inner), function.inputs(outer)[1].imm());
+    let (first, second) = (function[inner].opcode(), function[outer].opcode());
+    let is_wide = function[outer].shape == Shape::S64;
+    match (first, second) {
+        (ZEXT_W, SLLI) if is_wide => return joined(SLLI_UW, &[inputs[0], amount.into()]),
+        (SRLI, SRLI) if function[inner].shape == Shape::S64 => {
+            let total = inputs[1].imm() + amount;
+            let is_same = is_wide || (inputs[1].imm() >= 32 && amount > 0);
+            return joined(SRLI, &[inputs[0], total.into()]).filter(|_| is_same && total < 64);
+        }
+        (SHIFTS | SIGNED_SHIFTS, _) if function.use_count(function.result(inner)) == 1 => {}
+        _ => return None,
+    }
+    let (left, right) = (inputs[1].imm(), inputs[2].imm());
+    let new_right = match (first, second) {
+        (_, SLLI) if right <= left => right - amount,
+        (SHIFTS, SRLI) | (SIGNED_SHIFTS, SRAI) => right + amount,
+        _ => return None,
+    };
+    // A `W` shift does the same to a number that fits a signed word, if the outcome does too.
+    let is_same = is_wide || right.min(new_right) >= 32 + i64::from(first == SHIFTS);
+    joined(first, &[inputs[0], left.into(), new_right.into()]).filter(|_| is_same && (1..64).contains(&new_right))
+}
+
+fn scaled_sum(function: &Function, sum: Inst, scaled: usize, other: usize) -> Option<Joined> {
+    let term = nearby_producer(function, sum, scaled)?;
+    let inputs = function.inputs(term);
+    let opcodes = match function[term].opcode() {
+        ZEXT_W => return joined(ADD_UW, &[inputs[0], function.inputs(sum)[other]]),
+        SLLI if function[term].shape == Shape::S64 => [SH1ADD, SH2ADD, SH3ADD],
+        SLLI_UW => [SH1ADD_UW, SH2ADD_UW, SH3ADD_UW],
+        _ => return None,
+    };
+    joined(*opcodes.get(usize::try_from(inputs[1].imm() - 1).ok()?)?, &[inputs[0], function.inputs(sum)[other]])
+}

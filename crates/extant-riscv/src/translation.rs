@@ -1,0 +1,83 @@
+//! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
+
+use extant_codegen::translate::{Translation, VaList, save_under_stack_arguments, step_va_pointer};
+use extant_mir::{AtomicOp, Builder, PhysReg, Reg, Ty};
+
+use crate::registers::{FIRST_ARGUMENT, FP, MACHINE, RESERVED, ZERO, f, is_general, x};
+use crate::{Features, RiscV};
+
+impl Translation for RiscV {
+    fn long_double(&self) -> Ty {
+        Ty::F128
+    }
+
+    fn fuses_multiply_add(&self, ty: Ty) -> bool {
+        ty == Ty::F32 || ty == Ty::F64
+    }
+
+    fn block_types(&self) -> &'static [Ty] {
+        &[Ty::I64, Ty::I32, Ty::I16, Ty::I8]
+    }
+
+    fn has_unaligned_access(&self) -> bool {
+        self.has(Features::UNALIGNED)
+    }
+
+    fn jump_table_threshold(&self) -> usize {
+        5
+    }
+
+    fn atomic_bits(&self) -> u32 {
+        64
+    }
+
+    /// Logic on part of a word can leave the rest of it alone.
+    fn has_atomic(&self, operation: AtomicOp, ty: Ty) -> bool {
+        matches!(operation, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor)
+            || (ty.bits() >= 32 && operation != AtomicOp::Nand)
+    }
+
+    /// `t2`.
+    fn tail_call_register(&self) -> PhysReg {
+        x(7)
+    }
+
+    fn frame_record_offsets(&self) -> [i64; 2] {
+        [-16, -8]
+    }
+
+    fn exception_registers(&self) -> [PhysReg; 2] {
+        [x(FIRST_ARGUMENT), x(FIRST_ARGUMENT + 1)]
+    }
+
+    fn va_list_bytes(&self) -> u32 {
+        8
+    }
+
+    fn save_variadic(&self, builder: &mut Builder, spare: &[Reg], stack: Reg) -> VaList {
+        save_under_stack_arguments(builder, spare, stack)
+    }
+
+    fn next_variadic(&self, builder: &mut Builder, list: Reg, ty: Ty) -> Option<Reg> {
+        (!ty.is_vector() && ty.bytes() <= 16).then(|| step_va_pointer(builder, list, ty))
+    }
+
+    fn constraint_type(&self, letter: char, ty: Ty) -> Option<Ty> {
+        match (letter, ty.total_bits()) {
+            ('r', _) => Some(Ty::I64),
+            ('f', ..=32) => Some(Ty::F32),
+            ('f', ..=64) => Some(Ty::F64),
+            _ => None,
+        }
+    }
+
+    fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {
+        let numbered = |bank: char| name.strip_prefix(bank)?.parse().ok().filter(|&number: &u16| number < 32);
+        let by_role =
+            || MACHINE.registers.iter().position(|known| known.name == name).map(|index| PhysReg(index as u16));
+        let register = numbered('x').map(x).or(numbered('f').map(f)).or_else(by_role)?;
+        let is_free = register != ZERO && register != FP && MACHINE.register(register).units & RESERVED == 0;
+        let piece = self.constraint_type(if is_general(register) { 'r' } else { 'f' }, ty)?;
+        is_free.then_some((register, piece))
+    }
+}
