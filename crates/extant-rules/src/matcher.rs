@@ -27,7 +27,7 @@ pub fn matcher(rules: &[Rule]) -> String {
             code += &format!("fn {entry}_of_{}(cx: &mut Rewriter, inst: Inst) -> bool {{\n", operator.name);
             code += "let Some((root, operands)) = cx.root(inst) else { return false };\n";
             for rule in rules {
-                code.extend(commuted(rule).iter().map(|rule| Writer::write(rule)));
+                code.extend(commuted(rule).iter().map(Writer::write));
             }
             code += "false\n}\n";
         }
@@ -91,7 +91,9 @@ impl<'r> Writer<'r> {
         for check in std::mem::take(&mut writer.late_checks) {
             writer.require(&check);
         }
-        writer.require(&format!("{} != 0", writer.number(&rule.guard)));
+        if !matches!(rule.guard, Number::Literal(1)) {
+            writer.require(&format!("{} != 0", writer.number(&rule.guard)));
+        }
         writer.replace();
         writer.code + "return true;\n}\n"
     }
@@ -102,7 +104,7 @@ impl<'r> Writer<'r> {
     }
 
     fn require(&mut self, condition: &str) {
-        self.line(&format!("if !({condition}) {{ break 'rule; }}"));
+        self.line(&format!("let true = {condition} else {{ break 'rule }};"));
     }
 
     /// Matches `node` against the `Value` that `source` gives.
@@ -140,8 +142,10 @@ impl<'r> Writer<'r> {
             None => {}
         }
         if let Some(immediate) = &operation.immediate {
-            self.line(&format!("let n{node} = cx.function.inputs(_i{node})[1].imm();"));
-            self.late_checks.push(format!("n{node} == {}", self.number(immediate)));
+            self.line(&format!("let _n{node} = cx.function.inputs(_i{node})[1].imm();"));
+            if !matches!(*immediate, Number::Immediate(own) if own == node) {
+                self.late_checks.push(format!("_n{node} == {}", self.number(immediate)));
+            }
         }
         let first = usize::from(operation.comparison.is_some());
         for (index, &operand) in operation.operands.iter().enumerate() {
@@ -172,7 +176,7 @@ impl<'r> Writer<'r> {
         match number {
             Number::Literal(value) => format!("{value}i64"),
             Number::Constant(node) => format!("_c{node}"),
-            Number::Immediate(node) => format!("n{node}"),
+            Number::Immediate(node) => format!("_n{node}"),
             Number::Width(node) => format!("i64::from(_v{node}.ty.bits())"),
             Number::RootWidth => "i64::from(root.ty.bits())".to_owned(),
             Number::Fact(fact, node) => format!("cx.{}(_v{node})", fact.name()),
