@@ -67,7 +67,8 @@ fn find<'a>(command: &'a Command, name: &str) -> Option<&'a Arg> {
     })
 }
 
-fn read_response_file(path: &str) -> Result<Vec<String>> {
+/// The words in a response file.
+pub fn read_response_file(path: &str) -> Result<Vec<String>> {
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read the response file {path}"))?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     shlex::split(&text).with_context(|| format!("the response file {path} ends inside quotes"))

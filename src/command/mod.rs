@@ -1,12 +1,15 @@
 //! The subcommands, and what they share: LLVM's way with arguments, files, and errors.
 
 mod arguments;
+mod cc;
 mod explain;
 mod files;
+mod link;
 mod llc;
 mod opt;
 mod threads;
 mod timing;
+mod toolchain;
 mod verify;
 
 use std::ffi::OsString;
@@ -17,7 +20,14 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 /// The names under which a link to this program is one of its subcommands.
-const LINK_NAMES: &[(&str, &str)] = &[("llc", "llc"), ("extant-llc", "llc"), ("opt", "opt")];
+const LINK_NAMES: &[(&str, &str)] = &[
+    ("llc", "llc"),
+    ("extant-llc", "llc"),
+    ("opt", "opt"),
+    ("extant-cc", "cc"),
+    ("extant-c++", "c++"),
+    ("extant-link", "link"),
+];
 
 /// A fast compiler back end for LLVM IR, without LLVM
 #[derive(Parser)]
@@ -27,6 +37,15 @@ enum Command {
     Opt(opt::Opt),
     Verify(verify::Verify),
     Explain(explain::Explain),
+    /// Compile C as clang does, with extant as the back end
+    #[command(after_help = toolchain::ENVIRONMENT)]
+    Cc(toolchain::Words),
+    /// The same for C++
+    #[command(name = "c++", after_help = toolchain::ENVIRONMENT)]
+    Cxx(toolchain::Words),
+    /// Link as cc does, after compiling the inputs that are bitcode; for rustc
+    #[command(after_help = toolchain::ENVIRONMENT)]
+    Link(toolchain::Words),
 }
 
 impl Command {
@@ -36,6 +55,9 @@ impl Command {
             Command::Opt(opt) => opt.run()?,
             Command::Verify(verify) => return Ok(verify.run()),
             Command::Explain(explain) => explain.run()?,
+            Command::Cc(words) => return cc::run(cc::Language::C, &words.arguments),
+            Command::Cxx(words) => return cc::run(cc::Language::Cxx, &words.arguments),
+            Command::Link(words) => return link::run(&words.arguments),
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -69,7 +91,10 @@ fn parse(mut words: Vec<OsString>) -> Result<Command> {
     }
     let mut command = Command::command();
     command.build();
-    if let Some(subcommand) = words.get(1).and_then(|name| command.find_subcommand(name)) {
+    if words.get(1).is_some_and(|name| name == "cc" || name == "c++" || name == "link") {
+        // Every word is for another program, even `--help`.
+        words.insert(2, "--".into());
+    } else if let Some(subcommand) = words.get(1).and_then(|name| command.find_subcommand(name)) {
         let rest = arguments::normalize(subcommand, words.split_off(2))?;
         words.extend(rest);
     }

@@ -3,6 +3,7 @@
 //! `cargo test --test suite PART` runs those with `PART` in their name. Each leaves its files in `target/tmp/NAME`.
 
 mod assembly;
+mod distcc;
 mod emission;
 mod encodings;
 mod expansions;
@@ -19,6 +20,7 @@ use libtest_mimic::{Arguments, Trial};
 fn main() {
     let modules: &[fn() -> Vec<Trial>] = &[
         assembly::trials,
+        distcc::trials,
         emission::trials,
         encodings::trials,
         expansions::trials,

@@ -7,15 +7,19 @@ use anyhow::{Context, Result};
 
 use crate::run;
 
-/// LLVM as the oracle, a C and C++ library and linkers for each target, an emulator and a solver.
+/// LLVM as the oracle, a C and C++ library and linkers for each target, an emulator, a solver and build tools.
 pub const FOR_TESTS: &[&str] = &[
+    "ccache",
     "clang-22",
+    "cmake",
     "csmith",
+    "distcc",
     "libcsmith-dev",
     "lld-22",
     "llvm-22",
     "llvm-22-tools",
     "make",
+    "ninja-build",
     "qemu-user",
     "z3",
     "gcc-aarch64-linux-gnu",

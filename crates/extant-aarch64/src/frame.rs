@@ -4,6 +4,7 @@
 //! store also makes the whole frame. Otherwise the locals lie below, and under those the arguments of calls.
 
 use extant_codegen::frame::{FrameLayout, Frames, record};
+use extant_codegen::hardening::Protection;
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Shape, Units};
 
 use crate::expand::{self, add_constant};
@@ -91,6 +92,10 @@ impl Frames for Aarch64 {
         for &(register, _) in &layout.saved {
             record(builder, FrameEvent::Restored(register));
         }
+    }
+
+    fn protection(&self) -> &dyn Protection {
+        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

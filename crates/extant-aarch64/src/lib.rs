@@ -14,6 +14,7 @@ mod legality;
 mod modifiers;
 mod neon;
 mod peepholes;
+mod protection;
 pub mod registers;
 mod relocations;
 mod select;

@@ -441,6 +441,16 @@ extant_mir::instructions! {
     BRK [EFFECTS] = form("brk {0}", 0xd420_0000, SHAPELESS, &[Unsigned(5, 16)]);
     /// Does nothing.
     NOP [EFFECTS] = form("nop", 0xd503_201f, SHAPELESS, &[]);
+    /// Lets an indirect call land here.
+    BTI_C [EFFECTS] = form("bti c", 0xd503_245f, SHAPELESS, &[]);
+    /// Lets an indirect jump land here.
+    BTI_J [EFFECTS] = form("bti j", 0xd503_249f, SHAPELESS, &[]);
+    /// Signs the link register, with the stack pointer as the salt.
+    PACIASP [EFFECTS] = form("paciasp", 0xd503_233f, SHAPELESS, &[]);
+    /// Checks that signature, and removes it.
+    AUTIASP [EFFECTS] = form("autiasp", 0xd503_23bf, SHAPELESS, &[]);
+    /// `x30 = x30` without its signature.
+    XPACLRI [EFFECTS] = form("xpaclri", 0xd503_20ff, SHAPELESS, &[]);
 
     // These become several instructions after register allocation.
 

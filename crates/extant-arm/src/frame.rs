@@ -5,6 +5,7 @@
 //! calls.
 
 use extant_codegen::frame::{FrameLayout, Frames, record};
+use extant_codegen::hardening::Protection;
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, SlotKind, Units};
 
 use crate::expand::{self, add_constant};
@@ -101,6 +102,10 @@ impl Frames for Arm {
         if saves.argument_room > 0 {
             add_constant(builder, SP, SP, saves.argument_room);
         }
+    }
+
+    fn protection(&self) -> &dyn Protection {
+        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

@@ -14,6 +14,7 @@ mod immediates;
 mod legality;
 mod literals;
 mod peepholes;
+mod protection;
 mod registers;
 mod relocations;
 mod select;

@@ -12,6 +12,7 @@ pub mod extensions;
 pub mod forms;
 pub mod frame;
 mod frequency;
+pub mod hardening;
 pub mod induction;
 pub mod journal;
 pub mod layout;

@@ -161,5 +161,5 @@ pub const PASSES: &[Pass] = &[
     required("layout", |c, target, settings| {
         done(|| c.passes.layout.run(&mut c.function, &mut c.flow, target, settings))
     }),
-    required("frame", |c, target, _| c.passes.frame.run(&mut c.function, target)),
+    required("frame", |c, target, settings| c.passes.frame.run(&mut c.function, target, settings)),
 ];

@@ -8,6 +8,7 @@ use crate::combine::Costs;
 use crate::emit::Emission;
 use crate::extensions::BitFacts;
 use crate::frame::Frames;
+use crate::hardening::Hardening;
 use crate::induction::Addressing;
 use crate::layout::Branches;
 use crate::legalize::Legality;
@@ -50,4 +51,6 @@ pub struct Settings {
     pub position_independent: bool,
     /// Whether passes check their own results, as they always do with debug assertions.
     pub verify: bool,
+    /// The protection that the function asks for.
+    pub hardening: Hardening,
 }

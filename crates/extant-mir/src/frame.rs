@@ -43,6 +43,8 @@ pub enum FrameEvent {
     RememberState,
     /// The epilogue has ended, and the state is what it was before.
     RestoreState,
+    /// The return address has been signed, or its signature has been removed.
+    ToggleSigning,
 }
 
 /// What a function needs of its frame.

@@ -54,6 +54,8 @@ crate::instructions! {
     FRAME_EVENT [EFFECTS];
     /// `= Block`: an exception in the call just before this lands in that block.
     UNWINDS_TO [EFFECTS];
+    /// `= #text, #bytes`: an [`INLINE_ASM`] that has been assembled; see [`Function::assembly`](crate::Function::assembly).
+    ASSEMBLED [EFFECTS LOADS STORES WRITES_FLAGS];
 
     // Integer arithmetic. `G_ADD` is the first generic opcode.
 

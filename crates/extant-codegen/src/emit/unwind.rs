@@ -24,6 +24,7 @@ pub(super) fn frame(function: &Function, code: &CodeBuffer) -> Result<Frame, Uns
             }
             FrameEvent::Saved(register, offset) => FrameRule::Saved(number(register), narrow(offset)?),
             FrameEvent::Restored(register) => FrameRule::Restored(number(register)),
+            FrameEvent::ToggleSigning => FrameRule::ToggleSigning,
             FrameEvent::RememberState => {
                 remembered_bases.push(base);
                 FrameRule::Remember

@@ -3,12 +3,15 @@
 //! [`reserve`] runs before allocation. [`Finish`] needs allocated MIR in its final order. It leaves a prologue,
 //! epilogues and frame events in place, no slot as an operand, and only instructions that the target can encode.
 
+mod protect;
 mod slots;
 
 use extant_mir::{Block, Builder, FrameEvent, Function, Inst, Origin, PhysReg, Position, Properties, Units, op};
 
+use self::protect::Guards;
 pub use self::slots::{Base, FrameLayout};
-use crate::Unsupported;
+use crate::hardening::{Protection, Unprotected};
+use crate::{Settings, Target, Unsupported};
 
 /// Frames are limited so that every offset fits 32 bits.
 const LARGEST_FRAME: u64 = (1 << 31) - (1 << 16);
@@ -35,6 +38,11 @@ pub trait Frames {
 
     /// Sees the function once all is expanded, say to put constants within reach of their loads.
     fn finish(&self, _function: &mut Function) {}
+
+    /// Its instructions for hardening.
+    fn protection(&self) -> &dyn Protection {
+        &Unprotected
+    }
 }
 
 /// Decides whether there is a frame pointer, and tells the allocator which registers it may not use.
@@ -64,12 +72,19 @@ pub struct Finish {
 
 impl Finish {
     /// Runs the pass.
-    pub fn run(&mut self, function: &mut Function, target: &dyn Frames) -> Result<(), Unsupported> {
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        target: &dyn Target,
+        settings: &Settings,
+    ) -> Result<(), Unsupported> {
         let layout = &mut self.layout;
         if layout.place_locals(&function.frame).saturating_add(function.frame.outgoing_bytes) > LARGEST_FRAME {
             return Err(Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"));
         }
         target.arrange(function, layout);
+        let guards = Guards::new(function, layout, target, settings.hardening);
+        guards.mark_jump_targets(function, target);
         let first = function.first(Block::ENTRY);
         for position in 0..function.layout.len() {
             let mut cursor = function.first(function.layout[position]);
@@ -78,25 +93,34 @@ impl Finish {
                 if Some(inst) == first {
                     target.prologue(&mut function.at(Position::Before(inst), Origin::NONE), layout);
                 }
-                if matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL) && layout.size > 0 {
-                    leave(function, inst, position + 1 < function.layout.len(), layout, target);
+                if matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL) && (layout.size > 0 || guards.signs) {
+                    leave(function, inst, position + 1 < function.layout.len(), layout, &guards, target);
                 }
                 if !target.expand(&mut function.before(inst), inst, layout) {
                     function.erase(inst);
                 }
             }
         }
+        guards.enter(function)?;
         target.finish(function);
         Ok(())
     }
 }
 
-fn leave(function: &mut Function, exit: Inst, code_follows: bool, layout: &FrameLayout, target: &dyn Frames) {
+fn leave(
+    function: &mut Function,
+    exit: Inst,
+    code_follows: bool,
+    layout: &FrameLayout,
+    guards: &Guards,
+    target: &dyn Frames,
+) {
     let mut builder = function.before(exit);
     if code_follows {
         record(&mut builder, FrameEvent::RememberState);
     }
     target.epilogue(&mut builder, layout);
+    guards.leave(&mut builder);
     if code_follows {
         builder.position = builder.after(exit);
         record(&mut builder, FrameEvent::RestoreState);

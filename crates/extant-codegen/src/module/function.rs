@@ -13,6 +13,7 @@ use super::targets::Subtarget;
 use super::{Piece, Report};
 use crate::emit::{Emitter, Names, Placement};
 use crate::explain::Explainer;
+use crate::hardening::Hardening;
 use crate::pipeline::{Context, PASSES, Pass};
 use crate::translate::Translator;
 use crate::{Settings, Target, Unsupported};
@@ -228,6 +229,7 @@ fn settings(plan: &Plan<'_>, id: GlobalId) -> Settings {
         prefer_size: attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize),
         position_independent: plan.options.position_independent,
         verify: plan.options.inspection.verify_each,
+        hardening: Hardening::of(plan.module, attributes),
     }
 }
 

@@ -186,6 +186,7 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result
         object.add_atom(atom);
     }
     special::add_constructors(module, &mut object)?;
+    crate::hardening::add_note(module, main.target.protection(), &mut object)?;
     special::add_notes(module, &mut object)?;
     Ok(object)
 }

@@ -55,6 +55,9 @@ impl Lowering<'_> {
         if let Some(what) = unimplemented_string(ir.attrs(call.site.attributes.function)) {
             return self.reject(what);
         }
+        if self.settings.hardening.marks_targets && ir.attrs(call.site.attributes.function).has(Attr::NoCfCheck) {
+            return self.reject("a call with `nocf_check`");
+        }
         if let Some(intrinsic) = intrinsic {
             self.intrinsic(inst, intrinsic, call);
         } else if let Some(Const::InlineAsm(assembly)) = ir.constant(call.callee) {

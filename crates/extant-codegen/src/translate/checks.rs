@@ -7,7 +7,7 @@ use std::fmt::Display;
 use extant_ir::{Attr, AttrSet, Module, View};
 use extant_mir::Origin;
 
-use crate::{Target, Unsupported};
+use crate::{Target, Unsupported, hardening};
 
 const FUNCTION_KEYWORDS: &[Attr] = &[
     Attr::FnRetThunkExtern,
@@ -49,6 +49,7 @@ const NAME_PREFIXES: &[&str] = &[
     "ptrauth-",
     "sign-return-address",
     "split-stack",
+    "stack-probe-size",
     "stack-protector-guard",
     "stackrealign",
     "trap-func-name",
@@ -64,9 +65,9 @@ pub(super) fn unsupported(origin: Origin, what: impl Display) -> Unsupported {
     Unsupported::new(origin, format!("{what} is not supported"))
 }
 
-fn is_unimplemented(name: &[u8]) -> bool {
+fn is_unimplemented(name: &[u8], value: &[u8]) -> bool {
     NAME_PREFIXES.iter().any(|prefix| name.first() == prefix.as_bytes().first() && name.starts_with(prefix.as_bytes()))
-        && name != b"sign-return-address-key"
+        && !hardening::implements(name, value)
 }
 
 /// Checks the flags of `module`.
@@ -75,7 +76,7 @@ pub fn check_module(module: &Module) -> Result<(), Unsupported> {
     const LAST_NEAR_CODE_MODEL: u64 = 1;
     for (name, value) in module.flags() {
         let number = module.view().md_u64(value);
-        if (is_unimplemented(name) && number != Some(0))
+        if (is_unimplemented(name, module.view().md_string(value).unwrap_or_default()) && number != Some(0))
             || (name == b"Code Model" && number > Some(LAST_NEAR_CODE_MODEL))
         {
             return Err(unsupported(Origin::NONE, format_args!("the module flag \"{}\"", name.escape_ascii())));
@@ -107,7 +108,7 @@ fn unimplemented_keyword(attributes: AttrSet, keywords: &[Attr]) -> Option<Strin
 /// Describes the first string attribute of a function or a call that is not implemented.
 pub(super) fn unimplemented_string(attributes: AttrSet) -> Option<String> {
     let (name, _) =
-        attributes.strings().find(|&(name, value)| is_unimplemented(name) && !INERT_VALUES.contains(&value))?;
+        attributes.strings().find(|&(name, value)| is_unimplemented(name, value) && !INERT_VALUES.contains(&value))?;
     Some(format!("the attribute \"{}\"", name.escape_ascii()))
 }
 

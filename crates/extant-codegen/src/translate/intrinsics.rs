@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
 use crate::calls::Regs;
+use crate::hardening::Signing;
 
 /// A call of an intrinsic, with aggregates flattened and metadata left out.
 pub(super) struct Application<'a> {
@@ -183,7 +184,11 @@ impl<'a> Lowering<'a> {
             FrameAddress => self.frame_address(args[0])?,
             ReturnAddress => {
                 let frame = self.frame_address(args[0])?;
-                self.frame_record_field(frame, self.target.frame_record_offsets()[1])
+                let address = self.frame_record_field(frame, self.target.frame_record_offsets()[1]);
+                match self.settings.hardening.signing {
+                    Signing::Never => address,
+                    _ => self.target.protection().strip_signature(&mut self.builder, address),
+                }
             }
             LoadRelative => {
                 let offset = self.resize(op::G_SEXT, self.word, args[1]);

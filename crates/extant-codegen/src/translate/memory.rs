@@ -1,11 +1,13 @@
 //! Addresses, stack objects, loads and stores.
 
 use extant_ir::{self as ir, Align, Detail, MdKind, Type, TypeKind, Value, View};
-use extant_mir::{Access, Block, Leaf, Reg, SlotKind, Ty, op};
+use extant_mir::{Access, Block, Leaf, Pred, Reg, SlotKind, Ty, op};
 
 use super::Lowering;
 use super::atomics::ordering;
+use super::control::{Destination, UNLIKELY};
 use crate::calls::{RUNTIME_STACK_BYTES, Regs};
+use crate::hardening::PROBE_STEP;
 
 /// The size of the object that `alloca` makes, if that can have a fixed place in the frame.
 pub(super) fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
@@ -118,10 +120,36 @@ impl Lowering<'_> {
         let rounded = self.builder.binary_with(op::G_AND, padded, -stack_align);
         let old = self.builder.value(op::G_GET_SP, self.word, ());
         let new = self.builder.binary(op::G_SUB, old, rounded);
-        self.set_stack_pointer(new);
+        if self.settings.hardening.probes_stack {
+            self.probe_down_to(new);
+        } else {
+            self.set_stack_pointer(new);
+        }
         let address = self.builder.binary_with(op::G_ADD, new, 0);
         self.dynamic_allocas.extend(self.builder.producer(address));
         self.realign(address, slack, align.log2())
+    }
+
+    /// Lowers the stack pointer to `end`, in steps too short to pass over the guard page.
+    fn probe_down_to(&mut self, end: Reg) {
+        let [test, step, last] = [(); 3].map(|()| self.new_block());
+        self.jump(Destination::Inner(test));
+        self.enter(test);
+        let current = self.builder.value(op::G_GET_SP, self.word, ());
+        let (remaining, limit) = (self.builder.binary(op::G_SUB, current, end), self.word_constant(PROBE_STEP));
+        let is_far = self.builder.compare(Ty::I1, Pred::Ugt, remaining, limit);
+        self.branch(is_far, [step, last].map(Destination::Inner), UNLIKELY);
+        self.enter(step);
+        let next = self.builder.binary_with(op::G_ADD, current, -PROBE_STEP);
+        self.probe(next);
+        self.jump(Destination::Inner(test));
+        self.enter(last);
+        self.probe(end);
+    }
+
+    fn probe(&mut self, address: Reg) {
+        self.set_stack_pointer(address);
+        self.load_value(self.word, address, Access { is_volatile: true, ..self.word_access() });
     }
 
     pub(super) fn set_stack_pointer(&mut self, value: Reg) {

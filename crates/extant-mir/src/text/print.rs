@@ -145,6 +145,7 @@ impl Printer<'_> {
                 FrameEvent::Restored(register) => writeln!(out, "restored {}", self.physical(register)),
                 FrameEvent::RememberState => writeln!(out, "remember_state"),
                 FrameEvent::RestoreState => writeln!(out, "restore_state"),
+                FrameEvent::ToggleSigning => writeln!(out, "toggle_signing"),
             }?;
         }
         Ok(())

@@ -217,7 +217,11 @@ impl Reader {
         } else if line.eat_word("restored") {
             FrameEvent::Restored(self.physical(line)?)
         } else {
-            let events = [(FrameEvent::RememberState, "remember_state"), (FrameEvent::RestoreState, "restore_state")];
+            let events = [
+                (FrameEvent::RememberState, "remember_state"),
+                (FrameEvent::RestoreState, "restore_state"),
+                (FrameEvent::ToggleSigning, "toggle_signing"),
+            ];
             line.choose(&events).ok_or_else(|| line.error("expected a frame event"))?
         })
     }

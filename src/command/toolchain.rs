@@ -1,0 +1,75 @@
+//! What `extant cc` and `extant link` share: running other programs, and compiling the bitcode that they make.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use extant::{Module, Options};
+
+use super::files;
+use super::threads::Threads;
+
+/// The end of the help of these subcommands.
+pub const ENVIRONMENT: &str = "\
+Environment:
+  EXTANT_CLANG       the clang to run [default: clang-22]
+  EXTANT_LINKER      what `extant link` links with [default: cc]
+  EXTANT_FALLBACK=1  lets clang compile a file that extant cannot, with a warning";
+
+/// The arguments of a subcommand that stands in for another program.
+#[derive(Args)]
+pub struct Words {
+    /// The arguments of the program that it stands in for
+    pub arguments: Vec<OsString>,
+}
+
+/// The program that an environment variable names.
+pub fn program(variable: &str, default: &str) -> Command {
+    Command::new(std::env::var_os(variable).filter(|name| !name.is_empty()).unwrap_or(default.into()))
+}
+
+pub fn clang() -> Command {
+    program("EXTANT_CLANG", "clang-22")
+}
+
+pub fn cannot_start(command: &Command) -> String {
+    format!("cannot start {}", command.get_program().display())
+}
+
+/// Runs a program that reports its own faults, and gives its exit status.
+pub fn run(command: &mut Command) -> Result<ExitCode> {
+    let status = command.status().with_context(|| cannot_start(command))?;
+    let code = status.code().with_context(|| format!("{} ended by {status}", command.get_program().display()))?;
+    Ok(ExitCode::from(code as u8))
+}
+
+/// Compiles the bitcode in the file `input`, which messages call `name`.
+pub fn compile(name: &str, input: &Path, output: &Path, mut options: Options) -> Result<()> {
+    let threads = Threads::claim(None);
+    options.threads = Some(threads.count);
+    let bitcode = files::Input::read(input)?.bytes;
+    let compiled = Module::parse(name, &bitcode)?.compile(&options)?;
+    drop(threads);
+    let contents = compiled.into_bytes()?;
+    files::write(output, |out| Ok(out.write_all(&contents)?))
+}
+
+/// Why extant cannot compile a file, other than for what is in it.
+#[derive(Debug, thiserror::Error)]
+#[error("the option `{0}` is not supported")]
+pub struct UnsupportedOption(pub String);
+
+/// Warns that clang will compile the file that extant has refused, or fails if clang may not.
+pub fn allow_fallback(name: &str, refusal: anyhow::Error) -> Result<()> {
+    let reason = match refusal.downcast_ref::<extant::Error>() {
+        Some(error) => error.message().to_owned(),
+        None if refusal.is::<UnsupportedOption>() => refusal.to_string(),
+        None => return Err(refusal),
+    };
+    let is_allowed = std::env::var_os("EXTANT_FALLBACK").is_some_and(|value| value == "1");
+    ensure!(is_allowed, "{name}: {reason}\nnote: with EXTANT_FALLBACK=1, clang compiles such a file");
+    eprintln!("warning: {name} is compiled by clang: {reason}");
+    Ok(())
+}
