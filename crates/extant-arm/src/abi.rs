@@ -71,7 +71,7 @@ impl Arm {
             Ty::F64 if !is_base => (Ty::F64, 1),
             _ => (Ty::I32, ty.bits().div_ceil(32)),
         };
-        match Some(ty).filter(|ty| ty.is_vector()).map(vector_register) {
+        match Some(ty).filter(|ty| ty.is_vector()).map(|ty| vector_register(ty).filter(|_| ty.element() != Ty::F16)) {
             None => (Cut::Bits, scalar, count),
             Some(Some(register)) if self.has(Features::NEON) && !is_base => {
                 (Cut::Vectors, register, ty.lanes().div_ceil(register.lanes()))
@@ -79,7 +79,9 @@ impl Arm {
             Some(Some(_)) if self.has(Features::NEON) && ty.total_bits().is_multiple_of(64) => {
                 (Cut::Bits, Ty::I32, ty.total_bits() / 32)
             }
-            Some(None) if self.has(Features::NEON) && !is_base && ty.total_bits() == 64 => (Cut::Lanes, Ty::F64, 1),
+            Some(None) if self.has(Features::NEON) && !is_base && ty.bits() == 64 && ty.lanes() == 1 => {
+                (Cut::Lanes, Ty::F64, 1)
+            }
             Some(_) => (Cut::Lanes, scalar, count * ty.lanes()),
         }
     }

@@ -46,6 +46,9 @@ impl Addressing for Arm {
     }
 
     fn increments_for_free(&self, ty: Ty, bytes: u32, step: i64) -> bool {
+        if ty.is_vector() {
+            return step > 0 && step % i64::from(bytes) == 0;
+        }
         ty.is_scalar_int() && if bytes == 2 { Reach::Half } else { Reach::Word }.fits(step)
     }
 }

@@ -40,6 +40,7 @@ fn fill_with_nops(gap: &mut [u8]) {
 fn form(opcode: Opcode) -> &'static dyn AnyForm {
     match opcode.table() {
         1 => &table::ROWS[opcode.row()],
+        2 => &crate::neon::table::ROWS[opcode.row()],
         _ => unreachable!("{opcode:?} is expanded before emission"),
     }
 }

@@ -1,10 +1,9 @@
 //! The scalar types and operations that Arm selects, and the helpers of the run-time ABI that do the rest.
 
 use extant_codegen::calls::call_runtime;
-use extant_codegen::legalize::vector::VectorLegality;
 use extant_codegen::legalize::{Action, FloatHome, Legality, Query, Results};
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Opcode, Ordering, Reg, Ty};
+use extant_mir::{Builder, Inst, Ordering, Reg, Ty};
 
 use crate::table::{VMOV_FROM_D, VMOV_TO_D};
 use crate::{Arm, Features};
@@ -90,15 +89,5 @@ impl Arm {
             (G_CMPXCHG, ..) if !self.has(Features::V7) && query.access.bytes == 2 => "__sync_val_compare_and_swap_2",
             _ => return None,
         })
-    }
-}
-
-impl VectorLegality for Arm {
-    fn has_lanes(&self, _: Ty) -> bool {
-        false
-    }
-
-    fn has_vector(&self, _: Opcode, _: Ty) -> bool {
-        false
     }
 }

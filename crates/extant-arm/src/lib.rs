@@ -13,6 +13,7 @@ mod frame;
 mod immediates;
 mod legality;
 mod literals;
+mod neon;
 mod peepholes;
 mod protection;
 mod registers;

@@ -4,9 +4,10 @@ use extant_codegen::nzcv::rely_on_sign_and_zero;
 use extant_codegen::peephole::{Indexing, Peepholes, Transfer};
 use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg};
 
-use crate::Arm;
 use crate::fields::{Reach, mode};
+use crate::neon::peepholes as vectors;
 use crate::table::*;
+use crate::{Arm, Features};
 
 /// The form of an access that updates its base, and its reach.
 fn updating(opcode: Opcode) -> Option<(Opcode, Reach)> {
@@ -29,7 +30,7 @@ impl Peepholes for Arm {
             (Some(_), &[_, base @ Operand::Reg(..), Operand::Imm(offset), _]) => {
                 Some(Transfer { base, offset, bytes: function[inst].access.bytes })
             }
-            _ => None,
+            _ => vectors::quad_transfer(function, inst, |sum| self.increment(function, sum)),
         }
     }
 
@@ -58,6 +59,25 @@ impl Peepholes for Arm {
         };
         builder[joined].access = builder[transfer].access;
         true
+    }
+
+    fn join_pair(&self, builder: &mut Builder, low: Inst, high: Inst) -> bool {
+        vectors::join_quads(builder, low, high)
+    }
+
+    fn steppable_address(&self, function: &Function, inst: Inst) -> Option<Reg> {
+        vectors::steppable_address(function, inst).filter(|_| self.has(Features::NEON))
+    }
+
+    fn register_sum(&self, function: &Function, inst: Inst) -> Option<[Reg; 2]> {
+        match (function[inst].opcode(), function.inputs(inst)) {
+            (ADD, &[Operand::Reg(a, _), Operand::Reg(b, _), Operand::Imm(0), Operand::Imm(_)]) => Some([a, b]),
+            _ => None,
+        }
+    }
+
+    fn join_step(&self, builder: &mut Builder, access: Inst, next: Reg, stride: Option<Reg>) {
+        vectors::join_step(builder, access, next, stride);
     }
 
     fn set_flags_early(&self, function: &mut Function, earlier: Inst, compare: Inst) -> bool {

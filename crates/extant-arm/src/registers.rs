@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use extant_mir::{ClassDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units, op};
 
-use crate::table;
+use crate::{neon, table};
 
 /// The general register `r{number}`.
 pub const fn r(number: u16) -> PhysReg {
@@ -47,18 +47,37 @@ pub const SPR: RegClass = RegClass(1);
 pub const DPR: RegClass = RegClass(2);
 /// Q registers.
 pub const QPR: RegClass = RegClass(3);
+/// The D registers that are made of S registers. Only their lanes of 32 bits can be multiplied by.
+pub const DPR_SINGLES: RegClass = RegClass(4);
+/// The Q registers that are made of those.
+pub const QPR_SINGLES: RegClass = RegClass(5);
+/// The D registers whose lanes of 16 bits can be multiplied by.
+pub const DPR_LOW: RegClass = RegClass(6);
+/// The Q registers that are made of those.
+pub const QPR_LOW: RegClass = RegClass(7);
+
+/// The classes after those: groups of consecutive registers, by name, the class of the members, and their number.
+const GROUPS: [(&str, RegClass, u16); 5] =
+    [("dpr3", DPR, 3), ("dpr4", DPR, 4), ("qpr2", QPR, 2), ("qpr3", QPR, 3), ("qpr4", QPR, 4)];
+
+/// The class for `count` consecutive vectors of `ty`, from one to four.
+pub fn group_class(ty: Ty, count: usize) -> RegClass {
+    let members = class_for(ty);
+    match GROUPS.iter().position(|group| (group.1, usize::from(group.2)) == (members, count)) {
+        Some(index) => RegClass(QPR_LOW.0 + 1 + index as u8),
+        None if count == 1 => members,
+        None => QPR,
+    }
+}
 
 /// The units of the general registers `first` to `last`.
 pub const fn r_units(first: u32, last: u32) -> Units {
     (2 << last) - (1 << first)
 }
 
-/// The units of the D registers `first` to `last`.
+/// The units of the D registers `first` to `last`. Each has two, even if it has no S registers.
 pub const fn d_units(first: u32, last: u32) -> Units {
-    const fn start(number: u32) -> u32 {
-        if number < 16 { 16 + 2 * number } else { 32 + number }
-    }
-    (1 << start(last + 1)) - (1 << start(first))
+    (1 << (18 + 2 * last)) - (1 << (16 + 2 * first))
 }
 
 /// What a callee must preserve. The link register is saved like one of these.
@@ -99,20 +118,43 @@ fn describe() -> Machine {
 
     // Registers that need no saving come first.
     let class = |name, registers, superclass, bytes| ClassDesc { name, registers, superclass, bytes };
-    let classes = vec![
+    let mut classes = vec![
         class("gpr", [12, 3, 2, 1, 0, 14].into_iter().chain(4..12).map(r).collect(), GPR, 4),
         class("spr", (0..32).map(s).collect(), SPR, 4),
         class("dpr", (16..32).chain(0..16).map(d).collect(), DPR, 8),
         class("qpr", (8..16).chain(0..8).map(q).collect(), QPR, 16),
+        class("dpr_singles", (0..16).map(d).collect(), DPR, 8),
+        class("qpr_singles", (0..8).map(q).collect(), QPR, 16),
+        class("dpr_low", (0..8).map(d).collect(), DPR, 8),
+        class("qpr_low", (0..4).map(q).collect(), QPR, 16),
     ];
+    for (name, members, count) in GROUPS {
+        let group = add_groups(&mut registers, &classes[usize::from(members.0)], RegClass(classes.len() as u8), count);
+        classes.push(ClassDesc { name, ..group });
+    }
     Machine {
         name: "arm",
         word: Ty::I32,
         registers,
         classes,
-        tables: &[op::DESCRIPTIONS, table::DESCRIPTIONS],
+        tables: &[op::DESCRIPTIONS, table::DESCRIPTIONS, neon::table::DESCRIPTIONS],
         class_for,
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,
     }
+}
+
+/// Adds each run of `count` consecutive `members` as a register, and describes their class, which is `class`.
+fn add_groups(registers: &mut Vec<RegDesc>, members: &ClassDesc, class: RegClass, count: u16) -> ClassDesc {
+    let mut groups = Vec::new();
+    for &first in members.registers.iter().filter(|first| members.registers.contains(&PhysReg(first.0 + count - 1))) {
+        let parts: Vec<PhysReg> = (first.0..first.0 + count).map(PhysReg).collect();
+        let described = || parts.iter().map(|part| &registers[usize::from(part.0)]);
+        let name = described().map(|part| &*part.name).collect::<Vec<_>>().join("_");
+        let units = described().map(|part| part.units).sum();
+        let RegDesc { encoding, dwarf, .. } = registers[usize::from(first.0)];
+        groups.push(PhysReg(registers.len() as u16));
+        registers.push(RegDesc { name, encoding, dwarf, units, class, parts });
+    }
+    ClassDesc { name: members.name, registers: groups, superclass: class, bytes: members.bytes * u32::from(count) }
 }

@@ -269,27 +269,27 @@ extant_mir::instructions! {
     // Floats.
 
     /// `a + b`.
-    VADD [] = float("vadd{s} {0}, {1}, {2}", 0xee30_0a00, &[F(VD), F(VN), F(VM)]);
+    FADD [] = float("vadd{s} {0}, {1}, {2}", 0xee30_0a00, &[F(VD), F(VN), F(VM)]);
     /// `a - b`.
-    VSUB [] = float("vsub{s} {0}, {1}, {2}", 0xee30_0a40, &[F(VD), F(VN), F(VM)]);
+    FSUB [] = float("vsub{s} {0}, {1}, {2}", 0xee30_0a40, &[F(VD), F(VN), F(VM)]);
     /// `a * b`.
-    VMUL [] = float("vmul{s} {0}, {1}, {2}", 0xee20_0a00, &[F(VD), F(VN), F(VM)]);
+    FMUL [] = float("vmul{s} {0}, {1}, {2}", 0xee20_0a00, &[F(VD), F(VN), F(VM)]);
     /// `a / b`.
-    VDIV [TRAPS] = float("vdiv{s} {0}, {1}, {2}", 0xee80_0a00, &[F(VD), F(VN), F(VM)]);
+    FDIV [TRAPS] = float("vdiv{s} {0}, {1}, {2}", 0xee80_0a00, &[F(VD), F(VN), F(VM)]);
     /// `a + b * c`, rounded twice.
-    VMLA [TIED] = float("vmla{s} {0}, {2}, {3}", 0xee00_0a00, ACCUMULATE);
+    FMLA [TIED] = float("vmla{s} {0}, {2}, {3}", 0xee00_0a00, ACCUMULATE);
     /// `a - b * c`, rounded twice.
-    VMLS [TIED] = float("vmls{s} {0}, {2}, {3}", 0xee00_0a40, ACCUMULATE);
+    FMLS [TIED] = float("vmls{s} {0}, {2}, {3}", 0xee00_0a40, ACCUMULATE);
     /// `a + b * c`, rounded once.
-    VFMA [TIED] = float("vfma{s} {0}, {2}, {3}", 0xeea0_0a00, ACCUMULATE);
+    FMA [TIED] = float("vfma{s} {0}, {2}, {3}", 0xeea0_0a00, ACCUMULATE);
     /// `a`.
     VMOV [] = float("vmov{s} {0}, {1}", 0xeeb0_0a40, &[F(VD), F(VM)]);
     /// Clears the sign.
-    VABS [] = float("vabs{s} {0}, {1}", 0xeeb0_0ac0, &[F(VD), F(VM)]);
+    FABS [] = float("vabs{s} {0}, {1}", 0xeeb0_0ac0, &[F(VD), F(VM)]);
     /// Flips the sign.
-    VNEG [] = float("vneg{s} {0}, {1}", 0xeeb1_0a40, &[F(VD), F(VM)]);
+    FNEG [] = float("vneg{s} {0}, {1}", 0xeeb1_0a40, &[F(VD), F(VM)]);
     /// The square root.
-    VSQRT [TRAPS] = float("vsqrt{s} {0}, {1}", 0xeeb1_0ac0, &[F(VD), F(VM)]);
+    FSQRT [TRAPS] = float("vsqrt{s} {0}, {1}", 0xeeb1_0ac0, &[F(VD), F(VM)]);
     /// [`MOV_IF`] for floats.
     VMOV_IF [READS_FLAGS TIED] = float("vmov{3}{s} {0}, {2}", 0x0eb0_0a40, &[F(VD), Same(0), F(VM), Test]);
     /// A simple float constant.

@@ -1,6 +1,6 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::calls::call_runtime;
+use extant_codegen::calls::{Regs, call_runtime};
 use extant_codegen::translate::{Translation, VaList, save_under_stack_arguments, step_va_pointer};
 use extant_mir::{Access, AtomicOp, Builder, Operand, PhysReg, Reg, Ty, op};
 
@@ -19,7 +19,8 @@ impl Translation for Arm {
     }
 
     fn block_types(&self) -> &'static [Ty] {
-        &[Ty::I32, Ty::I16, Ty::I8]
+        const ALL: &[Ty] = &[Ty::I8.with_lanes(16), Ty::I8.with_lanes(8), Ty::I32, Ty::I16, Ty::I8];
+        if self.has(Features::NEON) { ALL } else { &ALL[2..] }
     }
 
     fn has_unaligned_access(&self) -> bool {
@@ -92,6 +93,10 @@ impl Translation for Arm {
             ('w' | 't' | 'x', ..=64) => Some(Ty::F64),
             _ => None,
         }
+    }
+
+    fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
+        self.vector_intrinsic(builder, name, args, results)
     }
 
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {

@@ -26,6 +26,23 @@ pub const fn variant(shape: Shape, bits: u32, text: &'static str) -> Variant {
 /// The variants of an instruction that has no shape.
 pub const SHAPELESS: &[Variant] = &[variant(Shape::NONE, 0, "")];
 
+/// The variants from `start` up to `end`.
+pub const fn subrange(variants: &'static [Variant], start: usize, end: usize) -> &'static [Variant] {
+    variants.split_at(end).0.split_at(start).1
+}
+
+/// Defines one macro for each layout of operands that many instructions share. Each calls the table's own `form`.
+#[macro_export]
+macro_rules! layouts {
+    ($d:tt $($layout:ident: $operands:literal, $fields:expr;)*) => {$(
+        macro_rules! $layout {
+            ($d mnemonic:literal, $d bits:literal, $d variants:ident) => {
+                form(concat!($d mnemonic, $operands), $d bits, $d variants, &$fields)
+            };
+        }
+    )*};
+}
+
 /// A way in which one or more consecutive operands are encoded and written.
 pub trait Field: Copy + Sync + 'static {
     /// How many operands it takes.

@@ -19,6 +19,7 @@ pub mod layout;
 pub mod legalize;
 pub mod module;
 mod motion;
+pub mod neon;
 pub mod nzcv;
 pub mod peephole;
 pub mod pipeline;

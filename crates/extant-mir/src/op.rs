@@ -20,7 +20,8 @@ crate::instructions! {
     KNOWN_SEXT [];
     /// `value =` whatever the register holds.
     UNDEFINED [CHEAP];
-    /// `part = whole, #index`: one of the [parts](crate::RegDesc::parts) of a register.
+    /// `part... = whole, #index`: the [parts](crate::RegDesc::parts) of a register from `index` on. The readers of a
+    /// lone one may look into the whole instead; several take its place.
     EXTRACT_PART [];
     /// `whole = part...`: the lowest parts of a register; the rest is undefined.
     GROUP [];

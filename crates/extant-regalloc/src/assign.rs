@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 use extant_mir::{PhysReg, RegClass, Units};
 use smallvec::SmallVec;
 
+use crate::kin::Kinship;
 use crate::liveness::Liveness;
 use crate::occupancy::Occupancy;
 use crate::order::{Order, Point};
@@ -58,6 +59,7 @@ pub struct Assignment {
     /// Pieces that have failed once, by their traffic.
     deferred: BinaryHeap<(u32, PieceId)>,
     regions: Regions,
+    pub kinship: Kinship,
 }
 
 /// One run of the main loop.
@@ -77,6 +79,10 @@ impl Assigner<'_> {
     pub fn run(&mut self, uses: &Uses, liveness: &Liveness) -> Result<(), Point> {
         self.budget = BUDGET.0 * self.order.end() as usize + BUDGET.1;
         self.add_webs(uses, liveness);
+        if !uses.links.is_empty() {
+            self.place_kin(&uses.links);
+        }
+        self.enqueue_webs();
         loop {
             let state = &mut *self.state;
             let next = state.urgent.pop().map(|entry| entry.1).or_else(|| state.local.pop());
@@ -102,13 +108,15 @@ impl Assigner<'_> {
             }
             let is_coalesced = |used: &Use| matches!((used.kind, used.hint), (Kind::MoveIn | Kind::MoveOut, Hint::Like(other)) if webs.leader(other) == web);
             let all_uses = webs.members(web).flat_map(|value| uses.of(value)).copied();
-            let piece = self.state.pieces.add_web(
-                self.order,
-                values,
-                web,
-                segments,
-                all_uses.filter(|used| !is_coalesced(used)),
-            );
+            self.state.pieces.add_web(self.order, values, web, segments, all_uses.filter(|used| !is_coalesced(used)));
+        }
+    }
+
+    fn enqueue_webs(&mut self) {
+        for piece in self.state.pieces.all() {
+            if self.state.pieces[piece].register.is_some() {
+                continue;
+            }
             if self.is_local(piece) && !self.state.pieces[piece].has_fixed_hint && !self.is_group(piece) {
                 self.state.local.push(piece);
             } else {

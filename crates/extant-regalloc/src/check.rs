@@ -232,7 +232,10 @@ impl<'a> Checker<'a> {
                 op::UNDEFINED => return None,
                 op::COPY if !self.is_essential(inst) => (inputs[0].reg(), unit),
                 op::PHI if inputs.len() == 2 => (inputs[0].reg(), unit),
-                op::EXTRACT_PART => (inputs[0].reg(), unit + inputs[1].imm() as u8 * width_of(reg)),
+                op::EXTRACT_PART => {
+                    let place = self.before.result_regs(inst).position(|result| result == reg)?;
+                    (inputs[0].reg(), unit + (inputs[1].imm() as u8 + place as u8) * width_of(reg))
+                }
                 op::GROUP => {
                     let width = width_of(inputs[0].reg());
                     (inputs.get((unit / width) as usize)?.reg(), unit % width)

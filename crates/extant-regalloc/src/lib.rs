@@ -11,6 +11,7 @@ mod assign;
 mod check;
 mod connect;
 mod homes;
+mod kin;
 mod liveness;
 mod occupancy;
 mod order;

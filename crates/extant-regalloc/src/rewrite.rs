@@ -165,22 +165,34 @@ impl Rewriter<'_> {
                     self.function.erase(inst);
                 }
             }
+            (op::EXTRACT_PART, &[ref results @ .., whole, first]) => {
+                let parts = &machine.register(whole.phys()).parts[first.imm() as usize..];
+                let moves: SmallVec<[_; 4]> = parts.iter().copied().zip(results.iter().map(|to| to.phys())).collect();
+                self.replace_by_moves(inst, step, &moves);
+            }
             (op::COPY, &[Operand::Phys(to), Operand::Phys(from)])
                 if self.registers.units(to) & self.registers.units(from) != 0 =>
             {
-                let mut sequencer = Sequencer::default();
-                let family = self.registers.family(machine.register(to).class);
-                sequencer.add(self.registers, Move { from: Home::Register(from), to: Home::Register(to), family });
-                if !sequencer.is_empty() {
-                    let busy = self.busy.over(step..step + 2) | self.unsaved;
-                    let builder = self.function.before(inst);
-                    sequencer.run(&mut Workshop { builder, registers: self.registers, slots: self.slots, busy });
-                    self.function.frame.written |= sequencer.written;
-                }
-                self.function.erase(inst);
+                self.replace_by_moves(inst, step, &[(from, to)]);
             }
             _ => {}
         }
+    }
+
+    /// Replaces `inst` by moves, each from one register to another, that happen at once.
+    fn replace_by_moves(&mut self, inst: Inst, step: Point, moves: &[(PhysReg, PhysReg)]) {
+        let mut sequencer = Sequencer::default();
+        for &(from, to) in moves {
+            let family = self.registers.family(self.registers.machine.register(to).class);
+            sequencer.add(self.registers, Move { from: Home::Register(from), to: Home::Register(to), family });
+        }
+        if !sequencer.is_empty() {
+            let busy = self.busy.over(step..step + 2) | self.unsaved;
+            let builder = self.function.before(inst);
+            sequencer.run(&mut Workshop { builder, registers: self.registers, slots: self.slots, busy });
+            self.function.frame.written |= sequencer.written;
+        }
+        self.function.erase(inst);
     }
 
     fn emit_moves(&mut self, position: Position, cause: Inst, busy: Units) {

@@ -74,6 +74,15 @@ pub struct Affinity {
     pub frequency: f32,
 }
 
+/// A value that a move puts into a wider one, or takes out of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    pub whole: Value,
+    pub part: Value,
+    pub index: u8,
+    pub frequency: f32,
+}
+
 /// How an input gets to its instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Route {
@@ -142,6 +151,8 @@ pub struct Uses {
     pairs: Vec<(u32, Use)>,
     /// The moves that joining two values would save.
     pub affinities: Vec<Affinity>,
+    /// The moves that putting one value within another would save.
+    pub links: Vec<Link>,
     /// The point at which each call that may return twice clobbers.
     pub second_returns: Vec<Point>,
 }
@@ -173,6 +184,7 @@ impl Collector<'_> {
         let (function, order) = (self.function, self.order);
         self.uses.pairs.clear();
         self.uses.affinities.clear();
+        self.uses.links.clear();
         self.uses.second_returns.clear();
         self.occupancy.reset(order.end());
         for rank in order.ranks() {
@@ -208,6 +220,12 @@ impl Collector<'_> {
     fn join(&mut self, from: Value, to: Value, frequency: f32) {
         if !self.values[from].is_free() {
             self.uses.affinities.push(Affinity { values: [from, to], frequency });
+        }
+    }
+
+    fn link(&mut self, whole: Value, part: Value, index: u8) {
+        if !self.values[part].is_free() {
+            self.uses.links.push(Link { whole, part, index, frequency: self.frequency });
         }
     }
 
@@ -264,6 +282,7 @@ impl Collector<'_> {
                 Some(Route::Grouped(value, whole, part)) => {
                     self.deliver(value, step, Hint::PartOf(whole, part));
                     self.require_part(whole, part, self.values[value].family);
+                    self.link(whole, value, part);
                 }
             }
         }
@@ -293,14 +312,13 @@ impl Collector<'_> {
         match opcode {
             op::COPY => Hint::Like(value),
             op::GROUP => Hint::Around(value, 0),
-            _ if other == 0 => Hint::Around(value, operands[2].imm() as u8),
-            _ => Hint::PartOf(value, operands[2].imm() as u8),
+            _ => Hint::Around(value, self.function.inputs(inst)[1].imm() as u8),
         }
     }
 
     fn results(&mut self, inst: Inst, step: Point) {
         let function = self.function;
-        for &result in function.results(inst) {
+        for (place, &result) in function.results(inst).iter().enumerate() {
             let Operand::Reg(reg, constraint) = result else { continue };
             let value = self.values.of(reg);
             let is_narrow = self.is_narrow(reg) || function[inst].opcode() == op::GROUP;
@@ -319,10 +337,14 @@ impl Collector<'_> {
                     self.add(value, step, Kind::Hold, Hint::Like(input), is_narrow);
                 }
                 _ if self.values[value].is_free() => {}
+                _ if function[inst].opcode() == op::EXTRACT_PART => {
+                    let (whole, part) =
+                        (self.values.of(function.input(inst, 0)), function.inputs(inst)[1].imm() as u8 + place as u8);
+                    self.require_part(whole, part, function.class(reg));
+                    self.link(whole, value, part);
+                    self.add(value, step + 1, Kind::Write, Hint::PartOf(whole, part), is_narrow);
+                }
                 _ => {
-                    if let Birth::Part(whole, part) = self.values[value].birth {
-                        self.require_part(whole, part, function.class(reg));
-                    }
                     let defined = self.values[value].defined;
                     let kind = if defined == step { Kind::Hold } else { Kind::Write };
                     self.add(value, defined, kind, self.copy_hint(inst, 1), is_narrow);

@@ -157,7 +157,7 @@ impl Values {
                     op::PHI => (Birth::Phi, step),
                     op::GROUP => (Birth::Computed, step),
                     op::UNDEFINED => (Birth::Undefined, step + 1),
-                    op::EXTRACT_PART => {
+                    op::EXTRACT_PART if function.results(inst).len() == 1 => {
                         (Birth::Part(self.of(function.input(inst, 0)), function.inputs(inst)[1].imm() as u8), step + 1)
                     }
                     _ if class == family && can_repeat(function, inst) => (Birth::Cheap, step + 1),

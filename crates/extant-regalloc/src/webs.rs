@@ -129,7 +129,8 @@ impl Webs {
     }
 }
 
-fn overlap(mut many: &[Segment], few: &[Segment]) -> bool {
+/// Whether two sorted lists share a point.
+pub fn overlap(mut many: &[Segment], few: &[Segment]) -> bool {
     few.iter().any(|segment| {
         many = &many[many.partition_point(|other| other.end <= segment.start)..];
         many.first().is_some_and(|other| other.start < segment.end)

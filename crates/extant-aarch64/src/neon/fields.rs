@@ -2,6 +2,7 @@
 
 use extant_codegen::emit::Printer;
 use extant_codegen::forms::{self, Dice, place};
+use extant_codegen::neon::bytes_from_mask;
 use extant_mir::{Operand, Shape};
 
 use crate::fields::{number, print_float, print_general, sample_general};
@@ -140,10 +141,7 @@ impl forms::Field for Field {
                 write!(text, "#{}", imm(0));
             }
             Field::FilledByte => write!(text, "#{}, msl #{}", imm(0), imm(1)),
-            Field::ByteMask => {
-                let bytes = std::array::from_fn(|byte| (imm(0) >> byte & 1) as u8 * 0xff);
-                write!(text, "#{:#x}", u64::from_le_bytes(bytes));
-            }
+            Field::ByteMask => write!(text, "#{:#x}", bytes_from_mask(imm(0))),
             Field::Float => write!(text, "#{:.8}", immediates::float_value(imm(0) as u32)),
             Field::List(count) => print_list(operands[0], count, text, |v, text| print_vector(v, total, bits, text)),
             Field::Table(count) => print_list(operands[0], count, text, |v, text| print_vector(v, 128, 8, text)),

@@ -4,6 +4,7 @@
 //! opcode says exactly becomes that, so that selection can fold high halves and accumulators into it.
 
 use extant_codegen::calls::Regs;
+use extant_codegen::neon::{generic_twin, is_legal};
 use extant_mir::op::*;
 use extant_mir::{Access, Builder, Opcode, Operand, Reg, Shape, Ty};
 use smallvec::{SmallVec, smallvec};
@@ -117,31 +118,6 @@ const REDUCTIONS: &[(&str, Opcode, Opcode)] = &[
     ("fminnmv", G_FMINNUM, G_FPEXT),
 ];
 
-/// The generic opcode that means the same, on the same operands.
-fn generic(opcode: Opcode) -> Option<Opcode> {
-    Some(match opcode {
-        VABS => G_ABS,
-        VSQADD => G_SADDSAT,
-        VUQADD => G_UADDSAT,
-        VSQSUB => G_SSUBSAT,
-        VUQSUB => G_USUBSAT,
-        VSMAX => G_SMAX,
-        VUMAX => G_UMAX,
-        VSMIN => G_SMIN,
-        VUMIN => G_UMIN,
-        VSABD => G_SABD,
-        VUABD => G_UABD,
-        VSMULL => G_SMULL,
-        VUMULL => G_UMULL,
-        VSADDLP => G_SADD_NEIGHBOURS,
-        VUADDLP => G_UADD_NEIGHBOURS,
-        VSQXTN => G_TRUNC_SSAT,
-        VUQXTN => G_TRUNC_USAT,
-        VSQXTUN => G_TRUNC_SUSAT,
-        _ => return None,
-    })
-}
-
 /// The name of the opcode, without its `V`, for the part of an intrinsic's name that follows its family.
 fn mnemonic(name: &str) -> String {
     let mut words = name.split('.');
@@ -174,10 +150,6 @@ pub fn translate(builder: &mut Builder, features: Features, name: &str, args: &[
         Load(count) | LoadLane(count) | Store(count) | StoreLane(count) => call.access(signature, opcode, count),
         _ => call.value(signature, opcode).map(|result| smallvec![result]),
     }
-}
-
-fn is_legal(ty: Ty) -> bool {
-    ty.lanes() > 1 && matches!(ty.total_bits(), 64 | 128) && matches!(ty.bits(), 8 | 16 | 32 | 64)
 }
 
 /// The shape of `ty`, if `opcode` comes in it.
@@ -213,7 +185,7 @@ impl Call<'_, '_> {
     /// `opcode` in the shape of `shaped`, or its generic twin.
     fn emit(&mut self, opcode: Opcode, shaped: Ty, ty: Ty, inputs: &[Operand]) -> Option<Reg> {
         let shape = shape_for(opcode, shaped)?;
-        Some(match generic(opcode).filter(|_| is_legal(ty) && !ty.is_float()) {
+        Some(match generic_twin(opcode, super::opcode_of).filter(|_| is_legal(ty) && !ty.is_float()) {
             Some(generic) => self.builder.value(generic, ty, inputs),
             None => self.builder.value_shaped(opcode, shape, ty, inputs),
         })

@@ -1,8 +1,9 @@
 //! Moving scalars into and out of lanes, and records into and out of fields.
 
+use extant_codegen::neon::{lane_load, movable_load};
 use extant_codegen::select::{Selector, VectorMatch, pack};
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Leaf, Operand, Properties, Reg, Shape, Ty};
+use extant_mir::{Builder, Inst, Leaf, Reg, Shape, Ty};
 use smallvec::SmallVec;
 
 use super::table::*;
@@ -17,26 +18,6 @@ fn in_vector_register(s: &Selector, ty: Ty, scalar: Reg) -> Option<(Reg, i64)> {
         Some([vector, index]) => Some((vector, s.constant(index)? * i64::from(s.ty(vector).bits() / ty.bits()))),
         None => s.ty(scalar).is_float().then_some((scalar, 0)),
     }
-}
-
-/// The load of one lane of `ty` that only `scalar`'s user here needs.
-fn lane_load(s: &Selector, ty: Ty, scalar: Reg) -> Option<Inst> {
-    s.sole(scalar).filter(|&load| {
-        matches!(s[load].opcode(), G_LOAD | G_ZEXTLOAD | G_SEXTLOAD)
-            && s[load].access.is_simple()
-            && s[load].access.bytes * 8 == ty.bits()
-    })
-}
-
-/// A [`lane_load`] that can wait until `user`, from an address that is in a register anyway.
-fn movable_load(s: &Selector, ty: Ty, scalar: Reg, user: Inst) -> Option<Inst> {
-    const FURTHEST: usize = 64;
-    let load = lane_load(s, ty, scalar)?;
-    let address = s.input(load, 0);
-    let is_in_register = s.leaf(address).is_none() && s.address_terms(address).is_none();
-    let earlier = std::iter::successors(s.previous(user), |&inst| s.previous(inst)).take(FURTHEST);
-    let mut passed = earlier.take_while(|&inst| !s[inst].has(Properties::STORES) && !s[inst].has_effects());
-    (is_in_register && passed.any(|inst| inst == load)).then_some(load)
 }
 
 pub fn splat(s: &mut Selector, inst: Inst) {
@@ -214,9 +195,7 @@ pub fn group(builder: &mut Builder, vectors: &[Reg]) -> Reg {
 
 /// Defines `vectors` as the members of `group`.
 pub fn ungroup(builder: &mut Builder, vectors: &[Reg], group: Reg) {
-    for (index, &vector) in (0..).zip(vectors) {
-        builder.emit(EXTRACT_PART, vector, (group, Operand::Imm(index)));
-    }
+    builder.emit(EXTRACT_PART, vectors, (group, 0));
 }
 
 pub fn fields(s: &mut Selector, inst: Inst) {

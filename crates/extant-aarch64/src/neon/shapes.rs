@@ -1,6 +1,6 @@
 //! The sets of arrangements that vector instructions come in, with the bits that spell each.
 
-use extant_codegen::forms::{Variant, variant};
+use extant_codegen::forms::{Variant, subrange, variant};
 use extant_mir::Shape;
 
 /// `lanes` of `bits`, spelled by `size` and the bit that marks a full register.
@@ -27,41 +27,37 @@ const fn lanes([b, h, s, d]: [u32; 4]) -> [Variant; 4] {
     [variant(Shape::S8, b, "b"), variant(Shape::S16, h, "h"), variant(Shape::S32, s, "s"), variant(Shape::S64, d, "d")]
 }
 
-const fn between(variants: &'static [Variant], start: usize, end: usize) -> &'static [Variant] {
-    variants.split_at(end).0.split_at(start).1
-}
-
 // Most instructions spell the lane width in bits 22 and 23.
 pub const BHSD: &[Variant] = &all([0, 1 << 22, 2 << 22, 3 << 22]);
-pub const BHS: &[Variant] = between(BHSD, 0, 6);
-pub const BH: &[Variant] = between(BHSD, 0, 4);
-pub const B: &[Variant] = between(BHSD, 0, 2);
-pub const HS: &[Variant] = between(BHSD, 2, 6);
-pub const S: &[Variant] = between(BHSD, 4, 6);
+pub const BHS: &[Variant] = subrange(BHSD, 0, 6);
+pub const BH: &[Variant] = subrange(BHSD, 0, 4);
+pub const B: &[Variant] = subrange(BHSD, 0, 2);
+pub const HS: &[Variant] = subrange(BHSD, 2, 6);
+pub const S: &[Variant] = subrange(BHSD, 4, 6);
 pub const ACROSS: &[Variant] = &[BHSD[0], BHSD[1], BHSD[2], BHSD[3], BHSD[5]];
 pub const POLYNOMIAL: &[Variant] = &[BHSD[0], BHSD[1], arranged(1, 64, 3 << 22), BHSD[6]];
 
 // Floats spell it in bit 22.
-pub const FLOATS: &[Variant] = between(&all([0, 0, 0, 1 << 22]), 4, 7);
-pub const NARROW_FLOATS: &[Variant] = between(&all([0, 0, 1 << 22, 0]), 2, 6);
+pub const FLOATS: &[Variant] = subrange(&all([0, 0, 0, 1 << 22]), 4, 7);
+pub const NARROW_FLOATS: &[Variant] = subrange(&all([0, 0, 1 << 22, 0]), 2, 6);
 pub const TWO_FLOATS: &[Variant] = &[FLOATS[0], FLOATS[2]];
 
 // Shifts spell it with the amount, and logic not at all.
 pub const UNSIZED: &[Variant] = &all([0; 4]);
-pub const UNSIZED_BHS: &[Variant] = between(UNSIZED, 0, 6);
-pub const UNSIZED_S: &[Variant] = between(UNSIZED, 4, 6);
+pub const UNSIZED_BHS: &[Variant] = subrange(UNSIZED, 0, 6);
+pub const UNSIZED_S: &[Variant] = subrange(UNSIZED, 4, 6);
 pub const ONLY_16B: &[Variant] = &[variant(Shape::new(16, 8), 0, "")];
 pub const ONLY_4S: &[Variant] = &[variant(Shape::new(4, 32), 0, "")];
 pub const ONLY_2D: &[Variant] = &[variant(Shape::new(2, 64), 0, "")];
 
-pub const IMMEDIATES: &[Variant] = between(&all([0xe000, 0x8000, 0, 0]), 0, 6);
-pub const WIDE_IMMEDIATES: &[Variant] = between(IMMEDIATES, 2, 6);
-pub const FLOAT_IMMEDIATES: &[Variant] = between(&all([0, 0, 0, 1 << 29]), 4, 7);
+pub const IMMEDIATES: &[Variant] = subrange(&all([0xe000, 0x8000, 0, 0]), 0, 6);
+pub const WIDE_IMMEDIATES: &[Variant] = subrange(IMMEDIATES, 2, 6);
+pub const FLOAT_IMMEDIATES: &[Variant] = subrange(&all([0, 0, 0, 1 << 29]), 4, 7);
 
 const LANE_SIZES: [u32; 4] = [1 << 16, 2 << 16, 4 << 16, 8 << 16];
 pub const LANES: &[Variant] = &lanes(LANE_SIZES);
-pub const LANES_BH: &[Variant] = between(LANES, 0, 2);
-pub const LANES_BHS: &[Variant] = between(LANES, 0, 3);
+pub const LANES_BH: &[Variant] = subrange(LANES, 0, 2);
+pub const LANES_BHS: &[Variant] = subrange(LANES, 0, 3);
 pub const LANES_OUT: &[Variant] = &lanes([1 << 16, 2 << 16, 4 << 16, 1 << 30 | 8 << 16]);
 
 /// `{s}` is the lane's letter.

@@ -18,18 +18,7 @@ const fn form(
     Form { template, bits, variants, fields }
 }
 
-/// Defines one macro for each layout of operands that many instructions share.
-macro_rules! layouts {
-    ($d:tt $($layout:ident: $operands:literal, $fields:expr;)*) => {$(
-        macro_rules! $layout {
-            ($d mnemonic:literal, $d bits:literal, $d variants:ident) => {
-                form(concat!($d mnemonic, $operands), $d bits, $d variants, &$fields)
-            };
-        }
-    )*};
-}
-
-layouts! {$
+extant_codegen::layouts! {$
     unary: " {0}, {1}", [V(0), V(5)];
     binary: " {0}, {1}, {2}", [V(0), V(5), V(16)];
     accumulate: " {0}, {2}, {3}", [V(0), Same, V(5), V(16)];

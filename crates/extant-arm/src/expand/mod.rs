@@ -9,7 +9,9 @@ use extant_codegen::nzcv::Cond;
 use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
 
 pub use self::transfers::join_transfers;
-use crate::registers::{DPR, GPR, LR, PC, SPR, r};
+use crate::neon::peepholes::without_step_result;
+use crate::neon::table::{VMOV_Q_IF, VORR};
+use crate::registers::{DPR, GPR, LR, PC, QPR, SPR, r};
 use crate::table::*;
 use crate::{Arm, Features, immediates};
 
@@ -49,6 +51,12 @@ impl Arm {
             }
             FCMP => compare_floats(b, inst),
             ATOMIC_LOOP | CAS_LOOP | CAS_PAIR_LOOP => self.atomic_loop(b, inst),
+            VMOV_Q_IF => {
+                let halves = |index| &b.function.machine.register(operand(b, index).phys()).parts;
+                let (moves, cond) = (halves(0).iter().zip(halves(2)), operand(b, 3));
+                moves.for_each(|(&to, &from)| _ = b.emit_shaped(VMOV_IF, Shape::S64, to, (to, from, cond)));
+            }
+            opcode if opcode.table() == 2 => return !without_step_result(b, inst),
             _ => return slots::resolve(b, inst, layout),
         }
         false
@@ -70,6 +78,7 @@ fn copy(b: &mut Builder, to: PhysReg, from: PhysReg) {
         GPR => _ = b.emit(MOV, to, (from, 0, 0)),
         SPR => _ = b.emit_shaped(VMOV, Shape::S32, to, from),
         DPR => _ = b.emit_shaped(VMOV, Shape::S64, to, from),
+        QPR => _ = b.emit_shaped(VORR, Shape::new(16, 8), to, (from, from)),
         _ => destination.parts.iter().zip(&source.parts).for_each(|(&to, &from)| copy(b, to, from)),
     }
 }

@@ -4,11 +4,11 @@
 //! borrows a register, by pushing it.
 
 use extant_codegen::frame::{Base, FrameLayout};
-use extant_mir::{Access, Builder, Inst, Operand, PhysReg, Properties, Shape, op};
+use extant_mir::{Access, Builder, Inst, Operand, PhysReg, Properties, RegDesc, Shape, op};
 
 use super::add_constant;
 use crate::fields::{Field, Reach, mode};
-use crate::registers::{DPR, FP, GPR, SP, SPR, r};
+use crate::registers::{FP, GPR, SP, SPR, d, r};
 use crate::table::*;
 
 /// Replaces the slot in `inst`, if it has one, and says whether the instruction is to stay.
@@ -53,13 +53,15 @@ pub fn spill_or_reload(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
         unreachable!("a spill names a register and a slot")
     };
     let machine = b.machine;
-    let (members, load, store, shape) = match machine.register(register).class {
-        GPR => (&[register][..], LDR, STR, Shape::NONE),
-        SPR => (&[register][..], VLDR, VSTR, Shape::S32),
-        DPR => (&[register][..], VLDR, VSTR, Shape::S64),
-        _ => (&machine.register(register).parts[..], VLDR, VSTR, Shape::S64),
+    let RegDesc { class, encoding, .. } = *machine.register(register);
+    let (load, store, shape) = match class {
+        GPR => (LDR, STR, Shape::NONE),
+        SPR => (VLDR, VSTR, Shape::S32),
+        _ => (VLDR, VSTR, Shape::S64),
     };
-    for (&member, offset) in members.iter().zip((offset..).step_by(8)) {
+    for index in 0..machine.class(class).bytes.div_ceil(8) as u16 {
+        let member = if shape == Shape::S64 { d(u16::from(encoding) + index) } else { register };
+        let offset = offset + 8 * i64::from(index);
         let slot = Operand::Slot(slot, offset);
         let access = match b[inst].opcode() {
             op::SPILL => b.emit_shaped(store, shape, (), (member, slot, 0, 0)),

@@ -12,12 +12,12 @@ pub fn select(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
     let inputs = s.copied_inputs(inst);
     match s[inst].opcode() {
         G_FADD | G_FSUB => add_or_subtract(s, inst),
-        G_FMUL => define_shaped(s, inst, VMUL, &inputs[..]),
-        G_FDIV => define_shaped(s, inst, VDIV, &inputs[..]),
-        G_FNEG => define_shaped(s, inst, VNEG, &inputs[..]),
-        G_FABS => define_shaped(s, inst, VABS, &inputs[..]),
-        G_FSQRT => define_shaped(s, inst, VSQRT, &inputs[..]),
-        G_FMA => define_shaped(s, inst, VFMA, (inputs[2], inputs[0], inputs[1])),
+        G_FMUL => define_shaped(s, inst, FMUL, &inputs[..]),
+        G_FDIV => define_shaped(s, inst, FDIV, &inputs[..]),
+        G_FNEG => define_shaped(s, inst, FNEG, &inputs[..]),
+        G_FABS => define_shaped(s, inst, FABS, &inputs[..]),
+        G_FSQRT => define_shaped(s, inst, FSQRT, &inputs[..]),
+        G_FMA => define_shaped(s, inst, FMA, (inputs[2], inputs[0], inputs[1])),
         G_FPEXT => same_inputs(s, inst, VCVT_WIDEN),
         G_FPTRUNC => same_inputs(s, inst, VCVT_NARROW),
         G_BITCAST => match (s.ty(s.result(inst)), s.ty(inputs[0].reg())) {
@@ -52,7 +52,7 @@ fn add_or_subtract(s: &mut Selector, inst: Inst) {
     let orders = &s.both_ways(inst)[..1 + usize::from(is_sum)];
     let found = orders.iter().find_map(|&(addend, term)| Some((addend, s.pair(s.foldable(term, G_FMUL)?))));
     match found.filter(|&(addend, _)| s.use_count(addend) == 1) {
-        Some((addend, (a, b))) => define_shaped(s, inst, if is_sum { VMLA } else { VMLS }, (addend, a, b)),
-        None => define_shaped(s, inst, if is_sum { VADD } else { VSUB }, s.pair(inst)),
+        Some((addend, (a, b))) => define_shaped(s, inst, if is_sum { FMLA } else { FMLS }, (addend, a, b)),
+        None => define_shaped(s, inst, if is_sum { FADD } else { FSUB }, s.pair(inst)),
     }
 }

@@ -3,7 +3,7 @@
 use extant_codegen::Settings;
 use extant_codegen::calls::call_runtime;
 use extant_codegen::forms::float_to_byte;
-use extant_codegen::select::Selector;
+use extant_codegen::select::{Selector, pack};
 use extant_mir::{Builder, Inst, Leaf, Opcode, Operand, Reg, Shape, Symbol, TlsModel, Ty};
 
 use super::define;
@@ -42,6 +42,10 @@ impl Arm {
     pub(super) fn materialize_leaf(&self, builder: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings) {
         match leaf {
             Leaf::Constant(value) if builder.ty(result) == Ty::I32 => self.integer(builder, result, value),
+            Leaf::Constant(lane) if builder.ty(result).is_vector() => {
+                let bits = pack(builder.ty(result), std::iter::repeat(lane));
+                self.vector_constant(builder, result, bits, settings);
+            }
             Leaf::Constant(bits) => self.float(builder, result, bits),
             Leaf::Symbol(symbol, offset) => address_of(builder, result, symbol, offset, settings),
             Leaf::Slot(slot, offset) => _ = builder.emit(ADD, result, (Operand::Slot(slot, offset), 0, 0, 0)),
@@ -63,6 +67,12 @@ impl Arm {
         let ty = builder.ty(result);
         if let Some(byte) = float_to_byte(bits, ty.bits()).filter(|_| self.has(Features::VFP3)) {
             builder.emit_shaped(VMOV_IMM, Shape::of(ty), result, i64::from(byte));
+            return;
+        }
+        if ty == Ty::F64
+            && self.has(Features::NEON)
+            && self.vector_immediate(builder, result, u128::from(bits as u64)).is_some()
+        {
             return;
         }
         let mut word = |value: i64| {

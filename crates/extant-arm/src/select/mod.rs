@@ -13,14 +13,18 @@ use extant_codegen::{Settings, Unsupported};
 use extant_mir::op::*;
 use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Ty};
 
-use crate::Arm;
+pub use self::conditions::test;
+pub use self::memory::address;
 use crate::registers::{FP, SP};
 use crate::table::*;
+use crate::{Arm, neon};
 
 impl Selection for Arm {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
         match s[inst].opcode() {
-            _ if s.touches_vectors(inst) => return Err(s.unselectable(inst)),
+            _ if s.touches_vectors(inst) => self.select_vector(s, inst).ok_or_else(|| s.unselectable(inst))?,
+            G_STORE if neon::store_lane(self, s, inst).is_some() => {}
+            G_AND | G_SEXT_INREG if neon::extend_lane(s, inst).is_some() => {}
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(s, inst),
             G_STORE => self.store(s, inst),
             G_ADD => arithmetic::add(s, inst),

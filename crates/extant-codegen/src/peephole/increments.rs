@@ -3,30 +3,36 @@
 
 use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Properties, Reg, op};
 
+use rustc_hash::FxHashMap;
+
+use super::steps::Addend;
 use super::{Indexing, Peepholes};
 
-/// The first and the last use of a register in the block that was last scanned for it.
+/// The first and the last use of a register in the block that one scan went through.
 #[derive(Clone, Copy, Debug)]
-struct Uses {
-    block: Block,
+pub(super) struct Uses {
+    scan: u32,
     first: Inst,
     last: Inst,
     /// The last use that is not an increment.
-    last_other: Option<Inst>,
+    pub(super) last_other: Option<Inst>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Increments {
-    feeds_phi: Vec<bool>,
+    pub(super) feeds_phi: Vec<bool>,
     uses: Vec<Option<Uses>>,
-    position: Vec<u32>,
-    candidates: Vec<Inst>,
+    scans: u32,
+    pub(super) position: Vec<u32>,
+    pub(super) candidates: Vec<Inst>,
+    /// The additions of the block in which steps are being joined.
+    pub(super) sums: FxHashMap<(Reg, Addend), Inst>,
 }
 
 impl Increments {
     pub(super) fn start(&mut self, function: &Function, flow: &ControlFlow) {
         self.uses.clear();
-        self.uses.resize(function.reg_count(), None);
+        self.scans = 0;
         self.feeds_phi.clear();
         self.feeds_phi.resize(function.reg_count(), false);
         for phi in flow.cfg.order().iter().flat_map(|&block| function.phis(block)) {
@@ -43,46 +49,47 @@ impl Increments {
         self.scan(function, block);
         for index in (0..self.candidates.len()).rev() {
             let increment = self.candidates[index];
-            if !self.fold(function, block, increment, target) && self.feeds_phi[function.result(increment).index()] {
-                self.delay(function, block, increment, target);
+            if !self.fold(function, increment, target) && self.feeds_phi[function.result(increment).index()] {
+                self.delay(function, increment, target);
             }
         }
     }
 
-    fn scan(&mut self, function: &Function, block: Block) {
+    pub(super) fn scan(&mut self, function: &Function, block: Block) {
         self.position.resize(function.inst_count(), 0);
+        self.uses.resize(function.reg_count(), None);
+        self.scans += 1;
         let mut candidates = self.candidates.iter().peekable();
         for (position, inst) in function.insts(block).enumerate() {
             self.position[inst.index()] = position as u32;
             let is_other = candidates.next_if_eq(&&inst).is_none();
             for reg in function.input_regs(inst).filter(|_| function[inst].opcode() != op::PHI) {
-                let fresh = Uses { block, first: inst, last: inst, last_other: None };
-                let uses = self.uses_in(block, reg).unwrap_or(fresh);
+                let fresh = Uses { scan: self.scans, first: inst, last: inst, last_other: None };
+                let uses = self.uses_of(reg).unwrap_or(fresh);
                 self.uses[reg.index()] =
                     Some(Uses { last: inst, last_other: if is_other { Some(inst) } else { uses.last_other }, ..uses });
             }
         }
     }
 
-    fn uses_in(&self, block: Block, reg: Reg) -> Option<Uses> {
-        self.uses[reg.index()].filter(|uses| uses.block == block)
+    pub(super) fn uses_of(&self, reg: Reg) -> Option<Uses> {
+        self.uses[reg.index()].filter(|uses| uses.scan == self.scans)
     }
 
-    /// Whether the result of `increment` is not needed in `block` before `inst`.
-    fn can_wait_for(&self, function: &Function, block: Block, increment: Inst, inst: Inst) -> bool {
-        let first_use = self.uses_in(block, function.result(increment)).map(|uses| uses.first);
+    /// Whether the result of `increment` is not needed in its block before `inst`.
+    pub(super) fn can_wait_for(&self, function: &Function, increment: Inst, inst: Inst) -> bool {
+        let first_use = self.uses_of(function.result(increment)).map(|uses| uses.first);
         first_use.is_none_or(|first| self.position[first.index()] >= self.position[inst.index()])
     }
 
-    fn fold(&self, function: &mut Function, block: Block, increment: Inst, target: &dyn Peepholes) -> bool {
+    fn fold(&self, function: &mut Function, increment: Inst, target: &dyn Peepholes) -> bool {
         let Some((old, step)) = target.increment(function, increment) else { return false };
         let new = function.result(increment);
-        let old_uses = self.uses_in(block, old).expect("the increment uses it");
+        let old_uses = self.uses_of(old).expect("the increment uses it");
         let is_before = |a: Inst, b: Inst| self.position[a.index()] <= self.position[b.index()];
         let through_old =
             old_uses.last_other.filter(|&last| is_before(old_uses.last, last) || old_uses.last == increment);
-        let through_new =
-            self.uses_in(block, new).map(|uses| uses.first).filter(|&first| is_before(old_uses.last, first));
+        let through_new = self.uses_of(new).map(|uses| uses.first).filter(|&first| is_before(old_uses.last, first));
         for (access, base) in [(through_old, old), (through_new, new)] {
             let Some(access) =
                 access.filter(|&access| function.is_placed(access) && function[access].access.is_simple())
@@ -100,7 +107,7 @@ impl Increments {
                 _ => continue,
             };
             let stores_pointer = function.input_regs(access).filter(|&reg| reg == old || reg == new).count() > 1;
-            let is_in_order = self.can_wait_for(function, block, increment, access);
+            let is_in_order = self.can_wait_for(function, increment, access);
             if !stores_pointer
                 && is_in_order
                 && target.join_increment(&mut function.before(access), access, increment, indexing)
@@ -113,14 +120,14 @@ impl Increments {
         false
     }
 
-    fn delay(&self, function: &mut Function, block: Block, increment: Inst, target: &dyn Peepholes) {
+    fn delay(&self, function: &mut Function, increment: Inst, target: &dyn Peepholes) {
         let Some((old, _)) = target.increment(function, increment) else { return };
-        let last = self.uses_in(block, old).expect("the increment uses it").last;
+        let last = self.uses_of(old).expect("the increment uses it").last;
         if last == increment || !function.is_placed(last) || function[last].has(Properties::TERMINATOR) {
             return;
         }
         let is_unread = self
-            .uses_in(block, function.result(increment))
+            .uses_of(function.result(increment))
             .is_none_or(|uses| self.position[uses.first.index()] > self.position[last.index()]);
         let may_spoil_flags = function[increment].has(Properties::WRITES_FLAGS) && flags_are_live_after(function, last);
         if is_unread && !may_spoil_flags && !function[increment].flags.contains(Flags::FEEDS_FLAGS) {

@@ -6,6 +6,7 @@
 
 mod increments;
 mod pairs;
+mod steps;
 
 use extant_mir::{Builder, ControlFlow, Flags, Function, Inst, Operand, Properties, Reg};
 
@@ -60,6 +61,19 @@ pub trait Peepholes {
         false
     }
 
+    /// The address of `inst`, if it is an access that could then add its size, or a register, to that.
+    fn steppable_address(&self, _function: &Function, _inst: Inst) -> Option<Reg> {
+        None
+    }
+
+    /// The two registers that `inst` adds, for a target with such accesses.
+    fn register_sum(&self, _function: &Function, _inst: Inst) -> Option<[Reg; 2]> {
+        None
+    }
+
+    /// Adds a copy of such an `access` that also defines `next`, as its address plus `stride` or else plus its size.
+    fn join_step(&self, _builder: &mut Builder, _access: Inst, _next: Reg, _stride: Option<Reg>) {}
+
     /// Changes `earlier` in place so that it sets the flags as the readers of `compare` need them, if it can.
     /// Nothing between the two touches the flags.
     fn set_flags_early(&self, _function: &mut Function, _earlier: Inst, _compare: Inst) -> bool {
@@ -85,6 +99,7 @@ impl Peephole {
         self.increments.start(function, flow);
         for &block in flow.cfg.order() {
             pairs::join(function, block, target);
+            self.increments.join_steps(function, block, target);
             self.increments.join(function, block, target);
             let mut cursor = function.first(block);
             while let Some(inst) = cursor {

@@ -73,6 +73,10 @@ fn join_with(function: &mut Function, since: &[Seen], second: Inst, late: Transf
     if is_joined {
         function.erase(first);
         function.erase(second);
+        // The higher address may have had a register of its own.
+        if let Some(address) = function.input_regs(high).last().filter(|&reg| function.use_count(reg) == 0) {
+            function.erase_if_unused(address);
+        }
     }
     is_joined
 }

@@ -1,13 +1,13 @@
 //! Bitwise logic, comparisons and selects.
 
-use extant_codegen::select::{Selector, VectorMatch};
+use crate::select::{Selector, VectorMatch};
 use extant_mir::op::*;
-use extant_mir::{Inst, Opcode, Pred, Reg};
+use extant_mir::{Inst, Pred, Reg};
 
-use super::table::*;
-use super::{compute, constants, define, put};
+use super::Op::{self, *};
+use super::{Neon, compute, define, put};
 
-pub fn logic(s: &mut Selector, inst: Inst) {
+pub fn logic(s: &mut Neon, inst: Inst) {
     let (result, opcode, (a, b)) = (s.result(inst), s[inst].opcode(), s.pair(inst));
     if opcode == G_XOR {
         return if s.constant(b) == Some(-1) { define(s, result, VMVN, a) } else { define(s, result, VEOR, (a, b)) };
@@ -24,14 +24,14 @@ pub fn logic(s: &mut Selector, inst: Inst) {
     // The forms with an immediate overwrite their input.
     let changed =
         s.constant_bits(b).filter(|_| s.sole(a).is_some()).map(|bits| if opcode == G_AND { !bits } else { bits });
-    match changed.and_then(|bits| constants::shifted_byte(s.ty(result), bits)) {
+    match changed.and_then(|bits| super::constants::shifted_byte(s.ty(result), bits)) {
         Some((shape, byte, shift)) => put(s, result, immediate, shape, (a, byte, shift)),
         None => define(s, result, plain, (a, b)),
     }
 }
 
 /// `mask & x | !mask & y`.
-fn merge_by_mask(s: &mut Selector, result: Reg, a: Reg, b: Reg) -> Option<()> {
+fn merge_by_mask(s: &mut Neon, result: Reg, a: Reg, b: Reg) -> Option<()> {
     let (first, second) = (s.both_ways(s.foldable(a, G_AND)?), s.both_ways(s.foldable(b, G_AND)?));
     let (mask, if_clear) = second.into_iter().find_map(|(inverse, value)| Some((s.complemented(inverse)?, value)))?;
     let (_, if_set) = first.into_iter().find(|&(other, _)| other == mask)?;
@@ -40,15 +40,15 @@ fn merge_by_mask(s: &mut Selector, result: Reg, a: Reg, b: Reg) -> Option<()> {
 }
 
 /// `x << n | y >> (width - n)`.
-fn merge_shifted(s: &mut Selector, result: Reg, a: Reg, b: Reg) -> Option<()> {
+fn merge_shifted(s: &mut Neon, result: Reg, a: Reg, b: Reg) -> Option<()> {
     let (_, left) = s.constant_shift(s.foldable(a, G_SHL)?)?;
     let (low, right) = s.constant_shift(s.foldable(b, G_LSHR)?)?;
     (left + right == s.ty(result).bits().into()).then(|| define(s, result, VSRI, (a, low, right)))
 }
 
 /// Each of the three instructions overwrites another input; this takes one that is needed no longer.
-pub fn blend(s: &mut Selector, result: Reg, mask: Reg, if_set: Reg, if_clear: Reg) {
-    let dies = |reg| s.use_count(reg) == 0 || s.sole(reg).is_some();
+pub fn blend(s: &mut Neon, result: Reg, mask: Reg, if_set: Reg, if_clear: Reg) {
+    let dies = |reg| s.use_count(reg) == 0 || (s.sole(reg).is_some() && s.sole(s.holder(reg)).is_some());
     let is_carried = |reg| s.produced_by(reg, PHI).is_some() && s.feeds_phi(result);
     if is_carried(if_clear) || (!is_carried(if_set) && !dies(mask) && dies(if_clear)) {
         define(s, result, VBIT, (if_clear, if_set, mask));
@@ -59,7 +59,7 @@ pub fn blend(s: &mut Selector, result: Reg, mask: Reg, if_set: Reg, if_clear: Re
     }
 }
 
-pub fn select(s: &mut Selector, inst: Inst) {
+pub fn select(s: &mut Neon, inst: Inst) {
     let [mask, if_set, if_clear] = [0, 1, 2].map(|index| s.input(inst, index));
     let compare = s.foldable(mask, G_ICMP).or(s.foldable(mask, G_FCMP)).filter(|&compare| is_inverted(s, compare));
     match compare.map(|compare| opposite(s, compare)).or(s.complemented(mask)) {
@@ -68,7 +68,7 @@ pub fn select(s: &mut Selector, inst: Inst) {
     }
 }
 
-pub fn copy_sign(s: &mut Selector, inst: Inst) {
+pub fn copy_sign(s: &mut Neon, inst: Inst) {
     let (result, (magnitude, sign)) = (s.result(inst), s.pair(inst));
     let ty = s.ty(result).as_int();
     let sign_bit = s.add_constant(ty, 1 << (ty.bits() - 1));
@@ -88,7 +88,7 @@ fn is_inverted(s: &Selector, compare: Inst) -> bool {
     }
 }
 
-fn opposite(s: &mut Selector, compare: Inst) -> Reg {
+fn opposite(s: &mut Neon, compare: Inst) -> Reg {
     let (pred, a, b) = parts(s, compare);
     let model = s.result(compare);
     let mask = s.add_reg_like(model);
@@ -96,7 +96,7 @@ fn opposite(s: &mut Selector, compare: Inst) -> Reg {
     mask
 }
 
-pub fn mask(s: &mut Selector, inst: Inst) {
+pub fn mask(s: &mut Neon, inst: Inst) {
     let (result, (pred, a, b)) = (s.result(inst), parts(s, inst));
     if is_inverted(s, inst) {
         let mask = opposite(s, inst);
@@ -106,7 +106,7 @@ pub fn mask(s: &mut Selector, inst: Inst) {
     }
 }
 
-fn against_zero(pred: Pred) -> Option<Opcode> {
+fn against_zero(pred: Pred) -> Option<Op> {
     Some(match pred {
         Pred::Eq => VCMEQ_ZERO,
         Pred::Sgt => VCMGT_ZERO,
@@ -123,7 +123,7 @@ fn against_zero(pred: Pred) -> Option<Opcode> {
 }
 
 /// A comparison that is not [inverted](is_inverted).
-fn test(s: &mut Selector, result: Reg, pred: Pred, a: Reg, b: Reg) {
+fn test(s: &mut Neon, result: Reg, pred: Pred, a: Reg, b: Reg) {
     let with_zero = match (pred, s.constant(b)) {
         (_, Some(0)) => against_zero(pred),
         (Pred::Sgt, Some(-1)) => Some(VCMGE_ZERO),

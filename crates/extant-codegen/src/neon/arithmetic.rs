@@ -1,13 +1,12 @@
 //! Sums, products, shifts and extensions, with their widening, accumulating and by-lane forms.
 
-use extant_codegen::select::{Selector, VectorMatch, pack, unpack};
+use crate::select::{Selector, VectorMatch, pack, unpack};
 use extant_mir::op::*;
 use extant_mir::{Flags, Inst, Opcode, Operand, Reg, Shape};
 use smallvec::SmallVec;
 
-use super::table::*;
-use super::{compute, constants, copy, define, halves, put, shape_of};
-use crate::registers::{FPR64_LOW, FPR128_LOW};
+use super::Op::{self, *};
+use super::{Neon, compute, constant, copy, define, halves, put, shape_of};
 
 /// What becomes of a product.
 #[derive(Clone, Copy)]
@@ -18,7 +17,7 @@ enum Destiny {
 }
 
 /// The instructions for the product `opcode` that keep, add and subtract it: of vectors, and then by a lane.
-fn products(opcode: Opcode) -> [[Opcode; 3]; 2] {
+fn products(opcode: Opcode) -> [[Op; 3]; 2] {
     match opcode {
         G_MUL => [[VMUL, VMLA, VMLS], [VMUL_LANE, VMLA_LANE, VMLS_LANE]],
         G_SMULL => [[VSMULL, VSMLAL, VSMLSL], [VSMULL_LANE, VSMLAL_LANE, VSMLSL_LANE]],
@@ -27,7 +26,7 @@ fn products(opcode: Opcode) -> [[Opcode; 3]; 2] {
     }
 }
 
-fn product(s: &mut Selector, result: Reg, opcode: Opcode, (a, b): (Reg, Reg), destiny: Destiny) {
+fn product(s: &mut Neon, result: Reg, opcode: Opcode, (a, b): (Reg, Reg), destiny: Destiny) {
     let (column, sum) = match destiny {
         Destiny::Kept => (0, None),
         Destiny::AddedTo(sum) => (1, Some(sum)),
@@ -38,8 +37,7 @@ fn product(s: &mut Selector, result: Reg, opcode: Opcode, (a, b): (Reg, Reg), de
     let by_lane = [(a, b), (b, a)].into_iter().find_map(|(other, splat)| Some((other, s.repeated_lane(splat)?)));
     if let Some((other, (factors, lane))) = by_lane.filter(|_| bits > 8) {
         let ([other], shape) = if widens { halves(s, [other]) } else { ([other], shape_of(s, other)) };
-        let factors = s.holder(factors);
-        let factors = if bits == 16 { in_low_register(s, factors) } else { factors };
+        let (factors, lane) = s.dialect.factor(s.selector, factors, lane, bits);
         inputs.extend([other.into(), factors.into(), lane.into()]);
         return put(s, result, products(opcode)[1][column], shape, &inputs[..]);
     }
@@ -48,15 +46,7 @@ fn product(s: &mut Selector, result: Reg, opcode: Opcode, (a, b): (Reg, Reg), de
     put(s, result, products(opcode)[0][column], shape, &inputs[..]);
 }
 
-/// `vector`, confined to the registers whose 16-bit lanes can be multiplied by.
-pub fn in_low_register(s: &mut Selector, vector: Reg) -> Reg {
-    let ty = s.ty(vector);
-    let confined = if s.leaf(vector).is_some() { s.value(COPY, ty, vector) } else { vector };
-    s.set_class(confined, if ty.total_bits() == 128 { FPR128_LOW } else { FPR64_LOW });
-    confined
-}
-
-pub fn multiply(s: &mut Selector, inst: Inst) {
+pub fn multiply(s: &mut Neon, inst: Inst) {
     product(s, s.result(inst), s[inst].opcode(), s.pair(inst), Destiny::Kept);
 }
 
@@ -64,7 +54,7 @@ pub fn foldable_product(s: &Selector, reg: Reg) -> Option<Inst> {
     s.sole(reg).filter(|&inst| matches!(s[inst].opcode(), G_MUL | G_SMULL | G_UMULL))
 }
 
-pub fn add(s: &mut Selector, inst: Inst) {
+pub fn add(s: &mut Neon, inst: Inst) {
     let (result, orders) = (s.result(inst), s.both_ways(inst));
     for (sum, term) in orders {
         if let Some(multiply) = foldable_product(s, term) {
@@ -80,7 +70,7 @@ pub fn add(s: &mut Selector, inst: Inst) {
 }
 
 /// The instructions, other than products, that add their result to a register.
-fn accumulate(s: &mut Selector, result: Reg, sum: Reg, term: Reg) -> Option<()> {
+fn accumulate(s: &mut Neon, result: Reg, sum: Reg, term: Reg) -> Option<()> {
     let inst = s.sole(term)?;
     let opcode = s[inst].opcode();
     match opcode {
@@ -107,7 +97,7 @@ fn accumulate(s: &mut Selector, result: Reg, sum: Reg, term: Reg) -> Option<()> 
 }
 
 /// The operands and the shape for widening `narrow`, if it is an absolute difference; and whether that is signed.
-fn distance(s: &mut Selector, narrow: Reg) -> Option<([Reg; 2], Shape, bool)> {
+fn distance(s: &mut Neon, narrow: Reg) -> Option<([Reg; 2], Shape, bool)> {
     let is_distance = |s: &Selector, inst: Inst| matches!(s[inst].opcode(), G_SABD | G_UABD);
     let inst = s.sole(narrow).filter(|&inst| is_distance(s, inst))?;
     let (inputs, shape) = halves(s, s.pair(inst).into());
@@ -115,11 +105,11 @@ fn distance(s: &mut Selector, narrow: Reg) -> Option<([Reg; 2], Shape, bool)> {
 }
 
 /// Both inputs are extended alike. The opcodes are the unsigned one, and the signed one.
-fn long(s: &mut Selector, result: Reg, opcodes: [Opcode; 2], (a, b): (Reg, Reg)) -> Option<()> {
+fn long(s: &mut Neon, result: Reg, opcodes: [Op; 2], (a, b): (Reg, Reg)) -> Option<()> {
     let (a, is_signed) = s.extended(a)?;
     let (b, _) = s.extended(b).filter(|&(_, also_signed)| also_signed == is_signed)?;
     let is_high = |reg| s.through(reg, G_HIGH_HALF).is_some();
-    if is_high(a) != is_high(b) {
+    if s.dialect.reads_high_halves() && is_high(a) != is_high(b) {
         return None;
     }
     let ([a, b], shape) = halves(s, [a, b]);
@@ -128,14 +118,14 @@ fn long(s: &mut Selector, result: Reg, opcodes: [Opcode; 2], (a, b): (Reg, Reg))
 }
 
 /// The second input is extended.
-fn wide(s: &mut Selector, result: Reg, opcodes: [Opcode; 2], (a, b): (Reg, Reg)) -> Option<()> {
+fn wide(s: &mut Neon, result: Reg, opcodes: [Op; 2], (a, b): (Reg, Reg)) -> Option<()> {
     let (b, is_signed) = s.extended(b)?;
     let ([b], shape) = halves(s, [b]);
     put(s, result, opcodes[usize::from(is_signed)], shape, (a, b));
     Some(())
 }
 
-pub fn subtract(s: &mut Selector, inst: Inst) {
+pub fn subtract(s: &mut Neon, inst: Inst) {
     let (result, (a, b)) = (s.result(inst), s.pair(inst));
     if let Some(multiply) = foldable_product(s, b) {
         return product(s, result, s[multiply].opcode(), s.pair(multiply), Destiny::TakenFrom(a));
@@ -147,16 +137,16 @@ pub fn subtract(s: &mut Selector, inst: Inst) {
     }
 }
 
-pub fn fused(s: &mut Selector, inst: Inst) {
+pub fn fused(s: &mut Neon, inst: Inst) {
     let sum = s.input(inst, 2);
     let negated = s.both_ways(inst).into_iter().find_map(|(a, b)| Some((s.through(a, G_FNEG)?, b)));
     let (factors, destiny) = negated.map_or((s.pair(inst), Destiny::AddedTo(sum)), |ab| (ab, Destiny::TakenFrom(sum)));
     product(s, s.result(inst), G_FMUL, factors, destiny);
 }
 
-pub fn float_sum(s: &mut Selector, inst: Inst) {
+pub fn float_sum(s: &mut Neon, inst: Inst) {
     let (result, adds) = (s.result(inst), s[inst].opcode() == G_FADD);
-    let may_fuse = |s: &Selector, inst: Inst| s[inst].flags.contains(Flags::CONTRACT);
+    let may_fuse = |s: &Neon, inst: Inst| !s.dialect.fuses_products() || s[inst].flags.contains(Flags::CONTRACT);
     for (sum, term) in s.both_ways(inst).into_iter().take(1 + usize::from(adds)) {
         if let Some(multiply) = s.foldable(term, G_FMUL).filter(|&multiply| may_fuse(s, inst) && may_fuse(s, multiply))
         {
@@ -167,7 +157,7 @@ pub fn float_sum(s: &mut Selector, inst: Inst) {
     define(s, result, if adds { VFADD } else { VFSUB }, s.pair(inst));
 }
 
-pub fn shift(s: &mut Selector, inst: Inst) {
+pub fn shift(s: &mut Neon, inst: Inst) {
     let (result, opcode, (value, amounts)) = (s.result(inst), s[inst].opcode(), s.pair(inst));
     let ty = s.ty(result);
     match (opcode, s.constant_shift(inst)) {
@@ -182,7 +172,7 @@ pub fn shift(s: &mut Selector, inst: Inst) {
         _ => {
             // Only the left shift takes a register, and goes right for negative amounts.
             let negated = match s.constant_bits(amounts) {
-                Some(bits) => constants::vector(s, ty, pack(ty, unpack(ty, bits).map(i64::wrapping_neg))),
+                Some(bits) => constant(s, ty, pack(ty, unpack(ty, bits).map(i64::wrapping_neg))),
                 None => compute(s, ty, VNEG, amounts),
             };
             define(s, result, if opcode == G_LSHR { VUSHL } else { VSSHL }, (value, negated));
@@ -190,12 +180,12 @@ pub fn shift(s: &mut Selector, inst: Inst) {
     }
 }
 
-fn shift_long(s: &mut Selector, result: Reg, narrow: Reg, is_signed: bool, amount: i64) {
+fn shift_long(s: &mut Neon, result: Reg, narrow: Reg, is_signed: bool, amount: i64) {
     let ([narrow], shape) = halves(s, [narrow]);
     put(s, result, if is_signed { VSSHLL } else { VUSHLL }, shape, (narrow, amount));
 }
 
-pub fn extend(s: &mut Selector, inst: Inst) {
+pub fn extend(s: &mut Neon, inst: Inst) {
     let (result, opcode, narrow) = (s.result(inst), s[inst].opcode(), s.input(inst, 0));
     if opcode == G_FPEXT {
         let ([narrow], shape) = halves(s, [narrow]);

@@ -1,0 +1,43 @@
+//! Vector constants: an immediate, a splat of a general register, or a load from the pool.
+
+use extant_codegen::Settings;
+use extant_codegen::forms::float_to_byte;
+use extant_codegen::neon::{arrangement, mask_of_bytes, repeated, spell};
+use extant_codegen::select::Selection;
+use extant_mir::{Builder, Leaf, Reg, Ty};
+
+use super::dialect::opcode_of;
+use super::table::*;
+use crate::Arm;
+
+impl Arm {
+    /// Gives the D or Q register `result` these bits, if one instruction does.
+    pub(crate) fn vector_immediate(&self, builder: &mut Builder, result: Reg, bits: u128) -> Option<()> {
+        let ty = builder.ty(result);
+        if let Some((op, (shape, byte, shift))) = spell(ty, bits) {
+            builder.emit_shaped(opcode_of(op), shape, result, (byte, shift));
+        } else if let Some(mask) = mask_of_bytes(ty, bits) {
+            builder.emit_shaped(VMOVI_MASK, arrangement(ty.total_bits(), 64), result, mask);
+        } else {
+            let byte = float_to_byte(repeated(ty, bits, 32)? as i64, 32)?;
+            builder.emit_shaped(VFMOV_IMM, arrangement(ty.total_bits(), 32), result, i64::from(byte));
+        }
+        Some(())
+    }
+
+    /// Gives `result` these bits.
+    pub(crate) fn vector_constant(&self, builder: &mut Builder, result: Reg, bits: u128, settings: &Settings) {
+        if self.vector_immediate(builder, result, bits).is_some() {
+            return;
+        }
+        let (ty, general) = (builder.ty(result), builder.add_reg(Ty::I32));
+        if let Some((width, lane)) = [16, 32].into_iter().find_map(|width| Some((width, repeated(ty, bits, width)?))) {
+            self.materialize(builder, general, Leaf::Constant(Ty::I32.signed(lane as i64)), settings);
+            builder.emit_shaped(VDUP, arrangement(ty.total_bits(), width), result, general);
+        } else {
+            let constant = builder.pool_constant(&bits.to_le_bytes()[..ty.bytes() as usize]);
+            self.materialize(builder, general, Leaf::Symbol(constant, 0), settings);
+            builder.emit(if ty.total_bits() == 128 { VLD_POOL_Q } else { VLD_POOL_D }, result, (general, 0));
+        }
+    }
+}

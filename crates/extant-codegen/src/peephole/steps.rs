@@ -1,0 +1,89 @@
+//! Lets accesses that have no offset walk through memory: each computes the address after it, in place of the addition
+//! that did so from their common base.
+
+use extant_mir::{Block, EntityRef, Function, Inst, Reg, op};
+
+use super::Peepholes;
+use super::increments::Increments;
+
+/// What is added to a base.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(super) enum Addend {
+    Constant(i64),
+    Register,
+}
+
+impl Increments {
+    /// Joins what it can in `block`. Later accesses choose first, since a loop's pointer should advance last.
+    pub(super) fn join_steps(&mut self, function: &mut Function, block: Block, target: &dyn Peepholes) {
+        if !function.insts(block).any(|inst| target.steppable_address(function, inst).is_some()) {
+            return;
+        }
+        self.candidates.clear();
+        self.sums.clear();
+        self.sums.shrink_to(64);
+        for inst in function.insts(block) {
+            if let Some((base, step)) = target.increment(function, inst) {
+                self.sums.insert((base, Addend::Constant(step)), inst);
+            } else if let Some(terms) = target.register_sum(function, inst) {
+                self.sums.extend(terms.map(|base| ((base, Addend::Register), inst)));
+            } else {
+                continue;
+            }
+            self.candidates.push(inst);
+        }
+        self.scan(function, block);
+        let mut cursor = function.last(block);
+        while let Some(access) = cursor {
+            if let Some((sum, stride)) = self.step_for(function, block, access, target) {
+                let next = function.result(sum);
+                function.erase(sum);
+                cursor = function.previous(access);
+                target.join_step(&mut function.before(access), access, next, stride);
+                function.erase(access);
+            } else {
+                cursor = function.previous(access);
+            }
+        }
+    }
+
+    /// An addition that `access` could do, and the register that it adds unless that is the size of the access.
+    fn step_for(
+        &self,
+        function: &Function,
+        block: Block,
+        access: Inst,
+        target: &dyn Peepholes,
+    ) -> Option<(Inst, Option<Reg>)> {
+        let address = target.steppable_address(function, access)?;
+        let (size, position) = (i64::from(function[access].access.bytes), |inst: Inst| self.position[inst.index()]);
+        let (base, offset) =
+            function.producer(address).and_then(|sum| target.increment(function, sum)).unwrap_or((address, 0));
+        let is_finished = |reg| {
+            self.uses_of(reg).and_then(|uses| uses.last_other).is_none_or(|last| position(last) <= position(access))
+        };
+        let is_ready = |reg| {
+            let is_earlier = |producer: Inst| {
+                function.block_of(producer) != block
+                    || function[producer].opcode() == op::PHI
+                    || self.position.get(producer.index()).is_some_and(|&at| at < position(access))
+            };
+            function.producer(reg).is_some_and(is_earlier)
+        };
+        let keys =
+            [(base, Addend::Constant(offset + size)), (address, Addend::Constant(size)), (address, Addend::Register)];
+        keys.into_iter().find_map(|key| {
+            let sum = *self.sums.get(&key).filter(|&&sum| function.is_placed(sum))?;
+            let next = function.result(sum);
+            // A loop's pointer that advanced while the old one is still needed would take two copies.
+            let is_cheap = !self.feeds_phi[next.index()] || (is_finished(base) && is_finished(address));
+            let can_wait =
+                self.can_wait_for(function, sum, access) && function.input_regs(access).all(|reg| reg != next);
+            let stride = match key.1 {
+                Addend::Register => Some(function.input_regs(sum).find(|&term| term != address && is_ready(term))?),
+                Addend::Constant(_) => None,
+            };
+            (is_cheap && can_wait).then_some((sum, stride))
+        })
+    }
+}
