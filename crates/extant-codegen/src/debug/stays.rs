@@ -1,0 +1,219 @@
+//! Where each followed word is, at each point of the allocated code.
+//!
+//! The allocator knows where a value is while it is live. From there, and from each definition, one walk over the code
+//! follows copies, spills and reloads until something overwrites them, so a variable can outlast its last use. A block
+//! starts with what all its predecessors leave, or with nothing if one of them comes later: so nothing is ever left
+//! over from an earlier round of a loop.
+
+use extant_graph::Cfg;
+use extant_mir::{Block, EntityRef, Flags, Function, Inst, Operand, Properties, Units, op};
+use extant_regalloc::{Allocator, Location};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Budget;
+use super::steps::Steps;
+use super::values::{Holder, Values};
+
+/// How many copies of words are remembered at once. The oldest is forgotten first.
+const MOST_HELD: usize = 256;
+/// How many of the allocator's moves a fact is carried back over.
+const MOST_MOVES: usize = 32;
+
+/// A word in one location, from one point until just before another.
+#[derive(Clone, Copy, Debug)]
+struct Stay {
+    word: u32,
+    location: Location,
+    start: u32,
+    end: u32,
+}
+
+/// What is known of the words around one instruction.
+#[derive(Default)]
+struct Facts {
+    before: SmallVec<[(u32, Location); 2]>,
+    after: SmallVec<[(u32, Location); 2]>,
+}
+
+#[derive(Default)]
+pub(super) struct Stays {
+    facts: FxHashMap<Inst, Facts>,
+    /// In the end: sorted by word and point, and disjoint.
+    stays: Vec<Stay>,
+    /// The stays that have not ended.
+    open: Vec<Stay>,
+}
+
+/// The units that `inst` writes, or leaves undefined.
+fn overwritten(function: &Function, inst: Inst) -> Units {
+    let machine = function.machine;
+    let results = function.results(inst).iter().map(|operand| match operand {
+        Operand::Phys(register) => machine.register(*register).units,
+        _ => 0,
+    });
+    let clobbers = function.inputs(inst).iter().map(|operand| match operand {
+        Operand::Clobbers(set) => function.clobbered(*set),
+        _ => 0,
+    });
+    let implied = match function[inst].opcode() {
+        op::RETURN | op::TAIL_CALL => Units::MAX,
+        _ if function[inst].has(Properties::CALL) => !machine.callee_saved,
+        _ => 0,
+    };
+    results.chain(clobbers).fold(implied, |all, units| all | units)
+}
+
+/// What `inst` reads and writes, if all it does is to move a whole register.
+fn transfer(function: &Function, inst: Inst) -> Option<(Location, Location)> {
+    use Location::{Register, Slot};
+    match (function[inst].opcode(), function.operands(inst)) {
+        (op::COPY, &[Operand::Phys(to), Operand::Phys(from)]) => {
+            let class = |register| function.machine.register(register).class;
+            (class(to) == class(from)).then_some((Register(from), Register(to)))
+        }
+        (op::SPILL, &[Operand::Phys(from), Operand::Slot(to, 0)]) => Some((Register(from), Slot(to))),
+        (op::RELOAD, &[Operand::Phys(to), Operand::Slot(from, 0)]) => Some((Slot(from), Register(to))),
+        _ => None,
+    }
+}
+
+/// Whether `inst`, which overwrites `units`, leaves `location` as it is.
+fn spares(function: &Function, inst: Inst, units: Units, location: Location) -> bool {
+    let is_spared = match location {
+        Location::Register(register) => function.machine.register(register).units & units == 0,
+        Location::Slot(slot) => {
+            let names_slot = |operand: &Operand| matches!(*operand, Operand::Slot(named, _) if named == slot);
+            !(function[inst].has(Properties::STORES) && function.inputs(inst).iter().any(names_slot))
+        }
+    };
+    is_spared && !function[inst].flags.contains(Flags::RETURNS_TWICE)
+}
+
+/// Where control may go from `block`, now that falling through is implicit.
+fn successors(function: &Function, block: Block, next: Option<Block>) -> SmallVec<[Block; 4]> {
+    let named = function.insts(block).flat_map(|inst| function.inputs(inst)).filter_map(|operand| match operand {
+        Operand::Edge(to, _) | Operand::Block(to) => Some(*to),
+        _ => None,
+    });
+    let falls_through = function.last(block).is_none_or(|last| !function[last].has(Properties::TERMINATOR));
+    named.chain(next.filter(|_| falls_through)).collect()
+}
+
+impl Stays {
+    /// Collects what is known right after allocation.
+    pub fn ask_allocator(&mut self, function: &Function, steps: &Steps, values: &Values, allocator: &Allocator) {
+        for &(word, inst, result) in values.definitions.iter().filter(|definition| function.is_placed(definition.1)) {
+            if let Some(&Operand::Phys(register)) = function.results(inst).get(result) {
+                self.facts.entry(inst).or_default().after.push((word, Location::Register(register)));
+            }
+        }
+        let mut budget = Budget::for_size(function.inst_count());
+        for (word, data) in values.words.iter().enumerate() {
+            let Holder::Register(reg, 0) = data.holder else { continue };
+            let runs = allocator.whereabouts(function, reg);
+            if budget.spend(runs.len()).is_none() {
+                return;
+            }
+            // The moves of an edge stand before its jump, and the allocator's answer does not allow for them.
+            for run in runs.into_iter().filter(|run| function[run.first].opcode() != op::JUMP) {
+                let is_harmless_move = |&inst: &Inst| {
+                    steps.is_move(inst) && spares(function, inst, overwritten(function, inst), run.location)
+                };
+                let earlier = |&inst: &Inst| function.previous(inst).filter(is_harmless_move);
+                let first = std::iter::successors(Some(run.first), earlier).take(MOST_MOVES).last();
+                self.facts.entry(first.unwrap_or(run.first)).or_default().before.push((word as u32, run.location));
+            }
+        }
+    }
+
+    /// Walks the code in its final order, whose origins are the numbers of its steps.
+    pub fn compute(&mut self, function: &Function, steps: &Steps) {
+        let facts = std::mem::take(&mut self.facts);
+        if facts.is_empty() {
+            return;
+        }
+        let mut positions = vec![0; function.block_count()];
+        function.layout.iter().enumerate().for_each(|(position, block)| positions[block.index()] = position);
+        let mut cfg = Cfg::default();
+        cfg.compute(function.block_count(), |block| {
+            successors(function, block, function.layout.get(positions[block.index()] + 1).copied())
+        });
+        let mut at_end: Vec<Vec<(u32, Location)>> = vec![Vec::new(); function.block_count()];
+        for &block in cfg.order() {
+            let span = &steps.blocks[positions[block.index()]];
+            let is_entered_oddly = function[block].address_of.is_some()
+                || function.first(block).is_some_and(|first| function[first].has(Properties::ENTRY));
+            if let Some((first, others)) = cfg.predecessors(block).split_first().filter(|_| !is_entered_oddly) {
+                let is_common = |held: &&_| others.iter().all(|other| at_end[other.index()].contains(held));
+                for &(word, location) in at_end[first.index()].iter().filter(is_common) {
+                    self.hold(word, location, 2 * span.start as u32);
+                }
+            }
+            for (inst, step) in function.insts(block).zip(span.clone()) {
+                self.visit(function, steps, inst, 2 * step as u32, facts.get(&inst));
+            }
+            at_end[block.index()] = self.open.iter().map(|stay| (stay.word, stay.location)).collect();
+            self.close(2 * span.end as u32, |_| false);
+        }
+        self.make_disjoint();
+    }
+
+    fn visit(&mut self, function: &Function, steps: &Steps, inst: Inst, point: u32, facts: Option<&Facts>) {
+        // A duplicate of a loop's header starts a new round, which nothing else would show.
+        if steps.is_late(inst) && function[inst].opcode() != op::JUMP && function[inst].opcode() != op::UNWINDS_TO {
+            self.close(point, |_| false);
+        }
+        for &(word, location) in facts.iter().flat_map(|facts| &facts.before) {
+            self.hold(word, location, point);
+        }
+        let mut arriving: SmallVec<[(u32, Location); 4]> = facts.iter().flat_map(|facts| facts.after.clone()).collect();
+        if let Some((from, to)) = transfer(function, inst) {
+            arriving.extend(self.open.iter().filter(|stay| stay.location == from).map(|stay| (stay.word, to)));
+        }
+        let units = overwritten(function, inst);
+        self.close(point + 1, |location| spares(function, inst, units, location));
+        arriving.into_iter().for_each(|(word, location)| self.hold(word, location, point + 2));
+    }
+
+    fn hold(&mut self, word: u32, location: Location, start: u32) {
+        if self.open.iter().any(|stay| stay.word == word && stay.location == location) {
+            return;
+        }
+        if self.open.len() == MOST_HELD {
+            self.stays.push(Stay { end: start, ..self.open.remove(0) });
+        }
+        self.open.push(Stay { word, location, start, end: start });
+    }
+
+    /// Ends, just before `end`, the stays in all locations but those that `survive`.
+    fn close(&mut self, end: u32, survives: impl Fn(Location) -> bool) {
+        let ended = self.open.extract_if(.., |stay| !survives(stay.location));
+        self.stays.extend(ended.map(|stay| Stay { end, ..stay }));
+    }
+
+    fn make_disjoint(&mut self) {
+        self.stays.sort_by_key(|stay| (stay.word, stay.start, std::cmp::Reverse(stay.end)));
+        let mut covered = (u32::MAX, 0);
+        self.stays.retain_mut(|stay| {
+            if covered.0 == stay.word {
+                stay.start = stay.start.max(covered.1);
+            }
+            let is_needed = stay.start < stay.end;
+            if is_needed {
+                covered = (stay.word, stay.end);
+            }
+            is_needed
+        });
+    }
+
+    /// Where `word` is at `point`, and a later point until which that answer holds.
+    pub fn find(&self, word: u32, point: u32) -> (Option<Location>, u32) {
+        let index = self.stays.partition_point(|stay| (stay.word, stay.end) <= (word, point));
+        match self.stays.get(index).filter(|stay| stay.word == word) {
+            Some(stay) if stay.start <= point => (Some(stay.location), stay.end),
+            Some(stay) => (None, stay.start),
+            None => (None, u32::MAX),
+        }
+    }
+}
