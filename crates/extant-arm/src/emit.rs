@@ -8,6 +8,7 @@ use extant_codegen::layout::Branches;
 use extant_codegen::nzcv::Cond;
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 
+use crate::expand::predicate::added_condition;
 use crate::{Arm, attributes, literals, table};
 
 static OBJECT_MACHINE: ObjectMachine = ObjectMachine {
@@ -67,7 +68,8 @@ impl Emission for Arm {
         let (architecture, fpu) = self.features.architecture();
         let abi: String =
             attributes::OF_ABI.iter().map(|(tag, value)| format!("\t.eabi_attribute\t{tag}, {value}\n")).collect();
-        format!("\t.syntax\tunified\n\t.arch\t{architecture}\n\t.fpu\t{fpu}\n{abi}\t.arm\n")
+        let division = if self.has(crate::Features::DIVIDE) { "\t.arch_extension\tidiv\n" } else { "" };
+        format!("\t.syntax\tunified\n\t.arch\t{architecture}\n{division}\t.fpu\t{fpu}\n{abi}\t.arm\n")
     }
 
     fn function_align_log2(&self, _prefer_size: bool) -> u8 {
@@ -78,11 +80,22 @@ impl Emission for Arm {
         if literals::is_word(function[inst].opcode()) {
             code.mark_literal(4);
         }
-        form(function[inst].opcode()).encode(function[inst].shape, function.operands(inst), code);
+        let (opcode, shape, operands) = (function[inst].opcode(), function[inst].shape, function.operands(inst));
+        match added_condition(function, inst) {
+            Some(cond) => {
+                let word = table::ROWS[opcode.row()].word(shape, operands, code);
+                code.put_u32(word & 0x0fff_ffff | u32::from(cond.0) << 28);
+            }
+            None => form(opcode).encode(shape, operands, code),
+        }
     }
 
     fn print(&self, function: &Function, inst: Inst, text: &mut Printer<'_>) {
-        form(function[inst].opcode()).print(function[inst].shape, function.operands(inst), text);
+        let (opcode, shape, operands) = (function[inst].opcode(), function[inst].shape, function.operands(inst));
+        match added_condition(function, inst) {
+            Some(cond) => table::ROWS[opcode.row()].print_with(cond.name(), shape, operands, text),
+            None => form(opcode).print(shape, operands, text),
+        }
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

@@ -72,9 +72,8 @@ impl Features {
 
     /// The arguments of the `.arch` and `.fpu` directives that allow these features.
     pub fn architecture(self) -> (&'static str, &'static str) {
-        let [v7, divide, neon, vfp4, vfp3, d32] =
-            [Features::V7, Features::DIVIDE, Features::NEON, Features::VFP4, Features::VFP3, Features::D32]
-                .map(|one| self.contains(one));
+        let [v7, neon, vfp4, vfp3, d32] =
+            [Features::V7, Features::NEON, Features::VFP4, Features::VFP3, Features::D32].map(|one| self.contains(one));
         let fpu = match (neon, vfp4, vfp3, d32) {
             (true, true, ..) => "neon-vfpv4",
             (true, ..) => "neon",
@@ -84,15 +83,6 @@ impl Features {
             (_, _, true, _) => "vfpv3-d16",
             _ => "vfpv2",
         };
-        (
-            if divide {
-                "armv7ve"
-            } else if v7 {
-                "armv7-a"
-            } else {
-                "armv6"
-            },
-            fpu,
-        )
+        (if v7 { "armv7-a" } else { "armv6" }, fpu)
     }
 }

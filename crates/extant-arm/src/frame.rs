@@ -114,6 +114,7 @@ impl Frames for Arm {
 
     fn finish(&self, function: &mut Function) {
         expand::join_transfers(function);
+        expand::predicate::predicate(function);
         literals::place(function);
     }
 }

@@ -6,6 +6,7 @@
 use extant_codegen::emit::is_marker;
 use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position};
 
+use crate::expand::predicate::leaves;
 use crate::registers::PC;
 use crate::relocations::PC_AHEAD;
 use crate::table::*;
@@ -63,15 +64,6 @@ pub fn is_word(opcode: Opcode) -> bool {
 
 fn is_retry(function: &Function, inst: Inst) -> bool {
     function[inst].opcode() == B_COND && matches!(function.inputs(inst)[1], Operand::Imm(..0))
-}
-
-/// Whether control never passes from `inst` to what follows it.
-fn leaves(function: &Function, inst: Inst) -> bool {
-    match function[inst].opcode() {
-        B | BX | ADD_PC => true,
-        POP => function.inputs(inst)[0].imm() & 1 << PC.0 != 0,
-        _ => false,
-    }
 }
 
 impl Pool {

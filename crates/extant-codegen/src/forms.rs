@@ -132,13 +132,7 @@ impl<F: Field> AnyForm for Form<F> {
     }
 
     fn print(&self, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
-        let mut rest = self.template;
-        if let Some((mnemonic, _)) = rest.split_once(' ') {
-            self.fill(mnemonic, shape, operands, text);
-            text.push("\t");
-            rest = &rest[mnemonic.len() + 1..];
-        }
-        self.fill(rest, shape, operands, text);
+        self.print_with("", shape, operands, text);
     }
 
     fn sample(&self, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {
@@ -152,6 +146,20 @@ impl<F: Field> AnyForm for Form<F> {
 }
 
 impl<F: Field> Form<F> {
+    /// Appends the instruction's text, with `suffix` at the end of its name and before any data type.
+    pub fn print_with(&self, suffix: &str, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
+        let (mnemonic, rest) = self.template.split_once(' ').unwrap_or((self.template, ""));
+        let (name, types) = mnemonic
+            .split_at(mnemonic.find("{s}").into_iter().chain(mnemonic.find('.')).min().unwrap_or(mnemonic.len()));
+        self.fill(name, shape, operands, text);
+        text.push(suffix);
+        self.fill(types, shape, operands, text);
+        if !rest.is_empty() {
+            text.push("\t");
+            self.fill(rest, shape, operands, text);
+        }
+    }
+
     fn fill(&self, mut template: &str, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
         while let Some((literal, rest)) = template.split_once('{') {
             text.push(literal);

@@ -71,6 +71,8 @@ pub fn constant(ty: Type, value: i64) -> Value {
 
 pub struct Generator {
     pub dice: Dice,
+    /// Whether the code is for 32-bit Arm, where llc crashes on `llvm.minimum` and `llvm.maximum` of doubles.
+    is_for_arm: bool,
     text: String,
     count: u32,
     block: String,
@@ -86,9 +88,10 @@ const FLOAT_WIDTHS: &[u32] = &[32, 32, 32, 32, 64, 64, 64, 16];
 
 impl Generator {
     /// `void @name(ptr %in, ptr %out)`, which reads up to 4 KiB and writes up to 8 KiB.
-    pub fn function(seed: u64, name: &str) -> String {
+    pub fn function(seed: u64, name: &str, is_for_arm: bool) -> String {
         let block = "entry".into();
-        let mut this = Generator { dice: Dice(seed), text: String::new(), count: 0, block, made: vec![], depth: 0 };
+        let mut this =
+            Generator { dice: Dice(seed), is_for_arm, text: String::new(), count: 0, block, made: vec![], depth: 0 };
         let lanes = this.dice.pick(LANE_COUNTS);
         for index in 0..2 {
             this.depth = this.between(1, 3);
@@ -433,7 +436,8 @@ impl Generator {
                 // Which zero is the lesser is open.
                 self.emit(ty, format!("fadd {result}, zeroinitializer"))
             }
-            intrinsic @ ("minimum" | "maximum") => self.call(ty, intrinsic, &[&a, &b]),
+            "minimum" | "maximum" if self.is_for_arm && ty.bits == 64 => a,
+intrinsic @ ("minimum" | "maximum") => self.call(ty, intrinsic, &[&a, &b]),
             intrinsic => self.call(ty, intrinsic, &[&a]),
         }
     }
@@ -455,6 +459,7 @@ impl Generator {
                     self.emit(Type::int(0, 1), format!("icmp {predicate} {bits}, {extreme}"))
                 }
             }
+            _ if self.is_for_arm && ty.is_float && ty.bits == 64 => self.load(ty.with_lanes(0)),
             _ => {
                 let kind =
                     self.word(if ty.is_float { "fmaximum fminimum" } else { "add mul and or xor smin smax umin umax" });

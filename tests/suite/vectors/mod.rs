@@ -30,8 +30,9 @@ pub fn trials() -> Vec<Trial> {
 }
 
 /// The functions of `seed`, named with `prefix`, and a table of them that is named `prefix` and ends in null.
-fn module(seed: u64, prefix: &str) -> String {
-    let function = |index| Generator::function(seed * FUNCTIONS + index, &format!("{prefix}{index}"));
+fn module(target: &Target, seed: u64, prefix: &str) -> String {
+    let function =
+        |index| Generator::function(seed * FUNCTIONS + index, &format!("{prefix}{index}"), target.name == "armv7");
     let table: String = (0..FUNCTIONS).map(|index| format!("ptr @{prefix}{index}, ")).collect();
     let functions: String = (0..FUNCTIONS).map(function).collect();
     format!("{functions}@{prefix} = constant [{} x ptr] [{table}ptr null]\n", FUNCTIONS + 1)
@@ -40,8 +41,8 @@ fn module(seed: u64, prefix: &str) -> String {
 fn check(target: &Target, seed: u64, folder: &Path) -> Result<()> {
     let [ours, theirs, source, reference, driver] =
         ["ours.ll", "theirs.ll", "driver.c", "theirs.o", "driver.o"].map(|name| folder.join(name));
-    fs::write(&ours, module(seed, "ours"))?;
-    fs::write(&theirs, module(seed, "theirs"))?;
+    fs::write(&ours, module(target, seed, "ours"))?;
+    fs::write(&theirs, module(target, seed, "theirs"))?;
     fs::write(&source, DRIVER)?;
     run(target
         .llc_options(&mut llvm("llc"))

@@ -1,6 +1,7 @@
 //! Turns what is left after register allocation into real instructions, and loads of literals.
 
 mod atomics;
+pub mod predicate;
 mod slots;
 mod transfers;
 
