@@ -423,7 +423,12 @@ impl Generator {
     fn float_arithmetic(&mut self, a: Value, b: Value) -> Value {
         let ty = a.ty;
         match self.word("fadd fsub fmul fdiv fneg fma copysign minimum maximum minnum maxnum fabs sqrt floor ceil trunc round roundeven rint nearbyint") {
-            operation @ ("fadd" | "fsub" | "fmul" | "fdiv") => self.binary(operation, &a, &b),
+            // llc turns division by a constant into a product, which NEON flushes.
+"fdiv" if self.is_for_arm => {
+ let divisor = self.load(ty);
+ self.binary("fdiv", &a, &divisor)
+}
+operation @ ("fadd" | "fsub" | "fmul" | "fdiv") => self.binary(operation, &a, &b),
             "fneg" => self.emit(ty, format!("fneg {a}")),
             "fma" if ty.bits == 16 => a,
             "fma" => {
