@@ -5,7 +5,7 @@ use extant_codegen::module as codegen;
 use crate::{Error, Options};
 
 static ALL: &[&codegen::Architecture] =
-    &[&extant_aarch64::ARCHITECTURE, &extant_arm::ARCHITECTURE, &extant_riscv::ARCHITECTURE];
+    &[&extant_aarch64::ARCHITECTURE, &extant_arm::ARCHITECTURE, &extant_riscv::ARCHITECTURE, &extant_x86::ARCHITECTURE];
 
 /// What a triple may say after its architecture: the systems that use ELF and the System V conventions.
 const SYSTEM_WORDS: &[&str] =

@@ -17,10 +17,11 @@ use crate::tools::{Assembler, Target, llvm, run, targets, trial};
 const SAMPLES_PER_OPCODE: usize = 60;
 
 /// Each architecture, with the features that allow all of its instructions.
-static TABLES: [(&Architecture, &str); 3] = [
+static TABLES: [(&Architecture, &str); 4] = [
     (&extant_aarch64::ARCHITECTURE, "+v8.4a,+crypto,+sha3"),
     (&extant_arm::ARCHITECTURE, "+neon,+vfp4,+hwdiv-arm"),
     (&extant_riscv::ARCHITECTURE, "+zba,+zbb"),
+    (&extant_x86::ARCHITECTURE, ""),
 ];
 
 pub fn trials() -> Vec<Trial> {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 pub const LLVM: &str = "/usr/lib/llvm-22/bin";
 
 /// The names of the targets that extant compiles for.
-const SUPPORTED: &[&str] = &["aarch64", "armv7", "riscv64"];
+const SUPPORTED: &[&str] = &["aarch64", "armv7", "riscv64", "x86_64"];
 
 /// A target, and the tools for it.
 pub struct Target {

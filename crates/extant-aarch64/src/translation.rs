@@ -97,7 +97,7 @@ impl Translation for Aarch64 {
             let top = builder.add_leaf(Ty::I64, Leaf::Slot(slot, size as i64));
             for (&reg, offset) in regs.iter().zip((-saved..).step_by(area.register_bytes as usize)) {
                 let address = builder.offset(top, offset);
-                builder.store(reg, address, aligned(area.register_bytes));
+                builder.store(reg, address, Access::aligned(area.register_bytes));
             }
             fields.extend([(area.top, top), (area.next, builder.add_constant(Ty::I32, -saved))]);
         }
@@ -117,22 +117,24 @@ impl Translation for Aarch64 {
         let [stack_field, top_field, next_field] =
             [NEXT_ON_STACK, area.top, area.next].map(|offset| builder.offset(list, offset.into()));
 
-        let next = builder.load(op::G_LOAD, Ty::I32, next_field, aligned(4));
+        let next = builder.load(op::G_LOAD, Ty::I32, next_field, Access::aligned(4));
         let next = round_up(builder, next, stack_bytes);
         let after = builder.binary_with(op::G_ADD, next, stack_bytes.max(area.register_bytes.into()));
         let zero = builder.add_constant(Ty::I32, 0);
         let is_saved = builder.compare(Ty::I1, Pred::Sle, after, zero);
         let after = builder.select(is_saved, after, zero);
-        builder.store(after, next_field, aligned(4));
-        let (top, next) =
-            (builder.load(op::G_LOAD, Ty::I64, top_field, aligned(8)), builder.resize(op::G_SEXT, Ty::I64, next));
+        builder.store(after, next_field, Access::aligned(4));
+        let (top, next) = (
+            builder.load(op::G_LOAD, Ty::I64, top_field, Access::aligned(8)),
+            builder.resize(op::G_SEXT, Ty::I64, next),
+        );
         let in_area = builder.binary(op::G_ADD, top, next);
 
-        let stack = builder.load(op::G_LOAD, Ty::I64, stack_field, aligned(8));
+        let stack = builder.load(op::G_LOAD, Ty::I64, stack_field, Access::aligned(8));
         let on_stack = round_up(builder, stack, stack_bytes);
         let after = builder.binary_with(op::G_ADD, on_stack, stack_bytes);
         let after = builder.select(is_saved, stack, after);
-        builder.store(after, stack_field, aligned(8));
+        builder.store(after, stack_field, Access::aligned(8));
         Some(builder.select(is_saved, in_area, on_stack))
     }
 
@@ -163,10 +165,6 @@ impl Translation for Aarch64 {
         let register = register_for(piece, number.parse().ok().filter(|&number| number < count)?);
         (register != SCRATCH && register != FP).then_some((register, piece))
     }
-}
-
-fn aligned(bytes: u32) -> Access {
-    Access::plain(bytes, bytes.ilog2() as u8)
 }
 
 /// `value`, which is a multiple of 8, rounded up to a multiple of `align`.

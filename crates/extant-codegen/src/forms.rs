@@ -85,12 +85,6 @@ pub struct Form<F: 'static> {
 }
 
 impl<F: Field> Form<F> {
-    #[track_caller]
-    fn variant(&self, shape: Shape) -> &Variant {
-        let found = self.variants.iter().find(|variant| variant.shape == shape);
-        found.unwrap_or_else(|| panic!("`{}` has no shape `{shape:?}`", self.template))
-    }
-
     /// Each field, with its share of `operands`.
     #[inline]
     pub fn split<'a>(&self, mut operands: &'a [Operand]) -> impl Iterator<Item = (F, &'a [Operand])> {
@@ -148,19 +142,39 @@ impl<F: Field> AnyForm for Form<F> {
 impl<F: Field> Form<F> {
     /// Appends the instruction's text, with `suffix` at the end of its name and before any data type.
     pub fn print_with(&self, suffix: &str, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
+        self.write(suffix, shape, text, &|index, text| {
+            let (field, own) = self.split(operands).nth(index).expect("a template names only its own fields");
+            field.print(shape, own, text);
+        });
+    }
+}
+
+/// Appends the text of the field with some index.
+pub type FieldPrinter<'a> = &'a dyn Fn(usize, &mut Printer<'_>);
+
+impl<F> Form<F> {
+    /// The variant for `shape`, which must be there.
+    #[track_caller]
+    pub fn variant(&self, shape: Shape) -> &Variant {
+        let found = self.variants.iter().find(|variant| variant.shape == shape);
+        found.unwrap_or_else(|| panic!("`{}` has no shape `{shape:?}`", self.template))
+    }
+
+    /// [`Form::print_with`], for any way of printing fields.
+    pub fn write(&self, suffix: &str, shape: Shape, text: &mut Printer<'_>, field: FieldPrinter<'_>) {
         let (mnemonic, rest) = self.template.split_once(' ').unwrap_or((self.template, ""));
         let (name, types) = mnemonic
             .split_at(mnemonic.find("{s}").into_iter().chain(mnemonic.find('.')).min().unwrap_or(mnemonic.len()));
-        self.fill(name, shape, operands, text);
+        self.fill(name, shape, text, field);
         text.push(suffix);
-        self.fill(types, shape, operands, text);
+        self.fill(types, shape, text, field);
         if !rest.is_empty() {
             text.push("\t");
-            self.fill(rest, shape, operands, text);
+            self.fill(rest, shape, text, field);
         }
     }
 
-    fn fill(&self, mut template: &str, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
+    fn fill(&self, mut template: &str, shape: Shape, text: &mut Printer<'_>, field: FieldPrinter<'_>) {
         while let Some((literal, rest)) = template.split_once('{') {
             text.push(literal);
             template = match *rest.as_bytes() {
@@ -169,9 +183,7 @@ impl<F: Field> Form<F> {
                     &rest[2..]
                 }
                 [digit @ b'0'..=b'9', b'}', ..] => {
-                    let found = self.split(operands).nth(usize::from(digit - b'0'));
-                    let (field, own) = found.expect("a template names only its own fields");
-                    field.print(shape, own, text);
+                    field(usize::from(digit - b'0'), text);
                     &rest[2..]
                 }
                 _ => {

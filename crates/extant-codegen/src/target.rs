@@ -49,6 +49,8 @@ pub struct Settings {
     pub prefer_size: bool,
     /// Whether the code must run at any address.
     pub position_independent: bool,
+    /// Whether calls of the run-time libraries should go through the global offset table.
+    pub binds_runtime_eagerly: bool,
     /// Whether passes check their own results, as they always do with debug assertions.
     pub verify: bool,
     /// The protection that the function asks for.

@@ -477,6 +477,16 @@ impl Function {
         self.set_input(inst, index, Operand::Reg(reg, constraint));
     }
 
+    /// Swaps the first two inputs. If a third tests the flags to choose between them, its lowest bit negates it.
+    pub fn commute(&mut self, inst: Inst) {
+        let (first, chooses) = (self[inst].results as usize, self[inst].has(Properties::READS_FLAGS));
+        let inputs = &mut self.operands_mut(inst)[first..];
+        inputs.swap(0, 1);
+        if let Some(Operand::Imm(test)) = inputs.get_mut(2).filter(|_| chooses) {
+            *test ^= 1;
+        }
+    }
+
     /// Replaces all inputs.
     pub fn set_inputs(&mut self, inst: Inst, inputs: &[Operand]) {
         self.release_uses(inst);

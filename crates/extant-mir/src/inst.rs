@@ -32,6 +32,8 @@ bitflags::bitflags! {
         const RETURNS_TWICE = 1 << 10;
         /// A call that is rarely reached, or never returns.
         const COLD = 1 << 11;
+        /// A call that should go through the global offset table, and not through a stub that binds on first use.
+        const BINDS_EAGERLY = 1 << 12;
     }
 }
 
@@ -125,6 +127,17 @@ impl Access {
     /// An access that is neither atomic nor volatile.
     pub fn plain(bytes: u32, align_log2: u8) -> Access {
         Access { bytes, align_log2, ..Access::default() }
+    }
+
+    /// A plain access that is aligned to its size.
+    pub const fn aligned(bytes: u32) -> Access {
+        Access {
+            bytes,
+            align_log2: bytes.ilog2() as u8,
+            ordering: Ordering::Plain,
+            is_volatile: false,
+            is_invariant: false,
+        }
     }
 
     /// Whether it may be resized, merged or dropped.

@@ -50,7 +50,7 @@ bitflags::bitflags! {
         const TRAPS = 1 << 4;
         /// Overwrites the return address and the registers in its clobber set.
         const CALL = 1 << 5;
-        /// Its first two inputs can be swapped.
+        /// Its first two inputs can be swapped; see [`Function::commute`](crate::Function::commute).
         const COMMUTES = 1 << 6;
         /// Changes the condition flags.
         const WRITES_FLAGS = 1 << 7;

@@ -213,8 +213,7 @@ impl Values {
                 (dies || closes_cycle, closes_cycle, !dies && data.is_free(), dies && data.birth == Birth::Phi)
             };
             if function.class(a) == function.class(b) && merit(self.of(b)) > merit(self.of(a)) {
-                let first = function.results(inst).len();
-                function.operands_mut(inst).swap(first, first + 1);
+                function.commute(inst);
             }
         }
     }

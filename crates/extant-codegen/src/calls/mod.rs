@@ -9,7 +9,7 @@ mod plan;
 mod transfer;
 
 pub use extant_ir::CallConv;
-use extant_mir::{Builder, Operand, Reg, SymbolData, Ty, Units, op};
+use extant_mir::{Builder, Operand, PhysReg, Reg, SymbolData, Ty, Units, op};
 pub(crate) use pieces::{join_bits, split_bits};
 pub use plan::{Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Run, Signature, vector_register};
 use smallvec::SmallVec;
@@ -36,6 +36,11 @@ pub trait Abi {
 
     /// The power of two that the stack pointer is a multiple of at a call.
     fn stack_align_log2(&self) -> u8;
+
+    /// The register in which a function hands back the address of its result in memory, if it must.
+    fn result_address_register(&self) -> Option<PhysReg> {
+        None
+    }
 }
 
 /// Calls the function `name` of the run-time libraries, and gives its results. They must fit in registers.

@@ -159,6 +159,10 @@ pub struct Plan {
     pub stack_bytes: u64,
     /// For the parameters of a variadic function: the registers in which further arguments may be.
     pub spare: Vec<(Ty, PhysReg)>,
+    /// For a variadic call: the register that says how many vector registers carry arguments, and that number.
+    pub vector_count: Option<(PhysReg, i64)>,
+    /// What the convention asks for here, if that is not supported.
+    pub refusal: Option<&'static str>,
 }
 
 impl Plan {

@@ -50,6 +50,9 @@ impl Plan {
         for (&value, (passing, pieces)) in values.iter().zip(self.items()) {
             split(builder, value, passing, pieces, &mut regs);
         }
+        if let Some((register, count)) = self.vector_count {
+            operands.push(Operand::fixed(builder.add_constant(Ty::I32, count), register));
+        }
         let mut regs = regs.iter();
         for (passing, pieces) in self.items() {
             for (piece, &reg) in pieces.iter().zip(&mut regs) {

@@ -25,6 +25,8 @@ pub struct FrameLayout {
     pub saves_size: i64,
     /// How far under the CFA it is after the prologue.
     pub size: i64,
+    /// How much of that the call itself pushed.
+    pub pushed_by_call: i64,
     /// Where the frame pointer points, if there is one.
     pub frame_pointer: Option<i64>,
     /// For each local and spill, its distance from the start of them all.

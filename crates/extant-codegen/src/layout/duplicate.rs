@@ -2,7 +2,7 @@
 //!
 //! That saves the jump, and gives each arm of an interpreter an indirect branch of its own to be predicted by.
 
-use extant_mir::{Block, Function, Inst, Operand, Position, Properties, op};
+use extant_mir::{Block, Function, Inst, Operand, Position, Properties, SymbolKind, op};
 use smallvec::SmallVec;
 
 use super::{Branches, two_edges};
@@ -40,7 +40,7 @@ fn is_worth_copying(
         op::RETURN | op::TAIL_CALL if function.frame.written & function.machine.callee_saved != 0 => 0,
         op::RETURN | op::TAIL_CALL => BEFORE_OTHERS,
         _ if target.is_indirect(function, branch) => {
-            let is_table = function.inputs(branch).iter().any(|input| matches!(input, Operand::Symbol(..)));
+            let is_table = function.inputs(branch).iter().any(|input| matches!(*input, Operand::Symbol(symbol, _) if matches!(function[symbol].kind, SymbolKind::JumpTable(_))));
             if is_table { 0 } else { BEFORE_INDIRECT }
         }
         _ => match two_edges(function, branch, target) {

@@ -228,6 +228,7 @@ fn settings(plan: &Plan<'_>, id: GlobalId) -> Settings {
         optimize: plan.options.optimize && !attributes.has(Attr::OptNone),
         prefer_size: attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize),
         position_independent: plan.options.position_independent,
+        binds_runtime_eagerly: plan.binds_runtime_eagerly,
         verify: plan.options.inspection.verify_each,
         hardening: Hardening::of(plan.module, attributes),
     }

@@ -10,6 +10,8 @@ use crate::emit::LocalAlias;
 /// The decisions that all threads share.
 pub(super) struct Plan<'a> {
     pub module: &'a Module,
+    /// Whether the module asks for calls of the run-time libraries through the global offset table.
+    pub binds_runtime_eagerly: bool,
     pub options: &'a Options,
     /// A symbol for each global, at the same index.
     pub symbols: SymbolTable,
@@ -27,6 +29,7 @@ impl<'a> Plan<'a> {
         let mut plan = Plan {
             module,
             options,
+            binds_runtime_eagerly: module.int_flag("RtLibUseGOT").is_some_and(|value| value != 0),
             symbols: SymbolTable::new(symbols),
             local_aliases: vec![None; module.globals.len()],
             retained: special::retained_globals(module),

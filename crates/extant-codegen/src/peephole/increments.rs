@@ -6,7 +6,7 @@ use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Propertie
 use rustc_hash::FxHashMap;
 
 use super::steps::Addend;
-use super::{Indexing, Peepholes};
+use super::{Indexing, Peepholes, flags_are_live_after};
 
 /// The first and the last use of a register in the block that one scan went through.
 #[derive(Clone, Copy, Debug)]
@@ -134,8 +134,4 @@ impl Increments {
             function.move_to(increment, function.after(last));
         }
     }
-}
-
-fn flags_are_live_after(function: &Function, inst: Inst) -> bool {
-    super::flag_readers(function, inst).next().is_some()
 }

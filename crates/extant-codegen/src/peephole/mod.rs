@@ -8,7 +8,7 @@ mod increments;
 mod pairs;
 mod steps;
 
-use extant_mir::{Builder, ControlFlow, Flags, Function, Inst, Operand, Properties, Reg};
+use extant_mir::{Block, Builder, ControlFlow, Flags, Function, Inst, Operand, Properties, Reg};
 
 use self::increments::Increments;
 
@@ -79,6 +79,17 @@ pub trait Peepholes {
     fn set_flags_early(&self, _function: &mut Function, _earlier: Inst, _compare: Inst) -> bool {
         false
     }
+
+    /// For a machine with memory operands: folds the loads and stores of `block` into its other instructions.
+    fn fold_accesses(&self, _function: &mut Function, _block: Block) {}
+}
+
+/// Whether the flags may be read before they are written again. It looks only a short way ahead.
+pub fn flags_are_live_after(function: &Function, inst: Inst) -> bool {
+    let mut following = std::iter::successors(function.next(inst), |&inst| function.next(inst)).enumerate();
+    let touches_flags = |inst: Inst| function[inst].has(Properties::READS_FLAGS | Properties::WRITES_FLAGS);
+    let deciding = following.find(|&(distance, inst)| touches_flags(inst) || distance == 4 * WINDOW);
+    deciding.is_some_and(|(_, inst)| !touches_flags(inst) || function[inst].has(Properties::READS_FLAGS))
 }
 
 /// The instructions that read the flags that `producer` sets.
@@ -109,6 +120,7 @@ impl Peephole {
                     drop_comparison(function, inst, target);
                 }
             }
+            target.fold_accesses(function, block);
         }
     }
 }

@@ -14,7 +14,9 @@ mod selector;
 mod shift;
 mod vector;
 
-use extant_mir::{Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Position, Properties, Reg, op};
+use extant_mir::{
+    Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Operand, Position, Properties, Reg, SymbolKind, op,
+};
 
 pub use self::bit_field::{BitField, run_of_ones};
 pub use self::fused::MultiplyAdd;
@@ -108,6 +110,9 @@ fn finish_block(function: &mut Function, block: Block, target: &dyn Selection, s
     while let Some(inst) = cursor {
         cursor = function.previous(inst);
         materialize_inputs(function, inst, target, settings);
+        if settings.binds_runtime_eagerly && calls_runtime(function, inst) {
+            function[inst].flags.insert(Flags::BINDS_EAGERLY);
+        }
         let data = &mut function[inst];
         data.flags.remove(Flags::POISON);
         if data.has(Properties::WRITES_FLAGS) && std::mem::take(&mut flags_are_live) {
@@ -115,6 +120,11 @@ fn finish_block(function: &mut Function, block: Block, target: &dyn Selection, s
         }
         flags_are_live |= data.has(Properties::READS_FLAGS);
     }
+}
+
+fn calls_runtime(function: &Function, inst: Inst) -> bool {
+    matches!(function[inst].opcode(), op::CALL | op::INVOKE | op::TAIL_CALL)
+        && matches!(function.inputs(inst)[0], Operand::Symbol(callee, _) if matches!(function[callee].kind, SymbolKind::Runtime(_)))
 }
 
 /// `inst`, or what stood before it if it has been folded away.

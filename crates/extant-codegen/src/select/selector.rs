@@ -12,6 +12,8 @@ use crate::{Settings, Unsupported};
 struct Roles {
     is_data: bool,
     feeds_phi: bool,
+    /// Whether it is more than an address, even after a constant is added.
+    is_more_than_a_base: bool,
 }
 
 /// How each value was used before selection began.
@@ -28,7 +30,10 @@ impl Usage {
     pub(super) fn compute(&mut self, function: &Function) {
         self.roles.clear();
         self.roles.resize(function.reg_count(), Roles::default());
-        for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
+        let insts = || function.layout.iter().flat_map(|&block| function.insts(block));
+        let adds_constant =
+            |inst: Inst| function[inst].opcode() == op::G_ADD && function.constant(function.input(inst, 1)).is_some();
+        for inst in insts() {
             let inputs = function.inputs(inst);
             let opcode = function[inst].opcode();
             let data = match opcode {
@@ -40,7 +45,12 @@ impl Usage {
                 let roles = &mut self.roles[reg.index()];
                 roles.is_data = true;
                 roles.feeds_phi |= opcode == op::PHI;
+                roles.is_more_than_a_base |= !adds_constant(inst);
             }
+        }
+        for sum in insts().filter(|&inst| adds_constant(inst)) {
+            let is_data = self.roles[function.result(sum).index()].is_data;
+            self.roles[function.input(sum, 0).index()].is_more_than_a_base |= is_data;
         }
         self.frame.place_locals(&function.frame);
         self.offsets.clear();
@@ -178,6 +188,11 @@ impl Selector<'_> {
     /// Whether every use of `reg` is as the address of a load or a store.
     pub fn is_only_an_address(&self, reg: Reg) -> bool {
         self.usage.roles.get(reg.index()).is_some_and(|roles| !roles.is_data)
+    }
+
+    /// Whether every use of `reg` is as such an address, alone or plus a constant.
+    pub fn is_only_a_base(&self, reg: Reg) -> bool {
+        self.usage.roles.get(reg.index()).is_some_and(|roles| !roles.is_more_than_a_base)
     }
 
     /// Whether a phi reads `reg`. Looking through such a value keeps the old one alive beside it, at the cost of a copy.

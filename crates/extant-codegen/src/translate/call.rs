@@ -20,6 +20,7 @@ const TAIL_LOOKAHEAD: usize = 32;
 struct Outgoing {
     signature: Signature,
     callee: Operand,
+    flags: Flags,
     items: Items,
     values: Regs,
     arguments: Plan,
@@ -110,7 +111,7 @@ impl Lowering<'_> {
             }
             _ => {}
         }
-        let mut flags = Flags::empty();
+        let mut flags = outgoing.flags;
         flags.set(Flags::COLD, ir.call_has(call, Attr::Cold) || ir.call_has(call, Attr::NoReturn));
         flags.set(Flags::RETURNS_TWICE, returns_twice);
         self.builder.frame.calls_returns_twice |= returns_twice;
@@ -142,7 +143,7 @@ impl Lowering<'_> {
             items[first..].iter_mut().for_each(|item| item.is_unnamed = index >= function_type.params.len());
             self.push_members(arg, &mut values);
         }
-        let arguments = Plan::new(self.target, signature, Role::Arguments, &items);
+        let arguments = self.plan(signature, Role::Arguments, &items);
         for ((item, value), (passing, pieces)) in items.iter().zip(&mut values).zip(arguments.items()) {
             // A `byval` argument needs a copy if its address is passed, or if loading its last word would overrun it.
             let room = pieces.len() as u64 * u64::from(self.word.bytes());
@@ -153,7 +154,8 @@ impl Lowering<'_> {
                 *value = copy;
             }
         }
-        Outgoing { signature, callee: self.callee(call.callee), items, values, arguments, returned }
+        let flags = if ir.call_has(call, Attr::NonLazyBind) { Flags::BINDS_EAGERLY } else { Flags::empty() };
+        Outgoing { signature, callee: self.callee(call.callee), flags, items, values, arguments, returned }
     }
 
     fn callee(&mut self, callee: Value) -> Operand {
@@ -218,10 +220,17 @@ impl Lowering<'_> {
         if self.ir.call(inst).is_some_and(|call| call.site.tail == Some(TailKind::Tail)) {
             let signature = Signature::runtime(name);
             let items: Items = args.iter().map(|&arg| Item::natural(self.builder.ty(arg), self.word)).collect();
-            let arguments = Plan::new(self.target, signature, Role::Arguments, &items);
+            let arguments = self.plan(signature, Role::Arguments, &items);
             let callee = Operand::Symbol(self.builder.symbol(SymbolData::runtime(name)), 0);
-            let call =
-                Outgoing { signature, callee, items, values: args.into(), arguments, returned: Some(Plan::default()) };
+            let call = Outgoing {
+                signature,
+                callee,
+                flags: Flags::empty(),
+                items,
+                values: args.into(),
+                arguments,
+                returned: Some(Plan::default()),
+            };
             if self.can_jump(inst, &call) {
                 return self.tail_call(&call, &[]);
             }
@@ -238,11 +247,13 @@ impl Lowering<'_> {
                 || (own.extension == callee.extension && own.is_trusted <= callee.is_trusted)
         });
         let result_fits = match returns {
-            // A result on x87's register stack has to be popped.
-            Returns::Nothing => returned.pieces.iter().all(|piece| piece.ty != Ty::F80),
+            // A result on x87's register stack has to be popped, and a third float may be there too.
+            Returns::Nothing => returned.pieces.len() <= 2 && returned.pieces.iter().all(|piece| piece.ty != Ty::F80),
             Returns::ItsResult => own.pieces == returned.pieces && provides_enough,
         };
+        let result_address = call.items.iter().position(|item| item.is_result_address).map(|index| call.values[index]);
         result_fits
+            && self.interface.handed_back.is_none_or(|own| own.as_reg() == result_address)
             && self.has_room_for(call)
             && call.items.iter().all(|item| item.by_value.is_none())
             && !call.passes_own_copy()
@@ -296,6 +307,9 @@ impl Lowering<'_> {
             }
         }
         let unnamed = if call.signature.is_variadic { self.interface.spare.clone() } else { Vec::new() };
+        if let Some((_, count)) = &mut call.arguments.vector_count {
+            *count += unnamed.iter().filter(|operand| !self.builder.ty(operand.reg()).is_scalar_int()).count() as i64;
+        }
         self.tail_call(&call, &unnamed);
     }
 
@@ -311,7 +325,8 @@ impl Lowering<'_> {
         let mut inputs = OperandList::from_slice(&[callee]);
         call.arguments.send(&mut self.builder, &call.values, area, &mut inputs);
         inputs.extend_from_slice(unnamed);
-        self.builder.emit(op::TAIL_CALL, (), &inputs[..]);
+        let jump = self.builder.emit(op::TAIL_CALL, (), &inputs[..]);
+        self.builder[jump].flags = call.flags;
         self.has_left = true;
     }
 }

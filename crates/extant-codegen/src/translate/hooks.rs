@@ -50,6 +50,11 @@ pub trait Translation {
         None
     }
 
+    /// Where the stack protector's secret is, from the thread pointer; none if it is `__stack_chk_guard`.
+    fn stack_guard_offset(&self) -> Option<i64> {
+        None
+    }
+
     /// The size of a `va_list`.
     fn va_list_bytes(&self) -> u32;
 

@@ -60,7 +60,7 @@ fn buffers(function: &Function) -> Vec<Slot> {
 fn add_checks(function: &mut Function, guard: Slot, target: &dyn Target) {
     let guard = function.add_leaf(function.machine.word, Leaf::Slot(guard, 0));
     let mut builder = function.at(function.start_of(Block::ENTRY), Origin::NONE);
-    let secret = load_secret(&mut builder);
+    let secret = load_secret(&mut builder, target);
     builder.store(secret, guard, word_access(&builder));
 
     let terminators = function.layout.iter().map(|&block| function.terminator(block));
@@ -74,7 +74,7 @@ fn add_checks(function: &mut Function, guard: Slot, target: &dyn Target) {
         let (block, intact) = (function.block_of(exit), function.add_block());
         function.move_to(exit, Position::End(intact));
         let mut builder = function.at(Position::End(block), function[exit].origin);
-        let (found, secret) = (load_word(&mut builder, guard), load_secret(&mut builder));
+        let (found, secret) = (load_word(&mut builder, guard), load_secret(&mut builder, target));
         let differs = builder.compare(Ty::I1, Pred::Ne, found, secret);
         builder.emit(
             op::G_BRCOND,
@@ -87,7 +87,12 @@ fn add_checks(function: &mut Function, guard: Slot, target: &dyn Target) {
     builder.emit(op::UNREACHABLE, (), ());
 }
 
-fn load_secret(builder: &mut Builder) -> Reg {
+fn load_secret(builder: &mut Builder, target: &dyn Target) -> Reg {
+    if let Some(offset) = target.stack_guard_offset() {
+        let thread = builder.value(op::G_THREAD_POINTER, builder.function.machine.word, ());
+        let address = builder.offset(thread, offset);
+        return load_word(builder, address);
+    }
     let (word, symbol) = (builder.machine.word, builder.symbol(SymbolData::runtime("__stack_chk_guard")));
     let address = builder.add_leaf(word, Leaf::Symbol(symbol, 0));
     load_word(builder, address)

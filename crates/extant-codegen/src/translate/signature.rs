@@ -17,6 +17,8 @@ pub(super) struct Interface {
     pub returned: Plan,
     /// Where its result is stored otherwise.
     pub result_address: Option<Reg>,
+    /// The address of a result in memory, in the register in which it is handed back, if it must be.
+    pub handed_back: Option<Operand>,
     /// The stack arguments.
     pub incoming: Option<Slot>,
     /// The loads of those, as long as no tail call overwrites them.
@@ -63,6 +65,12 @@ impl Lowering<'_> {
         }));
     }
 
+    pub(super) fn plan(&self, signature: Signature, role: Role, items: &[Item]) -> Plan {
+        let plan = Plan::new(self.target, signature, role, items);
+        plan.refusal.into_iter().for_each(|what| self.reject(what));
+        plan
+    }
+
     /// How a `ty` is returned; none if it does not fit in registers, and goes through a hidden first argument.
     pub(super) fn plan_result(&self, signature: Signature, ty: Type, attributes: [AttrSet; 2]) -> Option<Plan> {
         if ty == Type::VOID {
@@ -70,7 +78,7 @@ impl Lowering<'_> {
         }
         let mut items = Items::new();
         self.push_items(ty, attributes, &mut items);
-        Some(Plan::new(self.target, signature, Role::Results, &items)).filter(|plan| plan.stack_bytes == 0)
+        Some(self.plan(signature, Role::Results, &items)).filter(|plan| plan.stack_bytes == 0)
     }
 
     /// The item for that hidden argument.
@@ -87,7 +95,7 @@ impl Lowering<'_> {
         for (index, param) in ir.params().enumerate() {
             self.push_items(ir.body[param].ty, own(ir.param_attrs(attributes, index)), &mut items);
         }
-        let plan = Plan::new(self.target, signature, Role::Parameters, &items);
+        let plan = self.plan(signature, Role::Parameters, &items);
         if plan.stack_bytes > 0 || signature.is_variadic {
             let align_log2 = self.target.stack_align_log2();
             self.interface.incoming =
@@ -104,6 +112,10 @@ impl Lowering<'_> {
             let loads = self.builder.insts(Block::ENTRY).filter(|&inst| self.builder[inst].opcode() == op::G_LOAD);
             self.interface.unchanging_loads = loads.collect();
         }
+        let result_address = items.iter().position(|item| item.is_result_address).map(|index| values[index]);
+        self.interface.handed_back = result_address
+            .zip(self.target.result_address_register())
+            .map(|(reg, register)| Operand::fixed(reg, register));
         let (hidden, values) = values.split_at(usize::from(returned.is_none()));
         self.interface.result_address = hidden.first().copied();
         self.interface.returned = returned.unwrap_or_default();
@@ -179,7 +191,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn ret(&mut self, value: Option<Value>) {
-        let mut operands = OperandList::new();
+        let mut operands =
+            OperandList::from_iter(self.interface.handed_back.filter(|_| self.interface.returned.pieces.is_empty()));
         if let Some(value) = value {
             let (ty, regs) = (self.ir.type_of(value), self.members(value));
             match self.interface.result_address {

@@ -39,6 +39,9 @@ impl Lowering<'_> {
                 if kind == FloatKind::BFloat || (kind == FloatKind::X86Fp80 && self.target.long_double() != Ty::F80) {
                     self.reject(format_args!("the type `{kind}`"));
                 }
+                if kind == FloatKind::X86Fp80 && self.ir.function_attrs().has(ir::Attr::NoRedZone) {
+                    self.reject("`x86_fp80` in a `noredzone` function");
+                }
                 Ty::float(kind.bits())
             }
             TypeKind::Pointer(space) => {

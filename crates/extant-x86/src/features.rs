@@ -1,0 +1,151 @@
+//! The optional parts of the architecture, by LLVM's names for them and for CPUs.
+
+use extant_codegen::module::TargetRequest;
+
+bitflags::bitflags! {
+    /// The optional parts of the architecture that change the code.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Features: u32 {
+        /// The x87 unit.
+        const X87 = 1;
+        /// Conditional moves.
+        const CMOV = 1 << 1;
+        /// Vectors of `float`.
+        const SSE = 1 << 2;
+        /// Vectors of `double` and of integers.
+        const SSE2 = 1 << 3;
+        /// Horizontal sums of floats.
+        const SSE3 = 1 << 4;
+        /// Byte shuffles and absolute values.
+        const SSSE3 = 1 << 5;
+        /// Blends, extensions, rounding and more lanes to insert and extract.
+        const SSE41 = 1 << 6;
+        /// Comparisons of 64-bit lanes.
+        const SSE42 = 1 << 7;
+        /// No instruction of it is used, but it changes how wide vectors are passed.
+        const AVX = 1 << 8;
+        /// Fused multiply-add.
+        const FMA = 1 << 9;
+        /// `popcnt`.
+        const POPCNT = 1 << 10;
+        /// `lzcnt`.
+        const LZCNT = 1 << 11;
+        /// `tzcnt`, `andn` and operations on the lowest set bit.
+        const BMI = 1 << 12;
+        /// Shifts by any register, and `bzhi`.
+        const BMI2 = 1 << 13;
+        /// `cmpxchg16b`.
+        const CX16 = 1 << 14;
+        /// `crc32`.
+        const CRC32 = 1 << 15;
+        /// Carry-less multiplication.
+        const PCLMUL = 1 << 16;
+        /// AES.
+        const AES = 1 << 17;
+    }
+}
+
+/// Each of these needs those before it.
+const LADDER: [(&str, Features); 6] = [
+    ("sse3", Features::SSE3),
+    ("ssse3", Features::SSSE3),
+    ("sse4.1", Features::SSE41),
+    ("sse4.2", Features::SSE42),
+    ("avx", Features::AVX),
+    ("fma", Features::FMA),
+];
+
+const OTHERS: [(&str, Features); 12] = [
+    ("x87", Features::X87),
+    ("cmov", Features::CMOV),
+    ("sse", Features::SSE),
+    ("sse2", Features::SSE2),
+    ("popcnt", Features::POPCNT),
+    ("lzcnt", Features::LZCNT),
+    ("bmi", Features::BMI),
+    ("bmi2", Features::BMI2),
+    ("cx16", Features::CX16),
+    ("crc32", Features::CRC32),
+    ("pclmul", Features::PCLMUL),
+    ("aes", Features::AES),
+];
+
+macro_rules! with {
+    ($base:expr, $($name:ident)*) => { $base$(.union(Features::$name))* };
+}
+
+const CORE2: Features = with!(Features::BASE, SSE3 SSSE3 CX16);
+const V2: Features = with!(CORE2, SSE41 SSE42 POPCNT CRC32);
+const V3: Features = with!(V2, AVX FMA LZCNT BMI BMI2);
+
+/// Families of CPUs, by the start of their names; the first match counts.
+const CPUS: &[(&[&str], Features)] = &[
+    (&["x86-64-v2", "nehalem", "corei7"], V2),
+    (&["x86-64-v3", "x86-64-v4"], V3),
+    (&["x86-64", "generic", "k8", "opteron", "athlon64"], Features::BASE),
+    (&["nocona"], with!(Features::BASE, SSE3 CX16)),
+    (&["core2", "bonnell", "atom"], CORE2),
+    (&["penryn"], with!(CORE2, SSE41)),
+    (&["westmere", "silvermont", "goldmont", "tremont"], with!(V2, PCLMUL)),
+    (&["sandybridge", "ivybridge", "core-avx-i", "btver2", "bdver"], with!(V2, AVX PCLMUL)),
+    (&["haswell", "core-avx2", "broadwell"], with!(V3, PCLMUL)),
+    (&["skylake", "cascadelake", "cooperlake", "cannonlake", "icelake", "tigerlake"], with!(V3, PCLMUL AES)),
+    (&["rocketlake", "alderlake", "raptorlake", "meteorlake", "arrowlake", "lunarlake"], with!(V3, PCLMUL AES)),
+    (&["sapphirerapids", "emeraldrapids", "graniterapids", "sierraforest", "znver"], with!(V3, PCLMUL AES)),
+];
+
+impl Features {
+    /// What every x86-64 has.
+    pub const BASE: Features = with!(Features::X87, CMOV SSE SSE2);
+
+    /// The features of a CPU; none if it is unknown.
+    pub fn of_cpu(name: &str) -> Option<Features> {
+        let family = CPUS.iter().find(|(prefixes, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
+        family.map(|&(_, features)| features).or_else(|| (name == "native").then(Features::of_host).flatten())
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    fn of_host() -> Option<Features> {
+        macro_rules! detect {
+            ($($name:tt $feature:ident)*) => { [$((is_x86_feature_detected!($name), Features::$feature)),*] };
+        }
+        let found = detect! {
+            "sse3" SSE3 "ssse3" SSSE3 "sse4.1" SSE41 "sse4.2" SSE42 "avx" AVX "fma" FMA "popcnt" POPCNT "lzcnt" LZCNT
+            "bmi1" BMI "bmi2" BMI2 "cmpxchg16b" CX16 "sse4.2" CRC32 "pclmulqdq" PCLMUL "aes" AES
+        };
+        Some(found.into_iter().filter(|&(is_there, _)| is_there).fold(Features::BASE, |all, (_, one)| all | one))
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    fn of_host() -> Option<Features> {
+        None
+    }
+
+    /// What LLVM's feature `name` stands for; none if it changes no code here.
+    pub fn named(name: &str) -> Option<Features> {
+        LADDER.iter().chain(&OTHERS).find(|&&(known, _)| known == name).map(|&(_, features)| features)
+    }
+
+    /// Adds what these features imply, and removes those that need one that `request` turns off.
+    pub(crate) fn made_consistent(mut self, request: &TargetRequest<'_>) -> Features {
+        if request.enabled().any(|name| name.starts_with("avx")) {
+            self |= Features::AVX;
+        }
+        let implied = LADDER.iter().rposition(|&(_, rung)| self.contains(rung)).map_or(0, |highest| highest + 1);
+        let allowed = LADDER.iter().take_while(|(name, _)| !request.is_disabled(name)).count();
+        for (index, &(_, rung)) in LADDER.iter().enumerate() {
+            self.set(rung, index < implied.min(allowed));
+        }
+        self
+    }
+
+    /// The starts of the names that [`Features::of_cpu`] knows.
+    pub(crate) fn cpu_names() -> Vec<&'static str> {
+        CPUS.iter().flat_map(|(prefixes, _)| *prefixes).copied().collect()
+    }
+
+    /// The names that [`Features::named`] knows.
+    pub(crate) fn names() -> Vec<&'static str> {
+        LADDER.iter().chain(&OTHERS).map(|&(name, _)| name).collect()
+    }
+}

@@ -1,0 +1,206 @@
+//! From an instruction's description and its operands to its bytes.
+
+use extant_codegen::emit::CodeBuffer;
+use extant_codegen::forms::fits_signed;
+use extant_mir::{Operand, Shape};
+
+use super::*;
+use crate::address::Reference;
+use crate::registers::number;
+use crate::relocations;
+
+/// The numbers in `r/m`, and in the SIB byte's base, that mean something else than their register.
+const SIB_FOLLOWS: u8 = 4;
+const NO_BASE: u8 = 5;
+const NO_INDEX: u8 = 4;
+
+#[derive(Clone, Copy)]
+enum Rm {
+    None,
+    InOpcode(u8),
+    Register(u8),
+    Memory(Address),
+}
+
+/// An instruction with its operands sorted into the parts of the encoding.
+struct Parts {
+    bits: u32,
+    reg: u8,
+    rm: Rm,
+    vex_register: u8,
+    /// Without a REX prefix, the byte registers 4 to 7 are `ah` to `bh`.
+    needs_rex: bool,
+    immediate: i64,
+    immediate_bytes: usize,
+}
+
+impl Form {
+    /// Appends the instruction's bytes.
+    pub fn encode(self, shape: Shape, operands: &[Operand], code: &mut CodeBuffer) {
+        let bits = self.row.bits.wrapping_add(self.row.variant(shape).bits);
+        let reg = (bits >> 8 & 7) as u8;
+        let mut parts =
+            Parts { bits, reg, rm: Rm::None, vex_register: 0, needs_rex: false, immediate: 0, immediate_bytes: 0 };
+        let mut destination = None;
+        for (field, own) in self.split(operands) {
+            match field {
+                Field::Near | Field::Far => destination = Some((field, own[0])),
+                _ => parts.take(field, own, shape),
+            }
+        }
+        parts.put(code);
+        match destination {
+            None => {}
+            Some((Field::Near, Operand::Imm(skipped))) => code.put(&[skipped as u8]),
+            Some((Field::Near, block)) => {
+                let is_conditional = self.row.fields[0] == Field::Cond;
+                code.fixup_plus(
+                    if is_conditional { &relocations::SHORT_BRANCH } else { &relocations::SHORT_JUMP },
+                    block,
+                    -1,
+                );
+                code.put(&[0]);
+            }
+            Some((_, place)) => {
+                code.fixup_plus(&relocations::BRANCH, place, -4);
+                code.put_u32(0);
+            }
+        }
+    }
+}
+
+impl Parts {
+    #[inline]
+    fn register(&mut self, kind: Kind, operand: Operand, shape: Shape) -> u8 {
+        let number = number(operand.phys());
+        self.needs_rex |= kind.is_general() && number >= 4 && kind.bytes(shape) == 1;
+        number
+    }
+
+    #[inline]
+    fn take(&mut self, field: Field, own: &[Operand], shape: Shape) {
+        match field {
+            Field::Reg(kind) => self.reg = self.register(kind, own[0], shape),
+            Field::Rm(kind) | Field::Dest(kind) | Field::Direct(kind) => {
+                self.rm = Rm::Register(self.register(kind, own[0], shape));
+            }
+            Field::InOpcode(kind) => self.rm = Rm::InOpcode(self.register(kind, own[0], shape)),
+            Field::InVex(kind) => self.vex_register = self.register(kind, own[0], shape),
+            Field::Memory => self.rm = Rm::Memory(Address::read(own)),
+            Field::FixedRm(number) => self.rm = Rm::Register(number),
+            Field::Imm => self.take_immediate(own[0].imm(), shape),
+            Field::FullImm => (self.immediate, self.immediate_bytes) = (own[0].imm(), shape.bits() as usize / 8),
+            Field::Count if own[0].imm() == 1 => self.bits += 0x10,
+            Field::Byte | Field::Count => (self.immediate, self.immediate_bytes) = (own[0].imm(), 1),
+            Field::Cond => self.bits += own[0].imm() as u32,
+            Field::Tied | Field::Implied | Field::Near | Field::Far => {}
+        }
+    }
+
+    /// Picks the shortest opcode, as the assemblers do.
+    fn take_immediate(&mut self, value: i64, shape: Shape) {
+        let has_short_form = self.bits & HAS_SHORT_IMMEDIATE != 0;
+        (self.immediate, self.immediate_bytes) = (value, shape.bits().min(32) as usize / 8);
+        if has_short_form && shape != Shape::S8 && fits_signed(value, 8) {
+            self.bits += 2;
+            self.immediate_bytes = 1;
+        } else if self.bits & HAS_ACCUMULATOR_FORM != 0 && matches!(self.rm, Rm::Register(0)) {
+            const TEST_ACCUMULATOR: u32 = 0xa8;
+            self.bits =
+                self.bits & !0xfe | if has_short_form { u32::from(self.reg) << 3 | 4 } else { TEST_ACCUMULATOR };
+            self.rm = Rm::None;
+        }
+    }
+
+    /// The bits W, R, X and B of a REX prefix.
+    fn extension_bits(&self) -> u8 {
+        let high = |register: Option<Operand>| register.map_or(0, |register| number(register.phys()) >> 3);
+        let index_and_base = match self.rm {
+            Rm::None => 0,
+            Rm::InOpcode(number) | Rm::Register(number) => number >> 3,
+            Rm::Memory(address) => high(address.index) << 1 | high(address.base),
+        };
+        u8::from(self.bits & REX_W != 0) << 3 | self.reg >> 3 << 2 | index_and_base
+    }
+
+    fn put_prefixes(&self, code: &mut CodeBuffer) {
+        let (map, prefix, extension) =
+            ((self.bits >> 11 & 3) as u8, (self.bits >> 13 & 3) as u8, self.extension_bits());
+        if matches!(self.rm, Rm::Memory(address) if address.is_in_thread) {
+            code.put(&[0x64]);
+        }
+        if self.bits & VEX != 0 {
+            return code.put(&[
+                0xc4,
+                !extension << 5 | map,
+                extension >> 3 << 7 | (!self.vex_register & 15) << 3 | prefix,
+            ]);
+        }
+        let optional = [
+            (self.bits & WORD_SIZE != 0, 0x66),
+            (self.bits & LOCK != 0, 0xf0),
+            (prefix != 0, [0, 0x66, 0xf3, 0xf2][usize::from(prefix)]),
+            (extension != 0 || self.needs_rex, 0x40 | extension),
+            (map != 0, 0x0f),
+            (map > 1, if map == 2 { 0x38 } else { 0x3a }),
+        ];
+        for (is_present, byte) in optional {
+            if is_present {
+                code.put(&[byte]);
+            }
+        }
+    }
+
+    fn put(&self, code: &mut CodeBuffer) {
+        self.put_prefixes(code);
+        let opcode = self.bits as u8;
+        match self.rm {
+            Rm::None => code.put(&[opcode]),
+            Rm::InOpcode(number) => code.put(&[opcode + (number & 7)]),
+            Rm::Register(number) => code.put(&[opcode, triple(3, self.reg, number)]),
+            Rm::Memory(address) => {
+                code.put(&[opcode]);
+                self.put_address(address, code);
+            }
+        }
+        code.put(&self.immediate.to_le_bytes()[..self.immediate_bytes]);
+    }
+
+    fn put_address(&self, address: Address, code: &mut CodeBuffer) {
+        let [base, index] =
+            [address.base, address.index].map(|register| register.map(|register| number(register.phys())));
+        let (mode, bytes) = match (base, address.displacement) {
+            (None, _) => (0, 4),
+            (Some(base), Operand::Imm(0)) if base & 7 != NO_BASE => (0, 0),
+            (_, Operand::Imm(offset)) if fits_signed(offset, 8) => (1, 1),
+            _ => (2, 4),
+        };
+        match (base, index) {
+            _ if address.is_relative() => code.put(&[triple(0, self.reg, NO_BASE)]),
+            (Some(base), None) if base & 7 != SIB_FOLLOWS => code.put(&[triple(mode, self.reg, base)]),
+            _ => code.put(&[
+                triple(mode, self.reg, SIB_FOLLOWS),
+                triple(address.scale_log2, index.unwrap_or(NO_INDEX), base.unwrap_or(NO_BASE)),
+            ]),
+        }
+        if let Operand::Imm(offset) = address.displacement {
+            return code.put(&offset.to_le_bytes()[..bytes]);
+        }
+        let kind = match address.reference {
+            Reference::Direct => &relocations::RELATIVE,
+            Reference::Got if self.bits & REX_W != 0 => &relocations::GOT_LOAD,
+            Reference::Got => &relocations::GOT_BRANCH,
+            Reference::ThreadOffset => &relocations::THREAD_OFFSET,
+            Reference::GotThreadOffset => &relocations::GOT_THREAD_OFFSET,
+            Reference::ThreadIndex => &relocations::THREAD_INDEX,
+        };
+        let to_the_end = if address.is_relative() { 4 + self.immediate_bytes as i64 } else { 0 };
+        code.fixup_plus(kind, address.displacement, -to_the_end);
+        code.put_u32(0);
+    }
+}
+
+/// A ModRM or SIB byte.
+fn triple(high: u8, middle: u8, low: u8) -> u8 {
+    high << 6 | (middle & 7) << 3 | low & 7
+}

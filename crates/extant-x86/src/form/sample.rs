@@ -1,0 +1,68 @@
+//! Random instances of instructions, to compare with an assembler's.
+
+use extant_codegen::forms::Dice;
+use extant_mir::{Operand, PhysReg, Shape};
+
+use super::{Address, Field, Form};
+use crate::registers::{RAX, RSP, xmm};
+use crate::table::LEA;
+
+impl Form {
+    /// None if the form does not exist, is never emitted as it is, or cannot do without a symbol.
+    pub fn sample(self, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {
+        let fields = self.row.fields;
+        let exists = !self.is_in_memory || fields.iter().any(|field| matches!(field, Field::Rm(_) | Field::Dest(_)));
+        if !exists || self.row.template.is_empty() || fields.contains(&Field::Far) {
+            return None;
+        }
+        let shape = dice.pick(self.row.variants).shape;
+        let mut operands: Vec<Operand> = self.plain_fields().map(|field| operand(field, shape, dice)).collect();
+        if self.operand_count() > operands.len() {
+            let takes_segment = !std::ptr::eq(self.row, crate::table::form(LEA).row);
+            operands.extend(address(takes_segment, dice).operands());
+        }
+        Some((shape, operands))
+    }
+}
+
+fn general(dice: &mut Dice) -> PhysReg {
+    PhysReg(dice.between(0, 15) as u16)
+}
+
+/// A number of up to `bits`, and often of eight.
+fn signed(bits: u32, dice: &mut Dice) -> i64 {
+    let bits = dice.pick(&[8, bits]);
+    dice.bits() as i64 >> (64 - bits)
+}
+
+fn operand(field: Field, shape: Shape, dice: &mut Dice) -> Operand {
+    match field {
+        Field::Reg(kind)
+        | Field::Rm(kind)
+        | Field::Dest(kind)
+        | Field::Direct(kind)
+        | Field::InOpcode(kind)
+        | Field::InVex(kind) => if kind.is_general() { general(dice) } else { xmm(dice.between(0, 15) as u16) }.into(),
+        Field::Imm => signed(shape.bits().min(32), dice).into(),
+        Field::FullImm => signed(shape.bits(), dice).into(),
+        Field::Byte => dice.between(0, 255).into(),
+        Field::Count => dice.between(1, i64::from(shape.bits()) - 1).into(),
+        Field::Cond => dice.between(0, 15).into(),
+        Field::Near => dice.between(0, 100).into(),
+        Field::Tied | Field::Implied | Field::Memory | Field::FixedRm(_) | Field::Far => RAX.into(),
+    }
+}
+
+fn address(takes_segment: bool, dice: &mut Dice) -> Address {
+    let base = (dice.between(0, 9) > 0).then(|| general(dice).into());
+    let index = Some(general(dice)).filter(|&index| index != RSP && dice.pick(&[false, true])).map(Operand::from);
+    let offset = signed(32, dice);
+    Address {
+        base,
+        index,
+        scale_log2: if index.is_some() { dice.between(0, 3) as u8 } else { 0 },
+        displacement: dice.pick(&[0, offset, offset]).into(),
+        is_in_thread: takes_segment && dice.between(0, 9) == 5,
+        ..Address::ZERO
+    }
+}

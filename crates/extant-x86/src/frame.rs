@@ -1,0 +1,86 @@
+//! Prologues and epilogues.
+//!
+//! Under the return address come the saved registers, `rbp` first; then the locals, then the arguments of calls.
+
+use extant_codegen::frame::{FrameLayout, Frames, record};
+use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Properties, Shape, Units};
+
+use crate::address::{Address, MemoryBuilder};
+use crate::registers::{RAX, RBP, RSP, SAVED};
+use crate::table::*;
+use crate::{X86, expand};
+
+const WORD: i64 = 8;
+
+impl Frames for X86 {
+    fn frame_pointer(&self) -> PhysReg {
+        RBP
+    }
+
+    fn reserved(&self) -> Units {
+        1 << RSP.0
+    }
+
+    fn arrange(&self, function: &Function, layout: &mut FrameLayout) {
+        let frame = &function.frame;
+        let is_saved = |&register: &PhysReg| {
+            frame.written >> register.0 & 1 != 0 || (register == RBP && frame.needs_frame_pointer)
+        };
+        layout.saved.extend(SAVED.into_iter().filter(is_saved).zip((2..).map(|place| -WORD * place)));
+        layout.pushed_by_call = WORD;
+        layout.saves_size = WORD * (layout.saved.len() as i64 + 1);
+        layout.frame_pointer = frame.needs_frame_pointer.then_some(-2 * WORD);
+        layout.locals_start = (-layout.saves_size & -16) - layout.locals_size;
+        let mut insts = function.layout.iter().flat_map(|&block| function.insts(block));
+        let must_align =
+            layout.locals_size > 0 || frame.is_dynamic || insts.any(|inst| function[inst].has(Properties::CALL));
+        let outgoing = frame.outgoing_bytes.next_multiple_of(16) as i64;
+        layout.size = if must_align { outgoing - layout.locals_start } else { layout.saves_size };
+    }
+
+    fn prologue(&self, b: &mut Builder, layout: &FrameLayout) {
+        let has_frame_pointer = layout.frame_pointer.is_some();
+        for &(register, place) in &layout.saved {
+            b.emit(PUSH, (), register);
+            if !has_frame_pointer || register == RBP {
+                record(b, FrameEvent::Cfa(RSP, -place));
+            }
+            record(b, FrameEvent::Saved(register, place));
+            if has_frame_pointer && register == RBP {
+                b.emit_shaped(MOV, Shape::S64, RBP, RSP);
+                record(b, FrameEvent::Cfa(RBP, -place));
+            }
+        }
+        match layout.size - layout.saves_size {
+            0 => return,
+            WORD => b.emit(PUSH, (), RAX),
+            rest => b.emit_shaped(SUB_IMM, Shape::S64, RSP, (RSP, rest)),
+        };
+        if !has_frame_pointer {
+            record(b, FrameEvent::Cfa(RSP, layout.size));
+        }
+    }
+
+    fn epilogue(&self, b: &mut Builder, layout: &FrameLayout) {
+        let has_frame_pointer = layout.frame_pointer.is_some();
+        if let Some(frame_pointer) = layout.frame_pointer.filter(|_| b.frame.is_dynamic) {
+            b.emit_at(LEA, Shape::S64, RSP, (), Address::at(RBP, -layout.saves_size - frame_pointer));
+        } else if layout.size > layout.saves_size {
+            b.emit_shaped(ADD_IMM, Shape::S64, RSP, (RSP, layout.size - layout.saves_size));
+            if !has_frame_pointer {
+                record(b, FrameEvent::Cfa(RSP, layout.saves_size));
+            }
+        }
+        // A popped value stays under the stack pointer, where the unwinder still finds it.
+        for &(register, place) in layout.saved.iter().rev() {
+            b.emit(POP, register, ());
+            if !has_frame_pointer || register == RBP {
+                record(b, FrameEvent::Cfa(RSP, -place - WORD));
+            }
+        }
+    }
+
+    fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
+        expand::expand(builder, inst, layout)
+    }
+}

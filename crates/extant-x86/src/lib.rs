@@ -1,0 +1,49 @@
+//! Internal to extant: the x86-64 target.
+//!
+//! Selection works on registers alone. Loads and stores are [folded](fold) into their neighbours afterwards, and the
+//! shortest encodings are [picked](expand) once registers are known.
+
+mod abi;
+mod address;
+mod architecture;
+mod cond;
+mod costs;
+mod emit;
+mod expand;
+mod facts;
+mod features;
+mod fold;
+mod form;
+mod frame;
+mod legality;
+mod peepholes;
+pub mod registers;
+mod relocations;
+mod select;
+mod table;
+mod translation;
+
+use extant_codegen::Target;
+use extant_mir::Machine;
+
+pub use crate::architecture::ARCHITECTURE;
+pub use crate::features::Features;
+
+/// x86-64 with some features.
+#[derive(Clone, Copy, Debug)]
+pub struct X86 {
+    /// What the CPU has.
+    pub features: Features,
+}
+
+impl X86 {
+    fn has(&self, features: Features) -> bool {
+        self.features.contains(features)
+    }
+}
+
+impl Target for X86 {
+    fn machine(&self) -> &'static Machine {
+        &registers::MACHINE
+    }
+}

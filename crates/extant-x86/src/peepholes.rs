@@ -1,0 +1,54 @@
+//! Comparisons that the arithmetic before them has made already.
+
+use extant_codegen::peephole::{Peepholes, flag_readers};
+use extant_mir::{Block, Function, Inst, Operand, Reg};
+use smallvec::SmallVec;
+
+use crate::cond::Cond;
+use crate::table::*;
+use crate::{X86, fold};
+
+impl Peepholes for X86 {
+    fn increment(&self, function: &Function, inst: Inst) -> Option<(Reg, i64)> {
+        (function[inst].opcode() == ADD_IMM).then(|| (function.input(inst, 0), function.inputs(inst)[1].imm()))
+    }
+
+    fn set_flags_early(&self, function: &mut Function, earlier: Inst, compare: Inst) -> bool {
+        if function[earlier].shape != function[compare].shape {
+            return false;
+        }
+        let inputs = function.inputs(compare);
+        let tests_result = function.results(earlier).first().is_some_and(|result| {
+            function[compare].opcode() == CMP_IMM
+                && inputs[0].as_reg() == result.as_reg()
+                && inputs[1] == Operand::Imm(0)
+        });
+        match (function[earlier].opcode(), function[compare].opcode()) {
+            (SUB, CMP) | (SUB_IMM, CMP_IMM) if inputs == function.inputs(earlier) => true,
+            (AND | AND_IMM | OR | OR_IMM | XOR | XOR_IMM | ANDN, _) => tests_result,
+            (ADD | ADD_IMM | SUB | SUB_IMM | NEG | SHL_IMM | SHR_IMM | SAR_IMM | BLSR | BLSI | BZHI, _) => {
+                tests_result && rely_on_sign_and_zero(function, compare)
+            }
+            _ => false,
+        }
+    }
+
+    fn fold_accesses(&self, function: &mut Function, block: Block) {
+        fold::accesses(function, block);
+    }
+}
+
+/// Makes the readers of a comparison with zero rely on the sign and zero flags alone, if all of them can.
+fn rely_on_sign_and_zero(function: &mut Function, compare: Inst) -> bool {
+    let adapted = |reader: Inst| match Cond::tested_by(function, reader)? {
+        (Cond::L, index) => Some((reader, index, Cond::S)),
+        (Cond::GE, index) => Some((reader, index, Cond::NS)),
+        (cond @ (Cond::E | Cond::NE | Cond::S | Cond::NS), index) => Some((reader, index, cond)),
+        _ => None,
+    };
+    let Some(changes) = flag_readers(function, compare).map(adapted).collect::<Option<SmallVec<[_; 4]>>>() else {
+        return false;
+    };
+    changes.into_iter().for_each(|(reader, index, cond)| function.set_input(reader, index, cond));
+    true
+}

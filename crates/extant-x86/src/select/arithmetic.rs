@@ -1,0 +1,158 @@
+//! Sums, products and quotients.
+
+use extant_codegen::select::Selector;
+use extant_mir::op::*;
+use extant_mir::{Inst, Leaf, Opcode, Operand, Position, Reg, Shape};
+
+use super::addressing::lea_for;
+use super::{binary, compare, conditions, define, keep_for_flags};
+use crate::address::{Address, MemoryBuilder};
+use crate::cond::Cond;
+use crate::registers::{RAX, RDX};
+use crate::table::*;
+
+/// How many instructions apart two may be, and still be selected as one.
+const NEAR: usize = 12;
+
+pub fn add(s: &mut Selector, inst: Inst) {
+    if !s.both_ways(inst).into_iter().any(|(a, b)| add_carry(s, inst, a, b, false)) && !add_by_lea(s, inst) {
+        binary(s, [ADD, ADD_IMM], s.result(inst), s.pair(inst));
+    }
+}
+
+/// Selects a sum as a `lea`, if that saves an instruction.
+pub fn add_by_lea(s: &mut Selector, inst: Inst) -> bool {
+    let result = s.result(inst);
+    let shape = Shape::of(s.ty(result));
+    lea_for(s, inst).map(|sum| s.emit_at(LEA, shape, result, (), sum)).is_some()
+}
+
+/// Adds or subtracts `count`, if that is a comparison that the carry can hold.
+fn add_carry(s: &mut Selector, inst: Inst, value: Reg, count: Reg, subtracts: bool) -> bool {
+    let condition = s.foldable(count, G_ZEXT).map_or(count, |extension| s.input(extension, 0));
+    let Some(carry) = s.foldable(condition, G_ICMP).and_then(|comparison| compare::into_carry(s, comparison)) else {
+        return false;
+    };
+    let is_set = carry == Cond::B;
+    define(s, inst, if is_set != subtracts { ADC_IMM } else { SBB_IMM }, (value, if is_set { 0 } else { -1 }));
+    true
+}
+
+pub fn subtract(s: &mut Selector, inst: Inst) {
+    let (a, b) = s.pair(inst);
+    if s.constant(a) == Some(0) {
+        define(s, inst, NEG, b);
+    } else if !add_carry(s, inst, a, b, true) {
+        binary(s, [SUB, SUB_IMM], s.result(inst), (a, b));
+    }
+}
+
+pub fn multiply(s: &mut Selector, inst: Inst) {
+    let (result, (a, b)) = (s.result(inst), s.pair(inst));
+    let shape = Shape::of(s.ty(result));
+    if let Some(high) = [G_UMULH, G_SMULH].into_iter().find_map(|opcode| s.sibling(inst, opcode)) {
+        let (opcode, results) = (s[high].opcode(), [result, s.result(high)]);
+        in_place_of(s, high, |s| wide_product(s, opcode, results, (a, b)));
+    } else if let Some(factor @ (3 | 5 | 9)) = s.constant(b) {
+        s.emit_at(LEA, shape, result, (), Address::indexed(a, a, factor.ilog2() as u8));
+    } else {
+        binary(s, [IMUL, IMUL_IMM], result, (a, b));
+    }
+}
+
+/// Adds code where the `earlier` instruction stands, and erases that.
+fn in_place_of(s: &mut Selector, earlier: Inst, emit: impl FnOnce(&mut Selector) -> Inst) {
+    s.position = Position::Before(earlier);
+    emit(s);
+    s.erase(earlier);
+}
+
+fn wide_product(s: &mut Selector, opcode: Opcode, [low, high]: [Reg; 2], (a, b): (Reg, Reg)) -> Inst {
+    // The input in `rax` is overwritten.
+    let (a, b) = if s.leaf(b).is_some() || s.use_count(b) < s.use_count(a) { (b, a) } else { (a, b) };
+    let (results, shape) = ((Operand::fixed(low, RAX), Operand::fixed(high, RDX)), Shape::of(s.ty(a)));
+    s.emit_shaped(if opcode == G_SMULH { IMUL_WIDE } else { MUL_WIDE }, shape, results, (Operand::fixed(a, RAX), b))
+}
+
+pub fn high_product(s: &mut Selector, inst: Inst) {
+    let (opcode, high, factors) = (s[inst].opcode(), s.result(inst), s.pair(inst));
+    if let Some(product) = s.sibling(inst, G_MUL) {
+        let low = s.result(product);
+        in_place_of(s, product, |s| wide_product(s, opcode, [low, high], factors));
+    } else {
+        let low = s.add_reg_like(high);
+        wide_product(s, opcode, [low, high], factors);
+    }
+}
+
+/// One instruction gives the quotient and the remainder.
+pub fn divide(s: &mut Selector, inst: Inst) {
+    let (opcode, result, (a, b)) = (s[inst].opcode(), s.result(inst), s.pair(inst));
+    let ty = s.ty(result);
+    let (division, high, [quotient, remainder]) = match opcode {
+        G_SDIV | G_SREM => (IDIV, Leaf::Undefined, [G_SDIV, G_SREM]),
+        _ => (DIV, Leaf::Constant(0), [G_UDIV, G_UREM]),
+    };
+    let sibling =
+        s.sibling(inst, if opcode == quotient { remainder } else { quotient }).filter(|&other| s.pair(other) == (a, b));
+    let other = sibling.map(|other| s.result(other)).unwrap_or_else(|| s.add_reg(ty));
+    let (in_rax, in_rdx) = if opcode == quotient { (result, other) } else { (other, result) };
+    let inputs = (Operand::fixed(a, RAX), Operand::fixed(s.add_leaf(ty, high), RDX), b);
+    let emit = |s: &mut Selector| {
+        s.emit_shaped(division, Shape::of(ty), (Operand::fixed(in_rax, RAX), Operand::fixed(in_rdx, RDX)), inputs)
+    };
+    match sibling {
+        Some(earlier) => in_place_of(s, earlier, emit),
+        None => _ = emit(s),
+    }
+}
+
+pub fn pair(s: &mut Selector, inst: Inst) {
+    let [low, high] = [0, 1].map(|index| s.results(inst)[index].reg());
+    let [a_low, a_high, b_low, b_high] = [0, 1, 2, 3].map(|index| s.input(inst, index));
+    let adds = s[inst].opcode() == G_ADD_PAIR;
+    let ordered = |s: &Selector, a: Reg, b: Reg| if adds && s.constant(a).is_some() { (b, a) } else { (a, b) };
+    let first = binary(s, if adds { [ADD, ADD_IMM] } else { [SUB, SUB_IMM] }, low, ordered(s, a_low, b_low));
+    keep_for_flags(s, first);
+    binary(s, if adds { [ADC, ADC_IMM] } else { [SBB, SBB_IMM] }, high, ordered(s, a_high, b_high));
+}
+
+/// Does the checked operation `inst` into `result`, and gives the test for overflow.
+fn with_flags(s: &mut Selector, inst: Inst, result: Reg) -> Cond {
+    let (opcode, inputs) = (s[inst].opcode(), s.pair(inst));
+    let operation = match opcode {
+        G_SADDO | G_UADDO => binary(s, [ADD, ADD_IMM], result, inputs),
+        G_SSUBO | G_USUBO => binary(s, [SUB, SUB_IMM], result, inputs),
+        G_SMULO => binary(s, [IMUL, IMUL_IMM], result, inputs),
+        _ => {
+            let high = s.add_reg_like(result);
+            wide_product(s, G_UMULH, [result, high], inputs)
+        }
+    };
+    keep_for_flags(s, operation);
+    if matches!(opcode, G_UADDO | G_USUBO) { Cond::B } else { Cond::O }
+}
+
+pub fn checked(s: &mut Selector, inst: Inst) {
+    let [result, overflow] = [0, 1].map(|index| s.results(inst)[index].reg());
+    let cond = with_flags(s, inst, result);
+    if s.use_count(overflow) > 0 {
+        conditions::materialize(s, overflow, cond);
+    }
+}
+
+/// Sets the flags for a test of whether `inst` overflowed. If nothing has needed its value yet, it moves here.
+pub fn overflow(s: &mut Selector, inst: Inst) -> Cond {
+    let (value, here) = (s.result(inst), s.position);
+    let following = std::iter::successors(s.next(inst), |&other| s.next(other));
+    let mut unaffected = following.take(NEAR).scan(false, |is_needed, other| {
+        (!std::mem::replace(is_needed, s.input_regs(other).any(|reg| reg == value))).then_some(other)
+    });
+    let can_move = unaffected.any(|other| Position::Before(other) == here);
+    drop(unaffected);
+    let spare = s.add_reg_like(value);
+    if can_move {
+        s.set_result(inst, 0, spare);
+    }
+    with_flags(s, inst, if can_move { value } else { spare })
+}

@@ -1,0 +1,97 @@
+//! Constants, and the addresses of symbols and slots. The code runs at any address, whatever the relocation model.
+
+use extant_codegen::select::Selector;
+use extant_mir::{Access, Builder, Inst, Leaf, Operand, Reg, Shape, TlsModel, Ty};
+
+use super::addressing::{is_near, is_near_slot};
+use super::is_immediate;
+use crate::address::{Address, MemoryBuilder, Reference};
+use crate::registers::{CALL_CLOBBERED, RAX};
+use crate::table::*;
+
+const UNCHANGING_WORD: Access = Access { is_invariant: true, ..Access::aligned(8) };
+
+pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf) {
+    let ty = b.ty(result);
+    match leaf {
+        Leaf::Constant(value) if ty.is_scalar_int() => _ = b.emit(CONSTANT, result, ty.unsigned(value) as i64),
+        Leaf::Constant(value) if ty.is_vector() => {
+            let all_lanes = ty.with_lanes(128 / ty.bits());
+            xmm_constant(b, result, extant_codegen::select::pack(all_lanes, std::iter::repeat(value)), 16);
+        }
+        Leaf::Constant(value) => {
+            xmm_constant(b, result, i128::from(value) as u128, ty.bytes().next_power_of_two().max(4))
+        }
+        Leaf::Slot(slot, offset) if is_near_slot(b, slot, offset) => {
+            b.emit_at(LEA, Shape::S64, result, (), Address::of_slot(slot).plus(offset));
+        }
+        Leaf::Symbol(symbol, offset) if b[symbol].is_direct && is_near(offset) => {
+            b.emit_at(
+                LEA,
+                Shape::S64,
+                result,
+                (),
+                Address::of_symbol(Operand::Symbol(symbol, offset), Reference::Direct),
+            );
+        }
+        Leaf::Symbol(symbol, 0) => _ = b.emit(GOT_ADDRESS, result, Operand::Symbol(symbol, 0)),
+        Leaf::Symbol(symbol, offset) => displaced(b, result, Leaf::Symbol(symbol, 0), offset),
+        Leaf::Slot(slot, offset) => displaced(b, result, Leaf::Slot(slot, 0), offset),
+        Leaf::Undefined => unreachable!("an undefined value needs no instruction"),
+    }
+}
+
+/// Puts the low `bytes` (4, 8 or 16) of `bits` in an XMM register.
+pub fn xmm_constant(b: &mut Builder, result: Reg, bits: u128, bytes: u32) {
+    match bits {
+        0 => b.emit(FZERO, result, ()),
+        u128::MAX => b.emit(FONES, result, ()),
+        _ => {
+            let constant = b.pool_constant(&bits.to_le_bytes()[..bytes as usize]);
+            b.emit_shaped(POOL_CONSTANT, Shape::new(1, 8 * bytes), result, Operand::Symbol(constant, 0))
+        }
+    };
+}
+
+fn displaced(b: &mut Builder, result: Reg, start: Leaf, offset: i64) {
+    let base = b.add_reg(Ty::I64);
+    materialize(b, base, start);
+    add_offset(b, result, base, offset);
+}
+
+fn add_offset(b: &mut Builder, result: Reg, base: Reg, offset: i64) {
+    let sum = match is_immediate(offset) {
+        true => Address::at(base, offset),
+        false => Address::indexed(base, b.value(CONSTANT, Ty::I64, offset), 0),
+    };
+    b.emit_at(LEA, Shape::S64, result, (), sum);
+}
+
+/// The first word of a thread's block holds its own address.
+pub fn thread_pointer(b: &mut Builder, result: Reg) {
+    b.access_at((LOAD, Shape::S64), result, (), Address { is_in_thread: true, ..Address::ZERO }, UNCHANGING_WORD);
+}
+
+pub fn thread_local(s: &mut Selector, inst: Inst) {
+    let Operand::Symbol(symbol, offset) = s.inputs(inst)[0] else { unreachable!("G_TLS_ADDRESS names a symbol") };
+    let (variable, result, model) = (Operand::Symbol(symbol, 0), s.result(inst), s[symbol].tls);
+    let start = if offset == 0 { result } else { s.add_reg(Ty::I64) };
+    if model < Some(TlsModel::InitialExec) {
+        let clobbers = s.clobbers(CALL_CLOBBERED);
+        s.emit(THREAD_LOCAL_CALL, Operand::fixed(start, RAX), (variable, clobbers));
+    } else {
+        let thread = s.add_reg(Ty::I64);
+        thread_pointer(s, thread);
+        let sum = if model == Some(TlsModel::LocalExec) {
+            Address { base: Some(thread.into()), ..Address::of_symbol(variable, Reference::ThreadOffset) }
+        } else {
+            let (distance, slot) = (s.add_reg(Ty::I64), Address::of_symbol(variable, Reference::GotThreadOffset));
+            s.access_at((LOAD, Shape::S64), distance, (), slot, UNCHANGING_WORD);
+            Address::indexed(thread, distance, 0)
+        };
+        s.emit_at(LEA, Shape::S64, start, (), sum);
+    }
+    if offset != 0 {
+        add_offset(s, result, start, offset);
+    }
+}

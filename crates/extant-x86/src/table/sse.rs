@@ -1,0 +1,161 @@
+//! The instructions on XMM registers, and those of the x87 unit. A shape is one float, or the lanes of a register.
+
+use extant_codegen::forms::{SHAPELESS, Variant, variant};
+use extant_mir::Shape;
+
+use super::general::WIDE;
+use super::{PSEUDO, row};
+use crate::form::Field::*;
+use crate::form::Kind::{Int, IntOf, Xmm, XmmOf};
+use crate::form::*;
+
+pub const BYTES: Shape = Shape::new(16, 8);
+pub const WORDS: Shape = Shape::new(8, 16);
+pub const LONGS: Shape = Shape::new(4, 32);
+pub const QUADS: Shape = Shape::new(2, 64);
+pub const S80: Shape = Shape::new(1, 80);
+
+const FLOATS: &[Variant] = &[
+    variant(Shape::S64, PF2, "sd"),
+    variant(Shape::S32, PF3, "ss"),
+    variant(LONGS, 0, "ps"),
+    variant(QUADS, P66, "pd"),
+];
+const TRANSFERS: &[Variant] =
+    &[variant(Shape::S64, PF2, "sd"), variant(Shape::S32, PF3, "ss"), variant(Shape::S128, 0, "ups")];
+const MOVD_SIZES: &[Variant] = &[variant(Shape::S32, 0, "d"), variant(Shape::S64, REX_W, "q")];
+
+const UPDATE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm)];
+const UPDATE_WITH_BYTE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm), Byte];
+const FROM_RM: &[Field] = &[Reg(Xmm), Rm(Xmm)];
+const FROM_RM_WITH_BYTE: &[Field] = &[Reg(Xmm), Rm(Xmm), Byte];
+
+/// A row whose variants hold the opcode byte.
+macro_rules! by_lane {
+    ($($shape:ident $opcode:expr, $text:literal;)*) => { &[$(variant($shape, $opcode, $text)),*] };
+}
+
+const fn arithmetic(template: &'static str, opcode: u32) -> Row {
+    row(template, X0F + opcode, FLOATS, UPDATE)
+}
+
+const fn bitwise(template: &'static str, opcode: u32) -> Row {
+    row(template, X0F + opcode, SHAPELESS, UPDATE)
+}
+
+const fn on_stack(template: &'static str, bits: u32, fields: &'static [Field]) -> Row {
+    row(template, bits, SHAPELESS, fields)
+}
+
+extant_mir::instructions! {
+    table: 2;
+    rows: Row;
+
+    // Moves.
+    MOVAPS [] = row("movaps {1}, {0}", X0F + 0x28, SHAPELESS, FROM_RM);
+    /// Clears the rest of the register.
+    FLOAD [LOADS TRAPS] = row("mov{s} {1}, {0}", X0F + 0x10, TRANSFERS, &[Reg(Xmm), Memory]);
+    FSTORE [STORES TRAPS] = row("mov{s} {0}, {1}", X0F + 0x11, TRANSFERS, &[Reg(Xmm), Memory]);
+    /// Clears the rest of the register.
+    MOVD_IN [] = row("mov{s} {1}, {0}", P66 + X0F + 0x6e, MOVD_SIZES, &[Reg(Xmm), Direct(Int)]);
+    MOVD_OUT [] = row("mov{s} {1}, {0}", P66 + X0F + 0x7e, MOVD_SIZES, &[Direct(Int), Reg(Xmm)]);
+    /// `value =` all zeros.
+    FZERO [CHEAP] = PSEUDO;
+    /// `value =` all ones.
+    FONES [CHEAP] = PSEUDO;
+    /// `value = Symbol`: a load from the constant pool.
+    POOL_CONSTANT [CHEAP] = PSEUDO;
+    /// `= if it fails, if it passes, test`: a branch around a move.
+    FSELECT [TIED COMMUTES READS_FLAGS] = row("", 0, SHAPELESS, &[Reg(Xmm), Tied, Direct(Xmm), Cond]);
+
+    // Floats, one or all in a register.
+    FADD [TIED COMMUTES] = arithmetic("add{s} {2}, {0}", 0x58);
+    FMUL [TIED COMMUTES] = arithmetic("mul{s} {2}, {0}", 0x59);
+    FSUB [TIED] = arithmetic("sub{s} {2}, {0}", 0x5c);
+    FDIV [TIED] = arithmetic("div{s} {2}, {0}", 0x5e);
+    /// `if a < b { a } else { b }`.
+    FMIN [TIED] = arithmetic("min{s} {2}, {0}", 0x5d);
+    /// `if a > b { a } else { b }`.
+    FMAX [TIED] = arithmetic("max{s} {2}, {0}", 0x5f);
+    FSQRT [] = row("sqrt{s} {1}, {0}", X0F + 0x51, FLOATS, FROM_RM);
+    /// Gives a mask.
+    FCMP [TIED] = row("cmp{s} {3}, {2}, {0}", X0F + 0xc2, FLOATS, UPDATE_WITH_BYTE);
+    UCOMI [WRITES_FLAGS] =
+        row("ucomi{s} {1}, {0}", X0F + 0x2e, &[variant(Shape::S32, 0, "ss"), variant(Shape::S64, P66, "sd")], FROM_RM);
+    FROUND [] = row(
+        "round{s} {2}, {1}, {0}",
+        P66 + X0F3A + 0x08,
+        &[variant(LONGS, 0, "ps"), variant(QUADS, 1, "pd"), variant(Shape::S32, 2, "ss"), variant(Shape::S64, 3, "sd")],
+        FROM_RM_WITH_BYTE,
+    );
+    /// `a + b * c`.
+    FMADD [TIED] = row(
+        "vfmadd231{s} {3}, {2}, {0}",
+        VEX + P66 + X0F38 + 0xb8,
+        &[
+            variant(LONGS, 0, "ps"),
+            variant(QUADS, REX_W, "pd"),
+            variant(Shape::S32, 1, "ss"),
+            variant(Shape::S64, REX_W + 1, "sd"),
+        ],
+        &[Reg(Xmm), Tied, InVex(Xmm), Rm(Xmm)],
+    );
+    FAND [TIED COMMUTES] = bitwise("andps {2}, {0}", 0x54);
+    /// `!a & b`.
+    FANDN [TIED] = bitwise("andnps {2}, {0}", 0x55);
+    FOR [TIED COMMUTES] = bitwise("orps {2}, {0}", 0x56);
+    FXOR [TIED COMMUTES] = bitwise("xorps {2}, {0}", 0x57);
+
+    // Conversions of one number. The shape is that of the integer, or else of the input.
+    CVTSI2SS [] = row("cvtsi2ss{s} {1}, {0}", PF3 + X0F + 0x2a, WIDE, &[Reg(Xmm), Rm(Int)]);
+    CVTSI2SD [] = row("cvtsi2sd{s} {1}, {0}", PF2 + X0F + 0x2a, WIDE, &[Reg(Xmm), Rm(Int)]);
+    CVTTSS2SI [] = row("cvttss2si {1}, {0}", PF3 + X0F + 0x2c, WIDE, &[Reg(Int), Rm(XmmOf(4))]);
+    CVTTSD2SI [] = row("cvttsd2si {1}, {0}", PF2 + X0F + 0x2c, WIDE, &[Reg(Int), Rm(XmmOf(8))]);
+    CVT_FLOAT [] =
+        row("cvt{s} {1}, {0}", X0F + 0x5a, &[variant(Shape::S32, PF3, "ss2sd"), variant(Shape::S64, PF2, "sd2ss")], FROM_RM);
+
+    // Lanes.
+    PCMPEQ [TIED COMMUTES] = row(
+        "pcmpeq{s} {2}, {0}",
+        P66,
+        by_lane!(BYTES X0F + 0x74, "b"; WORDS X0F + 0x75, "w"; LONGS X0F + 0x76, "d"; QUADS X0F38 + 0x29, "q";),
+        UPDATE,
+    );
+    /// Alternate lanes from the low halves.
+    PUNPCKL [TIED] = row(
+        "punpckl{s} {2}, {0}",
+        P66 + X0F,
+        by_lane!(BYTES 0x60, "bw"; WORDS 0x61, "wd"; LONGS 0x62, "dq"; QUADS 0x6c, "qdq";),
+        UPDATE,
+    );
+    PSHUFD [] = row("pshufd {2}, {1}, {0}", P66 + X0F + 0x70, SHAPELESS, FROM_RM_WITH_BYTE);
+    PINSRW [TIED] = row("pinsrw {3}, {2}, {0}", P66 + X0F + 0xc4, SHAPELESS, &[Reg(Xmm), Tied, Rm(IntOf(4)), Byte]);
+    PEXTRW [] = row("pextrw {2}, {1}, {0}", P66 + X0F + 0xc5, SHAPELESS, &[Reg(IntOf(4)), Direct(Xmm), Byte]);
+
+    // The x87 unit. Its stack is empty between the operations of the IR.
+    X87_LOAD [LOADS EFFECTS] = row(
+        "fld{s} {0}",
+        0,
+        &[variant(Shape::S32, 0xd9, "s"), variant(Shape::S64, 0xdd, "l"), variant(S80, 0xdb + digit(5), "t")],
+        &[Memory],
+    );
+    X87_STORE [STORES EFFECTS] = row(
+        "fstp{s} {0}",
+        digit(3),
+        &[variant(Shape::S32, 0xd9, "s"), variant(Shape::S64, 0xdd, "l"), variant(S80, 0xdb + digit(4), "t")],
+        &[Memory],
+    );
+    X87_LOAD_INTEGER [LOADS EFFECTS] = on_stack("fildll {0}", 0xdf + digit(5), &[Memory]);
+    X87_STORE_INTEGER [STORES EFFECTS] = on_stack("fistpll {0}", 0xdf + digit(7), &[Memory]);
+    X87_LOAD_CONTROL [LOADS EFFECTS] = on_stack("fldcw {0}", 0xd9 + digit(5), &[Memory]);
+    X87_STORE_CONTROL [STORES EFFECTS] = on_stack("fnstcw {0}", 0xd9 + digit(7), &[Memory]);
+    /// Each of these four has its first input on top.
+    X87_ADD [EFFECTS] = on_stack("faddp %st, %st(1)", 0xde, &[FixedRm(1)]);
+    X87_MUL [EFFECTS] = on_stack("fmulp %st, %st(1)", 0xde + digit(1), &[FixedRm(1)]);
+    X87_SUB [EFFECTS] = on_stack("fsubp %st, %st(1)", 0xde + digit(4), &[FixedRm(1)]);
+    X87_DIV [EFFECTS] = on_stack("fdivp %st, %st(1)", 0xde + digit(6), &[FixedRm(1)]);
+    X87_SQRT [EFFECTS] = on_stack("fsqrt", 0xd9 + digit(7), &[FixedRm(2)]);
+    /// Pops only the first input.
+    X87_COMPARE [EFFECTS WRITES_FLAGS] = on_stack("fucomip %st(1), %st", 0xdf + digit(5), &[FixedRm(1)]);
+    X87_POP [EFFECTS] = on_stack("fstp %st(0)", 0xdd + digit(3), &[FixedRm(0)]);
+}

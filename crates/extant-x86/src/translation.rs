@@ -1,0 +1,167 @@
+//! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
+
+use extant_codegen::calls::Cut;
+use extant_codegen::translate::{Translation, VaList};
+use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
+
+use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
+use crate::address::{Address, MemoryBuilder};
+use crate::registers::{NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
+use crate::table::CMPXCHG16B;
+use crate::{Features, X86};
+
+/// The offsets in a `va_list` of the addresses of the next argument on the stack, and of the saved registers.
+const NEXT_ON_STACK: u32 = 8;
+const SAVED_REGISTERS: u32 = 16;
+
+/// The saved registers of one bank.
+struct Bank {
+    /// The offset in a `va_list` of the `int` that says where the next one is.
+    next: u32,
+    register_bytes: u32,
+    /// Where they end.
+    end: i64,
+}
+
+const GENERAL_BANK: Bank = Bank { next: 0, register_bytes: 8, end: 8 * GENERAL_ARGUMENTS.len() as i64 };
+const XMM_BANK: Bank = Bank { next: 4, register_bytes: 16, end: GENERAL_BANK.end + 16 * XMM_ARGUMENTS as i64 };
+
+impl Translation for X86 {
+    fn long_double(&self) -> Ty {
+        Ty::F80
+    }
+
+    fn fuses_multiply_add(&self, ty: Ty) -> bool {
+        self.has(Features::FMA) && matches!(ty, Ty::F32 | Ty::F64)
+    }
+
+    fn block_types(&self) -> &'static [Ty] {
+        &[Ty::I64, Ty::I32, Ty::I16, Ty::I8]
+    }
+
+    fn has_unaligned_access(&self) -> bool {
+        true
+    }
+
+    fn jump_table_threshold(&self) -> usize {
+        4
+    }
+
+    fn atomic_bits(&self) -> u32 {
+        64
+    }
+
+    fn has_atomic(&self, operation: AtomicOp, _: Ty) -> bool {
+        matches!(operation, AtomicOp::Exchange | AtomicOp::Add | AtomicOp::Sub)
+    }
+
+    fn wide_compare_exchange(
+        &self,
+        b: &mut Builder,
+        [address, expected, new]: [Reg; 3],
+        access: Access,
+    ) -> Option<Reg> {
+        if access.bytes != 16 || !self.has(Features::CX16) {
+            return None;
+        }
+        let inputs = [(expected, 0, RAX), (expected, 64, RDX), (new, 0, RBX), (new, 64, RCX)].map(
+            |(value, lowest, register)| {
+                let shifted = b.binary_with(op::G_LSHR, value, lowest);
+                Operand::fixed(b.value(op::G_TRUNC, Ty::I64, shifted), register)
+            },
+        );
+        let [low, high] = [RAX, RDX].map(|register| Operand::fixed(b.add_reg(Ty::I64), register));
+        b.access_at((CMPXCHG16B, Shape::NONE), (low, high), &inputs[..], Address::at(address, 0), access);
+        Some(b.value(op::G_MERGE, Ty::I128, (low.reg(), high.reg())))
+    }
+
+    fn tail_call_register(&self) -> PhysReg {
+        R11
+    }
+
+    fn frame_record_offsets(&self) -> [i64; 2] {
+        [0, 8]
+    }
+
+    fn exception_registers(&self) -> [PhysReg; 2] {
+        [RAX, RDX]
+    }
+
+    fn stack_guard_offset(&self) -> Option<i64> {
+        Some(0x28)
+    }
+
+    fn va_list_bytes(&self) -> u32 {
+        24
+    }
+
+    fn save_variadic(&self, b: &mut Builder, spare: &[Reg], stack: Reg) -> VaList {
+        let slot = b.frame.add_slot(SlotKind::Local, XMM_BANK.end as u64, 4);
+        let area = b.add_leaf(Ty::I64, Leaf::Slot(slot, 0));
+        let (general, vectors) = spare.split_at(spare.partition_point(|&reg| b.ty(reg).is_scalar_int()));
+        let [general, vectors] = [(GENERAL_BANK, general), (XMM_BANK, vectors)].map(|(bank, regs)| {
+            let first = bank.end - i64::from(bank.register_bytes) * regs.len() as i64;
+            for (&reg, offset) in regs.iter().zip((first..).step_by(bank.register_bytes as usize)) {
+                let address = b.offset(area, offset);
+                b.store(reg, address, Access::aligned(bank.register_bytes));
+            }
+            (bank.next, b.add_constant(Ty::I32, first))
+        });
+        vec![general, vectors, (NEXT_ON_STACK, stack), (SAVED_REGISTERS, area)]
+    }
+
+    fn next_variadic(&self, b: &mut Builder, list: Reg, ty: Ty) -> Option<Reg> {
+        let (cut, piece, count) = cut(ty);
+        if ty.bytes() > 16 || (ty.is_vector() && (piece.bits() != ty.bits() || (cut == Cut::Lanes && count > 1))) {
+            return None;
+        }
+        let stack_bytes = if piece.is_vector() { 16 } else { i64::from(ty.bytes().next_multiple_of(8)) };
+        let stack_field = b.offset(list, NEXT_ON_STACK.into());
+        let stack = b.load(op::G_LOAD, Ty::I64, stack_field, Access::aligned(8));
+        let raised = b.binary_with(op::G_ADD, stack, stack_bytes - 1);
+        let mut address = b.binary_with(op::G_AND, raised, -stack_bytes);
+        let mut new_stack = b.binary_with(op::G_ADD, address, stack_bytes);
+        if ty != Ty::F80 {
+            let bank = if piece.is_scalar_int() { GENERAL_BANK } else { XMM_BANK };
+            let (is_saved, saved) = next_saved(b, list, &bank, count);
+            address = b.select(is_saved, saved, address);
+            new_stack = b.select(is_saved, stack, new_stack);
+        }
+        b.store(new_stack, stack_field, Access::aligned(8));
+        Some(address)
+    }
+
+    fn constraint_type(&self, letter: char, ty: Ty) -> Option<Ty> {
+        match (letter, ty.total_bits()) {
+            ('r' | 'q' | 'l', ..=32) => Some(Ty::I32),
+            ('r' | 'q' | 'l', _) => Some(Ty::I64),
+            ('x' | 'v', ..=32) => Some(Ty::F32),
+            ('x' | 'v', 64 | 128) if cut(ty) == (Cut::Vectors, ty, 1) => Some(ty),
+            ('x' | 'v', ..=64) => Some(Ty::F64),
+            ('x' | 'v', ..=128) => Some(Ty::F128),
+            _ => None,
+        }
+    }
+
+    fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {
+        if let Some(number) = name.strip_prefix("xmm") {
+            return Some((xmm(number.parse().ok().filter(|&number| number < 16)?), self.constraint_type('x', ty)?));
+        }
+        let register = PhysReg(NAMES.iter().find_map(|names| names.iter().position(|&known| known == name))? as u16);
+        self.constraint_type('r', ty).filter(|_| register != RSP && register != RBP).map(|piece| (register, piece))
+    }
+}
+
+/// Takes `count` saved registers if that many are left. Gives whether they were, and their address.
+fn next_saved(b: &mut Builder, list: Reg, bank: &Bank, count: u32) -> (Reg, Reg) {
+    let [next_field, area_field] = [bank.next, SAVED_REGISTERS].map(|offset| b.offset(list, offset.into()));
+    let next = b.load(op::G_LOAD, Ty::I32, next_field, Access::aligned(4));
+    let after = b.binary_with(op::G_ADD, next, (count * bank.register_bytes).into());
+    let end = b.add_constant(Ty::I32, bank.end);
+    let is_saved = b.compare(Ty::I1, Pred::Ule, after, end);
+    let after = b.select(is_saved, after, next);
+    b.store(after, next_field, Access::aligned(4));
+    let (area, next) =
+        (b.load(op::G_LOAD, Ty::I64, area_field, Access::aligned(8)), b.resize(op::G_ZEXT, Ty::I64, next));
+    (is_saved, b.binary(op::G_ADD, area, next))
+}
