@@ -93,7 +93,9 @@ impl Finish {
                 if Some(inst) == first {
                     target.prologue(&mut function.at(Position::Before(inst), Origin::NONE), layout);
                 }
-                if matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL) && (layout.size > layout.pushed_by_call || guards.signs) {
+                if matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL)
+                    && (layout.size > layout.pushed_by_call || guards.signs)
+                {
                     leave(function, inst, position + 1 < function.layout.len(), layout, &guards, target);
                 }
                 if !target.expand(&mut function.before(inst), inst, layout) {
