@@ -141,7 +141,8 @@ impl Frequencies {
         let exits = &mut self.exits[first_exit..];
         let leaving: f32 = exits.iter().map(|exit| exit.1).sum();
         exits.iter_mut().for_each(|exit| exit.1 /= leaving);
-        let iterations = 1.0 / f32::max(1.0 - returning, 1.0 / MOST_ITERATIONS);
+        // Flow that was dropped on the way counts neither as leaving nor as returning.
+        let iterations = f32::min(1.0 + returning / leaving.max(1.0 / EXTREME), MOST_ITERATIONS);
         self.summaries.push(Summary { entries: 0.0, iterations, exits: first_exit..self.exits.len() });
     }
 }

@@ -258,7 +258,9 @@ impl Assigner<'_> {
             self.split_plainly(piece);
             return true;
         }
-        self.may_split_by_region(piece) && self.split_by_region(piece, Some(price))
+        // A large function needs every register in the end.
+        const LARGE: usize = 64;
+        self.order.blocks.len() <= LARGE && self.may_split_by_region(piece) && self.split_by_region(piece, Some(price))
     }
 
     fn may_split_by_region(&self, piece: PieceId) -> bool {

@@ -16,8 +16,10 @@ pub type Point = u32;
 /// The index of a block in [`Order::blocks`].
 pub type Rank = u32;
 
-/// Frequencies are kept in this range, so that their sums stay finite and none is free.
-const FREQUENCIES: (f32, f32) = (1e-6, 1e12);
+/// Added to each frequency, since an instruction that never runs still takes space.
+const SPACE: f32 = 0.01;
+/// Keeps sums of frequencies finite.
+const HIGHEST_FREQUENCY: f32 = 1e12;
 
 /// One block on the line.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +80,7 @@ impl Order {
 
     /// Adds the label of the next block.
     pub fn begin_block(&mut self, function: &Function, cfg: &Cfg, block: Block) {
-        let frequency = function[block].frequency.max(FREQUENCIES.0).min(FREQUENCIES.1);
+        let frequency = (function[block].frequency.max(0.0) + SPACE).min(HIGHEST_FREQUENCY);
         let rent_before = self.blocks.last().map_or(0.0, |last| last.rent_until(last.end));
         let rent = frequency.sqrt();
         self.blocks.push(Stretch { block, start: self.end(), end: self.end(), frequency, rent, rent_before });

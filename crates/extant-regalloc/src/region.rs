@@ -20,7 +20,7 @@ use crate::registers::{Members, ones};
 use crate::uses::{Kind, Use};
 
 /// How many of the most promising registers are tried.
-const CANDIDATES: usize = 8;
+const CANDIDATES: usize = 4;
 
 /// How often each junction may change its mind, on average.
 const PATIENCE: usize = 10;
@@ -218,18 +218,19 @@ impl Regions {
         let allowed: Members =
             ones(allowed).filter(|&member| units[member] & assigner.state.unsaved == 0).map(|member| 1 << member).sum();
         let all = ones(allowed).fold(0, |all, member| all | units[member]);
+        let total = all.count_ones();
         let mut trouble = [0.0_f32; Units::BITS as usize];
         let mut add = |busy: Units, amount: f32| {
             // Only differences matter, so count whichever side has fewer units.
             let (taken, free) = (busy & all, !busy & all);
-            let (set, amount) = if taken.count_ones() <= free.count_ones() { (taken, amount) } else { (free, -amount) };
+            let (set, amount) = if 2 * taken.count_ones() <= total { (taken, amount) } else { (free, -amount) };
             ones(set).for_each(|unit| trouble[unit] += amount);
         };
-        for span in &self.spans {
-            add(span.busy, span.frequency);
-            if !span.uses.is_empty() {
-                span.borders.iter().flatten().for_each(|border| add(border.busy_near, span.frequency));
-            }
+        for alike in self.spans.chunk_by(|a, b| (a.busy ^ b.busy) & all == 0) {
+            add(alike[0].busy, alike.iter().map(|span| span.frequency).sum());
+        }
+        for span in self.used_spans() {
+            span.borders.iter().flatten().for_each(|border| add(border.busy_near, span.frequency));
         }
         let mut scores = [0.0_f32; Members::BITS as usize];
         for member in ones(allowed) {

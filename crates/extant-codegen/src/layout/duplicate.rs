@@ -10,6 +10,8 @@ use super::{Branches, two_edges};
 /// How many instructions to copy at most, by how the block ends.
 const BEFORE_INDIRECT: usize = 12;
 const BEFORE_OTHERS: usize = 3;
+/// Under this frequency, the jump costs less than the space.
+const WARM: f32 = 0.05;
 
 pub(super) fn small_tails(function: &mut Function, target: &dyn Branches) {
     for position in 0..function.layout.len() {
@@ -38,13 +40,14 @@ fn is_worth_copying(
     let room = match function[branch].opcode() {
         // An epilogue is longer than it looks.
         op::RETURN | op::TAIL_CALL if function.frame.written & function.machine.callee_saved != 0 => 0,
+        op::RETURN | op::TAIL_CALL if frequency < WARM => 1,
         op::RETURN | op::TAIL_CALL => BEFORE_OTHERS,
         _ if target.is_indirect(function, branch) => {
             let is_table = function.inputs(branch).iter().any(|input| matches!(*input, Operand::Symbol(symbol, _) if matches!(function[symbol].kind, SymbolKind::JumpTable(_))));
             if is_table { 0 } else { BEFORE_INDIRECT }
         }
         _ => match two_edges(function, branch, target) {
-            Some(edges) if frequency >= 1.0 || edges.iter().any(|edge| edge.as_edge() == next) => BEFORE_OTHERS,
+            Some(edges) if frequency >= 1.0 || (frequency >= WARM && edges.iter().any(|edge| edge.as_edge() == next)) => BEFORE_OTHERS,
             _ => 0,
         },
     };
@@ -60,14 +63,15 @@ fn copy(function: &mut Function, tail: Block, into: Block, target: &dyn Branches
         cursor = function.next(inst);
         // The original keeps the description of where an indirect branch goes.
         let drops_edges = cursor.is_none() && target.is_indirect(function, inst);
-        let inputs: SmallVec<[Operand; 8]> = function
-            .inputs(inst)
-            .iter()
-            .copied()
-            .take_while(|input| !drops_edges || input.as_edge().is_none())
-            .collect();
-        let results: SmallVec<[Operand; 2]> = function.results(inst).into();
-        let clone = function.create_like(inst, &results, &inputs);
+        let kept = function.inputs(inst).iter().take_while(|input| !drops_edges || input.as_edge().is_none()).count();
+        let clone = duplicate(function, inst, kept);
         function.place(clone, Position::End(into));
     }
+}
+
+/// A copy of `inst` with its first `inputs`, which stands nowhere yet.
+pub(super) fn duplicate(function: &mut Function, inst: Inst, inputs: usize) -> Inst {
+    let results: SmallVec<[Operand; 2]> = function.results(inst).into();
+    let inputs: SmallVec<[Operand; 8]> = function.inputs(inst)[..inputs].into();
+    function.create_like(inst, &results, &inputs)
 }

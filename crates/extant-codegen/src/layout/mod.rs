@@ -5,11 +5,13 @@
 
 mod chains;
 mod duplicate;
+mod merge;
 mod shortcuts;
 
 use extant_mir::{Block, ControlFlow, Function, Inst, Operand, Position, op};
 
 use self::chains::Chains;
+use self::merge::Tails;
 use self::shortcuts::Shortcuts;
 use crate::Settings;
 
@@ -30,6 +32,7 @@ pub trait Branches {
 #[derive(Debug, Default)]
 pub struct Layout {
     shortcuts: Shortcuts,
+    tails: Tails,
     chains: Chains,
 }
 
@@ -38,6 +41,9 @@ impl Layout {
     pub fn run(&mut self, function: &mut Function, flow: &mut ControlFlow, target: &dyn Branches, settings: &Settings) {
         self.shortcuts.take(function);
         if settings.optimize {
+            if self.tails.merge(function) {
+                self.shortcuts.take(function);
+            }
             flow.compute(function);
             self.chains.order(function, flow, target);
         } else {
