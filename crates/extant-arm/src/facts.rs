@@ -24,7 +24,7 @@ impl BitFacts for Arm {
     }
 
     fn variants(&self, function: &Function, inst: Inst) -> Variants {
-        let is_short_offset = || matches!(function.inputs(inst)[..2], [Operand::Reg(..), Operand::Imm(-255..=255)]);
+        let is_short_offset = || matches!(function.inputs(inst)[1], Operand::Imm(-255..=255));
         let (opcode, same_bits) = match function[inst].opcode() {
             LDRH => (LDRSH, 16),
             LDRSH => (LDRH, 16),

@@ -118,12 +118,14 @@ impl Object {
         {
             self.define_personality_pointer(personality);
         }
-        for reference in &atom.references {
-            if let Target::Label(label @ Label { role: Role::Pointer, .. }) = reference.target {
-                self.define_pointer(label);
-            }
-        }
+        let pointer_label = |reference: &Reference| match reference.target {
+            Target::Label(label) if label.role == Role::Pointer => Some(label),
+            _ => None,
+        };
+        let pointers: Vec<Label> = atom.references.iter().filter_map(pointer_label).collect();
+        // The pointers come afterwards, so that an exception table stays right behind its function.
         self.atoms.push(atom);
+        pointers.into_iter().for_each(|label| self.define_pointer(label));
     }
 
     /// The symbol of this name, which is added as an undefined one if the module has none.

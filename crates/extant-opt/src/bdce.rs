@@ -209,3 +209,11 @@ fn drop_result_promises(module: &Module, body: &mut Body, inst: Inst) {
         body[inst].detail = Detail::Call(body.add_call_site(site));
     }
 }
+
+/// Whether some `sext` feeds an operation that may ignore bits: a quick sign that the pass may have work.
+pub fn has_partly_read_sext(view: View) -> bool {
+    let is_sext = |operand: &Value| operand.as_inst().is_some_and(|inst| view[inst].opcode == Opcode::SExt);
+    let may_ignore_bits =
+        |&inst: &Inst| matches!(view[inst].opcode, Opcode::And | Opcode::Or | Opcode::Shl | Opcode::Trunc);
+    view.all_insts().filter(may_ignore_bits).any(|inst| view.operands(inst).iter().any(is_sext))
+}

@@ -14,6 +14,7 @@ mod target;
 use extant_graph::{Cfg, Dominators, Loops};
 use extant_ir::{Attr, Body, Module};
 
+pub use bdce::has_partly_read_sext;
 pub use bits::{bit_op, lane_width};
 pub use report::{Event, Outcome, Statistics};
 pub use target::{Extension, Target, TargetCosts};

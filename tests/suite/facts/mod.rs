@@ -37,13 +37,20 @@ struct Rig {
     has_result: fn(&InstDesc) -> bool,
 }
 
-static RIGS: [Rig; 2] = [
+static RIGS: [Rig; 3] = [
     Rig {
         architecture: &extant_aarch64::ARCHITECTURE,
         ret: &[0xc0, 0x03, 0x5f, 0xd6],
         reserved: &["sp", "x30"],
         zero: "xzr",
         has_result: |desc| !["CM", "CCM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
+    },
+    Rig {
+        architecture: &extant_arm::ARCHITECTURE,
+        ret: &[0x1e, 0xff, 0x2f, 0xe1],
+        reserved: &["sp", "lr"],
+        zero: "",
+        has_result: |desc| !["CM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
     },
     Rig {
         architecture: &extant_riscv::ARCHITECTURE,
@@ -155,7 +162,9 @@ impl Plan<'_> {
             let address =
                 self.function.inputs(inst).iter().zip(read).skip(self.function[inst].has(Properties::STORES).into());
             for (part, (&operand, &read)) in address.enumerate() {
-                let value = if part == 0 { MEMORY } else { self.dice.bits() % 256 };
+                // A 32-bit machine can shift or rotate its index by any amount.
+                let indices = if self.function.machine.word.bits() == 32 { 1 } else { 256 };
+                let value = if part == 0 { MEMORY } else { self.dice.bits() % indices };
                 self.place(operand).into_iter().for_each(|place| state[place] = state[place] & !read | value);
             }
         }

@@ -47,7 +47,11 @@ fn is_worth_copying(
             if is_table { 0 } else { BEFORE_INDIRECT }
         }
         _ => match two_edges(function, branch, target) {
-            Some(edges) if frequency >= 1.0 || (frequency >= WARM && edges.iter().any(|edge| edge.as_edge() == next)) => BEFORE_OTHERS,
+            Some(edges)
+                if frequency >= 1.0 || (frequency >= WARM && edges.iter().any(|edge| edge.as_edge() == next)) =>
+            {
+                BEFORE_OTHERS
+            }
             _ => 0,
         },
     };

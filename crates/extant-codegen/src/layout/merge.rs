@@ -37,7 +37,9 @@ impl Tails {
         // Blocks that lost a common end may have more in common with some of the others.
         while !self.candidates.is_empty() {
             self.candidates.sort_unstable();
-            for group in self.candidates.chunk_by(|a, b| (a.next, a.hash) == (b.next, b.hash)).filter(|group| group.len() > 1) {
+            for group in
+                self.candidates.chunk_by(|a, b| (a.next, a.hash) == (b.next, b.hash)).filter(|group| group.len() > 1)
+            {
                 let members = choose_members(function, group);
                 if members.len() > 1 && share_end(function, &members, group[0].next) {
                     has_changed = true;
@@ -93,7 +95,8 @@ fn choose_members(function: &Function, group: &[Candidate]) -> SmallVec<[Block; 
 /// Moves the end that all `members` have in common to a block of its own, if that makes the code shorter.
 fn share_end(function: &mut Function, members: &[Block], next: Option<Block>) -> bool {
     let length = members[1..].iter().map(|&other| common_length(function, members[0], other)).min().unwrap_or(0);
-    let new_jumps = members[1..].iter().filter(|&&block| next.is_none() && function.insts(block).nth(length + 1).is_some()).count();
+    let new_jumps =
+        members[1..].iter().filter(|&&block| next.is_none() && function.insts(block).nth(length + 1).is_some()).count();
     if length * (members.len() - 1) <= new_jumps {
         return false;
     }

@@ -169,6 +169,8 @@ impl Worker {
         let costs = &job.shared.cost_model.costs(self.body.view(plan.module));
         match step {
             Step::Mem2Reg => self.optimizer.mem2reg(plan.module, &mut self.body),
+            // The combiner sees the same demand, so this pass pays only where it is likely to convert something.
+            Step::Bdce if !extant_opt::has_partly_read_sext(self.body.view(plan.module)) => {}
             Step::Bdce => self.optimizer.bdce(plan.module, &mut self.body, Some(costs)),
             _ => self.optimizer.sink_operands(plan.module, &mut self.body, costs),
         }
