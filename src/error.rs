@@ -1,8 +1,9 @@
 //! The library's one error.
 
 use std::fmt;
+use std::panic::Location;
 
-/// Why a module could not be read, compiled or written.
+/// Why a module could not be read, built, compiled, written or loaded.
 ///
 /// It displays as a compiler's message: with the file, line and column, the line itself and a caret, if it has a place.
 #[derive(Clone, Debug)]
@@ -26,12 +27,20 @@ impl Error {
         }
     }
 
+    pub(crate) fn in_call(message: &str, caller: &Location<'_>) -> Error {
+        Error {
+            message: message.to_owned(),
+            line_and_column: Some((caller.line() as usize, caller.column() as usize)),
+            rendered: format!("error: {message}\n --> {caller}"),
+        }
+    }
+
     /// What is wrong, without the place.
     pub fn message(&self) -> &str {
         &self.message
     }
 
-    /// Where in the text the fault is. Both count from 1.
+    /// Where the fault is: in the text, or in the Rust source that called a builder. Both count from 1.
     pub fn line_and_column(&self) -> Option<(usize, usize)> {
         self.line_and_column
     }

@@ -13,16 +13,35 @@
 //! # Ok::<(), extant::Error>(())
 //! ```
 //!
+//! A [`Module`] comes from [text or bitcode](Module::parse), or from a [`builder`]. It becomes [an object or assembly
+//! text](Module::compile), or a [`Jit`] that runs in this process:
+//!
+//! ```
+//! # #[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))] {
+//! use extant::{Host, Module, Options};
+//!
+//! let ir = "define i32 @double(i32 %x) {\n  %y = shl i32 %x, 1\n  ret i32 %y\n}";
+//! let jit = unsafe { Module::parse("double.ll", ir.as_bytes())?.jit(&Options::default(), &Host::default()) }?;
+//! let double: unsafe extern "C" fn(i32) -> i32 = jit.function("double")?;
+//! assert_eq!(unsafe { double(21) }, 42);
+//! # }
+//! # Ok::<(), extant::Error>(())
+//! ```
+//!
 //! There is no global state, so any number of threads can compile at once.
 
 mod architecture;
+pub mod builder;
 mod error;
+#[allow(unsafe_code, reason = "this runs compiled code; each block says why it is sound")]
+mod jit;
 mod mir;
 mod module;
 mod options;
 
 pub use architecture::Architecture;
 pub use error::Error;
+pub use jit::{FunctionPointer, Host, Jit, Scalar};
 #[doc(hidden)]
 pub use mir::run_mir_passes;
 pub use module::{Compiled, Module};

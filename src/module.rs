@@ -1,28 +1,65 @@
 //! A module, from its source to its code.
 
+use std::fmt;
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::panic::Location;
 use std::time::Duration;
 
 use extant_codegen::explain::Explanation;
 use extant_codegen::module::{self as codegen, Output};
+use extant_ir::{Body, Verifier};
 use extant_read::Bodies;
 
 use crate::{Architecture, Error, FileType, OptLevel, Options, RelocationModel, architecture};
 
-/// A module of LLVM IR. It borrows its source, from which the bodies of its functions are read as they are compiled.
+/// A module of LLVM IR. A parsed one borrows its source, from which each function is read as it is compiled.
 pub struct Module<'a> {
     name: String,
-    source: &'a [u8],
-    ir: extant_ir::Module,
+    origin: Origin<'a>,
+    pub(crate) ir: extant_ir::Module,
     bodies: Bodies<'a>,
+}
+
+/// What the positions in a module point into.
+pub(crate) enum Origin<'a> {
+    Source(&'a [u8]),
+    /// The calls that built it.
+    Calls(Vec<&'static Location<'static>>),
+}
+
+impl Origin<'_> {
+    pub fn locate(&self, error: &extant_ir::Error, name: &str) -> Error {
+        match self {
+            Origin::Source(source) => Error::in_source(error, name, source),
+            Origin::Calls(callers) => match callers.get(error.pos().0 as usize) {
+                Some(caller) => Error::in_call(error.message(), caller),
+                None => Error::in_source(error, name, &[]),
+            },
+        }
+    }
 }
 
 impl<'a> Module<'a> {
     /// Reads all of a module but the bodies of its functions. Errors call the source by `name`.
     pub fn parse(name: &str, source: &'a [u8]) -> Result<Module<'a>, Error> {
         let (ir, bodies) = extant_read::read(source).map_err(|error| Error::in_source(&error, name, source))?;
-        Ok(Module { name: name.to_owned(), source, ir, bodies })
+        Ok(Module { name: name.to_owned(), origin: Origin::Source(source), ir, bodies })
+    }
+
+    pub(crate) fn built(name: String, origin: Origin<'a>, ir: extant_ir::Module, bodies: Vec<Body>) -> Module<'a> {
+        Module { name, origin, ir, bodies: Bodies::built(bodies) }
+    }
+
+    /// Verifies the module, and gives it as LLVM's text.
+    pub fn to_text(&self) -> Result<String, Error> {
+        let verified = || {
+            let bodies = self.bodies.read_all(&self.ir)?;
+            extant_ir::verify_module(&self.ir)?;
+            let mut verifier = Verifier::default();
+            bodies.iter().try_for_each(|body| verifier.verify(body.view(&self.ir))).map(|()| bodies)
+        };
+        verified().map(|bodies| extant_ir::print_module(&self.ir, &bodies)).map_err(|error| self.error(&error))
     }
 
     /// The architecture that `options` would compile it for.
@@ -32,11 +69,13 @@ impl<'a> Module<'a> {
 
     /// Verifies the module and compiles it. If several functions are at fault, the error is about the first.
     pub fn compile(mut self, options: &Options) -> Result<Compiled<'a>, Error> {
+        let result = self.generate(options)?;
+        Ok(Compiled { module: self, file_type: options.file_type, result })
+    }
+
+    pub(crate) fn generate(&mut self, options: &Options) -> Result<codegen::Compiled, Error> {
         let settled = self.settle(options)?;
-        match codegen::compile(&mut self.ir, &self.bodies, &settled) {
-            Ok(result) => Ok(Compiled { module: self, file_type: options.file_type, result }),
-            Err(error) => Err(self.error(&error)),
-        }
+        codegen::compile(&mut self.ir, &self.bodies, &settled).map_err(|error| self.error(&error))
     }
 
     /// Makes the choices that `options` leaves to the module.
@@ -71,7 +110,29 @@ impl<'a> Module<'a> {
     }
 
     fn error(&self, error: &extant_ir::Error) -> Error {
-        Error::in_source(error, &self.name, self.source)
+        self.origin.locate(error, &self.name)
+    }
+
+    pub(crate) fn object_error(&self, error: extant_object::Error) -> Error {
+        match error {
+            extant_object::Error::Io(error) => Error::new(format!("cannot write the output: {error}")),
+            extant_object::Error::Unrepresentable { symbol, message } => {
+                let pos = symbol.map(|symbol| codegen::position_of(&self.ir, symbol)).unwrap_or_default();
+                self.error(&extant_ir::Error::new(pos, message))
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Module<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Compiled<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiled").field("module", &self.module).finish_non_exhaustive()
     }
 }
 
@@ -90,13 +151,7 @@ impl Compiled<'_> {
             (Output::Object(object), FileType::Assembly) => object.write_assembly(&mut out),
             (Output::Text(text), _) => out.write_all(text.as_bytes()).map_err(Into::into),
         };
-        written.map_err(|error| match error {
-            extant_object::Error::Io(error) => Error::new(format!("cannot write the output: {error}")),
-            extant_object::Error::Unrepresentable { symbol, message } => {
-                let pos = symbol.map(|symbol| codegen::position_of(&self.module.ir, symbol)).unwrap_or_default();
-                self.module.error(&extant_ir::Error::new(pos, message))
-            }
-        })
+        written.map_err(|error| self.module.object_error(error))
     }
 
     /// The contents of the file.

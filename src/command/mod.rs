@@ -7,6 +7,7 @@ mod files;
 mod link;
 mod llc;
 mod opt;
+mod run;
 mod threads;
 mod timing;
 mod toolchain;
@@ -23,6 +24,7 @@ use clap::{CommandFactory, Parser};
 const LINK_NAMES: &[(&str, &str)] = &[
     ("llc", "llc"),
     ("extant-llc", "llc"),
+    ("lli", "run"),
     ("opt", "opt"),
     ("extant-cc", "cc"),
     ("extant-c++", "c++"),
@@ -34,6 +36,7 @@ const LINK_NAMES: &[(&str, &str)] = &[
 #[command(name = "extant", version, args_override_self = true)]
 enum Command {
     Llc(Box<llc::Llc>),
+    Run(run::Run),
     Opt(opt::Opt),
     Verify(verify::Verify),
     Explain(explain::Explain),
@@ -52,6 +55,7 @@ impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
             Command::Llc(llc) => llc.run()?,
+            Command::Run(run) => run.run()?,
             Command::Opt(opt) => opt.run()?,
             Command::Verify(verify) => return Ok(verify.run()),
             Command::Explain(explain) => explain.run()?,

@@ -10,6 +10,7 @@ mod expansions;
 mod facts;
 mod files;
 mod fuzz;
+mod library;
 mod programs;
 mod rules;
 mod tools;
@@ -27,6 +28,7 @@ fn main() {
         facts::trials,
         files::trials,
         fuzz::trials,
+        library::trials,
         programs::trials,
         vectors::trials,
         rules::trials,

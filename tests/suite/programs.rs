@@ -3,6 +3,7 @@
 //! A program is `NAME.ll`, `NAME.c` or `NAME.cpp`; clang turns the last two into both optimised and unoptimised IR. It
 //! must exit with 0, and print what `NAME.expected` holds if there is such a file. `NAME.driver.c` is compiled by gcc
 //! and linked in. A `CFLAGS:` comment adds flags for clang, and a `TARGETS:` comment names the only targets to try.
+//! On this machine's own target, a program without a driver also goes through `extant run`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 
 use crate::files::chosen_targets;
-use crate::tools::{Target, directives, find, run, trial};
+use crate::tools::{Target, directives, extant, find, run, trial};
 
 /// A program, for one target.
 #[derive(Clone)]
@@ -77,6 +78,10 @@ fn check(target: &Target, ir: &Path, source: &Path, folder: &Path) -> Result<()>
     }
     for level in ["-O0", "-O2"] {
         let printed = target.compile_and_run(ir, level, &others, folder)?;
+        if target.name == std::env::consts::ARCH && others.is_empty() {
+            let in_memory = run(target.runner().arg(extant()).args(["run", level]).arg(ir))?;
+            ensure!(in_memory == printed, "at {level}, `extant run` printed\n{in_memory}\ninstead of\n{printed}");
+        }
         if expected.exists() {
             let expected = fs::read_to_string(&expected)?;
             ensure!(printed == expected, "at {level} it printed\n{printed}\ninstead of\n{expected}");

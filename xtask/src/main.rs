@@ -1,5 +1,6 @@
 //! Tasks for working on extant, run as `cargo xtask TASK`.
 
+mod bench;
 mod packages;
 mod prove;
 
@@ -19,6 +20,8 @@ const PROOF_LIMIT: Duration = Duration::from_secs(120);
 enum Task {
     /// Install the Debian packages that the tests need and this machine lacks
     Setup,
+    /// Measure compile time and code quality beside llc
+    Bench(bench::Benchmark),
     /// Look for wrong code on seeded random inputs
     Fuzz(xtask::fuzz::Fuzz),
     /// Prove the rewrite rules with Z3
@@ -41,6 +44,9 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Setup => packages::install(packages::FOR_TESTS),
+        Task::Bench(benchmark) => {
+            packages::install(&[packages::FOR_TESTS, &["time"]].concat()).and_then(|()| benchmark.run())
+        }
         Task::Fuzz(fuzz) => {
             if fuzz.still_fails.is_none() {
                 run(cargo().args(["build", "--quiet"]))?;

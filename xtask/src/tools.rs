@@ -23,6 +23,8 @@ pub struct Target {
     llc_flags: &'static [&'static str],
     /// The emulator, unless this machine runs its code.
     qemu: Option<&'static str>,
+    /// A processor with few extensions, on which the C library picks its usual routines.
+    plain_cpu: &'static str,
 }
 
 static TARGETS: [Target; 4] = [
@@ -33,6 +35,7 @@ static TARGETS: [Target; 4] = [
         clang_flags: &[],
         llc_flags: &[],
         qemu: Some("qemu-aarch64"),
+        plain_cpu: "cortex-a72",
     },
     Target {
         name: "armv7",
@@ -41,6 +44,7 @@ static TARGETS: [Target; 4] = [
         clang_flags: &["-marm", "-mfpu=neon"],
         llc_flags: &["-mattr=+neon"],
         qemu: Some("qemu-arm"),
+        plain_cpu: "cortex-a15",
     },
     Target {
         name: "x86_64",
@@ -49,6 +53,7 @@ static TARGETS: [Target; 4] = [
         clang_flags: &[],
         llc_flags: &[],
         qemu: if cfg!(target_arch = "x86_64") { None } else { Some("qemu-x86_64") },
+        plain_cpu: "qemu64",
     },
     Target {
         name: "riscv64",
@@ -57,6 +62,7 @@ static TARGETS: [Target; 4] = [
         clang_flags: &["-march=rv64gc"],
         llc_flags: &["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"],
         qemu: Some("qemu-riscv64"),
+        plain_cpu: "rv64",
     },
 ];
 
@@ -143,6 +149,13 @@ impl Target {
         if let Some(qemu) = self.qemu {
             command.args([qemu, "-L", &format!("/usr/{}", self.gnu)]);
         }
+        command
+    }
+
+    /// QEMU as a plain processor of this target, even if this machine runs its code. It has no shared libraries.
+    pub fn emulator(&self) -> Command {
+        let mut command = Command::new(Path::new("/usr/bin").join(self.qemu.unwrap_or("qemu-x86_64")));
+        command.args(["-cpu", self.plain_cpu]);
         command
     }
 

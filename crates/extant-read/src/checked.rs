@@ -1,12 +1,14 @@
-//! Making types and constants from untrusted parts. An error here is a message that the reader locates.
+//! Making types and constants from untrusted parts. An error here is a message that the caller locates.
 
 use extant_ir::{
     Align, Const, ConstExpr, DiValue, Interner, Intrinsic, Metadata, Opcode, RecordKind, Type, TypeKind, Value, View,
     limits,
 };
 
+/// A result whose error has no place yet.
 pub type Checked<T> = Result<T, String>;
 
+/// The integer type of `bits` bits.
 pub fn int_type(bits: u64) -> Checked<Type> {
     if (1..=limits::INTEGER_BITS.into()).contains(&bits) {
         return Ok(Type::int(bits as u32));
@@ -14,10 +16,12 @@ pub fn int_type(bits: u64) -> Checked<Type> {
     Err(format!("an integer type must have from 1 to {} bits", limits::INTEGER_BITS))
 }
 
+/// The number of an address space.
 pub fn address_space(number: u64) -> Checked<u32> {
     if number < 1 << 24 { Ok(number as u32) } else { Err("an address space must fit in 24 bits".into()) }
 }
 
+/// The vector of `count` lanes.
 pub fn vector_type(out: &mut Interner, lane: Type, count: u64) -> Checked<Type> {
     if !(1..=limits::VECTOR_LANES.into()).contains(&count) {
         return Err(format!("a vector must have from 1 to {} lanes", limits::VECTOR_LANES));
@@ -33,6 +37,7 @@ pub fn is_data(view: View, ty: Type) -> bool {
     ty.is_scalar() || matches!(view.kind(ty), TypeKind::Vector(..) | TypeKind::Array(..) | TypeKind::Struct(_))
 }
 
+/// Checks that an aggregate can have members of these types.
 pub fn members(view: View, members: &[Type]) -> Checked<()> {
     match members.iter().find(|&&member| !is_data(view, member)) {
         Some(&member) => Err(format!("an aggregate cannot contain '{}'", view.show(member))),
@@ -72,10 +77,12 @@ pub fn type_depth(view: View, ty: Type) -> Checked<()> {
     }
 }
 
+/// The message for too much nesting.
 pub fn too_deep() -> String {
     format!("nesting is over the limit of {} levels", limits::NESTING_DEPTH)
 }
 
+/// The message for a value of the wrong type.
 pub fn mismatch(view: View, expected: Type, found: Type) -> String {
     format!("expected a value of type '{}', but this has type '{}'", view.show(expected), view.show(found))
 }

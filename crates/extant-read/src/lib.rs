@@ -4,7 +4,7 @@
 //! read on demand, on any thread. What comes out has the forms of LLVM 22, and has not yet been verified.
 
 mod bitcode;
-mod checked;
+pub mod checked;
 mod forward;
 mod text;
 mod upgrade;
@@ -41,6 +41,8 @@ pub struct Bodies<'a> {
 enum Format<'a> {
     Text(Box<text::Bodies<'a>>),
     Bitcode(Box<bitcode::Bodies<'a>>),
+    /// In the order of their functions.
+    Built(Vec<Body>),
 }
 
 /// Memory that one thread reuses from body to body.
@@ -50,13 +52,26 @@ pub struct ReadContext {
     bitcode: bitcode::Locals,
 }
 
+/// About how many bytes of text an instruction takes.
+const INSTRUCTION_BYTES: usize = 40;
+
+fn find(bodies: &[Body], function: GlobalId) -> &Body {
+    &bodies[bodies.partition_point(|body| body.id() < function)]
+}
+
 impl Bodies<'_> {
+    /// Bodies that are already in memory: one for each defined function, in order.
+    pub fn built(bodies: Vec<Body>) -> Self {
+        Bodies { format: Format::Built(bodies), upgrades: upgrade::Upgrades::default() }
+    }
+
     /// Reads the body of `function`, one of [`Module::defined_functions`], in place of what `body` held.
     pub fn read(&self, module: &Module, function: GlobalId, body: &mut Body, context: &mut ReadContext) -> Result<()> {
         body.start(module, function);
         match &self.format {
             Format::Text(bodies) => bodies.read(module, body, &mut context.text)?,
             Format::Bitcode(bodies) => bodies.read(module, body, &mut context.bitcode)?,
+            Format::Built(bodies) => body.clone_from(find(bodies, function)),
         }
         self.upgrades.apply(module, body);
         Ok(())
@@ -77,6 +92,7 @@ impl Bodies<'_> {
         match &self.format {
             Format::Text(bodies) => bodies.size(function),
             Format::Bitcode(bodies) => bodies.size(function),
+            Format::Built(bodies) => find(bodies, function).inst_count() * INSTRUCTION_BYTES,
         }
     }
 }

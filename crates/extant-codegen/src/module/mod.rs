@@ -31,6 +31,9 @@ use crate::explain::Explanation;
 /// How many globals one job looks through for variables.
 const GLOBALS_PER_JOB: usize = 512;
 
+/// How many bytes of IR text make it worth starting a thread.
+const BYTES_PER_THREAD: usize = 4096;
+
 /// How to compile a module.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -145,7 +148,8 @@ fn run_jobs(
     let cost_model = extant_opt::Target::new(triple, cpu, features).expect("every architecture has costs");
     let shared = Shared { plan, bodies, cost_model, repeats_directives: subtargets.differ() };
     let threads = if plan.options.inspection.print_after.is_empty() { plan.options.threads } else { 1 };
-    let sizes = functions.iter().map(|&function| bodies.size(function));
+    let sizes: Vec<usize> = functions.iter().map(|&function| bodies.size(function)).collect();
+    let threads = threads.min(1 + sizes.iter().sum::<usize>() / BYTES_PER_THREAD + globals.len() / GLOBALS_PER_JOB);
     let costs: Vec<usize> = batches.iter().map(|_| usize::MAX).chain(sizes).collect();
     let new_worker = || Worker::new(&*subtargets.main().target);
     let (mut pieces, workers) =

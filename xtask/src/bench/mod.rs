@@ -1,0 +1,142 @@
+//! `cargo xtask bench`: extant beside llc on real programs. `docs/performance.md` describes the method.
+
+mod measure;
+mod plot;
+mod programs;
+mod report;
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use xtask::tools::{Target, extant, run, targets};
+
+use self::measure::{Bench, COMPILERS, Figures};
+use self::programs::{PROGRAMS, Program};
+use crate::{cargo, root};
+
+/// The results in `docs/performance.md` stand between these lines.
+const MARKS: [&str; 2] = ["<!-- cargo xtask bench --write replaces this part -->\n", "<!-- up to here -->\n"];
+
+#[derive(Args)]
+pub struct Benchmark {
+    /// Only these targets
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(targets().map(|target| target.name)))]
+    target: Vec<String>,
+    /// Only these programs
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(PROGRAMS.iter().map(|p| p.name)))]
+    only: Vec<String>,
+    /// Measure this command, and the `examples/latency` beside it [default: a new release build]
+    #[arg(long, value_name = "PATH")]
+    extant: Option<PathBuf>,
+    /// How many times to time each compilation; the fastest counts
+    #[arg(long, value_name = "N", default_value = "3")]
+    runs: NonZeroUsize,
+    /// Measure llc again, though its results have been kept
+    #[arg(long)]
+    fresh: bool,
+    /// How many modules the JIT compiles and drops; 0 leaves it out
+    #[arg(long, value_name = "N", default_value_t = 2000)]
+    modules: usize,
+    /// Put the results into docs/performance.md and docs/performance.svg
+    #[arg(long, conflicts_with_all = ["target", "only"])]
+    write: bool,
+}
+
+/// What each compiler made of one program, in the order of [`COMPILERS`].
+struct Row {
+    program: &'static str,
+    ir_bytes: u64,
+    figures: Vec<Figures>,
+}
+
+/// The results for one target.
+struct Table {
+    target: &'static str,
+    rows: Vec<Row>,
+}
+
+impl Benchmark {
+    pub fn run(&self) -> Result<()> {
+        // Cargo's folder, wherever that is.
+        let built = extant().ancestors().nth(2).context("xtask is not in Cargo's folder")?.to_owned();
+        let folder = built.join("bench");
+        fs::create_dir_all(&folder)?;
+        let command = match &self.extant {
+            Some(path) => path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?,
+            None => {
+                crate::run(cargo().args(["build", "--release", "--bin", "extant", "--example", "latency"]))?;
+                built.join("release/extant")
+            }
+        };
+        let latency = self.latency(&command)?;
+        let tables = self.tables(&Bench::new(command, &folder, self.runs, self.fresh)?, &folder)?;
+        let (text, plot) = (report::markdown(&tables, latency.as_deref())?, plot::svg(&tables)?);
+        print!("{text}");
+        fs::write(folder.join("results.md"), &text)?;
+        fs::write(folder.join("performance.svg"), &plot)?;
+        eprintln!("results.md and performance.svg are in {}", folder.display());
+        if self.write { publish(&text, &plot) } else { Ok(()) }
+    }
+
+    fn latency(&self, command: &Path) -> Result<Option<String>> {
+        if self.modules == 0 || !cfg!(target_arch = "x86_64") {
+            return Ok(None);
+        }
+        eprintln!("the JIT: {} modules", self.modules);
+        let printed =
+            run(Command::new(command.with_file_name("examples").join("latency")).arg(self.modules.to_string()))?;
+        Ok(Some(format!("over {} modules, {}", self.modules, printed.trim())))
+    }
+
+    fn tables(&self, bench: &Bench, folder: &Path) -> Result<Vec<Table>> {
+        let is_chosen = |names: &[String], name: &str| names.is_empty() || names.iter().any(|chosen| chosen == name);
+        let targets: Vec<_> = targets().filter(|target| is_chosen(&self.target, target.name)).collect();
+        let programs: Vec<_> = PROGRAMS.iter().filter(|program| is_chosen(&self.only, program.name)).collect();
+        let (mut tables, mut done) = (Vec::new(), 0);
+        for target in &targets {
+            let mut rows = Vec::new();
+            for program in &programs {
+                done += 1;
+                eprintln!("[{done}/{}] {} for {}", targets.len() * programs.len(), program.name, target.name);
+                rows.push(row(bench, target, program, folder)?);
+            }
+            tables.push(Table { target: target.name, rows });
+        }
+        Ok(tables)
+    }
+}
+
+fn row(bench: &Bench, target: &Target, program: &Program, folder: &Path) -> Result<Row> {
+    let ir = program.ir(target, folder)?;
+    let mut figures: Vec<Figures> = Vec::new();
+    for compiler in COMPILERS {
+        let measured = bench.measure(compiler, target, &ir)?;
+        eprintln!(
+            "    {:<10} {:6.2} s {:>14} instructions executed",
+            compiler.to_string(),
+            measured.seconds,
+            measured.executed
+        );
+        let is_right = figures.first().is_none_or(|reference| reference.output == measured.output);
+        ensure!(is_right, "built by {compiler}, {} prints something else than by {}", ir.display(), COMPILERS[0]);
+        figures.push(measured);
+    }
+    Ok(Row { program: program.name, ir_bytes: fs::metadata(&ir)?.len(), figures })
+}
+
+fn publish(text: &str, plot: &str) -> Result<()> {
+    let (path, [open, close]) = (root().join("docs/performance.md"), MARKS);
+    let page = fs::read_to_string(&path)?;
+    let parts = page.split_once(open).and_then(|(before, rest)| Some((before, rest.split_once(close)?.1)));
+    let (before, after) = parts.context("docs/performance.md has lost the comments that mark its results")?;
+    fs::write(path.with_extension("svg"), plot)?;
+    Ok(fs::write(
+        path,
+        format!("{before}{open}\n![Compile speed against code quality](performance.svg)\n\n{text}\n{close}{after}"),
+    )?)
+}

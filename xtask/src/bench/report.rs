@@ -1,0 +1,75 @@
+//! The results as ratios to `llc -O2`, and as Markdown.
+
+use std::fmt::{self, Write};
+
+use super::measure::{COMPILERS, Figures, SUBJECT};
+use super::{Row, Table};
+
+/// With less IR than this, llc spends much of its time starting up, which would flatter extant.
+const LEAST_TIMED_BYTES: u64 = 500_000;
+
+const HEADINGS: &str = "compile speed | peak memory | code size | executed instructions |";
+
+/// One compiler's figures over the reference's, as geometric means. The costs are absent if all modules are small.
+pub(super) struct Ratios {
+    pub speed: Option<f64>,
+    memory: Option<f64>,
+    size: Option<f64>,
+    pub executed: Option<f64>,
+}
+
+impl Ratios {
+    /// Those of the compiler at a position in [`COMPILERS`].
+    pub fn of(rows: &[Row], compiler: usize) -> Ratios {
+        let mean = |least_bytes: u64, figure: fn(&Figures) -> f64| {
+            let rows = rows.iter().filter(|row| row.ir_bytes >= least_bytes);
+            let logs: Vec<_> =
+                rows.map(|row| (figure(&row.figures[compiler]) / figure(&row.figures[0])).ln()).collect();
+            (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+        };
+        Ratios {
+            speed: mean(LEAST_TIMED_BYTES, |figures| figures.seconds.recip()),
+            memory: mean(LEAST_TIMED_BYTES, |figures| figures.peak_kilobytes as f64),
+            size: mean(0, |figures| figures.code_bytes as f64),
+            executed: mean(0, |figures| figures.executed as f64),
+        }
+    }
+}
+
+/// The last cells of a row.
+impl fmt::Display for Ratios {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (ratio, digits, unit) in
+            [(self.speed, 1, "×"), (self.memory, 2, ""), (self.size, 2, ""), (self.executed, 3, "")]
+        {
+            match ratio {
+                Some(ratio) => write!(f, " {ratio:.digits$}{unit} |")?,
+                None => write!(f, " – |")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn markdown(tables: &[Table], latency: Option<&str>) -> Result<String, fmt::Error> {
+    let mut out = format!("Over all programs, where `{}` is 1:\n\n", COMPILERS[0]);
+    writeln!(out, "| target | compiler | {HEADINGS}\n| --- | --- |{}", " ---: |".repeat(4))?;
+    for table in tables {
+        for (index, compiler) in COMPILERS.iter().enumerate().skip(1) {
+            writeln!(out, "| {} | `{compiler}` |{}", table.target, Ratios::of(&table.rows, index))?;
+        }
+    }
+    writeln!(out, "\n`{}` on each program:\n", COMPILERS[SUBJECT])?;
+    writeln!(out, "| target | program | llc's seconds | seconds | {HEADINGS}\n| --- | --- |{}", " ---: |".repeat(6))?;
+    for table in tables {
+        for row in &table.rows {
+            let (reference, own) = (row.figures[0].seconds, row.figures[SUBJECT].seconds);
+            let ratios = Ratios::of(std::slice::from_ref(row), SUBJECT);
+            writeln!(out, "| {} | {} | {reference:.2} | {own:.3} |{ratios}", table.target, row.program)?;
+        }
+    }
+    if let Some(latency) = latency {
+        writeln!(out, "\nThe JIT, on a function of 100 instructions: {latency}.")?;
+    }
+    Ok(out)
+}
