@@ -71,7 +71,7 @@ pub fn constant(ty: Type, value: i64) -> Value {
 
 pub struct Generator {
     pub dice: Dice,
-    /// Whether the code is for 32-bit Arm, where llc crashes on `llvm.minimum` and `llvm.maximum` of doubles.
+    /// Whether the code is for 32-bit Arm, where llc has faults of its own, such as a crash on `llvm.minimum` of doubles.
     is_for_arm: bool,
     text: String,
     count: u32,
@@ -353,7 +353,9 @@ impl Generator {
             (false, false) => self.resize(extend, &a, ty.bits),
             // LLVM rounds twice on the way from wide lanes to narrow ones.
             (_, true) if from.bits > ty.bits * (1 + u32::from(from.is_float)) => self.load(ty),
-            (false, true) => self.cast(to_float, &a, ty),
+            // llc calls helpers that 32-bit libraries lack.
+(true, false) if self.is_for_arm && ty.bits > 64 => self.load(ty),
+(false, true) => self.cast(to_float, &a, ty),
             (true, true) => self.cast(if ty.bits > from.bits { "fpext" } else { "fptrunc" }, &a, ty),
             (true, false) if ty.bits < 8 || self.chance(2) => self.call(ty, &format!("{to_integer}.sat"), &[&a]),
             (true, false) => {
