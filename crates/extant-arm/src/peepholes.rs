@@ -2,7 +2,7 @@
 
 use extant_codegen::nzcv::rely_on_sign_and_zero;
 use extant_codegen::peephole::{Indexing, Peepholes, Transfer};
-use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg};
+use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg, Slot};
 
 use crate::fields::{Reach, mode};
 use crate::neon::peepholes as vectors;
@@ -72,6 +72,13 @@ impl Peepholes for Arm {
     fn register_sum(&self, function: &Function, inst: Inst) -> Option<[Reg; 2]> {
         match (function[inst].opcode(), function.inputs(inst)) {
             (ADD, &[Operand::Reg(a, _), Operand::Reg(b, _), Operand::Imm(0), Operand::Imm(_)]) => Some([a, b]),
+            _ => None,
+        }
+    }
+
+    fn slot_address(&self, function: &Function, inst: Inst) -> Option<(Slot, i64)> {
+        match (function[inst].opcode(), function.inputs(inst)) {
+            (ADD, &[Operand::Slot(slot, offset), Operand::Imm(0), ..]) => Some((slot, offset)),
             _ => None,
         }
     }

@@ -354,8 +354,8 @@ impl Generator {
             // LLVM rounds twice on the way from wide lanes to narrow ones.
             (_, true) if from.bits > ty.bits * (1 + u32::from(from.is_float)) => self.load(ty),
             // llc calls helpers that 32-bit libraries lack.
-(true, false) if self.is_for_arm && ty.bits > 64 => self.load(ty),
-(false, true) => self.cast(to_float, &a, ty),
+            (true, false) if self.is_for_arm && ty.bits > 64 => self.load(ty),
+            (false, true) => self.cast(to_float, &a, ty),
             (true, true) => self.cast(if ty.bits > from.bits { "fpext" } else { "fptrunc" }, &a, ty),
             (true, false) if ty.bits < 8 || self.chance(2) => self.call(ty, &format!("{to_integer}.sat"), &[&a]),
             (true, false) => {

@@ -69,7 +69,7 @@ impl Campaign {
     fn write(self, seeds: &[u64], target: &Target, path: &Path) -> Result<()> {
         let (seed, folder) = (seeds[0], path.parent().context("a file is in a folder")?);
         match self {
-            Campaign::Generated => fs::write(path, generate::module(seeds))?,
+            Campaign::Generated => fs::write(path, generate::module(seeds, target.name == "armv7"))?,
             Campaign::Csmith => {
                 let source = path.with_extension("c");
                 run(Command::new("csmith").args(["--seed", &seed.to_string(), "-o"]).arg(&source).current_dir(folder))?;

@@ -40,6 +40,8 @@ pub enum Field {
     Start,
     /// The amount of a left shift.
     Left,
+    /// The amount of a shift by the whole width of a lane.
+    Width,
     /// The amount of a right shift.
     Right,
     /// The amount of `xar`.
@@ -100,7 +102,7 @@ impl forms::Field for Field {
             Field::Scalar(at, _) | Field::General(at) | Field::GeneralSized(at, _) => number(operands[0]) << at,
             Field::List(_) | Field::LaneList(_) => number(operands[0]),
             Field::Table(_) | Field::Base => number(operands[0]) << 5,
-            Field::Same => 0,
+            Field::Same | Field::Width => 0,
             Field::Index(at) => place(imm(0) * bits / 8, at, 4),
             Field::MemoryIndex => {
                 let offset = imm(0) * bits / 8;
@@ -134,6 +136,7 @@ impl forms::Field for Field {
             Field::GeneralSized(_, bits) => print_general(operands[0], bits, text),
             Field::Base => print_general(operands[0], 64, text),
             Field::Same => {}
+            Field::Width => write!(text, "#{}", imm(0)),
             Field::Index(_) | Field::MemoryIndex => write!(text, "{}", imm(0)),
             Field::Factor => write!(text, "v{}.{}[{}]", number(operands[0]), letter(bits), imm(1)),
             Field::ShiftedByte if imm(1) != 0 => write!(text, "#{}, lsl #{}", imm(0), imm(1)),
@@ -162,6 +165,7 @@ impl forms::Field for Field {
             Field::Index(_) | Field::MemoryIndex => dice.between(0, 128 / bits - 1).into(),
             Field::Start => dice.between(0, i64::from(shape.total_bits() / 8) - 1).into(),
             Field::Left | Field::Rotation => dice.between(0, bits - 1).into(),
+            Field::Width => bits.into(),
             Field::Right => dice.between(1, bits).into(),
             Field::ShiftedByte | Field::FilledByte | Field::ByteMask | Field::Float => dice.between(0, 255).into(),
             _ => vector(31),

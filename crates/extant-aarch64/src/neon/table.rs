@@ -149,6 +149,7 @@ extant_mir::instructions! {
     VSSUBW [] = form("ssubw{s} {0}, {1}, {2}", 0x0e20_3000, BHS, &[Wide(0), Wide(5), V(16)]);
     VUSUBW [] = form("usubw{s} {0}, {1}, {2}", 0x2e20_3000, BHS, &[Wide(0), Wide(5), V(16)]);
     VSSHLL [] = form("sshll{s} {0}, {1}, {2}", 0x0f00_a400, UNSIZED_BHS, &[Wide(0), V(5), Left]);
+    VSHLL [] = form("shll{s} {0}, {1}, {2}", 0x2e21_3800, BHS, &[Wide(0), V(5), Width]);
     VUSHLL [] = form("ushll{s} {0}, {1}, {2}", 0x2f00_a400, UNSIZED_BHS, &[Wide(0), V(5), Left]);
     VFCVTL [] = form("fcvtl{s} {0}, {1}", 0x0e21_7800, NARROW_FLOATS, &[Wide(0), V(5)]);
 

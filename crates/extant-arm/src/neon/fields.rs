@@ -31,6 +31,8 @@ pub enum Field {
     Start,
     /// The amount of a left shift, which is at least this.
     Left(i64),
+    /// The amount of a shift by the whole width of a lane.
+    Width,
     /// The amount of a right shift.
     Right,
     /// A byte, and how far left it goes among zeros.
@@ -100,7 +102,7 @@ impl forms::Field for Field {
         match self {
             Field::V(at) | Field::Wide(at) => at.encode(operands[0], 64),
             Field::General => number(operands[0]) << 12,
-            Field::Same => 0,
+            Field::Same | Field::Width => 0,
             Field::Lane => in_lane(&|register, offset| double(VN, register) | (offset >> 2) << 21 | (offset & 3) << 5),
             Field::Repeated => in_lane(&|register, offset| double(VM, register) | offset << 17),
             Field::Factor => in_lane(&|register, offset| double(VM, register | offset << 2)),
@@ -134,6 +136,7 @@ impl forms::Field for Field {
         match self {
             Field::V(_) | Field::Wide(_) | Field::General => print_register(operands[0], text),
             Field::Same => {}
+            Field::Width => write!(text, "#{}", imm(0)),
             Field::Lane | Field::Repeated | Field::Factor => {
                 let (register, offset) = locate(shape, operands);
                 write!(text, "d{register}[{}]", offset * 8 / shape.bits());
@@ -189,6 +192,7 @@ impl forms::Field for Field {
             Field::Same => 0.into(),
             Field::Start => dice.between(0, i64::from(shape.total_bits() / 8) - 1).into(),
             Field::Left(least) => dice.between(least, bits - 1).into(),
+            Field::Width => bits.into(),
             Field::Right => dice.between(1, bits).into(),
             // With no bit or every bit set, a value has several encodings.
             Field::ShiftedByte | Field::FilledByte | Field::ByteMask | Field::Float => dice.between(1, 254).into(),

@@ -11,7 +11,7 @@ use super::table::*;
 use super::{compute, define, half};
 use crate::Arm;
 use crate::registers::{DPR_SINGLES, QPR_SINGLES};
-use crate::table::VMOV_TO_D;
+use crate::table::{VMOV_FROM_D, VMOV_TO_D};
 
 /// The register that already holds the lane of `vector` at `index`, and its place there among lanes of `bits`.
 pub fn lane_of(s: &Selector, vector: Reg, index: i64, bits: u32) -> (Reg, i64) {
@@ -169,7 +169,13 @@ fn build_by_pairs(s: &mut Selector, result: Reg, scalars: &[Reg]) {
 pub fn extract(s: &mut Selector, inst: Inst) {
     let (result, (vector, index)) = (s.result(inst), s.pair(inst));
     let (ty, index) = (s.ty(result), index_of(s, index));
-    if !ty.is_float() {
+    if !ty.is_float() && s.ty(vector).bits() == 32 && s.use_count(vector) > 1 {
+        // The neighbour comes out for nothing. If it is wanted too, it gets the same instruction, which is shared later.
+        let pair = if s.ty(vector).lanes() == 2 { vector } else { half(s, vector, index as u32 / 2) };
+        let other = s.add_reg(ty);
+        s.emit(VMOV_FROM_D, if index % 2 == 0 { (result, other) } else { (other, result) }, pair);
+        return;
+    } else if !ty.is_float() {
         return move_out(s, result, vector, index);
     }
     let (mut holder, mut index) = lane_of(s, vector, index, ty.bits());

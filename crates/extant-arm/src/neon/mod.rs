@@ -48,6 +48,10 @@ impl VectorLegality for Arm {
         }
     }
 
+    fn widest_comparison(&self) -> u32 {
+        32
+    }
+
     fn is_legal_vector(&self, function: &Function, inst: Inst, ty: Ty) -> bool {
         match function[inst].opcode() {
             G_REDUCE => ty.total_bits() == 64 && pairwise(function, inst).is_some(),

@@ -56,6 +56,7 @@ pub const ONE_BHS: &[Variant] = subrange(&all(size_at(18), QUAD, WIDTHS), 0, 6);
 pub const ONE_BH: &[Variant] = subrange(ONE_BHS, 0, 4);
 pub const ONE_B: &[Variant] = subrange(ONE_BHS, 0, 2);
 pub const ONE_S: &[Variant] = subrange(ONE_BHS, 4, 6);
+pub const ONE_DOUBLES: &[Variant] = &doubles(size_at(18), NARROW_WIDTHS);
 pub const ONE_NARROWING: &[Variant] = &doubles(size_at(18), WIDE_WIDTHS);
 pub const HALF_FLOATS: &[Variant] = &[variant(Shape::new(4, 16), 0, "")];
 /// To interleave two lanes with two is to transpose them, and has no encoding of its own.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::lanes::{repeat_lane, replace_single};
 use super::table::*;
-use super::{define, group, half};
+use super::{compute, define, group, half};
 use crate::Arm;
 
 const BYTES: Ty = Ty::I8.with_lanes(8);
@@ -60,41 +60,105 @@ impl Arm {
         }
     }
 
-    /// Makes each D register of the result alone.
+    /// Makes each D register of the result alone. The indices of all look-ups are one constant.
     fn by_halves(&self, s: &mut Selector, result: Reg, permutation: &Permutation) {
         let size = permutation.shape.bits() / 8;
-        let picks: SmallVec<[Option<u32>; 16]> = permutation
-            .picks
-            .iter()
-            .flat_map(|pick| (0..size).map(move |byte| pick.map(|pick| pick * size + byte)))
-            .collect();
-        let halves: SmallVec<[Reg; 2]> =
-            picks.chunks(8).map(|picks| self.gather_bytes(s, permutation.sources, picks)).collect();
+        let bytes = |pick: &Option<u32>| {
+            (0..size).map(|byte| pick.map(|pick| pick * size + byte)).collect::<SmallVec<[_; 8]>>()
+        };
+        let picks: SmallVec<[Option<u32>; 16]> = permutation.picks.iter().flat_map(bytes).collect();
+        let mut halves = SmallVec::<[Reg; 2]>::new();
+        let mut look_ups = SmallVec::<[(Reg, LookUp); 2]>::new();
+        for picks in picks.chunks(8) {
+            halves.push(by_words(s, permutation.sources, picks).unwrap_or_else(|| {
+                let found = s.add_reg(BYTES);
+                look_ups.push((found, LookUp::of(s, permutation.sources, picks)));
+                found
+            }));
+        }
+        if !look_ups.is_empty() {
+            let all = s.add_reg(BYTES.with_lanes(8 * look_ups.len() as u32));
+            let bits = look_ups.iter().rev().fold(0, |bits, (_, look_up)| bits << 64 | u128::from(look_up.indices));
+            self.constant_vector(s, all, bits);
+            for (index, &(found, LookUp { opcode, table, .. })) in (0..).zip(&look_ups) {
+                let indices = double(s, [all; 2], index);
+                define(s, found, opcode, (table, indices));
+            }
+        }
         define(s, result, if halves.len() == 1 { COPY } else { GROUP }, &halves[..]);
     }
+}
 
-    /// A D register of these bytes of `sources`: one that exists, or a look-up in those that are needed.
-    fn gather_bytes(&self, s: &mut Selector, sources: [Reg; 2], picks: &[Option<u32>]) -> Reg {
+/// The D register at `index`, counting on from the first of `sources` into the second.
+fn double(s: &mut Selector, sources: [Reg; 2], index: u32) -> Reg {
+    match s.ty(sources[0]).total_bits() {
+        64 => sources[index as usize],
+        _ => half(s, sources[index as usize / 2], index % 2),
+    }
+}
+
+/// A D register of these bytes of `sources`, if they are whole words. In a loop, whose constants cost nothing, a look-up
+/// beats two instructions.
+fn by_words(s: &mut Selector, sources: [Reg; 2], picks: &[Option<u32>]) -> Option<Reg> {
+    const WORDS: Ty = Ty::I32.with_lanes(2);
+    let word = |bytes: &[Option<u32>]| {
+        let word = bytes.iter().flatten().next().map(|pick| pick / 4);
+        (0..)
+            .zip(bytes)
+            .all(|(place, &pick)| pick.is_none() || pick == word.map(|word| 4 * word + place))
+            .then_some(word)
+    };
+    let (low, high) = match (word(&picks[..4])?, word(&picks[4..])?) {
+        (None, None) => return Some(s.add_leaf(BYTES, Leaf::Undefined)),
+        (Some(low), high) => (low, high.unwrap_or(low | 1)),
+        (None, Some(high)) => (high & !1, high),
+    };
+    let is_one_step = low / 2 == high / 2 || (low % 2, high % 2) == (1, 0);
+    if !is_one_step && s.is_in_hot_code() {
+        return None;
+    }
+    let [a, b] = [low, high].map(|word| double(s, sources, word / 2));
+    let slide = |s: &mut Selector, a, b| compute(s, WORDS, VEXT, (a, b, 4));
+    Some(match (low % 2, high % 2) {
+        _ if low == high => compute(s, WORDS, VDUP_LANE, (a, i64::from(low % 2))),
+        (0, 1) if low + 1 == high => a,
+        (1, 0) => slide(s, a, b),
+        (0, 1) => {
+            let reversed = slide(s, b, a);
+            compute(s, WORDS, VREV64, reversed)
+        }
+        (0, _) => {
+            let a = compute(s, WORDS, VREV64, a);
+            slide(s, a, b)
+        }
+        _ => {
+            let b = compute(s, WORDS, VREV64, b);
+            slide(s, a, b)
+        }
+    })
+}
+
+/// A `vtbl` in as few registers as hold its bytes.
+struct LookUp {
+    opcode: Opcode,
+    table: Reg,
+    indices: u64,
+}
+
+impl LookUp {
+    fn of(s: &mut Selector, sources: [Reg; 2], picks: &[Option<u32>]) -> LookUp {
         let size = s.ty(sources[0]).bytes();
-        let Some((first, last)) = picks.iter().flatten().min().zip(picks.iter().flatten().max()) else {
-            return s.add_leaf(BYTES, Leaf::Undefined);
-        };
+        let (first, last) =
+            picks.iter().flatten().fold((u32::MAX, 0), |(first, last), &pick| (pick.min(first), pick.max(last)));
         let (table, start, opcode) = if first / 8 == last / 8 {
-            let source = sources[(first / size) as usize];
-            (if size == 8 { source } else { half(s, source, first / 8 % 2) }, first & !7, VTBL1)
+            (double(s, sources, first / 8), first & !7, VTBL1)
         } else if first / size == last / size {
             (sources[(first / size) as usize], first & !15, VTBL2)
         } else {
             (group(s, &sources), 0, if size == 8 { VTBL2 } else { VTBL4 })
         };
-        let indices: [u8; 8] =
-            std::array::from_fn(|place| picks[place].map_or(place as u32, |pick| pick - start) as u8);
-        if opcode == VTBL1 && indices.into_iter().eq(0..8) {
-            return table;
-        }
-        let constant = s.add_reg(BYTES);
-        self.constant_vector(s, constant, u64::from_le_bytes(indices).into());
-        s.value_shaped(opcode, Shape::of(BYTES), BYTES, (table, constant))
+        let indices = std::array::from_fn(|place| picks[place].map_or(0, |pick| pick - start) as u8);
+        LookUp { opcode, table, indices: u64::from_le_bytes(indices) }
     }
 }
 

@@ -155,6 +155,7 @@ extant_mir::instructions! {
     // Widening.
     VSXTL [] = extend!("vmovl.s", 0xf280_0a10, EXTENDING);
     VUXTL [] = extend!("vmovl.u", 0xf380_0a10, EXTENDING);
+    VSHLL [] = form("vshll.i{s} {0}, {1}, {2}", 0xf3b2_0300, ONE_DOUBLES, &[Wide(VD), V(VM), Width]);
     VSSHLL [] = shift_long!("vshll.s", 0xf280_0a10, SHIFT_LONG);
     VUSHLL [] = shift_long!("vshll.u", 0xf380_0a10, SHIFT_LONG);
     VSADDL [COMMUTES] = long!("vaddl.s", 0xf280_0000, DOUBLES);

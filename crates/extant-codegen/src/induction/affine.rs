@@ -78,6 +78,10 @@ impl Scope<'_> {
             op::G_ADD => (factor, Some(factor)),
             op::G_OR if function[inst].flags.contains(Flags::DISJOINT) => (factor, Some(factor)),
             op::G_SUB => (factor, Some(factor.wrapping_neg())),
+            op::G_XOR if constant() == Some(-1) => {
+                sum.offset = sum.offset.wrapping_sub(factor);
+                (factor.wrapping_neg(), None)
+            }
             op::G_SHL => (factor.checked_shl(u32::try_from(constant()?).ok()?)?, None),
             op::G_MUL => (factor.wrapping_mul(constant()?), None),
             _ => return None,

@@ -161,7 +161,7 @@ pub fn shift(s: &mut Neon, inst: Inst) {
     let (result, opcode, (value, amounts)) = (s.result(inst), s[inst].opcode(), s.pair(inst));
     let ty = s.ty(result);
     match (opcode, s.constant_shift(inst)) {
-        (G_SHL, Some((_, amount))) => match s.extended(value).filter(|_| amount < i64::from(ty.bits() / 2)) {
+        (G_SHL, Some((_, amount))) => match s.extended(value).filter(|_| amount <= i64::from(ty.bits() / 2)) {
             Some((narrow, is_signed)) => shift_long(s, result, narrow, is_signed, amount),
             None => define(s, result, VSHL, (value, amount)),
         },
@@ -182,7 +182,12 @@ pub fn shift(s: &mut Neon, inst: Inst) {
 
 fn shift_long(s: &mut Neon, result: Reg, narrow: Reg, is_signed: bool, amount: i64) {
     let ([narrow], shape) = halves(s, [narrow]);
-    put(s, result, if is_signed { VSSHLL } else { VUSHLL }, shape, (narrow, amount));
+    let opcode = match is_signed {
+        _ if amount == shape.bits().into() => VSHLL,
+        true => VSSHLL,
+        false => VUSHLL,
+    };
+    put(s, result, opcode, shape, (narrow, amount));
 }
 
 pub fn extend(s: &mut Neon, inst: Inst) {

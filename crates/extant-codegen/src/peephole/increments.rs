@@ -1,7 +1,7 @@
 //! Folds the addition of a constant to a pointer into an access through it, or else delays it past the old value's
 //! last use.
 
-use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Properties, Reg, op};
+use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Operand, Properties, Reg, op};
 
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,7 @@ pub(super) struct Increments {
     pub(super) position: Vec<u32>,
     pub(super) candidates: Vec<Inst>,
     /// The additions of the block in which steps are being joined.
-    pub(super) sums: FxHashMap<(Reg, Addend), Inst>,
+    pub(super) sums: FxHashMap<(Operand, Addend), Inst>,
 }
 
 impl Increments {

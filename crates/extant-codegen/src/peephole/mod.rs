@@ -8,7 +8,7 @@ mod increments;
 mod pairs;
 mod steps;
 
-use extant_mir::{Block, Builder, ControlFlow, Flags, Function, Inst, Operand, Properties, Reg};
+use extant_mir::{Block, Builder, ControlFlow, Flags, Function, Inst, Operand, Properties, Reg, Slot};
 
 use self::increments::Increments;
 
@@ -68,6 +68,11 @@ pub trait Peepholes {
 
     /// The two registers that `inst` adds, for a target with such accesses.
     fn register_sum(&self, _function: &Function, _inst: Inst) -> Option<[Reg; 2]> {
+        None
+    }
+
+    /// The slot and the offset whose address `inst` forms, for such a target.
+    fn slot_address(&self, _function: &Function, _inst: Inst) -> Option<(Slot, i64)> {
         None
     }
 

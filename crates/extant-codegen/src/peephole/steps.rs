@@ -1,7 +1,7 @@
 //! Lets accesses that have no offset walk through memory: each computes the address after it, in place of the addition
 //! that did so from their common base.
 
-use extant_mir::{Block, EntityRef, Function, Inst, Reg, op};
+use extant_mir::{Block, EntityRef, Function, Inst, Operand, Reg, op};
 
 use super::Peepholes;
 use super::increments::Increments;
@@ -11,6 +11,12 @@ use super::increments::Increments;
 pub(super) enum Addend {
     Constant(i64),
     Register,
+}
+
+/// The register or the slot, and the constant, if `inst` adds the two.
+fn constant_sum(function: &Function, inst: Inst, target: &dyn Peepholes) -> Option<(Operand, i64)> {
+    let in_frame = || target.slot_address(function, inst).map(|(slot, offset)| (Operand::Slot(slot, 0), offset));
+    target.increment(function, inst).map(|(base, step)| (base.into(), step)).or_else(in_frame)
 }
 
 impl Increments {
@@ -23,10 +29,10 @@ impl Increments {
         self.sums.clear();
         self.sums.shrink_to(64);
         for inst in function.insts(block) {
-            if let Some((base, step)) = target.increment(function, inst) {
+            if let Some((base, step)) = constant_sum(function, inst, target) {
                 self.sums.insert((base, Addend::Constant(step)), inst);
             } else if let Some(terms) = target.register_sum(function, inst) {
-                self.sums.extend(terms.map(|base| ((base, Addend::Register), inst)));
+                self.sums.extend(terms.map(|base| ((base.into(), Addend::Register), inst)));
             } else {
                 continue;
             }
@@ -57,8 +63,10 @@ impl Increments {
     ) -> Option<(Inst, Option<Reg>)> {
         let address = target.steppable_address(function, access)?;
         let (size, position) = (i64::from(function[access].access.bytes), |inst: Inst| self.position[inst.index()]);
-        let (base, offset) =
-            function.producer(address).and_then(|sum| target.increment(function, sum)).unwrap_or((address, 0));
+        let (base, offset) = function
+            .producer(address)
+            .and_then(|sum| constant_sum(function, sum, target))
+            .unwrap_or((address.into(), 0));
         let is_finished = |reg| {
             self.uses_of(reg).and_then(|uses| uses.last_other).is_none_or(|last| position(last) <= position(access))
         };
@@ -70,13 +78,17 @@ impl Increments {
             };
             function.producer(reg).is_some_and(is_earlier)
         };
-        let keys =
-            [(base, Addend::Constant(offset + size)), (address, Addend::Constant(size)), (address, Addend::Register)];
+        let keys = [
+            (base, Addend::Constant(offset + size)),
+            (address.into(), Addend::Constant(size)),
+            (address.into(), Addend::Register),
+        ];
         keys.into_iter().find_map(|key| {
             let sum = *self.sums.get(&key).filter(|&&sum| function.is_placed(sum))?;
             let next = function.result(sum);
             // A loop's pointer that advanced while the old one is still needed would take two copies.
-            let is_cheap = !self.feeds_phi[next.index()] || (is_finished(base) && is_finished(address));
+            let is_cheap =
+                !self.feeds_phi[next.index()] || (base.as_reg().is_some_and(is_finished) && is_finished(address));
             let can_wait =
                 self.can_wait_for(function, sum, access) && function.input_regs(access).all(|reg| reg != next);
             let stride = match key.1 {

@@ -80,6 +80,11 @@ impl Selector<'_> {
         there == self.block || self[self.block].frequency <= self[there].frequency * 1.25
     }
 
+    /// Whether the instruction being selected runs several times for each call, so that its constants will be hoisted.
+    pub fn is_in_hot_code(&self) -> bool {
+        self[self.block].frequency > 2.0
+    }
+
     /// The producer of `reg`, if folding it into its only user here would be the end of it.
     pub fn sole(&self, reg: Reg) -> Option<Inst> {
         self.producer(reg).filter(|&inst| self.use_count(reg) == 1 && self.is_not_hotter(inst))

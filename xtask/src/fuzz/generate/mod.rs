@@ -27,11 +27,11 @@ const WIDE_WIDTHS: &[u32] = &[65, 80, 96, 127, 128, 128, 128, 128, 129, 192, 200
 const LANE_COUNTS: &[u32] = &[1, 2, 2, 3, 4, 4, 4, 4, 5, 6, 7, 8, 8, 8, 12, 16, 16, 17, 32];
 
 /// A module with the function for each of `seeds`, and a list of them that ends in a null pointer.
-pub fn module(seeds: &[u64]) -> String {
+pub fn module(seeds: &[u64], is_for_arm: bool) -> String {
     let entries: String = seeds.iter().map(|seed| format!("ptr @f{seed}, ")).collect();
     let mut text = format!("@functions = constant [{} x ptr] [{entries}ptr null]\n", seeds.len() + 1);
     for &seed in seeds {
-        let mut generator = Generator::new(seed);
+        let mut generator = Generator::new(seed, is_for_arm);
         generator.start_body();
         let steps = generator.rng.u32(2..24);
         generator.region(steps);
@@ -68,7 +68,7 @@ struct Generator {
 }
 
 impl Generator {
-    fn new(seed: u64) -> Generator {
+    fn new(seed: u64, is_for_arm: bool) -> Generator {
         let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let has_vectors = rng.u32(..5) < 2;
         let mut elements: Vec<Type> = (0..3).map(|_| Type::int(*rng.choice(USUAL_WIDTHS).unwrap())).collect();
@@ -80,7 +80,10 @@ impl Generator {
             }
         }
         if rng.u32(..4) == 0 {
-            elements.extend((0..2).map(|_| Type::float(rng.choice([16, 32, 32, 32, 64, 64, 64, 128]).unwrap())));
+            // 32-bit Arm has no library for `fp128`, and its `float` vectors flush subnormals, unlike the reference's.
+            let usable = |bits| if is_for_arm && (bits == 128 || (bits == 32 && has_vectors)) { 64 } else { bits };
+            elements
+                .extend((0..2).map(|_| Type::float(usable(rng.choice([16, 32, 32, 32, 64, 64, 64, 128]).unwrap()))));
         }
         let mut lane_counts = vec![0];
         if has_vectors {

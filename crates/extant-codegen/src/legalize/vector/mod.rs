@@ -30,6 +30,11 @@ pub trait VectorLegality {
     /// Whether selection takes `opcode`, where `ty` is its first vector input, or else its result.
     fn has_vector(&self, opcode: Opcode, ty: Ty) -> bool;
 
+    /// The widest integer lanes that one instruction compares.
+    fn widest_comparison(&self) -> u32 {
+        64
+    }
+
     /// Whether selection takes `inst`, whose type is `ty` in that sense. Its immediates and flags may count too.
     fn is_legal_vector(&self, function: &Function, inst: Inst, ty: Ty) -> bool {
         self.has_vector(function[inst].opcode(), ty)

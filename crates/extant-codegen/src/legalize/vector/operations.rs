@@ -4,7 +4,7 @@
 use extant_mir::{Builder, ControlFlow, Function, Inst, Opcode, Operand, Reg, Ty, op};
 use smallvec::SmallVec;
 
-use super::lanes::{FULL, HALF, Lane, Lanes, VectorBuilder, carrier, filling};
+use super::lanes::{FULL, HALF, Lane, Lanes, VectorBuilder, carrier, filling, takes_two_words};
 use super::{LiveLanes, VectorLegality, vector_type};
 use crate::legalize::{Emitter, Operations, lower};
 
@@ -74,6 +74,11 @@ fn lower_as_vector(builder: &mut Builder, inst: Inst, ty: Ty, target: &dyn Vecto
     Some(match opcode {
         op::G_SMULH if has_halves(op::G_SMULL) => high_product(builder, op::G_SMULL, a, builder.input(inst, 1)),
         op::G_UMULH if has_halves(op::G_UMULL) => high_product(builder, op::G_UMULL, a, builder.input(inst, 1)),
+        op::G_MUL
+            if takes_two_words(builder, ty) && target.has_vector(op::G_UADD_NEIGHBOURS, filling(FULL, Ty::I32)) =>
+        {
+            product_by_words(builder, a, builder.input(inst, 1))
+        }
         op::G_CTPOP if target.has_vector(op::G_CTPOP, bytes) && target.has_vector(op::G_UADD_NEIGHBOURS, bytes) => {
             let in_bytes = builder.recast(Ty::I8, a);
             let counts = builder.unary(op::G_CTPOP, in_bytes);
@@ -110,6 +115,18 @@ fn high_product(builder: &mut Builder, multiply: Opcode, a: Reg, b: Reg) -> Reg 
     }
     let high = high_part(half.lanes());
     builder.concat(low, high)
+}
+
+/// The product of lanes of 64 bits: that of the low words, plus the two mixed products in the high word.
+fn product_by_words(builder: &mut Builder, a: Reg, b: Reg) -> Reg {
+    let (ty, [a_words, b_words]) = (builder.ty(a), [a, b].map(|factor| builder.recast(Ty::I32, factor)));
+    let swapped = builder.shuffle(b_words, b_words, [1, 0, 3, 2].map(Some));
+    let mixed = builder.binary(op::G_MUL, a_words, swapped);
+    let sums = builder.value(op::G_UADD_NEIGHBOURS, ty, mixed);
+    let high = builder.binary_with(op::G_SHL, sums, 32);
+    let lows = [a, b].map(|factor| builder.value(op::G_TRUNC, ty.with_bits(32), factor));
+    let low = builder.value(op::G_UMULL, ty, &lows[..]);
+    builder.binary(op::G_ADD, high, low)
 }
 
 /// Each lane keeps its own bit, and the lanes are summed. Bytes have only eight bits, so they are paired up first.

@@ -142,7 +142,15 @@ impl Matcher<'_> {
         let (narrow, start) = (self.ty(low), first.min(second));
         let is_in_range = start + 2 * ty.lanes() <= 2 * narrow.lanes();
         let fits = is_natural(ty) && 2 * narrow.bits() <= ty.bits() && self.has(opcode, narrow);
-        if source != other || first.abs_diff(second) != 1 || !is_in_range || !fits {
+        // A mean of two loaded fields is shorter still.
+        let halves_it = |next: Inst| {
+            self.function[next].opcode() == op::G_LSHR
+                && self.function.constant_shift(next) == Some((self.function.result(add), 1))
+        };
+        let is_mean = self.function.next(add).is_some_and(halves_it)
+            && self.function.produced_by(low, op::G_LOAD).is_some()
+            && self.has(op::G_LOAD_FIELDS, narrow);
+        if source != other || first.abs_diff(second) != 1 || !is_in_range || !fits || is_mean {
             return None;
         }
         let whole = self.function.before(add).shuffle(low, high, (start..start + 2 * ty.lanes()).map(Some));

@@ -14,6 +14,7 @@ impl Matcher<'_> {
             }
             op::G_SELECT if self.ty(self.function.input(inst, 0)).is_vector() => self.compare_wide(inst),
             op::G_SELECT => self.select_by_mask(inst),
+            op::G_ICMP => self.compare_narrow(inst),
             op::G_BITCAST => self.any_or_all(inst),
             _ => None,
         }
@@ -25,6 +26,9 @@ impl Matcher<'_> {
         let compare = self.function.produced_by(mask, op::G_ICMP).filter(|_| self.function.use_count(mask) == 1)?;
         let (pred, [a, b]) =
             (self.function.inputs(compare)[0].pred(), [1, 2].map(|at| self.function.input(compare, at)));
+        if bits > self.target.widest_comparison() {
+            return None;
+        }
         let extension_of = |narrow| {
             let inst = *self.extensions.get(&(narrow, bits))?;
             let is_here = self.function.is_placed(inst) && self.function.block_of(inst) == self.function.block_of(user);
@@ -32,7 +36,7 @@ impl Matcher<'_> {
         };
         // Both extensions keep the unsigned order, and only one keeps the signed.
         let (wide_a, is_signed) = extension_of(a).filter(|&(_, is_signed)| is_signed || !pred.is_signed())?;
-        let wide_b = match self.function.constant(b).filter(|_| bits <= 64) {
+        let wide_b = match self.function.constant(b) {
             Some(value) => {
                 let value = if is_signed { value } else { self.ty(b).unsigned(value) as i64 };
                 self.function.add_constant(self.ty(wide_a), value)
@@ -56,6 +60,20 @@ impl Matcher<'_> {
         let (position, origin) = (self.function.after(producer), self.function[select].origin);
         let mask = self.function.at(position, origin).value(op::G_SPLAT, ty.with_bits(1), condition);
         self.function.set_input_reg(select, 0, mask);
+        Some(())
+    }
+
+    /// Compares the sources of extensions, where their results are too wide for one instruction.
+    fn compare_narrow(&mut self, compare: Inst) -> Option<()> {
+        let (pred, inputs) =
+            (self.function.inputs(compare)[0].pred(), [1, 2].map(|at| self.function.input(compare, at)));
+        if self.ty(inputs[0]).bits() <= self.target.widest_comparison() {
+            return None;
+        }
+        let width = self.free_common_width(inputs)?;
+        let pred = if pred.is_signed() && !width.is_signed { pred.with_other_sign() } else { pred };
+        let [a, b] = inputs.map(|input| self.narrowed(compare, input, width.bits));
+        self.function.rewrite(compare, op::G_ICMP, &[pred.into(), a.into(), b.into()]);
         Some(())
     }
 

@@ -40,6 +40,7 @@ impl VectorIdioms {
         matcher.visit(flow, Matcher::expose_extension);
         matcher.visit(flow, |matcher, inst| matcher.arithmetic(inst).or_else(|| matcher.mask(inst)));
         matcher.visit(flow, Matcher::narrow);
+        matcher.visit(flow, Matcher::extend_in_place);
         self.users.compute(matcher.function);
         matcher.visit(flow, |matcher, inst| matcher.fields(inst, &self.users));
         sums::run(function, flow, target, &mut self.sums);

@@ -17,6 +17,26 @@ impl Matcher<'_> {
         }
     }
 
+    /// An extension of a truncation to the same type need not move any lane.
+    pub(super) fn extend_in_place(&mut self, inst: Inst) -> Option<()> {
+        let result = self.function.result_regs(inst).next()?;
+        let (narrow, is_signed) = self.function.extended(result)?;
+        let (ty, bits) = (self.ty(result), self.ty(narrow).bits());
+        let wide = self.function.through(narrow, op::G_TRUNC).filter(|&wide| self.ty(wide) == ty)?;
+        // One step down and one up are no dearer than two shifts, and fold into their neighbours.
+        let is_gain = if is_signed { ty.bits() > 2 * bits } else { ty.bits() <= 64 };
+        if !is_gain || !is_natural(ty) || self.function.use_count(narrow) != 1 {
+            return None;
+        }
+        if is_signed {
+            self.function.rewrite(inst, op::G_SEXT_INREG, &[wide.into(), i64::from(bits).into()]);
+        } else {
+            let mask = self.function.add_constant(ty, self.ty(narrow).unsigned(-1) as i64);
+            self.function.rewrite(inst, op::G_AND, &[wide.into(), mask.into()]);
+        }
+        Some(())
+    }
+
     fn narrow_sum(&mut self, inst: Inst) -> Option<()> {
         let (opcode, inputs, ty) = (self.function[inst].opcode(), self.pair(inst), self.result_type(inst));
         if !inputs.iter().any(|&input| self.is_extension(input)) {

@@ -21,6 +21,10 @@ impl Splitter<'_> {
         let last = combine(&mut self.builder, opcode, flags, pieces);
         let scalar = if value.is_in_scalars() {
             last
+        } else if takes_two_words(&self.builder, value.piece) && self.target.has_vector(opcode, value.piece) {
+            let high = self.builder.shuffle(last, last, [Some(1), None]);
+            let both = self.builder.binary(opcode, last, high);
+            self.builder.scalar(Ty::I64, Lane::Of(both, 0))
         } else if takes_two_words(&self.builder, value.piece) {
             let lanes = (0..2).map(|lane| self.builder.scalar(Ty::I64, Lane::Of(last, lane))).collect();
             combine(&mut self.builder, opcode, flags, lanes)
