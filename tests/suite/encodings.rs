@@ -1,10 +1,11 @@
 //! Checks each target's instruction table against both assemblers: the text of random instances of every instruction
-//! must assemble to the bytes that extant encodes.
+//! must assemble to the bytes that extant encodes, and so must whatever of it extant takes as inline assembly.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use extant_codegen::asm::Line;
 use extant_codegen::emit::{CodeBuffer, Names, Printer};
 use extant_codegen::forms::Dice;
 use extant_codegen::module::{Architecture, TargetRequest};
@@ -34,6 +35,8 @@ pub fn trials() -> Vec<Trial> {
 struct Sample {
     text: String,
     bytes: Vec<u8>,
+    /// What extant's own assembler makes of the text, if it takes it.
+    reassembled: Option<Vec<u8>>,
 }
 
 /// The directives that open the text, and the samples.
@@ -53,7 +56,11 @@ fn samples(triple: &str) -> Result<(String, Vec<Sample>)> {
             let (mut code, mut printer) = (CodeBuffer::default(), Printer::new(&function, names));
             target.encode(&function, inst, &mut code);
             target.print(&function, inst, &mut printer);
-            samples.push(Sample { text: String::from_utf8(printer.take())?, bytes: code.bytes().to_vec() });
+            let (text, mut again) = (String::from_utf8(printer.take())?, CodeBuffer::default());
+            let line = Line { rest: &text.to_lowercase(), distance_to: &|_| None };
+            let is_taken = target.assembler().and_then(|assembler| assembler.assemble(line, false, &mut again));
+            let reassembled = is_taken.map(|()| again.bytes().to_vec());
+            samples.push(Sample { text, bytes: code.bytes().to_vec(), reassembled });
         }
     }
     Ok((target.file_directives() + &target.directives(), samples))
@@ -72,15 +79,19 @@ fn check(target: &Target, assembler: Assembler, folder: &Path) -> Result<()> {
     let assembled = fs::read(&raw)?;
     let mut rest = &assembled[..];
     let mut faults = Vec::new();
-    for Sample { text, bytes } in &samples {
+    for Sample { text, bytes, reassembled } in &samples {
         let theirs = rest.split_off(..bytes.len()).context("the assembler made fewer bytes")?;
         if theirs != bytes {
             faults.push(format!("`{text}` assembles to {theirs:02x?}, but is encoded as {bytes:02x?}"));
+        } else if let Some(own) = reassembled.as_ref().filter(|own| *own != bytes) {
+            faults.push(format!("`{text}` assembles to {theirs:02x?}, but as inline assembly to {own:02x?}"));
         }
     }
     let step = faults.len().div_ceil(20).max(1);
     let shown: Vec<&str> = faults.iter().step_by(step).map(String::as_str).collect();
     ensure!(faults.is_empty(), "{} of {} differ, such as\n{}", faults.len(), samples.len(), shown.join("\n"));
+    let taken = samples.iter().filter(|sample| sample.reassembled.is_some()).count();
+    ensure!(3 * taken > samples.len(), "inline assembly takes only {taken} of {} samples", samples.len());
     ensure!(rest.is_empty(), "the assembler made more bytes");
     Ok(())
 }

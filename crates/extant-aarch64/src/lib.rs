@@ -2,6 +2,7 @@
 
 mod abi;
 mod architecture;
+mod assembler;
 mod costs;
 mod emit;
 mod expand;

@@ -1,5 +1,6 @@
 //! Bytes and text from the instruction tables, and what the file writers need to know.
 
+use extant_codegen::asm::Assembler;
 use extant_codegen::emit::{
     Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi,
 };
@@ -96,6 +97,10 @@ impl Emission for Arm {
             Some(cond) => table::ROWS[opcode.row()].print_with(cond.name(), shape, operands, text),
             None => form(opcode).print(shape, operands, text),
         }
+    }
+
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        Some(self)
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

@@ -2,6 +2,7 @@
 
 mod abi;
 mod architecture;
+mod assembler;
 mod attributes;
 mod costs;
 mod emit;

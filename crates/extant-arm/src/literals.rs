@@ -3,8 +3,9 @@
 //! Needs every other instruction to be a real one. A pool goes where control cannot fall into it, once its first user
 //! is far behind; if no such place comes in time, a branch goes around it.
 
+use extant_codegen::asm::bytes_of;
 use extant_codegen::emit::is_marker;
-use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position};
+use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position, op};
 
 use crate::expand::predicate::leaves;
 use crate::registers::PC;
@@ -37,7 +38,8 @@ pub fn place(function: &mut Function) {
             if is_marker(opcode) {
                 continue;
             }
-            if pool.distance() > LATEST && !follows_load && !is_exclusive {
+            let bytes = if opcode == op::ASSEMBLED { bytes_of(function, inst).len() as i64 } else { 4 };
+            if !pool.loads.is_empty() && pool.distance() + bytes > LATEST && !follows_load && !is_exclusive {
                 let jump = function.before(inst).emit(B, (), 0);
                 let start = pool.offset;
                 pool.offset += 4;
@@ -48,7 +50,7 @@ pub fn place(function: &mut Function) {
             is_exclusive =
                 matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD) || (is_exclusive && !is_retry(function, inst));
             pool.loads.extend(follows_load.then_some((inst, pool.offset)));
-            pool.offset += 4;
+            pool.offset += bytes;
             falls_through = !leaves(function, inst);
         }
         if (pool.distance() > SOON && !falls_through) || position + 1 == function.layout.len() {

@@ -3,6 +3,7 @@
 //! [`pipeline`] lists the passes in order, and [`Target`] is what they ask of an architecture.
 
 pub mod allocate;
+pub mod asm;
 pub mod calls;
 pub mod combine;
 pub mod emit;

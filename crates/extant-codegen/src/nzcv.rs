@@ -4,6 +4,7 @@ use extant_bits::Predicate;
 use extant_mir::{Function, Inst, Opcode, Operand, Pred, op};
 use smallvec::SmallVec;
 
+use crate::asm::Line;
 use crate::peephole::flag_readers;
 
 /// A test of the condition flags, numbered as in instructions.
@@ -53,6 +54,12 @@ impl Cond {
     /// The test for `pred` after a comparison of integers.
     pub fn of_integers(pred: Pred) -> Cond {
         Cond::of(pred).expect("one test decides any comparison of integers")
+    }
+
+    /// Reads the name of a test.
+    pub fn read(line: &mut Line) -> Option<Cond> {
+        let usual = line.choose((0..14).map(|number| Cond(number).name())).map(|number| Cond(number as u8));
+        usual.or_else(|| Some([Cond::HS, Cond::LO][line.choose(["cs", "cc"])?]))
     }
 
     /// The opposite test.

@@ -1,5 +1,6 @@
 //! Bytes and text from the instruction table, and what the file writers need to know.
 
+use extant_codegen::asm::Assembler;
 use extant_codegen::emit::{
     Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi,
 };
@@ -171,6 +172,10 @@ impl Emission for RiscV {
         } else if self.print_short_skip(function, inst, text).is_none() {
             ROWS[opcode.row()].print(function[inst].shape, operands, text);
         }
+    }
+
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        Some(self)
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

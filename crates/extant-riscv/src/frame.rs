@@ -4,6 +4,7 @@
 //! arguments of calls. The frame pointer points just above the return address and the caller's frame pointer.
 
 use extant_codegen::frame::{FrameLayout, Frames, record};
+use extant_codegen::hardening::Protection;
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, SlotKind, Units};
 
 use crate::RiscV;
@@ -79,6 +80,10 @@ impl Frames for RiscV {
             add_constant(builder, SP, SP, layout.saves_size);
             record(builder, FrameEvent::Cfa(SP, 0));
         }
+    }
+
+    fn protection(&self) -> &dyn Protection {
+        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

@@ -5,6 +5,7 @@
 
 mod abi;
 mod architecture;
+mod assembler;
 mod compress;
 mod constants;
 mod costs;
@@ -16,6 +17,7 @@ mod fields;
 mod frame;
 mod legality;
 mod peepholes;
+mod protection;
 mod registers;
 mod relocations;
 mod select;

@@ -1,5 +1,6 @@
 //! Bytes and text from the instruction tables, and what the file writers need to know.
 
+use extant_codegen::asm::Assembler;
 use extant_codegen::emit::{CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi};
 use extant_codegen::forms::Dice;
 use extant_codegen::layout::Branches;
@@ -73,6 +74,10 @@ impl Emission for X86 {
 
     fn print(&self, function: &Function, inst: Inst, text: &mut Printer<'_>) {
         form(function[inst].opcode()).print(function[inst].shape, function.operands(inst), text);
+    }
+
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        Some(self)
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

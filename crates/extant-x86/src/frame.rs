@@ -3,6 +3,7 @@
 //! Under the return address come the saved registers, `rbp` first; then the locals, then the arguments of calls.
 
 use extant_codegen::frame::{FrameLayout, Frames, record};
+use extant_codegen::hardening::Protection;
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Properties, Shape, Units};
 
 use crate::address::{Address, MemoryBuilder};
@@ -78,6 +79,10 @@ impl Frames for X86 {
                 record(b, FrameEvent::Cfa(RSP, -place - WORD));
             }
         }
+    }
+
+    fn protection(&self) -> &dyn Protection {
+        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

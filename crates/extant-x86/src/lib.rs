@@ -6,6 +6,7 @@
 mod abi;
 mod address;
 mod architecture;
+mod assembler;
 mod cond;
 mod costs;
 mod emit;
@@ -17,6 +18,7 @@ mod form;
 mod frame;
 mod legality;
 mod peepholes;
+mod protection;
 pub mod registers;
 mod relocations;
 mod select;

@@ -24,7 +24,6 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
             let (direct, indirect) = if b[inst].opcode() == op::CALL { (BL, BLR) } else { (B, BR) };
             b.emit(if matches!(callee, Operand::Symbol(..)) { direct } else { indirect }, (), callee);
         }
-        op::INLINE_ASM => {}
         CONSTANT | LONG_CONSTANT => constant(b, operand(b, 0).phys(), operand(b, 1).imm()),
         FLOAT_CONSTANT => {
             constant(b, SCRATCH, operand(b, 1).imm());

@@ -1,7 +1,7 @@
 //! Advanced SIMD: which vector operations exist, and their selection.
 
 mod constants;
-mod fields;
+pub mod fields;
 pub mod intrinsics;
 mod lanes;
 mod narrow;

@@ -39,7 +39,6 @@ impl Arm {
                 let (direct, indirect) = if b[inst].opcode() == op::CALL { (BL, BLX) } else { (B, BX) };
                 b.emit(if matches!(callee, Operand::Symbol(..)) { direct } else { indirect }, (), callee);
             }
-            op::INLINE_ASM => {}
             CONSTANT => self.constant(b, operand(b, 0), operand(b, 1).imm()),
             opcode @ (PC_RELATIVE | PC_INDIRECT) => {
                 let result = operand(b, 0);

@@ -4,7 +4,7 @@
 
 mod constants;
 mod dialect;
-mod fields;
+pub mod fields;
 mod intrinsics;
 mod lanes;
 mod memory;

@@ -160,7 +160,9 @@ impl CodeBuffer {
     #[inline]
     fn encode_inst(&mut self, function: &Function, target: &dyn Emission, inst: Inst) {
         let (data, start) = (&function[inst], self.offset());
-        if !is_marker(data.opcode()) {
+        if data.opcode() == op::ASSEMBLED {
+            self.put(crate::asm::bytes_of(function, inst));
+        } else if !is_marker(data.opcode()) {
             self.current = Some(inst);
             target.encode(function, inst, self);
             if data.has(Properties::CALL) {

@@ -25,6 +25,7 @@ pub use self::print::Printer;
 use self::relax::Relaxer;
 pub use self::tables::constant_section;
 use crate::Unsupported;
+use crate::asm::Assembler;
 use crate::forms::Dice;
 
 /// What emission asks of an architecture.
@@ -61,6 +62,11 @@ pub trait Emission {
 
     /// A random instance of a target opcode, to compare with an assembler's; none if it has no encoding of its own.
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)>;
+
+    /// What reads its assembly text.
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        None
+    }
 
     /// Rewrites `branch`, which cannot reach its block, into code that reaches further. It may add instructions, but
     /// no blocks. Returns false if there is no such code.

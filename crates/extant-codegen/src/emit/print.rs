@@ -101,7 +101,9 @@ pub(super) fn listing(function: &Function, target: &dyn Emission, atom: &Atom, p
         }
         for inst in function.insts(block) {
             let opcode = function[inst].opcode();
-            if !is_marker(opcode) {
+            if opcode == op::ASSEMBLED {
+                printer.push(&String::from_utf8_lossy(crate::asm::text_of(function, inst)));
+            } else if !is_marker(opcode) {
                 define_call_label(&mut printer, label_number(inst));
                 printer.push("\t");
                 target.print(function, inst, &mut printer);

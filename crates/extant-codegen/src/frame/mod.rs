@@ -98,7 +98,9 @@ impl Finish {
                 {
                     leave(function, inst, position + 1 < function.layout.len(), layout, &guards, target);
                 }
-                if !target.expand(&mut function.before(inst), inst, layout) {
+                if function[inst].opcode() == op::INLINE_ASM {
+                    crate::asm::assemble_statement(function, inst, target)?;
+                } else if !target.expand(&mut function.before(inst), inst, layout) {
                     function.erase(inst);
                 }
             }

@@ -5,6 +5,7 @@
 //! so the output is the same for any number of threads.
 
 mod address;
+mod assembly;
 mod data;
 mod function;
 mod listing;
@@ -176,9 +177,6 @@ fn compile_variables(plan: &Plan<'_>, globals: &[GlobalId]) -> Result<Piece> {
 
 fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result<Object> {
     let (module, main) = (plan.module, subtargets.main());
-    if !module.asm.trim_ascii().is_empty() {
-        return Err(Error::new(module.asm_pos, "`module asm` is not supported"));
-    }
     let mut object = Object::new(main.target.object_machine(), plan.symbols);
     object.flags = main.target.elf_flags();
     object.attributes = main.target.attributes();
@@ -188,6 +186,10 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result
     special::add_groups(module, &mut object)?;
     for atom in pieces.into_iter().flat_map(|piece| piece.atoms) {
         object.add_atom(atom);
+    }
+    if !module.asm.trim_ascii().is_empty() {
+        assembly::add(&module.asm, &*main.target, plan.options.needs_listing, &mut object)
+            .map_err(|message| Error::new(module.asm_pos, message))?;
     }
     special::add_constructors(module, &mut object)?;
     crate::hardening::add_note(module, main.target.protection(), &mut object)?;

@@ -4,6 +4,7 @@ use extant_bits::Op;
 use extant_mir::{Opcode, Reg, op};
 
 use super::Selector;
+use crate::asm::Line;
 use crate::extensions::{Statement, Term};
 
 /// A shift of a register operand, in the order in which instructions number them. As an immediate, 0 is no shift.
@@ -26,6 +27,13 @@ impl Shift {
     /// Its name in assembly.
     pub fn name(self) -> &'static str {
         ["lsl", "lsr", "asr", "ror"][self as usize]
+    }
+
+    /// Reads a comma, and the name of a shift.
+    pub fn read(line: &mut Line) -> Option<Shift> {
+        line.expect(",")?;
+        let name = line.word();
+        Shift::ALL.iter().copied().find(|shift| shift.name() == name)
     }
 
     /// The generic instruction that does it.

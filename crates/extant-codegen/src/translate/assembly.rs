@@ -1,4 +1,5 @@
-//! Inline assembly with an empty template: a barrier whose operands obey their constraints.
+//! Inline assembly: gives its operands the places that their constraints ask for. The text is [assembled](crate::asm)
+//! once those are known.
 
 use std::ops::Range;
 
@@ -6,6 +7,7 @@ use extant_ir::{self as ir, Attr, Call, InlineAsm, Value};
 use extant_mir::{Access, Constraint, Operand, PhysReg, Reg, Ty, Units, op};
 
 use super::Lowering;
+use crate::asm::template::{self, Binding};
 use crate::calls::{Extension, Regs, join_bits, split_bits};
 
 /// Clobbers that every statement is taken to have.
@@ -37,7 +39,12 @@ impl<'a> Parsed<'a> {
     }
 
     fn allows(&self, letters: &[char]) -> bool {
-        !self.codes.starts_with('{') && self.codes.contains(letters)
+        self.codes.split('{').next().is_some_and(|codes| codes.contains(letters))
+    }
+
+    /// The register that it names, perhaps after letters.
+    fn register(&self) -> Option<&'a str> {
+        braced(&self.codes[self.codes.find('{')?..])
     }
 
     fn allows_memory(&self) -> bool {
@@ -70,6 +77,47 @@ struct Statement {
     /// One for each output constraint; none for those in memory.
     outputs: Vec<Option<Output>>,
     clobbered: Units,
+    /// What each operand's number stands for. Until all results are known, the index of an input counts only inputs.
+    bindings: Vec<(Binding, Side)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Result,
+    Input,
+}
+
+impl Placement {
+    fn binding(self, index: usize, ty: Ty) -> Binding {
+        if self.count == 1 { Binding::Register(index, ty.total_bits()) } else { Binding::Pair(index) }
+    }
+}
+
+impl Statement {
+    fn add_address(&mut self, address: Reg) {
+        self.bindings.push((Binding::Memory(self.inputs.len()), Side::Input));
+        self.inputs.push(address.into());
+    }
+
+    fn bindings(&self) -> Vec<Binding> {
+        let skipped = self.results.len() + LEADING_INPUTS;
+        let settle = |&(binding, side): &(Binding, Side)| match binding {
+            Binding::Register(index, bits) if side == Side::Input => Binding::Register(index + skipped, bits),
+            Binding::Pair(index) if side == Side::Input => Binding::Pair(index + skipped),
+            Binding::Memory(index) => Binding::Memory(index + skipped),
+            _ => binding,
+        };
+        self.bindings.iter().map(settle).collect()
+    }
+
+    /// A clobber may happen at any time, so it must spare the results as well as the inputs.
+    fn keep_results_from_clobbers(&mut self) {
+        for result in self.results.iter_mut().filter(|_| self.clobbered != 0) {
+            if let Operand::Reg(reg, Constraint::Any) = *result {
+                *result = Operand::Reg(reg, Constraint::Early);
+            }
+        }
+    }
 }
 
 impl Lowering<'_> {
@@ -79,8 +127,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn inline_assembly(&mut self, inst: ir::Inst, call: Call, assembly: InlineAsm) {
-        if !assembly.template.trim_ascii().is_empty() {
-            return self.reject("inline assembly that contains instructions");
+        let Ok(source) = str::from_utf8(assembly.template.trim_ascii()) else {
+            return self.reject("inline assembly that is not UTF-8");
+        };
+        if assembly.can_unwind && !source.is_empty() {
+            return self.reject("inline assembly that can unwind");
         }
         let text = String::from_utf8_lossy(assembly.constraints);
         let constraints: Vec<&str> =
@@ -108,7 +159,15 @@ impl Lowering<'_> {
         if types.next().is_some() || args.next().is_some() {
             return self.reject("inline assembly with fewer constraints than operands");
         }
-        self.emit_statement(assembly.template, &statement);
+        statement.keep_results_from_clobbers();
+        let mut bindings = statement.bindings();
+        let labels = text.split(',').filter(|text| text.starts_with('!'));
+        bindings.extend(labels.map(|_| Binding::Unnameable("a jump to a label of `asm goto`")));
+        let unique = format!("{}0{:08}", self.ir.body.id().as_u32() + 1, self.builder.assembly.len());
+        match template::bind(source, &bindings, assembly.intel_dialect && !source.is_empty(), &unique) {
+            Ok(bound) => self.emit_statement(bound.as_bytes(), &statement),
+            Err(what) => return self.reject(format_args!("in inline assembly, {what}")),
+        }
         let results = self.collect_outputs(&statement);
         self.define_all(inst, &results);
     }
@@ -135,7 +194,7 @@ impl Lowering<'_> {
     }
 
     fn placement(&self, parsed: &Parsed, ty: Ty) -> Option<Placement> {
-        let (piece, fixed) = match braced(parsed.codes) {
+        let (piece, fixed) = match parsed.register() {
             Some(name) => self.target.named_register(name, ty).map(|(register, piece)| (piece, Some(register)))?,
             None => {
                 let mut letters =
@@ -165,6 +224,10 @@ impl Lowering<'_> {
                 placement.fixed.map_or(free, Constraint::Fixed),
             ));
         }
+        if let Some(register) = placement.fixed.filter(|_| parsed.is_early) {
+            statement.clobbered |= self.builder.machine.register(register).units;
+        }
+        statement.bindings.push((placement.binding(first, ty), Side::Result));
         statement.outputs.push(Some(Output { ty, placement, results: first..statement.results.len(), address }));
         Some(())
     }
@@ -181,7 +244,7 @@ impl Lowering<'_> {
     ) -> Option<()> {
         let address = self.value(arg);
         if parsed.allows_memory() && !(parsed.is_output && is_tied) {
-            statement.inputs.push(address.into());
+            statement.add_address(address);
             statement.outputs.extend(parsed.is_output.then_some(None));
             return Some(());
         }
@@ -199,11 +262,21 @@ impl Lowering<'_> {
     }
 
     fn add_argument(&mut self, statement: &mut Statement, parsed: &Parsed, arg: Value) -> Option<()> {
-        // An immediate is only ever spelled out in the template.
-        if arg.as_block().is_some()
-            || (arg.is_const()
-                && parsed.allows(&['i', 'n', 's', 'g', 'X', 'E', 'F', 'I', 'J', 'K', 'L', 'M', 'N', 'S', 'Z']))
-        {
+        let number = if self.ir.type_of(arg) == ir::Type::I1 {
+            self.ir.as_u64(arg).map(|bit| bit as i64)
+        } else {
+            self.ir.as_i64(arg)
+        };
+        // Where a register will do, only a number that every instruction of the kind is likely to take stays one.
+        let is_immediate = if self.placement(parsed, self.word).is_some() {
+            parsed.allows(&['i', 'n', 'g', 'X']) && number.is_some_and(|number| i32::try_from(number).is_ok())
+        } else {
+            arg.is_const()
+                && parsed.allows(&['i', 'n', 's', 'e', 'E', 'F', 'I', 'J', 'K', 'L', 'M', 'N', 'O', 'S', 'Z'])
+        };
+        if is_immediate || arg.as_block().is_some() {
+            let binding = number.map_or(Binding::Unnameable("an immediate that is not an integer"), Binding::Number);
+            statement.bindings.push((binding, Side::Input));
             return Some(());
         }
         let &[value] = &self.members(arg)[..] else { return None };
@@ -211,7 +284,7 @@ impl Lowering<'_> {
             parsed.allows_memory().then(|| {
                 let (address, access) = self.temporary(self.builder.ty(value));
                 self.store_value(value, address, access);
-                statement.inputs.push(address.into());
+                statement.add_address(address);
             })
         })
     }
@@ -236,6 +309,7 @@ impl Lowering<'_> {
                 *result = Operand::Reg(result.reg(), Constraint::Tied(u16::try_from(input).ok()?));
             }
         }
+        statement.bindings.push((placement.binding(statement.inputs.len(), self.builder.ty(value)), Side::Input));
         let constraint = placement.fixed.map_or(Constraint::Any, Constraint::Fixed);
         statement.inputs.extend(pieces.iter().map(|&piece| Operand::Reg(piece, constraint)));
         Some(())

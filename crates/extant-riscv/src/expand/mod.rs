@@ -26,7 +26,6 @@ impl RiscV {
                 let callee = unhinted(b, b.inputs(inst)[0]);
                 b.emit(if matches!(callee, Operand::Symbol(..)) { direct } else { indirect }, (), callee);
             }
-            op::INLINE_ASM => {}
             JR => {
                 let address = unhinted(b, operand(b, 0));
                 b.set_input(inst, 0, address);

@@ -26,7 +26,7 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         op::JUMP => _ = b.emit(JMP, (), operand(b, 0)),
         op::RETURN => calls::leave(b, inst),
         op::CALL | op::TAIL_CALL => calls::call(b, inst),
-        op::INLINE_ASM | BARRIER => {}
+        BARRIER => {}
         THREAD_LOCAL_CALL => calls::thread_local(b, operand(b, 1)),
         CONSTANT => constant(b, inst, operand(b, 0).phys(), operand(b, 1).imm()),
         GOT_ADDRESS => {

@@ -5,12 +5,14 @@
 //! describes a *memory form*, which has an [`Address`] after the other operands in the place of that register.
 
 mod encode;
+mod parse;
 mod print;
 mod sample;
 
 use extant_codegen::forms;
 use extant_mir::{Operand, Shape};
 
+pub use self::parse::read_test;
 use crate::address::Address;
 
 /// One row of a table.

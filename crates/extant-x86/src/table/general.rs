@@ -9,13 +9,13 @@ use crate::form::Kind::{Int, IntOf};
 use crate::form::*;
 
 /// The opcode for bytes is one less than that for the other sizes.
-const ANY_SIZE: &[Variant] = &[
+pub const ANY_SIZE: &[Variant] = &[
     variant(Shape::S32, 0, "l"),
     variant(Shape::S64, REX_W, "q"),
     variant(Shape::S16, WORD_SIZE, "w"),
     variant(Shape::S8, u32::MAX, "b"),
 ];
-pub(super) const WIDE: &[Variant] = ANY_SIZE.split_at(2).0;
+pub const WIDE: &[Variant] = ANY_SIZE.split_at(2).0;
 const LONG: &[Variant] = WIDE.split_at(1).0;
 const QUAD: &[Variant] = WIDE.split_at(1).1;
 
@@ -179,6 +179,8 @@ extant_mir::instructions! {
     RET [TERMINATOR EFFECTS] = row("retq", 0xc3, SHAPELESS, &[]);
     UD2 [EFFECTS] = row("ud2", X0F + 0x0b, SHAPELESS, &[]);
     INT3 [EFFECTS] = row("int3", 0xcc, SHAPELESS, &[]);
+    /// Lets an indirect branch land here.
+    ENDBR64 [EFFECTS] = row("endbr64", PF3 + X0F + 0x1e + digit(7), SHAPELESS, &[FixedRm(2)]);
 
     // Threads.
     XCHG [TIED LOADS STORES EFFECTS] = row("xchg{s} {0}, {2}", 0x87, ANY_SIZE, &[Reg(Int), Tied, Memory]);

@@ -12,7 +12,7 @@ use crate::form::{Field, Form, Row};
 
 const WRITTEN_TABLES: usize = 2;
 
-const fn row(template: &'static str, bits: u32, variants: &'static [Variant], fields: &'static [Field]) -> Row {
+pub const fn row(template: &'static str, bits: u32, variants: &'static [Variant], fields: &'static [Field]) -> Row {
     Row { template, bits, variants, fields }
 }
 

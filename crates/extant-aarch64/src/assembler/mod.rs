@@ -1,0 +1,143 @@
+//! Inline assembly: operands as text, and the instructions that only people write.
+
+mod scalar;
+mod vector;
+
+use extant_codegen::asm::{Argument, Assembler, Line, find_word};
+use extant_codegen::emit::CodeBuffer;
+use extant_codegen::forms::{Form, Variant, variant};
+use extant_mir::Shape;
+
+use crate::fields::Field::{self, *};
+use crate::registers::{GPR, MACHINE};
+use crate::{Aarch64, neon, table};
+
+const WX: &[Variant] = &[variant(Shape::S32, 0, ""), variant(Shape::S64, 1 << 31, "")];
+const BARRIER: Field = Named(
+    8,
+    &[
+        "#0", "oshld", "oshst", "osh", "#4", "nshld", "nshst", "nsh", "#8", "ishld", "ishst", "ish", "#12", "ld", "st",
+        "sy",
+    ],
+);
+const CACHE_LEVEL: Field = Named(1, &["l1", "l2", "l3"]);
+
+const fn sized(template: &'static str, bits: u32, fields: &'static [Field]) -> Form<Field> {
+    Form { template, bits, variants: WX, fields }
+}
+
+const fn wide(template: &'static str, bits: u32, fields: &'static [Field]) -> Form<Field> {
+    Form { template, bits, variants: const { &[variant(Shape::S64, 0, "")] }, fields }
+}
+
+/// What selection never makes.
+static HANDWRITTEN: &[Form<Field>] = &[
+    sized("adcs {0}, {1}, {2}", 0x3a00_0000, &[R(0), R(5), R(16)]),
+    sized("negs {0}, {1}", 0x6b00_03e0, &[R(0), Shifted]),
+    sized("bics {0}, {1}, {2}", 0x6a20_0000, &[R(0), R(5), Rotated]),
+    sized("mov {0}, {1}", 0x1100_0000, &[Rsp(0), Rsp(5)]),
+    sized("cls {0}, {1}", 0x5ac0_1400, &[R(0), R(5)]),
+    sized("rev16 {0}, {1}", 0x5ac0_0400, &[R(0), R(5)]),
+    wide("rev32 {0}, {1}", 0xdac0_0800, &[X(0), X(5)]),
+    wide("uxtb {0}, {1}", 0x5300_1c00, &[W(0), W(5)]),
+    wide("uxth {0}, {1}", 0x5300_3c00, &[W(0), W(5)]),
+    wide("sxtb {0}, {1}", 0x1300_1c00, &[W(0), W(5)]),
+    wide("sxth {0}, {1}", 0x1300_3c00, &[W(0), W(5)]),
+    wide("sxtw {0}, {1}", 0x9340_7c00, &[X(0), W(5)]),
+    wide(
+        "prfm {0}{1}{2}, {3}",
+        0xf880_0000,
+        &[Named(3, &["pld", "pli", "pst"]), CACHE_LEVEL, Named(0, &["keep", "strm"]), Address],
+    ),
+    wide("svc {0}", 0xd400_0001, &[Unsigned(5, 16)]),
+    wide("udf {0}", 0, &[Unsigned(0, 16)]),
+    wide("hint {0}", 0xd503_201f, &[Unsigned(5, 7)]),
+    wide("{0}", 0xd503_201f, &[Named(5, &["nop", "yield", "wfe", "wfi", "sev", "sevl"])]),
+    wide("dmb {0}", 0xd503_30bf, &[BARRIER]),
+    wide("dsb {0}", 0xd503_309f, &[BARRIER]),
+    wide("isb", 0xd503_3fdf, &[]),
+    wide("isb sy", 0xd503_3fdf, &[]),
+    wide("clrex", 0xd503_3f5f, &[]),
+    wide("dc zva, {0}", 0xd50b_7420, &[X(0)]),
+    wide("dc cvau, {0}", 0xd50b_7b20, &[X(0)]),
+    wide("dc civac, {0}", 0xd50b_7e20, &[X(0)]),
+    wide("ic ivau, {0}", 0xd50b_7520, &[X(0)]),
+];
+
+/// The system registers that a program can reach, as the bits of `msr`.
+const SYSTEM_REGISTERS: [(&str, u32); 12] = [
+    ("midr_el1", 0xd518_0000),
+    ("id_aa64pfr0_el1", 0xd518_0400),
+    ("id_aa64isar0_el1", 0xd518_0600),
+    ("id_aa64isar1_el1", 0xd518_0620),
+    ("ctr_el0", 0xd51b_0020),
+    ("dczid_el0", 0xd51b_00e0),
+    ("nzcv", 0xd51b_4200),
+    ("fpcr", 0xd51b_4400),
+    ("fpsr", 0xd51b_4420),
+    ("tpidr_el0", 0xd51b_d040),
+    ("cntfrq_el0", 0xd51b_e000),
+    ("cntvct_el0", 0xd51b_e040),
+];
+
+impl Assembler for Aarch64 {
+    fn comment(&self) -> &'static str {
+        "//"
+    }
+
+    fn instruction_align(&self) -> usize {
+        4
+    }
+
+    fn spell(&self, argument: Argument, modifier: Option<char>, _: bool) -> Option<String> {
+        Some(match (argument, modifier) {
+            (Argument::Number(0), Some(letter @ ('w' | 'x'))) => format!("{letter}zr"),
+            (Argument::Number(value), None | Some('w' | 'x')) => value.to_string(),
+            (Argument::Memory(base), None | Some('a')) => format!("[{}]", MACHINE.register(base).name),
+            (Argument::Register(register, _), _) => {
+                let register = MACHINE.register(register);
+                let (usual, letters) = if register.class == GPR { ('x', "wx") } else { ('v', "bhsdq") };
+                let letter = modifier.map_or(Some(usual), |letter| letters.contains(letter).then_some(letter))?;
+                format!("{letter}{}", register.encoding)
+            }
+            _ => return None,
+        })
+    }
+
+    fn assemble(&self, line: Line, _: bool, code: &mut CodeBuffer) -> Option<()> {
+        let word = in_tables(line).or_else(|| system_move(line)).or_else(|| immediate_move(line))?;
+        code.put_u32(word);
+        Some(())
+    }
+}
+
+fn in_tables(line: Line) -> Option<u32> {
+    find_word(table::ROWS, line, scalar::read)
+        .or_else(|| find_word(neon::table::ROWS, line, vector::read))
+        .or_else(|| find_word(HANDWRITTEN, line, scalar::read))
+}
+
+fn system_move(line: Line) -> Option<u32> {
+    let (mnemonic, operands) = line.split();
+    let (system, general, direction) = match (mnemonic, operands.split_once(',')?) {
+        ("mrs", (general, system)) => (system, general, 1 << 21),
+        ("msr", (system, general)) => (system, general, 0),
+        _ => return None,
+    };
+    let (_, bits) = SYSTEM_REGISTERS.iter().find(|(name, _)| *name == system.trim())?;
+    Some(bits | direction | find_word(&[wide("{0}", 0, &[X(0)])], line.with(general.trim()), scalar::read)?)
+}
+
+/// `mov` of an immediate is the first of `movz`, `movn` and `orr` that can do it.
+fn immediate_move(line: Line) -> Option<u32> {
+    let (register, value) = line.split().1.split_once(',').filter(|_| line.split().0 == "mov")?;
+    let (bits, zero) = if register.starts_with('w') { (32, "wzr") } else { (64, "xzr") };
+    let mut rest = line.with(value);
+    let value = rest.bits(bits).filter(|_| rest.is_done())? as u64;
+    let shifted = [("movz", value), ("movn", !value)].into_iter().find_map(|(mnemonic, wanted)| {
+        let wanted = wanted & u64::MAX >> (64 - bits);
+        let shift = wanted.trailing_zeros() & 48;
+        in_tables(line.with(&format!("{mnemonic} {register}, {}, lsl {shift}", wanted >> shift)))
+    });
+    shifted.or_else(|| in_tables(line.with(&format!("orr {register}, {zero}, {}", value as i64))))
+}
