@@ -3,6 +3,7 @@
 //! `cargo test --test suite PART` runs those with `PART` in their name. Each leaves its files in `target/tmp/NAME`.
 
 mod assembly;
+mod debug;
 mod distcc;
 mod emission;
 mod encodings;
@@ -22,6 +23,7 @@ fn main() {
     let modules: &[fn() -> Vec<Trial>] = &[
         assembly::trials,
         distcc::trials,
+        debug::trials,
         emission::trials,
         encodings::trials,
         expansions::trials,

@@ -14,6 +14,7 @@ pub const FOR_TESTS: &[&str] = &[
     "cmake",
     "csmith",
     "distcc",
+    "gdb-multiarch",
     "libcsmith-dev",
     "lld-22",
     "llvm-22",

@@ -142,6 +142,11 @@ impl Target {
         command
     }
 
+    /// Whether this machine runs its code.
+    pub fn is_native(&self) -> bool {
+        self.qemu.is_none()
+    }
+
     /// What runs a program for this target, within a minute. Add its path.
     pub fn runner(&self) -> Command {
         let mut command = Command::new("timeout");

@@ -6,7 +6,7 @@
 
 use extant_codegen::frame::{FrameLayout, Frames, record};
 use extant_codegen::hardening::Protection;
-use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, SlotKind, Units};
+use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Position, SlotKind, Units, op};
 
 use crate::expand::{self, add_constant};
 use crate::registers::{CALLEE_SAVED, FP, LR, PC, SP, d, d_units, r, r_units};
@@ -85,22 +85,38 @@ impl Frames for Arm {
         }
     }
 
-    /// The unwinder looks at a frame only at its calls, so this records nothing.
+    /// Only debuggers read the events here: the unwinder looks at a frame only at its calls.
     fn epilogue(&self, builder: &mut Builder, layout: &FrameLayout) {
         let saves = Saves::of(layout);
+        let moved_to = |builder: &mut Builder, size: i64| {
+            if layout.frame_pointer.is_none() {
+                record(builder, FrameEvent::Cfa(SP, size));
+            }
+        };
         match layout.frame_pointer {
             Some(place) if builder.frame.is_dynamic => add_constant(builder, SP, FP, -layout.saves_size - place),
-            _ if layout.size > layout.saves_size => add_constant(builder, SP, SP, layout.size - layout.saves_size),
+            _ if layout.size > layout.saves_size => {
+                add_constant(builder, SP, SP, layout.size - layout.saves_size);
+                moved_to(builder, layout.saves_size);
+            }
             _ => {}
         }
         if !saves.floats.is_empty() {
             builder.emit(VPOP, (), (d(8), saves.floats.len() as i64));
+            moved_to(builder, layout.saves_size - 8 * saves.floats.len() as i64);
         }
         if !saves.general.is_empty() {
             builder.emit(POP, (), saves.mask());
+            // A pop that stands right before a return is about to become that return.
+            let returns = matches!(builder.position, Position::Before(exit) if builder[exit].opcode() == op::RETURN);
+            if !returns || saves.argument_room > 0 {
+                record(builder, FrameEvent::Cfa(SP, saves.argument_room));
+                saves.general.iter().for_each(|&(register, _)| record(builder, FrameEvent::Restored(register)));
+            }
         }
         if saves.argument_room > 0 {
             add_constant(builder, SP, SP, saves.argument_room);
+            record(builder, FrameEvent::Cfa(SP, 0));
         }
     }
 

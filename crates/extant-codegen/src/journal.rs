@@ -1,6 +1,6 @@
-//! An optional record of what the passes do to extensions, for `extant explain`.
+//! An optional record of what the passes do to extensions, for `extant explain` and for debug information.
 
-use extant_mir::Origin;
+use extant_mir::{Origin, Reg};
 
 /// What happened to the code of an IR instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -31,6 +31,8 @@ pub struct Entry {
 pub struct Journal {
     /// In the order in which they were taken.
     pub entries: Option<Vec<Entry>>,
+    /// Registers whose values may have changed, each with the bits that have not. Kept only for debug information.
+    pub intact_bits: Option<Vec<(Reg, u128)>>,
 }
 
 impl Journal {
@@ -38,6 +40,14 @@ impl Journal {
     #[inline]
     pub fn is_kept(&self) -> bool {
         self.entries.is_some()
+    }
+
+    /// Records that only `bits` of `reg` are sure to be as they were.
+    #[inline]
+    pub fn keep_only(&mut self, reg: Reg, bits: u128) {
+        if let Some(intact) = &mut self.intact_bits {
+            intact.push((reg, bits));
+        }
     }
 
     /// Records a decision.

@@ -58,6 +58,18 @@ impl Context {
         }
     }
 
+    pub(crate) fn legalizer(&self) -> &Legalizer {
+        &self.passes.scalars
+    }
+
+    pub(crate) fn allocator(&self) -> &Allocator {
+        &self.allocator
+    }
+
+    pub(crate) fn frame_layout(&self) -> &frame::FrameLayout {
+        self.passes.frame.layout()
+    }
+
     /// Checks that the function is well-formed for `stage`.
     pub fn verify(&mut self, stage: Stage) -> Result<(), Unsupported> {
         self.verifier.verify(&self.function, stage).map_err(|Fault { inst, message }| {

@@ -1,13 +1,13 @@
 //! Turns debug information into atoms of plain data, which serve an object file and assembly text alike.
 
-use gimli::write::{Address, Dwarf, FrameDescriptionEntry, FrameTable, RelocationTarget, Sections};
 use gimli::SectionId;
+use gimli::write::{Address, Dwarf, FrameDescriptionEntry, FrameTable, RelocationTarget, Sections};
 use rustc_hash::FxHashMap;
 
 use crate::frame::{Writer, common_entry};
 use crate::{
-    Atom, Binding, Contents, Error, Frame, Label, Object, Reference, Role, Section, SectionKind, Style, Symbol, SymbolId,
-    Target, Value,
+    Atom, Binding, Contents, Error, Frame, Label, Object, Reference, Role, Section, SectionKind, Style, Symbol,
+    SymbolId, Target, Value,
 };
 
 /// The address of a variable or a function, for [`Object::add_dwarf`].
@@ -43,7 +43,8 @@ impl Object {
         let (mut written, mut starts) = (Vec::new(), FxHashMap::default());
         sections.for_each_mut(|id, writer| {
             if !writer.bytes.slice().is_empty() {
-                let start = Symbol { binding: Binding::Private, value: Value::Defined, ..Symbol::undefined(Box::default()) };
+                let start =
+                    Symbol { binding: Binding::Private, value: Value::Defined, ..Symbol::undefined(Box::default()) };
                 starts.insert(id, self.symbols.push(start));
                 written.push((id, std::mem::take(writer)));
             }

@@ -36,6 +36,9 @@ pub(crate) fn opcodes(frame: &Frame) -> Vec<u8> {
     let (mut base, mut offset, mut saved) = (STACK_POINTER, 0, Vec::new());
     for &(_, rule) in frame.rules.iter().take_while(|(_, rule)| *rule != FrameRule::Remember) {
         match rule {
+            // The last epilogue need not remember the state.
+            FrameRule::Address(STACK_POINTER, _) => break,
+            FrameRule::AddressOffset(distance) if distance < offset => break,
             FrameRule::Address(register, distance) => (base, offset) = (register, distance),
             FrameRule::AddressOffset(distance) => offset = distance,
             FrameRule::Saved(register, place) => saved.push((place, register)),

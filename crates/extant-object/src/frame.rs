@@ -38,7 +38,7 @@ pub enum FrameRule {
 }
 
 impl FrameRule {
-    fn instruction(self) -> CallFrameInstruction {
+    pub(crate) fn instruction(self) -> CallFrameInstruction {
         match self {
             FrameRule::Address(register, offset) => CallFrameInstruction::Cfa(Register(register), offset),
             FrameRule::AddressOffset(offset) => CallFrameInstruction::CfaOffset(offset),
@@ -78,9 +78,16 @@ pub struct Frame {
 }
 
 /// Collects the bytes of a section, and the fields that gimli leaves open.
-struct Writer {
-    bytes: EndianVec<LittleEndian>,
-    open_fields: Vec<Relocation>,
+#[derive(Clone)]
+pub(crate) struct Writer {
+    pub bytes: EndianVec<LittleEndian>,
+    pub open_fields: Vec<Relocation>,
+}
+
+impl Default for Writer {
+    fn default() -> Self {
+        Writer { bytes: EndianVec::new(LittleEndian), open_fields: Vec::new() }
+    }
 }
 
 impl RelocateWriter for Writer {
@@ -100,7 +107,7 @@ impl RelocateWriter for Writer {
 }
 
 /// The entry that frames without a personality routine share.
-fn common_entry(machine: &Machine) -> CommonInformationEntry {
+pub(crate) fn common_entry(machine: &Machine) -> CommonInformationEntry {
     let frames = &machine.frames;
     let encoding = Encoding { address_size: machine.pointer_size, format: Format::Dwarf32, version: 1 };
     let return_address = Register(frames.return_address);
@@ -143,7 +150,7 @@ impl Object {
             table.add_fde(common, entry);
         }
         if table.fde_count() > 0 {
-            let mut section = EhFrame(Writer { bytes: EndianVec::new(LittleEndian), open_fields: Vec::new() });
+            let mut section = EhFrame(Writer::default());
             table.write_eh_frame(&mut section).map_err(|e| Error::at(None, format!("cannot describe a frame: {e}")))?;
             self.add_eh_frame_atom(section.0, &targets);
         }

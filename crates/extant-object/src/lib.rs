@@ -7,6 +7,7 @@
 mod assembly;
 mod atom;
 mod attributes;
+mod dwarf;
 mod ehabi;
 mod elf;
 mod fixup;
@@ -25,6 +26,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use atom::{Atom, Reference, Style};
 pub use attributes::{Attribute, Attributes};
+pub use dwarf::{code_address, symbol_address};
 pub use fixup::{Fixup, FixupKind, Formula};
 pub use frame::{Frame, FrameRule, INDIRECT_POINTER};
 pub use listing::Listing;

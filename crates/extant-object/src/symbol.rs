@@ -214,6 +214,8 @@ pub enum Role {
     CallSite,
     /// An instruction that another one refers to.
     Instruction,
+    /// A string of the debug information, by its offset.
+    String,
 }
 
 impl Role {
@@ -229,6 +231,7 @@ impl Role {
             Role::Pointer => "REF",
             Role::CallSite => "CALL",
             Role::Instruction => "TMP",
+            Role::String => "STR",
         }
     }
 }

@@ -10,7 +10,7 @@ template <class T, int Scale> class Square : public virtual Named {
   public:
     static constexpr int corners = 4;
     static int made;
-    explicit Square(T side) : side(side) { made++; }
+    explicit Square(T side) : side(side) { made += corners - 3; }
     __attribute__((noinline)) int area() const override;
 
   private:

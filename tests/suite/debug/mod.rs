@@ -44,10 +44,21 @@ fn front_end(target: &Target, name: &str, level: &str, version: u8, folder: &Pat
     let ir = folder.join("program.ll");
     if name.ends_with(".rs") {
         let triple = target.triple.replace("riscv64", "riscv64gc");
-        let flags = ["-g", "--edition=2024", "--crate-type=lib", "--emit=llvm-ir", "-Cpanic=abort", "--target", &triple];
-        run(Command::new("rustc").env("RUSTC_BOOTSTRAP", "1").args(flags).arg("-o").args([&ir, &source(name)]))?;
+        let flags =
+            ["-g", "--edition=2024", "--crate-type=lib", "--emit=llvm-ir", "-Cpanic=abort", "--target", &triple];
+        run(Command::new("rustc")
+            .env("RUSTC_BOOTSTRAP", "1")
+            .args(flags)
+            .args(["-Ccode-model=small", "-o"])
+            .args([&ir, &source(name)]))?;
         // The sample has no large frame to probe.
         fs::write(&ir, fs::read_to_string(&ir)?.replace(r#""probe-stack"="inline-asm""#, ""))?;
+    } else if level == "-O1" {
+        // Only inlining and promotion are done, so that the extensions and the unread bits are left to extant.
+        let (raw, version) = (folder.join("raw.ll"), format!("-gdwarf-{version}"));
+        let flags = [level, &version, "-DLEFT_TO_EXTANT", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o"];
+        run(target.clang().args(flags).args([&raw, &source(name)]))?;
+        run(llvm("opt").args(["-passes=always-inline,sroa", "-S", "-o"]).args([&ir, &raw]))?;
     } else {
         let flags = [level, &format!("-gdwarf-{version}"), "-fno-rtti", "-S", "-emit-llvm", "-o"];
         run(target.clang().args(flags).args([&ir, &source(name)]))?;
@@ -92,8 +103,8 @@ fn debug(target: &Target, program: &Path, breakpoint: &str, commands: &str) -> R
     // A socket's path must be short, so both programs work in the test's folder.
     let folder = program.parent().context("the program is in a folder")?;
     let (socket, script) = (folder.join("socket"), folder.join("script"));
-    let emulator = target.emulator().map(|qemu| {
-        Command::new(qemu).args(["-g", "socket"]).arg(program).current_dir(folder).stderr(Stdio::null()).spawn()
+    let emulator = (!target.is_native()).then(|| {
+        target.emulator().args(["-g", "socket"]).arg(program).current_dir(folder).stderr(Stdio::null()).spawn()
     });
     let mut emulator = emulator.transpose()?;
     while let Some(child) = emulator.as_mut().filter(|_| !socket.exists()) {
@@ -107,7 +118,8 @@ fn debug(target: &Target, program: &Path, breakpoint: &str, commands: &str) -> R
     if let Some(mut child) = emulator {
         child.kill()?;
         child.wait()?;
-        fs::remove_file(socket).or_else(|error| if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
+        fs::remove_file(socket)
+            .or_else(|error| if error.kind() == std::io::ErrorKind::NotFound { Ok(()) } else { Err(error) })?;
     }
     printed
 }
@@ -138,13 +150,16 @@ fn c_session(target: &Target, program: &Path, level: &str) -> Result<()> {
 fn check_every_instruction(target: &Target, program: &Path) -> Result<()> {
     let commands = "while $_any_caller_is(\"probe\", 4)\necho STEP\\n\nbacktrace -full -frame-arguments none\ninfo args\nstepi\nend";
     let printed = debug(target, program, "probe", commands)?;
-    let mut seen = Vec::new();
+    let (last_line, mut seen) = ("return total + outer(seven);", Vec::new());
+    ensure!(printed.contains(last_line), "stepping ended early, as if the backtrace had lost `probe`");
     for step in printed.split("STEP\n").skip(1) {
         let shown = |wanted: &str| step.lines().find_map(|line| line.trim().strip_prefix(wanted)?.parse::<i64>().ok());
         if let Some((i, square)) = shown("i = ").zip(shown("square = ")) {
             ensure!(square == i * i, "`square` is from another round than `i`:\n{step}");
         }
-        for (name, value) in step.lines().filter_map(|line| line.trim().split_once(" = ")) {
+        for (name, value) in
+            step.lines().filter_map(|line| line.trim().split_once(" = ")).filter(|(name, _)| !name.contains('\t'))
+        {
             let digits = name.rsplit_once('_').map(|(_, digits)| digits.replace('m', "-"));
             let Some(expected) = digits.filter(|digits| digits.parse::<i64>().is_ok()) else { continue };
             if value != "<optimized out>" {
@@ -160,13 +175,16 @@ fn check_every_instruction(target: &Target, program: &Path) -> Result<()> {
 }
 
 fn cpp_session(target: &Target, program: &Path, _: &str) -> Result<()> {
-    let printed = debug(target, program, "stop", "backtrace\nframe function main\nprint square")?;
+    let printed = debug(target, program, "stop", "backtrace\nframe function main\nprint square\nprint square.corners")?;
     let frames = ["#1 ", "shapes::Square<short, 2>::area (this=0x", "#2 ", "measure (", "#3 ", "main ()"];
-    let fields = ["<shapes::Named> = {", "id = 3}", "static corners = 4, static made = 1, side = 5", "shapes::Colour::Red}"];
+    let fields = ["<shapes::Named> = {", "id = 3}", "static made = 1", "side = 5", "shapes::Colour::Red", "$2 = 4"];
     expect(&printed, &[&frames[..], &fields].concat())
 }
 
 fn rust_session(target: &Target, program: &Path, _: &str) -> Result<()> {
     let printed = debug(target, program, "stop", "backtrace\nup\nprint *shape\nprint _spare")?;
-    expect(&printed, &["#1 ", "variants::width (", "#2 ", "variants::main (", "Shape::Box{width: 0, height: 9}", "::Nothing"])
+    expect(
+        &printed,
+        &["#1 ", "variants::width (", "#2 ", "variants::main (", "Shape::Box{width: 0, height: 9}", "::Nothing"],
+    )
 }

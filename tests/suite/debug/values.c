@@ -22,9 +22,13 @@ NOINLINE void stop(void) { sink = 0; }
 
 NOINLINE void move(struct point *point) { point->x += seven; }
 
-// Only the low half of the extension is read, so it is converted or removed.
+// Only the low byte of the extension is read, so it is converted or removed.
 NOINLINE int convert(signed char narrow_m3) {
     int wide_m3 = narrow_m3;
+#ifndef LEFT_TO_EXTANT
+    // LLVM would convert it first, and leave a record that says 253.
+    sink = wide_m3;
+#endif
     sink = wide_m3 & 0xff;
     stop(); // CONVERTED
     return wide_m3 & 0x7f;

@@ -1,5 +1,5 @@
 // It needs no library, so that rustc can compile it for any target.
-#![feature(no_core, lang_items)]
+#![feature(auto_traits, lang_items, no_core)]
 #![allow(internal_features, dead_code)]
 #![no_core]
 #![no_main]
@@ -13,6 +13,8 @@ trait Sized: MetaSized {}
 #[lang = "copy"]
 trait Copy {}
 impl Copy for i32 {}
+#[lang = "freeze"]
+unsafe auto trait Freeze {}
 
 enum Shape {
     Empty,

@@ -77,6 +77,9 @@ impl Rewriter<'_> {
         let reads_changed_bits = self.function.input_regs(inst).any(is_marked);
         if reads_changed_bits {
             self.function[inst].flags.remove(Flags::POISON);
+            if self.function.is_dead(inst) {
+                self.function.result_regs(inst).for_each(|result| self.journal.keep_only(result, 0));
+            }
         }
         self.forward_copies(inst);
         if self.function.is_dead(inst) {
@@ -100,6 +103,7 @@ impl Rewriter<'_> {
         // A phi may read a value that changes later in the walk.
         if demanded != all && (is_rewritten || reads_changed_bits || opcode == op::PHI) {
             self.tables.marks[result.index()] = true;
+            self.journal.keep_only(result, demanded);
         }
         is_rewritten
     }

@@ -182,7 +182,9 @@ impl<'a> Bindings<'a> {
             (_, []) => state(at, Some(own), Reach::Onward),
             _ if in_memory.is_none() => state(at, Some(own), Reach::Onward),
             (_, &[alloca]) if ir.body[alloca].opcode == Opcode::Alloca => state(at, in_memory, Reach::Tentative),
-            _ if stores.iter().take(MOST_STORES).any(|&store| has_happened(store)) => state(at, in_memory, Reach::Onward),
+            _ if stores.iter().take(MOST_STORES).any(|&store| has_happened(store)) => {
+                state(at, in_memory, Reach::Onward)
+            }
             // The store has moved, and memory is out of date until it happens.
             _ => {
                 state(at, None, Reach::Onward);

@@ -43,7 +43,8 @@ fn unsigned(ir: View, node: DiNode, key: DiKey) -> u64 {
 
 /// The type `md`, and then the types that it renames, qualifies or is based on.
 fn underlying<'a>(ir: View<'a>, md: Md) -> impl Iterator<Item = DiNode<'a>> {
-    std::iter::successors(ir.md_debug(md), move |&node| ir.di_child(node, DiKey::BaseType)).take(DEEPEST_NESTING as usize)
+    std::iter::successors(ir.md_debug(md), move |&node| ir.di_child(node, DiKey::BaseType))
+        .take(DEEPEST_NESTING as usize)
 }
 
 /// The size of a variable in bits; zero if it is not known.
@@ -104,7 +105,8 @@ impl<'a> Writer<'a> {
     pub fn new(ir: View<'a>, unit: Md, encoding: Encoding, dwarf: &'a mut Dwarf) -> Writer<'a> {
         let node = ir.md_debug(unit).expect("units were checked when they were listed");
         let [directory, name] = path(ir, node.md(DiKey::File));
-        let [own_directory, own_name] = [directory, name].map(|s| LineString::new(s, encoding, &mut dwarf.line_strings));
+        let [own_directory, own_name] =
+            [directory, name].map(|s| LineString::new(s, encoding, &mut dwarf.line_strings));
         let lines = LineProgram::new(encoding, LineEncoding::default(), own_directory, None, own_name, None);
         let mut writer = Writer {
             ir,
@@ -212,7 +214,9 @@ impl<'a> Writer<'a> {
         let node = self.ir.md_debug(variable)?;
         let entry = self.add_leaf(scope, node)?;
         self.locals.entry(variable).and_modify(|only| *only = None).or_insert(Some(entry));
-        if node.uint(DiKey::Flags) & di_flags::OBJECT_POINTER != 0 && self.unit.get(scope).tag() == dw::DW_TAG_subprogram {
+        if node.uint(DiKey::Flags) & di_flags::OBJECT_POINTER != 0
+            && self.unit.get(scope).tag() == dw::DW_TAG_subprogram
+        {
             self.set(scope, dw::DW_AT_object_pointer, AttributeValue::UnitRef(entry));
         }
         Some(entry)
@@ -240,10 +244,16 @@ impl<'a> Writer<'a> {
             DiKind::Subprogram | DiKind::SubroutineType => return self.fill_function(entry, node),
             DiKind::Subrange => self.fill_subrange(entry, node),
             DiKind::Namespace => self.set_flag(entry, dw::DW_AT_export_symbols, node.is(DiKey::ExportSymbols)),
-            DiKind::Enumerator => self.set_constant(entry, dw::DW_AT_const_value, node, DiKey::Value, !node.is(DiKey::IsUnsigned)),
-            DiKind::TemplateValueParameter => {
-                self.set_constant(entry, dw::DW_AT_const_value, node, DiKey::Value, self.is_signed(node.md(DiKey::Type)))
+            DiKind::Enumerator => {
+                self.set_constant(entry, dw::DW_AT_const_value, node, DiKey::Value, !node.is(DiKey::IsUnsigned))
             }
+            DiKind::TemplateValueParameter => self.set_constant(
+                entry,
+                dw::DW_AT_const_value,
+                node,
+                DiKey::Value,
+                self.is_signed(node.md(DiKey::Type)),
+            ),
             DiKind::GlobalVariable => {
                 self.set_flag(entry, dw::DW_AT_external, !node.is(DiKey::IsLocal));
                 self.set_flag(entry, dw::DW_AT_declaration, !node.is(DiKey::IsDefinition));
@@ -251,7 +261,9 @@ impl<'a> Writer<'a> {
             DiKind::LocalVariable | DiKind::TemplateTypeParameter | DiKind::ImportedEntity | DiKind::Module => {}
             _ if is_part(node) => self.fill_part(entry, node),
             _ if flags & di_flags::STATIC_MEMBER != 0 => {
-                [dw::DW_AT_external, dw::DW_AT_declaration].into_iter().for_each(|name| self.set_flag(entry, name, true));
+                [dw::DW_AT_external, dw::DW_AT_declaration]
+                    .into_iter()
+                    .for_each(|name| self.set_flag(entry, name, true));
                 let is_signed = self.is_signed(node.md(DiKey::BaseType));
                 self.set_constant(entry, dw::DW_AT_const_value, node, DiKey::ExtraData, is_signed);
             }
@@ -288,7 +300,9 @@ impl<'a> Writer<'a> {
         let (flags, size) = (node.uint(DiKey::Flags), unsigned(self.ir, node, DiKey::Size));
         let is_record = matches!(node.tag(), dw::DW_TAG_structure_type | dw::DW_TAG_class_type | dw::DW_TAG_union_type);
         let is_implied = matches!(node.tag(), dw::DW_TAG_array_type | dw::DW_TAG_variant_part);
-        if (size != 0 && (!is_implied || flags & di_flags::VECTOR != 0)) || (is_record && flags & di_flags::FWD_DECL == 0) {
+        if (size != 0 && (!is_implied || flags & di_flags::VECTOR != 0))
+            || (is_record && flags & di_flags::FWD_DECL == 0)
+        {
             self.set(entry, dw::DW_AT_byte_size, AttributeValue::Udata(size.div_ceil(8)));
         }
         if let encoding @ 1.. = node.uint(DiKey::Encoding) {
@@ -364,11 +378,10 @@ impl<'a> Writer<'a> {
         self.set_flag(entry, dw::DW_AT_main_subprogram, flags & di_flags::SP_MAIN_SUBPROGRAM != 0);
         self.set_flag(entry, dw::DW_AT_deleted, flags & di_flags::SP_DELETED != 0);
         if let virtuality @ 1.. = flags & (di_flags::SP_VIRTUAL | di_flags::SP_PURE_VIRTUAL) {
-            let mut index = Expression::new();
             // gdb reads only this form, which gimli would shorten.
             let mut bytes = vec![dw::DW_OP_constu.0];
             bytes.extend(gimli::leb128::write::Leb128::unsigned(node.uint(DiKey::VirtualIndex)).bytes());
-            index = Expression::raw(bytes);
+            let index = Expression::raw(bytes);
             self.set(entry, dw::DW_AT_virtuality, AttributeValue::Virtuality(dw::DwVirtuality(virtuality as u8)));
             self.set(entry, dw::DW_AT_vtable_elem_location, AttributeValue::Exprloc(index));
         }

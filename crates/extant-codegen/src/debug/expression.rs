@@ -206,7 +206,8 @@ impl Evaluator {
             }
             (dw::DW_OP_deref | dw::DW_OP_deref_size, _) => {
                 let bytes = arguments.first().map_or(Some(word / 8), |&bytes| bytes.try_into().ok())?;
-                ((1..=word / 8).contains(&bytes) && self.stack.pop()?.bits.is_none_or(|bits| bits == word)).then_some(())?;
+                ((1..=word / 8).contains(&bytes) && self.stack.pop()?.bits.is_none_or(|bits| bits == word))
+                    .then_some(())?;
                 self.operations.push(Operation::Load(bytes as u8));
                 self.stack.push(Entry { bits: Some(word), extent: 8 * bytes });
             }
@@ -250,7 +251,11 @@ impl Evaluator {
         }
         self.operations.push(Operation::Plain(operation));
         let is_comparison = matches!(operation, dw::DW_OP_eq | dw::DW_OP_ne);
-        self.stack.push(if is_comparison { Entry { bits: Some(1), extent: 1 } } else { Entry { bits, extent: self.word } });
+        self.stack.push(if is_comparison {
+            Entry { bits: Some(1), extent: 1 }
+        } else {
+            Entry { bits, extent: self.word }
+        });
         Some(())
     }
 }

@@ -50,13 +50,18 @@ impl<'a> Tree<'a> {
             if steps.start(step) == steps.start(step + 1) {
                 continue;
             }
-            let location = location.unwrap_or(Location { line: 0, column: 0, ..previous });
+            let location = location.unwrap_or(Location { line: 0, ..opening });
             let place = |location: Location| (location.line, location.column, location.scope, location.inlined_at);
             if place(location) == place(previous) && !is_in_prologue {
                 continue;
             }
             let line = (location.line != 0).then(|| (self.file_of(location.scope), location.line, location.inlined_at));
-            self.add_row(steps.start(step), location, line.is_some() && line != statement, is_in_prologue && line.is_some());
+            self.add_row(
+                steps.start(step),
+                location,
+                line.is_some() && line != statement,
+                is_in_prologue && line.is_some(),
+            );
             (previous, statement, is_in_prologue) = (location, line.or(statement), is_in_prologue && line.is_none());
             let scope = self.find_or_add((location.scope, location.inlined_at));
             if scope != run.0 {
@@ -101,7 +106,9 @@ impl<'a> Tree<'a> {
         let node = self.ir.md_debug(scope)?;
         match node.kind {
             DiKind::LexicalBlock | DiKind::LexicalBlockFile => Some(((node.md(DiKey::Scope), inlined_at), None)),
-            DiKind::Subprogram => self.ir.md_location(inlined_at).map(|call| ((call.scope, call.inlined_at), Some(call))),
+            DiKind::Subprogram => {
+                self.ir.md_location(inlined_at).map(|call| ((call.scope, call.inlined_at), Some(call)))
+            }
             _ => None,
         }
     }

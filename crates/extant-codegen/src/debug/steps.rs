@@ -5,7 +5,26 @@
 
 use std::ops::Range;
 
-use extant_mir::{Block, EntityRef, Function, Inst, Origin};
+use extant_mir::{Block, EntityRef, Function, Inst, Origin, Properties};
+
+/// The kinds of step that a target may still merge with others.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Access,
+    Fork,
+    Other,
+}
+
+fn kind(function: &Function, inst: Inst) -> Kind {
+    let (data, edges) = (&function[inst], function.inputs(inst).iter().filter_map(|input| input.as_edge()));
+    if data.has(Properties::LOADS | Properties::STORES) && !data.has(Properties::EFFECTS) {
+        Kind::Access
+    } else if edges.count() > 1 {
+        Kind::Fork
+    } else {
+        Kind::Other
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Steps {
@@ -13,6 +32,7 @@ pub(super) struct Steps {
     pub origins: Vec<Option<extant_ir::Inst>>,
     /// The steps of each block, in the order of the code.
     pub blocks: Vec<Range<usize>>,
+    kinds: Vec<Kind>,
     /// By step: the origin that its instruction had.
     true_origins: Vec<Origin>,
     /// By step, and one more for the end: its offset in the code.
@@ -70,8 +90,10 @@ impl Steps {
                 let origin = std::mem::replace(&mut function[inst].origin, Origin(self.origins.len() as u32));
                 is_opening &= self.is_move(inst);
                 let is_in_order = !is_opening && self.has_moved.get(inst.index()) != Some(&true);
-                self.origins.push((is_in_order && origin != Origin::NONE).then(|| extant_ir::Inst::new(origin.0 as usize)));
+                self.origins
+                    .push((is_in_order && origin != Origin::NONE).then(|| extant_ir::Inst::new(origin.0 as usize)));
                 self.true_origins.push(origin);
+                self.kinds.push(kind(function, inst));
                 cursor = function.next(inst);
             }
             if is_opening && let Some(&origin) = self.true_origins[start..].last().filter(|&&o| o != Origin::NONE) {
@@ -91,6 +113,24 @@ impl Steps {
             self.starts.resize(self.starts.len().max(step.0 as usize + 1), offset);
         }
         self.starts.resize(self.origins.len() + 1, size);
+    }
+
+    /// The steps that do not run as they were numbered: a run of loads and stores of which some were joined, and a
+    /// block that was made conditional in place of the branch over it.
+    pub fn blurred(&self) -> Vec<Range<usize>> {
+        let has_vanished = |step: usize| self.starts[step] == self.starts[step + 1];
+        let (mut blurred, mut start) = (Vec::new(), 0);
+        for run in self.kinds.chunk_by(|a, b| a == b) {
+            let steps = start..start + run.len();
+            start = steps.end;
+            blurred.extend((run[0] == Kind::Access && steps.clone().any(has_vanished)).then_some(steps));
+        }
+        for (block, next) in self.blocks.iter().zip(self.blocks.iter().skip(1)) {
+            if block.clone().any(|step| self.kinds[step] == Kind::Fork && has_vanished(step)) {
+                blurred.push(next.clone());
+            }
+        }
+        blurred
     }
 
     /// The offset at which `step` starts.

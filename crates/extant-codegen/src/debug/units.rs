@@ -42,7 +42,10 @@ pub(super) fn has_address(symbol: &Symbol) -> bool {
 fn attached_globals(module: &Module) -> FxHashMap<Md, SymbolId> {
     let variables = module.globals.iter().filter(|(_, global)| global.as_variable().is_some());
     let attached = variables.flat_map(|(id, global)| global.attachments.iter().map(move |attached| (id, attached)));
-    attached.filter(|(_, (kind, _))| *kind == MdKind::Dbg).map(|(id, &(_, md))| (md, SymbolId(id.index() as u32))).collect()
+    attached
+        .filter(|(_, (kind, _))| *kind == MdKind::Dbg)
+        .map(|(id, &(_, md))| (md, SymbolId(id.index() as u32)))
+        .collect()
 }
 
 /// The location of a global variable, from the expression and the symbol of each of its parts.
@@ -57,9 +60,8 @@ fn global_location(ir: View, variable: Md, parts: &mut [(&[u64], Option<SymbolId
                 let bytes = number.to_le_bytes();
                 bytes.get(..bits.div_ceil(8) as usize).map(|bytes| vec![Operation::Bytes(bytes.into())])
             }
-            _ => Evaluator::new(word).run(expression, false, true, bits, |evaluator, _| {
-                evaluator.push([Operation::Address(symbol?)], word)
-            }),
+            _ => Evaluator::new(word)
+                .run(expression, false, true, bits, |evaluator, _| evaluator.push([Operation::Address(symbol?)], word)),
         };
         match found {
             Some(operations) if fragment == WHOLE => return operations,
@@ -187,7 +189,8 @@ impl Writer<'_> {
             return self.set(entry, dw::DW_AT_high_pc, AttributeValue::Udata(only.len() as u64));
         }
         let base = write::Range::BaseAddress { address: code_address(function, 0) };
-        let pairs = ranges.iter().map(|range| write::Range::OffsetPair { begin: range.start.into(), end: range.end.into() });
+        let pairs =
+            ranges.iter().map(|range| write::Range::OffsetPair { begin: range.start.into(), end: range.end.into() });
         let list = self.unit.ranges.add(RangeList([base].into_iter().chain(pairs).collect()));
         self.set(entry, dw::DW_AT_ranges, AttributeValue::RangeListRef(list));
     }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use extant_ir::{self as ir, View};
+use extant_ir::{self as ir, Opcode, Value, View};
 use extant_mir::{Def, EntityRef, Function, Inst, Leaf, Reg, Slot, Ty, op};
 use rustc_hash::FxHashMap;
 
@@ -47,11 +47,12 @@ pub(super) struct Values {
 }
 
 impl Values {
-    /// Starts to follow the values that the records of `ir` name.
+    /// Starts to follow the values that the records of `ir` name, and those that they extend.
     pub fn new(ir: View, function: &Function, register_of: impl Fn(ir::Inst) -> Option<Reg>) -> Values {
         let (mut words, mut of_inst) = (Vec::new(), FxHashMap::default());
         let records = ir.all_insts().flat_map(|inst| ir.body.records(inst));
-        for inst in records.flat_map(|record| record.values.iter().chain(&record.address)).filter_map(|v| v.as_inst()) {
+        let named = records.flat_map(|record| record.values.iter().chain(&record.address)).filter_map(|v| v.as_inst());
+        for inst in named.flat_map(|inst| [Some(inst), extended_by(ir, inst).and_then(Value::as_inst)]).flatten() {
             let is_scalar = ir.body[inst].ty.is_scalar();
             let Some(reg) = register_of(inst).filter(|&reg| is_scalar && is_followed(function.ty(reg))) else {
                 continue;
@@ -119,6 +120,11 @@ impl Values {
     }
 }
 
+/// The operand of `inst`, if that is an extension.
+pub(super) fn extended_by(ir: View, inst: ir::Inst) -> Option<Value> {
+    matches!(ir.body[inst].opcode, Opcode::ZExt | Opcode::SExt).then(|| ir.operands(inst)[0])
+}
+
 /// How many copies a word is followed through at a time.
 const LONGEST_CHAIN: usize = 32;
 
@@ -130,7 +136,8 @@ fn is_followed(ty: Ty) -> bool {
 fn aligned_slot(function: &Function, reg: Reg) -> Option<Holder> {
     let and = function.produced_by(reg, op::G_AND)?;
     let Leaf::Slot(slot, offset) = function.leaf(function.input(and, 0))? else { return None };
-    let mask = function.constant(function.input(and, 1)).filter(|mask| mask.leading_ones() + mask.trailing_zeros() == 64);
+    let mask =
+        function.constant(function.input(and, 1)).filter(|mask| mask.leading_ones() + mask.trailing_zeros() == 64);
     Some(Holder::Slot(slot, offset, mask.filter(|&mask| mask != 0)?.trailing_zeros() as u8))
 }
 

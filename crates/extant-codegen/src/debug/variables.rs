@@ -18,7 +18,7 @@ use super::scopes::Tree;
 use super::stays::Stays;
 use super::steps::Steps;
 use super::units::has_address;
-use super::values::{Holder, Values};
+use super::values::{Holder, Values, extended_by};
 use super::{Budget, Place, Variable};
 use crate::frame::FrameLayout;
 
@@ -61,7 +61,8 @@ impl Finder<'_> {
         if ir.has_records() {
             let mut budget = Budget::for_size(self.steps.origins.len() + ir.inst_count());
             let bindings = Bindings::new(ir, &mut budget);
-            let positions = self.steps.describe(|inst| bindings.position(inst));
+            let mut positions = self.steps.describe(|inst| bindings.position(inst));
+            self.steps.blurred().into_iter().for_each(|steps| positions[steps].fill(None));
             for &(key, ref statements) in &bindings.variables {
                 let Some(scope) = scope_of(tree, key).map(|index| &mut tree.scopes[index]) else { continue };
                 let size = size_of_variable(ir, key.0);
@@ -141,7 +142,8 @@ impl Finder<'_> {
                 continue;
             }
             let plain = is_plain.then(|| self.plain(binding.values[0], bits, moment)).flatten();
-            match plain.or_else(|| self.computed(binding, bits, moment)).filter(|found| found.len() <= MOST_OPERATIONS) {
+            match plain.or_else(|| self.computed(binding, bits, moment)).filter(|found| found.len() <= MOST_OPERATIONS)
+            {
                 Some(operations) if is_whole => return operations,
                 Some(operations) => pieces.add(offset, bits, operations),
                 None => {}
@@ -174,14 +176,19 @@ impl Finder<'_> {
             Some(_) => return None,
         };
         let length = bits.div_ceil(8);
-        let bytes = bytes.get(..length as usize).filter(|_| length > 0 && length <= self.ir.alloc_size(self.ir.type_of(value)))?;
+        let bytes = bytes
+            .get(..length as usize)
+            .filter(|_| length > 0 && length <= self.ir.alloc_size(self.ir.type_of(value)))?;
         Some(vec![Operation::Bytes(bytes.into())])
     }
 
     fn plain_word(&self, index: u32, bits: u64, moment: &mut Moment) -> Option<Vec<Operation>> {
-        let word = Some(self.values.words[index as usize]).filter(|word| (1..=word.intact_bits.into()).contains(&bits))?;
+        let word =
+            Some(self.values.words[index as usize]).filter(|word| (1..=word.intact_bits.into()).contains(&bits))?;
         Some(vec![match word.holder {
-            Holder::Constant(number) => Operation::Bytes(i128::from(number).to_le_bytes()[..bits.div_ceil(8) as usize].into()),
+            Holder::Constant(number) => {
+                Operation::Bytes(i128::from(number).to_le_bytes()[..bits.div_ceil(8) as usize].into())
+            }
             Holder::Register(..) => match self.locate(index, moment)? {
                 Location::Register(register) => Operation::Register(self.function.machine.register(register).dwarf),
                 Location::Slot(slot) => self.frame_address(slot, 0),
@@ -213,28 +220,39 @@ impl Finder<'_> {
     }
 
     fn push_result(&self, evaluator: &mut Evaluator, inst: ir::Inst, bits: u32, moment: &mut Moment) -> Option<()> {
-        let (ir, index) = (self.ir, self.values.words_of(inst).next()?);
-        let word = self.values.words[index as usize];
-        let operations = match word.holder {
+        if let Some(operations) = self.fetch(inst, bits, moment) {
+            return evaluator.push(operations, bits);
+        }
+        // An extension that was removed, converted or folded is done again by the debugger.
+        let operand = extended_by(self.ir, inst)?;
+        let from = self.ir.type_of(operand).int_bits()?;
+        let narrow = self.fetch(inst, from, moment).or_else(|| self.fetch(operand.as_inst()?, from, moment))?;
+        evaluator.push(narrow, from)?;
+        evaluator.extend(from, self.ir.body[inst].opcode == Opcode::SExt)?;
+        evaluator.narrow(bits)
+    }
+
+    /// What pushes a word whose low `bits` are those of the result of `inst`.
+    fn fetch(&self, inst: ir::Inst, bits: u32, moment: &mut Moment) -> Option<Vec<Operation>> {
+        let index = self.values.words_of(inst).next()?;
+        let word = Some(self.values.words[index as usize]).filter(|word| bits <= word.intact_bits)?;
+        Some(match word.holder {
             Holder::Constant(number) => vec![Operation::Number(number)],
             Holder::Slot(slot, offset, 0) => vec![self.frame_address(slot, offset)],
             Holder::Slot(slot, offset, align_log2) => {
-                vec![self.frame_address(slot, offset), Operation::Number(-1 << align_log2), Operation::Plain(dw::DW_OP_and)]
+                vec![
+                    self.frame_address(slot, offset),
+                    Operation::Number(-1 << align_log2),
+                    Operation::Plain(dw::DW_OP_and),
+                ]
             }
             Holder::Register(reg, _) if self.function.ty(reg).is_scalar_int() => match self.locate(index, moment)? {
-                Location::Register(register) => vec![Operation::Contents(self.function.machine.register(register).dwarf)],
+                Location::Register(register) => {
+                    vec![Operation::Contents(self.function.machine.register(register).dwarf)]
+                }
                 Location::Slot(slot) => vec![self.frame_address(slot, 0), Operation::Plain(dw::DW_OP_deref)],
             },
             Holder::Register(..) | Holder::Nothing => return None,
-        };
-        evaluator.push(operations, bits)?;
-        if word.intact_bits < bits {
-            // An extension that was removed, converted or folded is done again by the debugger.
-            let opcode = Some(ir.body[inst].opcode).filter(|opcode| matches!(opcode, Opcode::ZExt | Opcode::SExt))?;
-            let from = ir.type_of(ir.operands(inst)[0]).int_bits().filter(|&from| from <= word.intact_bits)?;
-            evaluator.extend(from, opcode == Opcode::SExt)?;
-            evaluator.narrow(bits)?;
-        }
-        Some(())
+        })
     }
 }

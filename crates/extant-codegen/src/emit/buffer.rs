@@ -1,6 +1,6 @@
 //! The bytes of one function, and the fields in them that are still open.
 
-use extant_mir::{Block, EntityRef, Function, Inst, Operand, Properties, Symbol, op};
+use extant_mir::{Block, EntityRef, Function, Inst, Operand, Origin, Properties, Symbol, op};
 use extant_object::{Atom, Fixup, FixupKind, Formula, Role, Target};
 
 use super::names::{Name, Names};
@@ -66,6 +66,8 @@ pub struct CodeBuffer {
     pub(super) branches: Vec<Branch>,
     pub(super) markers: Vec<Marker>,
     pub(super) calls: Vec<Call>,
+    /// The origin and the offset of every instruction, if they are wanted.
+    pub(super) starts: Option<Vec<(Origin, u32)>>,
     open_fields: Vec<OpenField>,
     literals: Vec<std::ops::Range<u32>>,
     current: Option<Inst>,
@@ -139,6 +141,7 @@ impl CodeBuffer {
         self.branches.clear();
         self.markers.clear();
         self.calls.clear();
+        self.starts.iter_mut().for_each(Vec::clear);
         self.open_fields.clear();
         self.literals.clear();
         self.blocks.clear();
@@ -160,6 +163,9 @@ impl CodeBuffer {
     #[inline]
     fn encode_inst(&mut self, function: &Function, target: &dyn Emission, inst: Inst) {
         let (data, start) = (&function[inst], self.offset());
+        if let Some(starts) = &mut self.starts {
+            starts.push((data.origin, start));
+        }
         if data.opcode() == op::ASSEMBLED {
             self.put(crate::asm::bytes_of(function, inst));
         } else if !is_marker(data.opcode()) {

@@ -109,6 +109,27 @@ pub struct Emitter {
 }
 
 impl Emitter {
+    /// Says whether the next function has debug information.
+    pub(crate) fn prepare_to_describe(&mut self, is_wanted: bool) {
+        self.code.starts = is_wanted.then(Vec::new);
+    }
+
+    /// What debug information needs to know of the `function` that was emitted last.
+    pub(crate) fn describe(
+        &self,
+        function: &Function,
+        target: &dyn Emission,
+        placement: &Placement<'_>,
+    ) -> Result<crate::debug::Code<'_>, Unsupported> {
+        let lacks_frame = !placement.needs_unwind_table || target.object_machine().uses_ehabi();
+        Ok(crate::debug::Code {
+            symbol: placement.names.owner,
+            size: self.code.offset(),
+            starts: self.code.starts.as_deref().unwrap_or_default(),
+            frame: lacks_frame.then(|| unwind::frame(function, &self.code)).transpose()?,
+        })
+    }
+
     /// Appends to `atoms` the code of `function`, and then the tables and constants that it uses.
     pub fn emit(
         &mut self,

@@ -210,6 +210,7 @@ impl ExtensionRemover {
             .retain(|&(inst, variant)| self.read.bits(function.result(inst)) & !low_bits(variant.same_bits) == 0);
         for &(inst, variant) in &self.changes {
             variant.apply(function, inst);
+            self.read.report_change(function, function.result(inst), low_bits(variant.same_bits), journal);
             let name = function.machine.describe(variant.opcode).name;
             let reason = || format!("nothing reads beyond its low {} bits, so it became {name}", variant.same_bits);
             journal.note(function[inst].origin, Change::Converted, reason);
@@ -246,6 +247,7 @@ impl ExtensionRemover {
             let read = self.read.bits(result);
             let needed = read & !self.statement.unchanged_bits(unknown);
             if needed == 0 {
+                self.read.report_change(function, result, self.statement.unchanged_bits(unknown), journal);
                 journal
                     .note(origin, Change::Removed, || format!("the selected users read only {}", describe_bits(read)));
                 function.rewrite(inst, op::COPY, &[source.into()]);

@@ -3,8 +3,11 @@
 use extant_bits::{ALL, DemandSolver, low_bits};
 use extant_mir::{Flags, Function, Inst, Properties, Reg, Users, op};
 
+use rustc_hash::FxHashSet;
+
 use super::statement::{BitFacts, Statement};
 use super::{Slice, general_result, is_move};
+use crate::journal::Journal;
 
 /// A bit beyond any register.
 const VISITED: u128 = 1 << 127;
@@ -19,6 +22,8 @@ pub struct Read {
     solver: DemandSolver,
     /// The bits of a register.
     all: u128,
+    /// The users whose change has been reported.
+    reported: FxHashSet<Reg>,
 }
 
 /// Calls `read` with each register that `inst` reads and the bits of it that matter, if `demanded` bits of its first
@@ -71,6 +76,7 @@ impl Read {
         }
         self.users.compute(function);
         self.ends.clear();
+        self.reported.clear();
         let mut next = 0;
         while let Some(&reg) = slice.regs.get(next) {
             for &user in self.users.of(reg) {
@@ -101,6 +107,23 @@ impl Read {
     /// The bits that are read of a register that was solved for.
     pub fn bits(&self, reg: Reg) -> u128 {
         self.slice.number(reg).map_or(ALL, |number| self.solver.get(number)) & self.all
+    }
+
+    /// Tells the journal that the unread bits of `reg` change, but for those in `same`, and so those of its users.
+    pub fn report_change(&mut self, function: &Function, reg: Reg, same: u128, journal: &mut Journal) {
+        if journal.intact_bits.is_none() {
+            return;
+        }
+        journal.keep_only(reg, self.bits(reg) | same);
+        let mut changed = vec![reg];
+        while let Some(reg) = changed.pop() {
+            for result in self.users.of(reg).iter().filter_map(|&user| passed_on(function, user)) {
+                if self.bits(result) != self.all && self.reported.insert(result) {
+                    journal.keep_only(result, self.bits(result));
+                    changed.push(result);
+                }
+            }
+        }
     }
 
     /// The first instruction that reads some of `bits` of `reg`, and which of them it reads.

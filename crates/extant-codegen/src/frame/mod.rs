@@ -71,6 +71,11 @@ pub struct Finish {
 }
 
 impl Finish {
+    /// The frame of the last function.
+    pub(crate) fn layout(&self) -> &FrameLayout {
+        &self.layout
+    }
+
     /// Runs the pass.
     pub fn run(
         &mut self,

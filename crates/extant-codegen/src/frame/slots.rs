@@ -72,6 +72,14 @@ impl FrameLayout {
         above_arguments.saturating_add(frame.outgoing_bytes as i64)
     }
 
+    /// Where `slot` is, relative to the CFA.
+    pub(crate) fn place(&self, frame: &Frame, slot: Slot) -> i64 {
+        match self.locate(frame, slot) {
+            (Base::Stack, offset) => offset - self.size,
+            (Base::Frame, offset) => offset + self.frame_pointer.unwrap_or(0),
+        }
+    }
+
     /// The register and the offset from it that reach `slot` after the prologue.
     pub fn locate(&self, frame: &Frame, slot: Slot) -> (Base, i64) {
         let place = match frame.slots[slot].kind {

@@ -11,6 +11,7 @@ use super::address::symbol_of;
 use super::plan::Plan;
 use super::targets::Subtarget;
 use super::{Piece, Report};
+use crate::debug::Recorder;
 use crate::emit::{Emitter, Names, Placement};
 use crate::explain::Explainer;
 use crate::hardening::Hardening;
@@ -97,6 +98,8 @@ pub(super) struct Worker {
     emitter: Emitter,
     /// Present while a function's extensions are being followed.
     explainer: Option<Explainer>,
+    /// Present from translation on, if the function has debug information.
+    recorder: Option<Recorder>,
     pub report: Report,
 }
 
@@ -111,6 +114,7 @@ impl Worker {
             context: Context::new(target),
             emitter: Emitter::default(),
             explainer: None,
+            recorder: None,
             report: Report::new(step_names()),
         }
     }
@@ -119,6 +123,7 @@ impl Worker {
         let (plan, inspection) = (shared.plan, &shared.plan.options.inspection);
         let job = Job { shared, id, subtarget, settings: settings(plan, id) };
         let mut piece = Piece::default();
+        self.recorder = None;
         // A body that is only there to be inlined is checked, and then dropped.
         let wanted = steps().take_while(|step| plan.defines(id) || !step.leaves_mir());
         for (index, step) in wanted.enumerate() {
@@ -149,10 +154,8 @@ impl Worker {
             Step::Verify => return self.verifier.verify(self.body.view(module)),
             Step::Mem2Reg | Step::Bdce | Step::SinkOperands => return self.optimize(step, job),
             Step::Translate => self.translate(job),
-            Step::Machine(pass) => (pass.run)(&mut self.context, target, &job.settings),
-            Step::Emit => {
-                self.emitter.emit(&mut self.context.function, target, &job.placement(&self.body), &mut piece.atoms)
-            }
+            Step::Machine(pass) => self.run_pass(pass, target, &job.settings),
+            Step::Emit => self.emit(job, piece),
         };
         outcome.map_err(|error| self.locate(error, module[job.id].pos))
     }
@@ -161,6 +164,26 @@ impl Worker {
         let (view, context) = (self.body.view(job.shared.plan.module), &mut self.context);
         self.translator.run(view, &mut context.function, &*job.subtarget.target, &job.settings)?;
         context.flow.compute(&context.function);
+        self.recorder = Recorder::start(view, &job.shared.plan.debug_units, &self.translator, context);
+        Ok(())
+    }
+
+    fn run_pass(&mut self, pass: &Pass, target: &dyn Target, settings: &Settings) -> Result<(), Unsupported> {
+        self.recorder.iter_mut().for_each(|recorder| recorder.before(pass.name, &mut self.context));
+        (pass.run)(&mut self.context, target, settings)?;
+        self.recorder.iter_mut().for_each(|recorder| recorder.after(pass.name, &mut self.context));
+        Ok(())
+    }
+
+    fn emit(&mut self, job: &Job<'_>, piece: &mut Piece) -> Result<(), Unsupported> {
+        let (plan, target, placement) = (job.shared.plan, &*job.subtarget.target, job.placement(&self.body));
+        self.emitter.prepare_to_describe(self.recorder.is_some());
+        self.emitter.emit(&mut self.context.function, target, &placement, &mut piece.atoms)?;
+        if let Some(recorder) = self.recorder.take() {
+            let code = self.emitter.describe(&self.context.function, target, &placement)?;
+            piece.debug =
+                Some(Box::new(recorder.finish(self.body.view(plan.module), &self.context, &plan.symbols, code)));
+        }
         Ok(())
     }
 
@@ -179,6 +202,7 @@ impl Worker {
 
     /// Points an error at its instruction, or else at the function.
     fn locate(&self, Unsupported { origin, message }: Unsupported, function: Pos) -> Error {
+        let origin = self.recorder.as_ref().map_or(origin, |recorder| recorder.true_origin(origin));
         let own = (origin != Origin::NONE).then(|| self.body.pos(Inst::new(origin.0 as usize)));
         Error::new(own.filter(|&pos| pos != Pos::NONE).unwrap_or(function), message)
     }

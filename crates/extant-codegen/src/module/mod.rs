@@ -106,6 +106,7 @@ pub struct Compiled {
 struct Piece {
     atoms: Vec<Atom>,
     text: String,
+    debug: Option<Box<crate::debug::Summary>>,
     explanations: Vec<Explanation>,
 }
 
@@ -175,7 +176,7 @@ fn compile_variables(plan: &Plan<'_>, globals: &[GlobalId]) -> Result<Piece> {
     Ok(piece)
 }
 
-fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result<Object> {
+fn gather(plan: Plan<'_>, subtargets: &Subtargets, mut pieces: Vec<Piece>) -> Result<Object> {
     let (module, main) = (plan.module, subtargets.main());
     let mut object = Object::new(main.target.object_machine(), plan.symbols);
     object.flags = main.target.elf_flags();
@@ -184,6 +185,7 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result
     let source_name = module.source_filename.as_deref().unwrap_or_default();
     object.source_name = source_name.rsplit(|&byte| byte == b'/' || byte == 0).next().unwrap_or_default().to_vec();
     special::add_groups(module, &mut object)?;
+    let summaries = pieces.iter_mut().filter_map(|piece| Some(*piece.debug.take()?)).collect();
     for atom in pieces.into_iter().flat_map(|piece| piece.atoms) {
         object.add_atom(atom);
     }
@@ -194,6 +196,9 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, pieces: Vec<Piece>) -> Result
     special::add_constructors(module, &mut object)?;
     crate::hardening::add_note(module, main.target.protection(), &mut object)?;
     special::add_notes(module, &mut object)?;
+    if !plan.debug_units.is_empty() {
+        crate::debug::add_to(&mut object, module, &plan.debug_units, summaries)?;
+    }
     Ok(object)
 }
 

@@ -20,6 +20,8 @@ pub(super) struct Plan<'a> {
     /// Whether `llvm.used` lists it.
     pub retained: Vec<bool>,
     is_alias_base: Vec<bool>,
+    /// The compile units that debug information is written for, sorted.
+    pub debug_units: Vec<extant_ir::Md>,
 }
 
 impl<'a> Plan<'a> {
@@ -34,6 +36,7 @@ impl<'a> Plan<'a> {
             local_aliases: vec![None; module.globals.len()],
             retained: special::retained_globals(module),
             is_alias_base: vec![false; module.globals.len()],
+            debug_units: crate::debug::compile_units(module),
         };
         for id in module.globals.keys() {
             plan.resolve_alias(id)?;

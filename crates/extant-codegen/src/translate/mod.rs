@@ -96,6 +96,11 @@ struct Lowering<'a> {
 }
 
 impl Translator {
+    /// The one register that the last run put the result of `inst` in.
+    pub(crate) fn register_of(&self, inst: ir::Inst) -> Option<Reg> {
+        if let values::Home::Register(reg) = self.tables.homes[inst.index()] { Some(reg) } else { None }
+    }
+
     /// Replaces `function` by the translation of the body that `ir` shows.
     pub fn run(
         &mut self,

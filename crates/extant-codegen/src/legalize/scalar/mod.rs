@@ -46,6 +46,11 @@ struct OpenPhi {
 }
 
 impl Legalizer {
+    /// The register that the last run put in the place of the bits of `reg` from `low` up, and where in it they start.
+    pub(crate) fn replacement(&self, function: &Function, reg: Reg, low: u32) -> Option<(Reg, u32)> {
+        self.values.replacement(reg, low, function.machine.word.bits())
+    }
+
     /// Legalizes `function`, and computes `flow` again if it adds blocks.
     pub fn run(
         &mut self,

@@ -109,6 +109,14 @@ impl Values {
         reg
     }
 
+    pub fn replacement(&self, reg: Reg, low: u32, word_bits: u32) -> Option<(Reg, u32)> {
+        match self.fate(reg) {
+            Fate::Kept => None,
+            Fate::Renamed(new) => Some((new, low)),
+            Fate::Split(start) => Some((self.words[(start + low / word_bits) as usize], low % word_bits)),
+        }
+    }
+
     pub fn rename(&mut self, old: Reg, new: Reg) {
         self.set_fate(old, Fate::Renamed(new));
     }
