@@ -87,8 +87,8 @@ fn time_one(seed: i64, host: &Host) -> Result<Duration> {
     if found == expected(seed) { Ok(time) } else { Err(format!("module {seed} gives the wrong result").into()) }
 }
 
-/// The process's writable and executable memory, whether resident or not. Unlike its whole address space, this grows
-/// with a thread's heap.
+/// The process's writable and executable memory, resident or not. Unlike the size of its whole address space, this
+/// grows with a thread's heap.
 fn kilobytes() -> Result<i64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
     let rows = status.lines().filter(|line| ["VmData:", "VmExe:", "VmLib:"].iter().any(|name| line.starts_with(name)));

@@ -14,7 +14,8 @@ use libtest_mimic::Trial;
 use crate::tools::{llvm, run, targets, trial};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn() -> Result<()>); 7] = [
+    type Test = fn() -> Result<()>;
+    let tests: [(&str, Test); 7] = [
         ("built-code-runs", built_code_runs),
         ("mistakes-are-errors", mistakes_are_errors),
         ("random-calls-do-not-panic", random_calls_do_not_panic),

@@ -1,6 +1,6 @@
 // What a static linker and the loader do for a program, `extant run` does too, whatever the program assumes of them.
 // RUN: for model in -fno-pic -fPIE -fPIC; do \
-// RUN:   clang -O1 -fcommon $model -S -emit-llvm %s -o %t.ll && extant run %t.ll | FileCheck %s --match-full-lines || exit; \
+// RUN:   clang -O1 -g -fcommon $model -S -emit-llvm %s -o %t.ll && extant run %t.ll | FileCheck %s --match-full-lines || exit; \
 // RUN: done
 
 #include <math.h>

@@ -48,6 +48,7 @@ pub struct Bound {
 }
 
 pub fn bind(object: &mut Object, given: &dyn Fn(&[u8]) -> Option<usize>, host: &mut Host) -> Result<Bound, Error> {
+    object.atoms.retain(|atom| atom.section.kind.loaded);
     let eh_frame = add_terminated_eh_frame(object)?;
     let handle = object.import(b"__dso_handle"[..].into());
     let bound = Bound { outside: FxHashMap::default(), handle, eh_frame, thread_locals: None, resolver_slots: vec![] };
