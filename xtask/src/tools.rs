@@ -128,6 +128,8 @@ impl Target {
     /// An assembler for this target, for which a warning is an error.
     pub fn assembler(&self, assembler: Assembler) -> Command {
         let (mut command, flags) = match assembler {
+            // Told nothing, RISC-V's pads the code to four bytes.
+            Assembler::Gnu if self.name == "riscv64" => (self.gnu("as"), self.clang_flags.to_vec()),
             Assembler::Gnu => (self.gnu("as"), vec![]),
             Assembler::Llvm => (llvm("llvm-mc"), [&["-filetype=obj", "-triple", self.triple], self.llc_flags].concat()),
         };
@@ -139,6 +141,9 @@ impl Target {
     pub fn linker(&self) -> Command {
         let mut command = self.clang();
         command.args(["-fuse-ld=lld", "-static"]);
+        if self.name == "riscv64" {
+            command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/support/half.c"));
+        }
         command
     }
 

@@ -59,7 +59,8 @@ impl Assigner<'_> {
     fn place(&mut self, item: &Item, role: Role) -> Cut {
         let (lane, lanes) = (item.ty.element(), item.ty.lanes());
         let cut = if item.ty.is_vector() { Cut::Lanes } else { Cut::Bits };
-        if lane.is_float() && lane.bits() <= 64 {
+        // LLVM passes the lanes of a vector of `half` as integers.
+        if lane == Ty::F32 || lane == Ty::F64 || item.ty == Ty::F16 {
             (0..lanes).for_each(|_| self.place_float(lane, item.is_unnamed));
             return cut;
         }

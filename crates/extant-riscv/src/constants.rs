@@ -23,6 +23,11 @@ pub fn two_immediates(value: i64) -> Option<(i64, i64)> {
     is_immediate(value - first).then_some((first, value - first))
 }
 
+/// If `value` is a mask of low bits that is no immediate: how far to shift left and back instead.
+pub fn shift_for_mask(value: i64) -> Option<i64> {
+    (!is_immediate(value) && value.leading_zeros() == value.count_zeros()).then(|| value.leading_zeros().into())
+}
+
 /// One instruction and its immediate. All but the first of a sequence also read the result so far.
 pub type Step = (Opcode, Shape, i64);
 

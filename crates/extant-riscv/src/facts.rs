@@ -146,7 +146,7 @@ impl Terms<'_> {
                 self.s.either(a, b)
             }
             AMOSWAP | AMOADD | AMOXOR | AMOAND | AMOOR | AMOMIN | AMOMAX | AMOMINU | AMOMAXU => {
-                self.s.reads_input(1, width);
+                self.s.reads_input(0, width);
                 self.s.unknown(width)
             }
             BEQ => return self.branch(Predicate::Eq, Predicate::Eq),

@@ -6,6 +6,7 @@
 use extant_codegen::peephole::Peepholes;
 use extant_mir::{Function, Inst, Opcode, Operand, Reg, Shape};
 
+use crate::constants::shift_for_mask;
 use crate::table::*;
 use crate::{Features, RiscV};
 
@@ -25,6 +26,7 @@ impl Peepholes for RiscV {
     fn absorb(&self, function: &mut Function, inst: Inst) {
         let found = match function[inst].opcode() {
             SLLI | SRLI | SRAI => join_shifts(function, inst),
+            AND => unshared_mask(function, inst),
             ADD if self.has(Features::ZBA) && function[inst].shape == Shape::S64 => {
                 [(0, 1), (1, 0)].into_iter().find_map(|(scaled, other)| scaled_sum(function, inst, scaled, other))
             }
@@ -47,6 +49,19 @@ fn nearby_producer(function: &Function, inst: Inst, index: usize) -> Option<Inst
         .filter(|&producer| frequency(inst) <= frequency(producer) * 1.25)
 }
 
+/// If `inst` keeps the low bits of a register: how far to shift it left and back instead.
+fn as_shifts(function: &Function, inst: Inst) -> Option<i64> {
+    let mask = function.produced_by(function.inputs(inst)[1].as_reg()?, CONSTANT)?;
+    shift_for_mask(function.inputs(mask)[0].imm())
+}
+
+/// Two shifts beat a mask that takes two instructions to make, unless it is used more often than it is made.
+fn unshared_mask(function: &Function, and: Inst) -> Option<Joined> {
+    let amount = as_shifts(function, and)?;
+    nearby_producer(function, and, 1).filter(|&mask| function.use_count(function.result(mask)) <= 2)?;
+    joined(SHIFTS, &[function.inputs(and)[0], amount.into(), amount.into()])
+}
+
 fn join_shifts(function: &Function, outer: Inst) -> Option<Joined> {
     let inner = nearby_producer(function, outer, 0)?;
     let (inputs, amount) = (function.inputs(inner), function.inputs(outer)[1].imm());
@@ -59,10 +74,13 @@ fn join_shifts(function: &Function, outer: Inst) -> Option<Joined> {
             let is_same = is_wide || (inputs[1].imm() >= 32 && amount > 0);
             return joined(SRLI, &[inputs[0], total.into()]).filter(|_| is_same && total < 64);
         }
-        (SHIFTS | SIGNED_SHIFTS, _) if function.use_count(function.result(inner)) == 1 => {}
+        (AND | SHIFTS | SIGNED_SHIFTS, _) if function.use_count(function.result(inner)) == 1 => {}
         _ => return None,
     }
-    let (left, right) = (inputs[1].imm(), inputs[2].imm());
+    let (first, left, right) = match first {
+        AND => as_shifts(function, inner).map(|amount| (SHIFTS, amount, amount))?,
+        _ => (first, inputs[1].imm(), inputs[2].imm()),
+    };
     let new_right = match (first, second) {
         (_, SLLI) if right <= left => right - amount,
         (SHIFTS, SRLI) | (SIGNED_SHIFTS, SRAI) => right + amount,

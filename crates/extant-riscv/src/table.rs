@@ -22,7 +22,7 @@ const ORDERED: &[Field] = &[RD, Field::OrZero(15), Field::OrZero(20)];
 const IMMEDIATE: &[Field] = &[RD, RS1, Field::Immediate];
 const SHIFT: &[Field] = &[RD, RS1, Field::Amount];
 const COMPARED: &[Field] = &[Field::OrZero(15), Field::OrZero(20), Field::Target(&BRANCH_REACH)];
-const ATOMIC: &[Field] = &[RD, RS1, Field::OrZero(20), Field::Order];
+const ATOMIC: &[Field] = &[RD, Field::OrZero(20), RS1, Field::Order];
 const FLOAT_UNARY: &[Field] = &[FD, Field::FloatTwice];
 const FLOAT_BINARY: &[Field] = &[FD, FS1, FS2];
 const FLOAT_TERNARY: &[Field] = &[FD, FS1, FS2, Field::Float(27)];
@@ -248,25 +248,25 @@ extant_mir::instructions! {
     /// Loads, and reserves the address.
     LR [LOADS EFFECTS] = shaped("lr.{s}{2} {0}, ({1})", 0x1000_002f, LARGE_SIZES, &[RD, RS1, Field::Order]);
     /// Stores if the address is still reserved, and then gives zero.
-    SC [LOADS STORES EFFECTS] = shaped("sc.{s}{3} {0}, {2}, ({1})", 0x1800_002f, LARGE_SIZES, ATOMIC);
+    SC [LOADS STORES EFFECTS] = shaped("sc.{s}{3} {0}, {1}, ({2})", 0x1800_002f, LARGE_SIZES, ATOMIC);
     /// Stores the value, and gives the old contents.
-    AMOSWAP [LOADS STORES EFFECTS] = shaped("amoswap.{s}{3} {0}, {2}, ({1})", 0x0800_002f, LARGE_SIZES, ATOMIC);
+    AMOSWAP [LOADS STORES EFFECTS] = shaped("amoswap.{s}{3} {0}, {1}, ({2})", 0x0800_002f, LARGE_SIZES, ATOMIC);
     /// Stores the sum, and gives the old contents.
-    AMOADD [LOADS STORES EFFECTS] = shaped("amoadd.{s}{3} {0}, {2}, ({1})", 0x0000_002f, LARGE_SIZES, ATOMIC);
+    AMOADD [LOADS STORES EFFECTS] = shaped("amoadd.{s}{3} {0}, {1}, ({2})", 0x0000_002f, LARGE_SIZES, ATOMIC);
     /// Stores the exclusive or, and gives the old contents.
-    AMOXOR [LOADS STORES EFFECTS] = shaped("amoxor.{s}{3} {0}, {2}, ({1})", 0x2000_002f, LARGE_SIZES, ATOMIC);
+    AMOXOR [LOADS STORES EFFECTS] = shaped("amoxor.{s}{3} {0}, {1}, ({2})", 0x2000_002f, LARGE_SIZES, ATOMIC);
     /// Stores the conjunction, and gives the old contents.
-    AMOAND [LOADS STORES EFFECTS] = shaped("amoand.{s}{3} {0}, {2}, ({1})", 0x6000_002f, LARGE_SIZES, ATOMIC);
+    AMOAND [LOADS STORES EFFECTS] = shaped("amoand.{s}{3} {0}, {1}, ({2})", 0x6000_002f, LARGE_SIZES, ATOMIC);
     /// Stores the disjunction, and gives the old contents.
-    AMOOR [LOADS STORES EFFECTS] = shaped("amoor.{s}{3} {0}, {2}, ({1})", 0x4000_002f, LARGE_SIZES, ATOMIC);
+    AMOOR [LOADS STORES EFFECTS] = shaped("amoor.{s}{3} {0}, {1}, ({2})", 0x4000_002f, LARGE_SIZES, ATOMIC);
     /// Stores the signed minimum, and gives the old contents.
-    AMOMIN [LOADS STORES EFFECTS] = shaped("amomin.{s}{3} {0}, {2}, ({1})", 0x8000_002f, LARGE_SIZES, ATOMIC);
+    AMOMIN [LOADS STORES EFFECTS] = shaped("amomin.{s}{3} {0}, {1}, ({2})", 0x8000_002f, LARGE_SIZES, ATOMIC);
     /// Stores the signed maximum, and gives the old contents.
-    AMOMAX [LOADS STORES EFFECTS] = shaped("amomax.{s}{3} {0}, {2}, ({1})", 0xa000_002f, LARGE_SIZES, ATOMIC);
+    AMOMAX [LOADS STORES EFFECTS] = shaped("amomax.{s}{3} {0}, {1}, ({2})", 0xa000_002f, LARGE_SIZES, ATOMIC);
     /// Stores the unsigned minimum, and gives the old contents.
-    AMOMINU [LOADS STORES EFFECTS] = shaped("amominu.{s}{3} {0}, {2}, ({1})", 0xc000_002f, LARGE_SIZES, ATOMIC);
+    AMOMINU [LOADS STORES EFFECTS] = shaped("amominu.{s}{3} {0}, {1}, ({2})", 0xc000_002f, LARGE_SIZES, ATOMIC);
     /// Stores the unsigned maximum, and gives the old contents.
-    AMOMAXU [LOADS STORES EFFECTS] = shaped("amomaxu.{s}{3} {0}, {2}, ({1})", 0xe000_002f, LARGE_SIZES, ATOMIC);
+    AMOMAXU [LOADS STORES EFFECTS] = shaped("amomaxu.{s}{3} {0}, {1}, ({2})", 0xe000_002f, LARGE_SIZES, ATOMIC);
     /// Orders some earlier accesses before some later ones.
     FENCE [LOADS STORES EFFECTS] = plain("fence {0}, {1}", 0x0000_000f, &[Field::Accesses(24), Field::Accesses(20)]);
     /// Orders all but earlier writes before later reads.

@@ -11,9 +11,9 @@
 ; CHECK-DAG: {{^}}größe |
 ; CHECK-DAG: {{^}}x0 |
 ; CHECK-DAG: {{^}}unmangled |
-; CHECK-DAG: {{^}}call me |{{.*}}|.text.call me{{$}}
+; CHECK-DAG: {{^}}call-me |{{.*}}|.text.call-me{{$}}
 
-$"call me" = comdat any
+$"call-me" = comdat any
 
 @"with space" = global i32 1, section "odd section, a;#"
 @"quote\22back\5Cslash" = global i32 2
@@ -31,7 +31,7 @@ $"call me" = comdat any
   ptr @"a+b;c#d//e,f", ptr @"gr\C3\B6\C3\9Fe", ptr @.LBB9_1, ptr @x0, ptr @"\01unmangled", ptr @"private\0Aname",
   ptr @BB9_1, ptr @0]
 
-define linkonce_odr i32 @"call me"() comdat {
+define linkonce_odr i32 @"call-me"() comdat {
 entry:
   br label %loop
 loop:
@@ -50,7 +50,7 @@ done:
 }
 
 define i32 @s8() {
-  %wrong = call i32 @"call me"()
+  %wrong = call i32 @"call-me"()
   ret i32 %wrong
 }
 

@@ -211,13 +211,7 @@ impl Rewriter<'_> {
     }
 
     fn assume_edge(&mut self, from: Block, to: Block, depth: u32) -> Option<()> {
-        let function = &*self.function;
-        let branch = Some(function.terminator(from)).filter(|&inst| function[inst].opcode() == op::G_BRCOND)?;
-        let compare = function.produced_by(function.input(branch, 0), op::G_ICMP)?;
-        let [taken, other] = [1, 2].map(|index| function.inputs(branch)[index].block() == to);
-        let pred = function.inputs(compare)[0].pred();
-        let pred = (taken != other).then_some(if taken { pred } else { pred.inverse() })?;
-        let (a, b) = (function.input(compare, 1), function.input(compare, 2));
+        let (pred, a, b) = comparison_on_edge(self.function, from, to)?;
         for (reg, pred, bound) in [(a, pred, b), (b, pred.swapped(), a)] {
             let (old, bound) = (self.facts(reg), self.facts(bound));
             if self.function.leaf(reg).is_none() && !(bound.is_unknown() && old.is_unknown()) {
@@ -294,4 +288,14 @@ impl Known {
         }
         (self.solver, self.order) = (solver, order);
     }
+}
+
+/// The comparison that holds where control goes from one block to the other.
+pub fn comparison_on_edge(function: &Function, from: Block, to: Block) -> Option<(Pred, Reg, Reg)> {
+    let branch = Some(function.terminator(from)).filter(|&inst| function[inst].opcode() == op::G_BRCOND)?;
+    let compare = function.produced_by(function.input(branch, 0), op::G_ICMP)?;
+    let [taken, other] = [1, 2].map(|index| function.inputs(branch)[index].block() == to);
+    let pred = function.inputs(compare)[0].pred();
+    let pred = (taken != other).then_some(if taken { pred } else { pred.inverse() })?;
+    Some((pred, function.input(compare, 1), function.input(compare, 2)))
 }

@@ -4,9 +4,10 @@
 //! freeze. The winning extension moves into the load, or onto the inputs of the phis, and the old value becomes a
 //! truncation of the new. Rules then find the users' own extensions redundant.
 
-use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Position, Properties, Reg, Ty, op};
+use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Position, Pred, Properties, Reg, Ty, op};
 
 use super::Extension::{self, Sign, Zero};
+use super::known::comparison_on_edge;
 use super::rewriter::Rewriter;
 use super::{Costs, Phase};
 use crate::journal::Change;
@@ -151,7 +152,7 @@ impl Widener {
                 return;
             }
             op::G_ICMP if !is_legal => return self.count_comparison(rewriter, inst, frequency),
-            op::G_ZEXT if flags.contains(Flags::NNEG) => &[Zero, Sign],
+            op::G_ZEXT if flags.contains(Flags::NNEG) || follows_sign_test(rewriter, inst) => &[Zero, Sign],
             op::G_ZEXT => &[Zero],
             op::G_SEXT => &[Sign],
             op::G_SEXT_INREG if loads(function.inputs(inst)[1].imm() as u32) => &[Sign],
@@ -264,6 +265,23 @@ impl Widener {
         }
         Some(())
     }
+}
+
+/// Whether `extension` is of a load, and runs only where a branch has found that not negative.
+fn follows_sign_test(rewriter: &Rewriter, extension: Inst) -> bool {
+    const FARTHEST_BRANCH: usize = 4;
+    let (function, flow) = (&*rewriter.function, &*rewriter.flow);
+    let (source, block) = (function.input(extension, 0), function.block_of(extension));
+    let excludes_negatives = |to: Block| {
+        let &[from] = flow.cfg.predecessors(to) else { return None };
+        let (pred, a, b) = comparison_on_edge(function, from, to)?;
+        let bound = function.constant(b).filter(|_| a == source)?;
+        Some(matches!((pred, bound), (Pred::Sgt, -1..) | (Pred::Sge | Pred::Ult | Pred::Ule, 0..)))
+    };
+    let dominators = std::iter::successors(Some(block), |&block| flow.dominators.parent(block));
+    function.use_count(source) > 1
+        && function.produced_by(source, op::G_LOAD).is_some()
+        && dominators.take(FARTHEST_BRANCH).any(|block| excludes_negatives(block) == Some(true))
 }
 
 /// Whether a vector load should extend. A truncation is not free, so every user must want the same; and a lone

@@ -45,7 +45,8 @@ fn transfer(
     Some(at(0)?.refine(promise.anyext(unknown.width())))
 }
 
-fn past_copies(function: &Function, reg: Reg) -> Reg {
+/// The register that `reg` is a copy of.
+pub fn past_copies(function: &Function, reg: Reg) -> Reg {
     const LONGEST_CHAIN: usize = 4;
     let source = |&reg: &Reg| function.inputs(function.produced_by(reg, op::COPY)?)[0].as_reg();
     std::iter::successors(Some(reg), source).take(LONGEST_CHAIN).last().unwrap_or(reg)

@@ -7,24 +7,21 @@
 //!
 //! 1. Extensions that change nothing, by the facts of their inputs, go.
 //! 2. A producer that stands in the way of that becomes a [`Variant`], if nothing reads the bits in which they differ.
-//!    Step 1 is then repeated.
+//!    On the same terms, an extension of a phi moves to rarer edges into it. Step 1 is then repeated.
 //! 3. Extensions whose changes nobody reads go, and producers become better variants on the same terms.
 
 mod evaluate;
 mod known;
+mod producers;
 mod read;
 mod statement;
 
 use extant_bits::{Facts, low_bits};
 use extant_mir::{ControlFlow, Function, Inst, Reg, op};
-use smallvec::SmallVec;
 
 pub use statement::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
 
 use crate::journal::{Change, Journal, describe_bits, describe_operand};
-
-/// How many values may feed one extension through phis and copies, if their producers are to be changed.
-const LARGEST_WEB: usize = 16;
 
 /// An instruction that only extends or masks `source`.
 #[derive(Clone, Copy)]
@@ -37,8 +34,11 @@ struct Extension {
 #[derive(Default)]
 pub struct ExtensionRemover {
     extensions: Vec<Extension>,
-    /// Producers, and what they should become.
+    /// Producers, and their better variants.
     changes: Vec<(Inst, Variant)>,
+    steps: Vec<producers::Step>,
+    /// The steps that each serve one extension.
+    plans: Vec<std::ops::Range<usize>>,
     promises: Vec<Inst>,
     statement: Statement,
     known: known::Known,
@@ -152,72 +152,6 @@ impl ExtensionRemover {
         });
     }
 
-    /// Changes the producers that would let an extension go, and says whether there was one.
-    fn change_producers(&mut self, function: &mut Function, target: &dyn BitFacts, journal: &mut Journal) -> bool {
-        self.changes.clear();
-        for index in 0..self.extensions.len() {
-            let count = self.changes.len();
-            if self.plan_changes(function, target, self.extensions[index]).is_none() {
-                self.changes.truncate(count);
-            }
-        }
-        if self.changes.is_empty() {
-            return false;
-        }
-        self.read.solve(
-            function,
-            target,
-            &mut self.statement,
-            self.changes.iter().map(|change| function.result(change.0)),
-        );
-        self.apply_changes(function, journal)
-    }
-
-    fn plan_changes(&mut self, function: &mut Function, target: &dyn BitFacts, extension: Extension) -> Option<()> {
-        let word = function.machine.word.bits();
-        let mut web = SmallVec::<[Reg; LARGEST_WEB]>::from_slice(&[extension.source]);
-        let mut next = 0;
-        while let Some(&reg) = web.get(next) {
-            next += 1;
-            let suffices = |function: &Function, statement: &mut Statement, facts| {
-                statement.read(target, function, extension.inst);
-                statement.unchanged_bits(facts) == low_bits(word)
-            };
-            let producer = function.producer(reg).filter(|&inst| general_result(function, inst) == Some(reg))?;
-            if is_move(function, producer) {
-                for input in function.input_regs(producer) {
-                    if !web.contains(&input) {
-                        (web.len() < LARGEST_WEB).then(|| web.push(input))?;
-                    }
-                }
-            } else if !suffices(function, &mut self.statement, self.known.facts(function, reg)) {
-                let original = function[producer];
-                let variant = target.variants(function, producer).into_iter().find(|variant| {
-                    variant.apply(function, producer);
-                    let facts = known::by_producer_alone(function, target, &mut self.statement, reg);
-                    function[producer] = original;
-                    suffices(function, &mut self.statement, facts)
-                })?;
-                self.changes.push((producer, variant));
-            }
-        }
-        Some(())
-    }
-
-    /// Makes the planned changes that no reader can notice, and says whether there was one.
-    fn apply_changes(&mut self, function: &mut Function, journal: &mut Journal) -> bool {
-        self.changes
-            .retain(|&(inst, variant)| self.read.bits(function.result(inst)) & !low_bits(variant.same_bits) == 0);
-        for &(inst, variant) in &self.changes {
-            variant.apply(function, inst);
-            self.read.report_change(function, function.result(inst), low_bits(variant.same_bits), journal);
-            let name = function.machine.describe(variant.opcode).name;
-            let reason = || format!("nothing reads beyond its low {} bits, so it became {name}", variant.same_bits);
-            journal.note(function[inst].origin, Change::Converted, reason);
-        }
-        !self.changes.is_empty()
-    }
-
     fn remove_unread(
         &mut self,
         function: &mut Function,
@@ -236,7 +170,12 @@ impl ExtensionRemover {
         let subjects =
             self.extensions.iter().map(|extension| extension.inst).chain(self.changes.iter().map(|change| change.0));
         self.read.solve(function, target, &mut self.statement, subjects.map(|inst| function.result(inst)));
-        self.apply_changes(function, journal);
+        for &(inst, variant) in &self.changes {
+            if self.read.bits(function.result(inst)) & !low_bits(variant.same_bits) == 0 {
+                self.read.report_change(function, function.result(inst), low_bits(variant.same_bits), journal);
+                producers::vary(function, inst, variant, journal);
+            }
+        }
         let unknown = Facts::unknown(function.machine.word.bits());
         for &Extension { inst, source } in &self.extensions {
             let (result, origin) = (function.result(inst), function[inst].origin);

@@ -70,7 +70,11 @@ impl Chains {
                     let goes_back = flow.dominators.dominates(to, from);
                     // In a tie, a join is left for its other predecessors to fall into.
                     let share = if flow.cfg.predecessors(to).len() > 1 { 0.999 } else { 1.0 };
-                    propose(to, if goes_back { jump / 2.0 } else { (jump + chance * TAKEN) * share });
+                    // A block that is merely skipped can always come next.
+                    let is_skipped =
+                        |other: Block| flow.cfg.predecessors(other).len() == 1 && flow.cfg.successors(other) == [to];
+                    let jump_saved = if function.successors(from).any(is_skipped) { 0.0 } else { jump };
+                    propose(to, if goes_back { jump / 2.0 } else { (jump_saved + chance * TAKEN) * share });
                 }
             }
         }

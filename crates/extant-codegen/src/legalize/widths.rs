@@ -50,6 +50,7 @@ impl Widths {
                     op::G_ZEXT | op::G_UDIV => unsigned(input(0).unsigned),
                     op::G_SEXT => signed(input(0).signed),
                     op::G_TRUNC => input(0),
+                    op::G_SHL if amount() > 0 => unsigned(input(0).unsigned + amount()),
                     op::G_LSHR => unsigned(input(0).unsigned.saturating_sub(amount())),
                     op::G_ASHR => signed(input(0).signed.saturating_sub(amount()).max(1)),
                     op::G_UREM => unsigned(input(1).unsigned),

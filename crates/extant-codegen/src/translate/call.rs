@@ -29,12 +29,9 @@ struct Outgoing {
 }
 
 impl Outgoing {
-    /// Whether an argument is the address of a copy in the caller's frame.
-    fn passes_own_copy(&self) -> bool {
-        let mut passings = self.items.iter().zip(&self.arguments.passings);
-        passings.any(|(item, passing)| {
-            passing.cut == Cut::Indirect || (item.by_value.is_some() && passing.cut != Cut::Memory)
-        })
+    /// Whether an argument is passed as the address of a copy in the caller's frame.
+    fn has_indirect_argument(&self) -> bool {
+        self.arguments.passings.iter().any(|passing| passing.cut == Cut::Indirect)
     }
 }
 
@@ -256,7 +253,7 @@ impl Lowering<'_> {
             && self.interface.handed_back.is_none_or(|own| own.as_reg() == result_address)
             && self.has_room_for(call)
             && call.items.iter().all(|item| item.by_value.is_none())
-            && !call.passes_own_copy()
+            && !call.has_indirect_argument()
             && self.target.call_clobbers(call.signature) & !self.target.call_clobbers(self.own_signature()) == 0
             && self.ir.function_attrs().string("disable-tail-calls") != Some(b"true")
     }
@@ -295,7 +292,7 @@ impl Lowering<'_> {
         if !self.has_room_for(&call) {
             return self.reject("a `musttail` call with more stack arguments than its caller");
         }
-        if call.passes_own_copy() {
+        if call.has_indirect_argument() {
             return self.reject("a `musttail` call with an argument that is passed by its address");
         }
         // A `byval` argument may lie where another is about to go, so each is first moved out of the way.
@@ -305,6 +302,15 @@ impl Lowering<'_> {
                 self.copy_object(copy, *value, bytes, item.align_log2.min(self.target.stack_align_log2()));
                 *value = copy;
             }
+        }
+        // Where its address is passed, it takes the place of the function's own, which outlives the frame.
+        for (index, (item, passing)) in call.items.iter().zip(&call.arguments.passings).enumerate() {
+            let Some(bytes) = item.by_value.filter(|_| passing.cut != Cut::Memory) else { continue };
+            let Some(&(own, _)) = self.interface.received.get(index).filter(|own| own.1 == Some(bytes)) else {
+                return self.reject("a `musttail` call whose `byval` arguments differ from its caller's");
+            };
+            self.copy_object(own, call.values[index], bytes, item.align_log2.min(self.target.stack_align_log2()));
+            call.values[index] = own;
         }
         let unnamed = if call.signature.is_variadic { self.interface.spare.clone() } else { Vec::new() };
         if let Some((_, count)) = &mut call.arguments.vector_count {

@@ -25,6 +25,8 @@ pub(super) struct Interface {
     pub unchanging_loads: Vec<Inst>,
     /// The registers that may hold unnamed arguments, for a `musttail` call to pass on.
     pub spare: Vec<Operand>,
+    /// If there is a `byval` parameter: each value that came in, and how many bytes it points to if it is one.
+    pub received: Vec<(Reg, Option<u64>)>,
     va_list: VaList,
 }
 
@@ -116,6 +118,9 @@ impl Lowering<'_> {
         self.interface.handed_back = result_address
             .zip(self.target.result_address_register())
             .map(|(reg, register)| Operand::fixed(reg, register));
+        if items.iter().any(|item| item.by_value.is_some()) {
+            self.interface.received = values.iter().zip(&items).map(|(&value, item)| (value, item.by_value)).collect();
+        }
         let (hidden, values) = values.split_at(usize::from(returned.is_none()));
         self.interface.result_address = hidden.first().copied();
         self.interface.returned = returned.unwrap_or_default();

@@ -8,7 +8,7 @@ use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
 
 pub use self::slots::{add_constant, transfer};
 use crate::RiscV;
-use crate::constants::steps;
+use crate::constants::{shift_for_mask, steps};
 use crate::registers::{OTHER_LINK, RA, SCRATCH, SP, is_general};
 use crate::table::*;
 
@@ -33,6 +33,7 @@ impl RiscV {
             }
             GET_SP => _ = b.emit(MV, operand(b, 0), SP),
             SET_SP => _ = b.emit(MV, SP, operand(b, 0)),
+            CONSTANT if mask_by_shifts(b, inst).is_some() => {}
             CONSTANT | LONG_CONSTANT => constant(b, operand(b, 0).phys(), operand(b, 1).imm()),
             FLOAT_CONSTANT => {
                 constant(b, SCRATCH, operand(b, 1).imm());
@@ -62,6 +63,19 @@ fn unhinted(b: &mut Builder, destination: Operand) -> Operand {
     }
     b.emit(MV, SCRATCH, destination);
     SCRATCH.into()
+}
+
+/// Where the allocator makes a mask afresh for one `and`, turns that into shifts, which need no mask.
+fn mask_by_shifts(b: &mut Builder, constant: Inst) -> Option<()> {
+    const NEAR: usize = 12;
+    let (mask, amount) = (b.results(constant)[0], shift_for_mask(b.inputs(constant)[0].imm())?);
+    let following = std::iter::successors(b.next(constant), |&inst| b.next(inst)).take(NEAR);
+    let mut mentions = following.filter(|&inst| b.operands(inst).contains(&mask));
+    let and = mentions.next().filter(|&inst| b[inst].opcode() == AND && b.inputs(inst)[1] == mask)?;
+    let source = Some(b.inputs(and)[0]).filter(|&source| source != mask)?;
+    let is_overwritten =
+        b.results(and)[0] == mask || mentions.next().is_some_and(|inst| !b.inputs(inst).contains(&mask));
+    is_overwritten.then(|| b.rewrite(and, SHIFTS, &[source, amount.into(), amount.into()]))
 }
 
 /// Copies a register or a small constant.

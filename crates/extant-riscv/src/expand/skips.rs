@@ -39,7 +39,7 @@ impl RiscV {
         let seen = if is_masked { in_scratch(b, AND, b.operands(inst)[4]) } else { old };
         let exit = b.emit(BNE, (), (seen, expected, 0));
         let stored = if is_masked { in_scratch(b, XOR, new) } else { new };
-        b.emit_shaped(SC, shape, SCRATCH, (address, stored, i64::from(ordering.releases())));
+        b.emit_shaped(SC, shape, SCRATCH, (stored, address, i64::from(ordering.releases())));
         let back = -self.distance(b, start, inst);
         b.emit(BNE, (), (SCRATCH, ZERO, back));
         let out = self.distance(b, exit, inst);

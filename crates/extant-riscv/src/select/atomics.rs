@@ -77,7 +77,7 @@ pub fn read_modify_write(s: &mut Selector, inst: Inst) {
     };
     if s[inst].access.bytes >= 4 {
         let operand = or_zero(s, operand);
-        return access(s, inst, opcode, old, (address, operand, order));
+        return access(s, inst, opcode, old, (operand, address, order));
     }
     let part = Part::accessed_by(s, inst);
     let mut placed = part.placed(s, operand);
@@ -85,7 +85,7 @@ pub fn read_modify_write(s: &mut Selector, inst: Inst) {
         let rest = value(s, XORI, Ty::I32, (part.mask, -1));
         placed = value(s, OR, Ty::I32, (placed, rest));
     }
-    part.access(s, inst, opcode, (part.word, placed, order));
+    part.access(s, inst, opcode, (placed, part.word, order));
 }
 
 pub fn compare_exchange(s: &mut Selector, inst: Inst) {

@@ -27,26 +27,25 @@ impl RiscV {
     /// Selects `inst` as an extension or a pair of shifts, if that is no worse than the steps one by one.
     pub(super) fn select_field(&self, s: &mut Selector, inst: Inst) -> bool {
         let (result, opcode) = (s.result(inst), s[inst].opcode());
-        let bits = s.ty(result).bits();
+        let (bits, is_hot) = (s.ty(result).bits(), is_repeated(s, inst));
+        let mask_of = |field: BitField| (u64::MAX >> (64 - field.width) << field.to) as i64;
+        let reaches_top = |field: BitField| matches!(field.from + field.width, 32 | 64) && field.from > 0;
         // A mask is one instruction, once its constant is in a register.
-        let has_cheap_mask =
-            opcode == op::G_AND && (is_repeated(s, inst) || s.constant(s.input(inst, 1)).is_some_and(is_immediate));
-        let own_source = s.input(inst, 0);
-        let fits = |field: BitField| {
-            let BitField { from, width, to, is_signed, source } = field;
-            let reaches_top = matches!(from + width, 32 | 64) && from > 0;
-            match () {
-                () if to == 0 && (reaches_top || self.extension(width, is_signed).is_some() && from == 0) => true,
-                () if has_cheap_mask && (source == own_source || to > 0 || width <= WIDEST_MASK) => {
-                    from == 0 && to == 0 && width == 32
-                }
-                () if to == 0 => true,
-                () => from == 0 || (reaches_top && opcode == op::G_AND),
-            }
+        let is_maskable = |field: BitField| !field.is_signed && (is_hot || is_immediate(mask_of(field)));
+        let fits = |field: BitField| match field {
+            BitField { from: 0, to: 0, .. } => true,
+            BitField { to: 0, .. } => reaches_top(field) || !is_maskable(field) || field.width > WIDEST_MASK,
+            _ if opcode == op::G_AND => !is_maskable(field) && (field.from == 0 || reaches_top(field)),
+            _ => field.from == 0 || (field.from > field.to && is_maskable(field) && !reaches_top(field)),
         };
         let Some(field) = s.bit_field(inst, fits) else { return false };
         if field.to == 0 {
             self.extract(s, result, field);
+            return true;
+        }
+        if field.from > 0 && !reaches_top(field) {
+            let lowered = value(s, SRLI, Ty::I64, (field.source, i64::from(field.from - field.to)));
+            keep_bits(s, result, lowered, mask_of(field));
             return true;
         }
         let mut low = field.source;
@@ -82,15 +81,27 @@ impl RiscV {
         let is_condition = [op::G_ICMP, op::G_FCMP].into_iter().any(|opcode| s.produced_by(source, opcode).is_some());
         match self.extension(width, is_signed).filter(|_| from == 0) {
             _ if from == 0 && width >= s.ty(result).bits() => _ = s.emit(op::COPY, result, source),
-            Some(ANDI) => emit(s, ANDI, result, (source, (1 << width) - 1)),
+            Some(ANDI) => keep_bits(s, result, source, (1 << width) - 1),
             Some(opcode) => emit(s, opcode, result, source),
             None if top == 1 && is_condition => _ = s.emit_shaped(NEG, Shape::S32, result, source),
+            // This becomes shifts after all, unless the mask is shared or leaves a loop.
+            None if from == 0 && !is_signed && s.settings.optimize => {
+                keep_bits(s, result, source, (u64::MAX >> (64 - width)) as i64)
+            }
             None => {
                 let amounts = (source, i64::from(64 - top), i64::from(64 - width));
                 emit(s, if is_signed { SIGNED_SHIFTS } else { SHIFTS }, result, amounts);
             }
         }
     }
+}
+
+fn keep_bits(s: &mut Selector, result: Reg, source: Reg, mask: i64) {
+    if is_immediate(mask) {
+        return emit(s, ANDI, result, (source, mask));
+    }
+    let mask = s.add_constant(Ty::I64, mask);
+    emit(s, AND, result, (source, mask));
 }
 
 /// A shift or a rotation, in its forms for a register and for a constant.

@@ -55,11 +55,23 @@ fn comparison(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Test {
             return Test { pred, sides: [shifted.into(), ZERO.into()], sources: [None; 2] };
         }
     }
+    if let (Some(a), Some(b), false) = (loaded_with_zeros(s, a), loaded_with_zeros(s, b), pred.is_signed()) {
+        return Test { pred, sides: [or_zero(s, a), or_zero(s, b)], sources: [None; 2] };
+    }
     let sides = [a, b].map(|side| {
         let whole = sign_extended(s, side);
         or_zero(s, whole)
     });
     Test { pred, sides, sources: [Some(a), Some(b)] }
+}
+
+/// The zero extension of the word `reg`, if it is a small constant or the low half of an `lwu`.
+fn loaded_with_zeros(s: &Selector, reg: Reg) -> Option<Reg> {
+    let Some(trunc) = s.produced_by(reg, op::G_TRUNC) else {
+        return s.constant(reg).is_some_and(|constant| constant >= 0).then_some(reg);
+    };
+    Some(s.input(trunc, 0))
+        .filter(|&whole| s.produced_by(whole, op::G_ZEXTLOAD).is_some_and(|load| s[load].access.bytes == 4))
 }
 
 /// If `masked` is a value under a mask too wide for `andi`: a shift of it that can be compared with zero instead.

@@ -66,6 +66,14 @@ impl Walk<'_> {
             && self.emit.ty(self.emit.operands(inst)[0].reg()).is_scalar_int()
     }
 
+    /// The low `bits` of `value` and the rest, if it was put together from those, as by a load in pieces.
+    fn halves(&self, value: Reg, bits: u32) -> Option<(Reg, Reg)> {
+        let whole = self.emit.produced_by(value, op::G_OR)?;
+        let (low, shift) = (self.emit.input(whole, 0), self.emit.produced_by(self.emit.input(whole, 1), op::G_SHL)?);
+        let is_split_there = self.emit.constant(self.emit.input(shift, 1)) == Some(bits.into());
+        (is_split_there && self.is_extended(low, bits, op::G_ZEXT)).then(|| (low, self.emit.input(shift, 0)))
+    }
+
     /// Moves a float as an integer, and an integer in two pieces.
     pub(super) fn lower_access(&mut self, inst: Inst) -> Visit {
         let (opcode, access) = (self.emit[inst].opcode(), self.emit[inst].access);
@@ -87,8 +95,10 @@ impl Walk<'_> {
         let middle = access.bytes.next_power_of_two() / 2;
         let (low_piece, high_piece) = (access.piece(0, middle), access.piece(middle, access.bytes - middle));
         if opcode == op::G_STORE {
-            self.emit.store(value, address, low_piece);
-            let (high, address) = (self.emit.lshr(value, middle * 8), self.emit.offset(address, middle.into()));
+            let (low, high) =
+                self.halves(value, middle * 8).unwrap_or_else(|| (value, self.emit.lshr(value, middle * 8)));
+            self.emit.store(low, address, low_piece);
+            let address = self.emit.offset(address, middle.into());
             self.emit.store(high, address, high_piece);
             return self.replace(inst, &[]);
         }
