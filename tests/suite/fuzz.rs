@@ -13,7 +13,15 @@ pub fn trials() -> Vec<Trial> {
     pairs
         .map(|(target, (name, campaign, count))| {
             let (seeds, level) = (1..=count, vec![0, 2]);
-            let fuzz = Fuzz { campaign, seeds, target: vec![target.into()], level, reduce: false, still_fails: None };
+            let fuzz = Fuzz {
+                campaign,
+                seeds,
+                target: vec![target.into()],
+                level,
+                mattr: None,
+                reduce: false,
+                still_fails: None,
+            };
             trial(format!("fuzz/{name}/{target}"), move |folder| fuzz.run(folder))
         })
         .collect()

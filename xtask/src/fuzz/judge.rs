@@ -29,13 +29,20 @@ pub struct Judge<'a> {
     campaign: Campaign,
     pub target: &'static Target,
     levels: &'a [u8],
+    features: Option<&'a str>,
     pub folder: &'a Path,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(campaign: Campaign, target: &'static Target, levels: &'a [u8], folder: &'a Path) -> Result<Judge<'a>> {
+    pub fn new(
+        campaign: Campaign,
+        target: &'static Target,
+        levels: &'a [u8],
+        features: Option<&'a str>,
+        folder: &'a Path,
+    ) -> Result<Judge<'a>> {
         fs::create_dir_all(folder)?;
-        let judge = Judge { campaign, target, levels, folder };
+        let judge = Judge { campaign, target, levels, features, folder };
         for target in [target, x86_64()].into_iter().filter(|_| campaign == Campaign::Generated) {
             let sizes = [format!("-DINPUT_BYTES={INPUT_BYTES}"), format!("-DOUTPUT_BYTES={OUTPUT_BYTES}")];
             let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/driver.c");
@@ -52,7 +59,9 @@ impl<'a> Judge<'a> {
         let mut objects = Vec::new();
         for &level in self.levels {
             let object = self.folder.join(format!("extant-O{level}.o"));
-            match compile(&mut self.target.extant_llc(), level, module, &object).map_err(|error| format!("{error:#}")) {
+            let mut extant = self.target.extant_llc();
+            extant.args(self.features.map(|features| format!("-mattr={features}")));
+            match compile(&mut extant, level, module, &object).map_err(|error| format!("{error:#}")) {
                 Err(why) if self.campaign != Campaign::Stress || !is_clean_refusal(&why) => {
                     return Verdict::Fails { level, why };
                 }

@@ -45,6 +45,9 @@ pub struct Fuzz {
     /// extant's optimisation levels
     #[arg(long, value_delimiter = ',', default_value = "0,2")]
     pub level: Vec<u8>,
+    /// More CPU features for extant, such as +zba,+zbb
+    #[arg(long)]
+    pub mattr: Option<String>,
     /// Shrink each failing module with llvm-reduce
     #[arg(long)]
     pub reduce: bool,
@@ -100,7 +103,7 @@ impl Fuzz {
         let mut faults = Vec::new();
         for target in chosen {
             let folder = folder.join(format!("{}-{}", self.campaign.name(), target.name));
-            let judge = Judge::new(self.campaign, target, &self.level, &folder)?;
+            let judge = Judge::new(self.campaign, target, &self.level, self.mattr.as_deref(), &folder)?;
             if let Some(module) = &self.still_fails {
                 ensure!(matches!(judge.judge(module), Verdict::Fails { .. }), "it does not fail");
             } else {
@@ -141,7 +144,9 @@ impl Fuzz {
     fn report(&self, judge: &Judge, module: &Path, seed: u64, level: u8, why: &str) -> Result<String> {
         let kept = judge.folder.join(format!("seed-{seed}.ll"));
         fs::copy(module, &kept)?;
-        let arguments = format!("fuzz {} --target {} --level {level}", self.campaign.name(), judge.target.name);
+        let features = self.mattr.as_ref().map_or(String::new(), |features| format!(" --mattr {features}"));
+        let arguments =
+            format!("fuzz {} --target {} --level {level}{features}", self.campaign.name(), judge.target.name);
         if self.reduce {
             let test_arguments = arguments.split(' ').chain(["--still-fails"]).map(|word| format!("--test-arg={word}"));
             let mut reducer = llvm("llvm-reduce");

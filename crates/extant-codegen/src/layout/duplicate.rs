@@ -55,6 +55,8 @@ fn is_worth_copying(
             _ => 0,
         },
     };
+    // Outside loops the jump is too rare to be worth a whole test.
+    let room = if frequency <= 1.0 && two_edges(function, branch, target).is_some() { room.min(2) } else { room };
     let can_copy = |inst: Inst| {
         !function[inst].has(Properties::CALL | Properties::ENTRY) && function[inst].opcode() != op::INLINE_ASM
     };

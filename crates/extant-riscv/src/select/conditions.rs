@@ -1,6 +1,6 @@
 //! Comparisons, and the branches and selects that make them by themselves. All compare whole registers.
 
-use extant_codegen::select::{Selector, run_of_ones};
+use extant_codegen::select::{BitField, Selector, run_of_ones};
 use extant_mir::{Inst, Opcode, Operand, Pred, Reg, Ty, op};
 
 use super::{define, emit, is_repeated, or_zero, sign_extended};
@@ -54,6 +54,14 @@ fn comparison(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Test {
         if let Some((pred, shifted)) = shifted_for_test(s, pred, a) {
             return Test { pred, sides: [shifted.into(), ZERO.into()], sources: [None; 2] };
         }
+    }
+    // Raised to the top, a signed field compares with zero as it would extended.
+    let is_narrow_and_signed =
+        |field: BitField| field.is_signed && (field.from, field.to) == (0, 0) && field.width < 32;
+    if let Some(field) = s.field_in(a, is_narrow_and_signed).filter(|_| s.constant(b) == Some(0) && s.sole(a).is_some())
+    {
+        let raised = super::value(s, SLLI, Ty::I64, (field.source, i64::from(64 - field.width)));
+        return Test { pred, sides: [raised.into(), ZERO.into()], sources: [None; 2] };
     }
     if let (Some(a), Some(b), false) = (loaded_with_zeros(s, a), loaded_with_zeros(s, b), pred.is_signed()) {
         return Test { pred, sides: [or_zero(s, a), or_zero(s, b)], sources: [None; 2] };

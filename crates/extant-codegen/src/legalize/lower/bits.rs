@@ -1,6 +1,6 @@
 //! Rotations, counts and permutations of bits, in terms of shifts and masks.
 
-use extant_mir::{Opcode, Pred, Reg, Ty, op};
+use extant_mir::{Access, Leaf, Opcode, Pred, Reg, Ty, op};
 
 use crate::legalize::Emitter;
 
@@ -83,13 +83,54 @@ fn funnel_right_by(emit: &mut Emitter, high: Reg, low: Reg, right: u32) -> Reg {
     emit.or(high, low)
 }
 
-/// Copies the highest set bit into all below it, and counts the zeros that remain.
-pub(super) fn leading_zeros(emit: &mut Emitter, a: Reg) -> Reg {
+/// `a` with its highest set bit copied into all below it.
+fn smear(emit: &mut Emitter, a: Reg) -> Reg {
     let steps = emit.ty(a).bits().next_power_of_two().ilog2();
-    let smeared = (0..steps).fold(a, |a, step| {
+    (0..steps).fold(a, |a, step| {
         let shifted = emit.lshr(a, 1 << step);
         emit.or(a, shifted)
-    });
+    })
+}
+
+/// Whether the machine can multiply a `ty`, but count none of its bits.
+pub(super) fn counts_by_table(emit: &Emitter, ty: Ty) -> bool {
+    let counts = [op::G_CTLZ, op::G_CTTZ, op::G_CTPOP].into_iter().any(|opcode| emit.has(opcode, ty));
+    matches!(ty, Ty::I32 | Ty::I64) && emit.has(op::G_MUL, ty) && !counts
+}
+
+/// `G_CTLZ` or `G_CTTZ`. Multiplying by a de Bruijn sequence gives each possible run of ones its own top bits.
+pub(super) fn zeros_by_table(emit: &mut Emitter, opcode: Opcode, a: Reg, may_be_zero: bool) -> Reg {
+    let (ty, word) = (emit.ty(a), emit.machine.word);
+    let (width, is_leading) = (ty.bits(), opcode == op::G_CTLZ);
+    let sequence: u64 = if width == 32 { 0x07c4_acdd } else { 0x03f7_9d71_b4cb_0a89 };
+    let dropped = width - width.ilog2();
+    let mut table = vec![0; width as usize];
+    for bit in 0..width {
+        let product = ty.unsigned((u64::MAX >> (63 - bit)).wrapping_mul(sequence) as i64);
+        table[(product >> dropped) as usize] = (if is_leading { width - 1 - bit } else { bit }) as u8;
+    }
+    let run = if is_leading {
+        smear(emit, a)
+    } else {
+        let less = emit.binary_with(op::G_ADD, a, -1);
+        emit.xor(a, less)
+    };
+    let product = emit.binary_with(op::G_MUL, run, sequence as i64);
+    let (index, symbol) = (emit.lshr(product, dropped), emit.pool_constant(&table));
+    let (start, index) = (emit.add_leaf(word, Leaf::Symbol(symbol, 0)), emit.zext(word, index));
+    let address = emit.add(index, start);
+    let count = emit.load(op::G_ZEXTLOAD, ty, address, Access::plain(1, 0));
+    if !may_be_zero {
+        return count;
+    }
+    // Zero finds the entry of `width - 1`, either way.
+    let is_zero = emit.icmp_with(Pred::Eq, a, 0);
+    let one_more = emit.zext(ty, is_zero);
+    emit.add(count, one_more)
+}
+
+pub(super) fn leading_zeros(emit: &mut Emitter, a: Reg) -> Reg {
+    let smeared = smear(emit, a);
     let zeros = emit.not(smeared);
     emit.unary(op::G_CTPOP, zeros)
 }

@@ -8,7 +8,7 @@ mod bits;
 mod convert;
 mod float;
 
-use extant_mir::{Inst, op};
+use extant_mir::{Flags, Inst, op};
 use smallvec::smallvec;
 
 pub(super) use self::bits::funnel_shift;
@@ -40,6 +40,10 @@ pub fn lower(emit: &mut Emitter, inst: Inst) -> Option<Results> {
 
         op::G_ROTL | op::G_ROTR => bits::rotate(emit, opcode, a, b),
         op::G_FSHL | op::G_FSHR => bits::funnel_shift(emit, opcode, a, b, c),
+        op::G_CTLZ | op::G_CTTZ if bits::counts_by_table(emit, ty) => {
+            let may_be_zero = !emit[inst].flags.contains(Flags::ZERO_IS_POISON);
+            bits::zeros_by_table(emit, opcode, a, may_be_zero)
+        }
         op::G_CTLZ => bits::leading_zeros(emit, a),
         op::G_CTTZ => bits::trailing_zeros(emit, a),
         op::G_CTPOP if bits::is_machine_width(ty) => bits::population(emit, a),
