@@ -13,24 +13,29 @@ use crate::tools::{Assembler, Target, llvm, run, trial};
 
 pub fn trials() -> Vec<Trial> {
     let compare = |program: Program| {
-        trial(format!("assembly/{}", program.name), move |f| check(program.target, &program.ir("-O2", f)?, f))
+        trial(format!("assembly/{}", program.name), move |folder| {
+            let ir = program.ir("-O2", folder)?;
+            Assembler::BOTH.into_iter().try_for_each(|assembler| check(program.target, &ir, assembler, folder))
+        })
     };
     Program::all().into_iter().map(compare).collect()
 }
 
-fn check(target: &Target, ir: &Path, folder: &Path) -> Result<()> {
+fn check(target: &Target, ir: &Path, assembler: Assembler, folder: &Path) -> Result<()> {
     let (object, text) = (folder.join("direct.o"), folder.join("code.s"));
+    // GNU `as` may not compress a RISC-V branch that only just reaches.
+    let features = matches!((target.name, assembler), ("riscv64", Assembler::Gnu)).then_some("-mattr=-c");
     for (file_type, output) in [("-filetype=obj", &object), ("-filetype=asm", &text)] {
-        run(target.extant_llc().args(["-relocation-model=pic", file_type, "-o"]).args([output, ir]))?;
+        run(target.extant_llc().args(features).args(["-relocation-model=pic", file_type, "-o"]).args([output, ir]))?;
     }
     let symbols = run(llvm("llvm-nm").args(["--extern-only", "--just-symbol-name"]).arg(&object))?;
-    let expected = (image(&object, &symbols)?, unwind_rows(&object)?);
-    for assembler in Assembler::BOTH {
-        let assembled = folder.join(format!("{assembler:?}.o"));
-        run(target.assembler(assembler).arg(&text).arg("-o").arg(&assembled))?;
-        ensure!(image(&assembled, &symbols)? == expected.0, "{assembler:?} makes other code or data in {folder:?}");
-        ensure!(unwind_rows(&assembled)? == expected.1, "{assembler:?} makes other unwind tables in {folder:?}");
-    }
+    let assembled = folder.join(format!("{assembler:?}.o"));
+    run(target.assembler(assembler).arg(&text).arg("-o").arg(&assembled))?;
+    ensure!(
+        image(&assembled, &symbols)? == image(&object, &symbols)?,
+        "{assembler:?} makes other code or data in {folder:?}"
+    );
+    ensure!(unwind_rows(&assembled)? == unwind_rows(&object)?, "{assembler:?} makes other unwind tables in {folder:?}");
     Ok(())
 }
 
@@ -41,9 +46,9 @@ fn image(object: &Path, symbols: &str) -> Result<Vec<u8>> {
         [".text", ".rodata", ".gcc_except_table", ".data", ".bss"].map(|n| format!("{n} : {{ *(SORT({n}*)) }}"));
     fs::write(&script, format!("SECTIONS {{ {} /DISCARD/ : {{ *(.eh_frame) }} }}", outputs.join(" ")))?;
     let mut link = llvm("ld.lld");
-    link.args(["--oformat=binary", "--no-relax", "--entry=0", "--unresolved-symbols=ignore-all", "--script"])
-        .arg(script);
+    link.args(["--no-relax", "--entry=0", "--unresolved-symbols=ignore-all", "--script"]).arg(script);
     run(link.args(symbols.lines().flat_map(|name| ["-u", name])).arg(object).arg("-o").arg(&image))?;
+    run(llvm("llvm-objcopy").args(["-O", "binary"]).arg(&image))?;
     Ok(fs::read(image)?)
 }
 

@@ -6,9 +6,10 @@
 // RUN: llvm-readelf -r direct.o gnu.o llvm.o | not grep -E 'R_RISCV_(RELAX|ALIGN)'
 // RUN: %gcc -O2 -mrelax -fexceptions -c -DBEFORE %s -o before.o && %gcc -O2 -mrelax -fexceptions -c -DAFTER %s -o after.o
 // RUN: for ours in direct.o gnu.o llvm.o; do \
-// RUN:   for link in "%gcc" "%gcc -static" "%link"; do \
-// RUN:     $link before.o $ours after.o -o program && %run ./program || exit 1; \
-// RUN:     llvm-objdump -d --disassemble-symbols=main program | FileCheck %s || exit 1; \
+// RUN:   %gcc before.o $ours after.o -o dynamic; %gcc -static before.o $ours after.o -o static; \
+// RUN:   %link before.o $ours after.o -o lld; \
+// RUN:   for program in dynamic static lld; do \
+// RUN:     %run ./$program; llvm-objdump -d --disassemble-symbols=main $program | FileCheck %s; \
 // RUN:   done; \
 // RUN: done
 

@@ -211,12 +211,19 @@ impl Rewriter<'_> {
     }
 
     fn assume_edge(&mut self, from: Block, to: Block, depth: u32) -> Option<()> {
-        let (pred, a, b) = comparison_on_edge(self.function, from, to)?;
+        let (pred, compare) = comparison_on_edge(self.function, from, to)?;
+        let (a, b) = (self.function.input(compare, 1), self.function.input(compare, 2));
+        // A branch on poison is undefined, so the promise holds on both edges.
+        let has_same_signs = self.function[compare].flags.contains(Flags::SAMESIGN);
         for (reg, pred, bound) in [(a, pred, b), (b, pred.swapped(), a)] {
             let (old, bound) = (self.facts(reg), self.facts(bound));
             if self.function.leaf(reg).is_none() && !(bound.is_unknown() && old.is_unknown()) {
                 self.tables.known.saved.push((depth, reg, old));
-                self.tables.known.set(reg, old.assuming(predicate(pred)?, bound));
+                let signed = match has_same_signs && bound.is_non_negative() {
+                    true => old.assuming(Predicate::Sge, Facts::constant(old.width(), 0)),
+                    false => old,
+                };
+                self.tables.known.set(reg, signed.assuming(predicate(pred)?, bound));
             }
         }
         Some(())
@@ -290,12 +297,12 @@ impl Known {
     }
 }
 
-/// The comparison that holds where control goes from one block to the other.
-pub fn comparison_on_edge(function: &Function, from: Block, to: Block) -> Option<(Pred, Reg, Reg)> {
+/// The comparison that decides whether control goes from one block to the other, and what then holds of its sides.
+pub fn comparison_on_edge(function: &Function, from: Block, to: Block) -> Option<(Pred, Inst)> {
     let branch = Some(function.terminator(from)).filter(|&inst| function[inst].opcode() == op::G_BRCOND)?;
     let compare = function.produced_by(function.input(branch, 0), op::G_ICMP)?;
     let [taken, other] = [1, 2].map(|index| function.inputs(branch)[index].block() == to);
     let pred = function.inputs(compare)[0].pred();
     let pred = (taken != other).then_some(if taken { pred } else { pred.inverse() })?;
-    Some((pred, function.input(compare, 1), function.input(compare, 2)))
+    Some((pred, compare))
 }

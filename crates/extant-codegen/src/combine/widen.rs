@@ -274,9 +274,10 @@ fn follows_sign_test(rewriter: &Rewriter, extension: Inst) -> bool {
     let (source, block) = (function.input(extension, 0), function.block_of(extension));
     let excludes_negatives = |to: Block| {
         let &[from] = flow.cfg.predecessors(to) else { return None };
-        let (pred, a, b) = comparison_on_edge(function, from, to)?;
-        let bound = function.constant(b).filter(|_| a == source)?;
-        Some(matches!((pred, bound), (Pred::Sgt, -1..) | (Pred::Sge | Pred::Ult | Pred::Ule, 0..)))
+        let (pred, compare) = comparison_on_edge(function, from, to)?;
+        let bound = function.constant(function.input(compare, 2)).filter(|_| function.input(compare, 1) == source)?;
+        let shares_sign = function[compare].flags.contains(Flags::SAMESIGN) && bound >= 0;
+        Some(shares_sign || matches!((pred, bound), (Pred::Sgt, -1..) | (Pred::Sge | Pred::Ult | Pred::Ule, 0..)))
     };
     let dominators = std::iter::successors(Some(block), |&block| flow.dominators.parent(block));
     function.use_count(source) > 1
