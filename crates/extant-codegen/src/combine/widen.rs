@@ -270,7 +270,7 @@ impl Widener {
 /// Whether `extension` is of a load, and runs only where a branch has found that not negative.
 fn follows_sign_test(rewriter: &Rewriter, extension: Inst) -> bool {
     const FARTHEST_BRANCH: usize = 4;
-    let (function, flow) = (&*rewriter.function, &*rewriter.flow);
+    let (function, flow) = (&*rewriter.function, rewriter.flow);
     let (source, block) = (function.input(extension, 0), function.block_of(extension));
     let excludes_negatives = |to: Block| {
         let &[from] = flow.cfg.predecessors(to) else { return None };
