@@ -9,7 +9,7 @@ static ALL: &[&codegen::Architecture] =
 
 /// What a triple may say after its architecture: the systems that use ELF and the System V conventions.
 const SYSTEM_WORDS: &[&str] =
-    &["", "unknown", "none", "pc", "elf", "linux", "gnu", "musl", "gnueabihf", "musleabihf", "eabihf"];
+    &["", "unknown", "none", "pc", "elf", "linux", "gnu", "musl", "gnueabihf", "gnueabi", "eabi", "musleabihf", "eabihf"];
 
 /// An architecture that extant compiles for.
 #[derive(Clone, Copy, Debug)]

@@ -37,7 +37,9 @@ impl Abi for Arm {
             let is_first = rest_of_run == 0;
             let run = item.run.filter(|_| role != Role::Results).map_or(1, |run| run.length);
             rest_of_run = if is_first { run - 1 } else { rest_of_run - 1 };
-            let is_doubleword = item.align_log2 >= 3 && role != Role::Results;
+            // Each member of an aggregate has its own alignment, and LLVM overlooks that of `fp128`.
+            let is_wide = item.ty.bytes() > 4 && item.ty.element() != Ty::F128 && (item.ty.bits() > 32 || cut == Cut::Bits);
+            let is_doubleword = role != Role::Results && if item.by_value.is_some() { item.align_log2 >= 3 } else { is_wide };
             if let Some(bytes) = item.by_value {
                 pieces = assigner.by_value(bytes, is_doubleword);
             } else if ty == Ty::I32 {
@@ -71,7 +73,7 @@ impl Arm {
             Ty::F64 if !is_base => (Ty::F64, 1),
             _ => (Ty::I32, ty.bits().div_ceil(32)),
         };
-        match Some(ty).filter(|ty| ty.is_vector()).map(|ty| vector_register(ty).filter(|_| ty.element() != Ty::F16)) {
+        match Some(ty).filter(|ty| ty.is_vector()).map(|ty| vector_register(ty).filter(|_| ty.element() != Ty::F16 && ty.lanes() > 1)) {
             None => (Cut::Bits, scalar, count),
             Some(Some(register)) if self.has(Features::NEON) && !is_base => {
                 (Cut::Vectors, register, ty.lanes().div_ceil(register.lanes()))

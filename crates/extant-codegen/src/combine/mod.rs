@@ -21,7 +21,7 @@ mod rewriter;
 mod simplify;
 mod widen;
 
-use extant_mir::{ControlFlow, EntityRef, Function, Reg, Ty};
+use extant_mir::{ControlFlow, Function, Ty};
 
 pub(crate) use self::known::facts_near;
 use crate::journal::Journal;
@@ -108,17 +108,9 @@ impl Combiner {
         if phase == Phase::AfterLegalization {
             freeze::remove_all(&mut rewriter);
         }
-        // What fits a register loses nothing by waiting until after legalization.
-        if phase == Phase::AfterLegalization || has_values_to_split(rewriter.function) {
-            demand::run(&mut rewriter);
-        }
+        demand::run(&mut rewriter);
         if rewriter.has_lost_edges {
             branches::remove_unreachable_code(function, flow);
         }
     }
-}
-
-fn has_values_to_split(function: &Function) -> bool {
-    let is_split = |ty: Ty| ty.is_vector() || (ty.is_scalar_int() && ty.bits() > function.machine.word.bits());
-    (0..function.reg_count()).any(|index| is_split(function.ty(Reg::new(index))))
 }
