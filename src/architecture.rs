@@ -8,8 +8,21 @@ static ALL: &[&codegen::Architecture] =
     &[&extant_aarch64::ARCHITECTURE, &extant_arm::ARCHITECTURE, &extant_riscv::ARCHITECTURE, &extant_x86::ARCHITECTURE];
 
 /// What a triple may say after its architecture: the systems that use ELF and the System V conventions.
-const SYSTEM_WORDS: &[&str] =
-    &["", "unknown", "none", "pc", "elf", "linux", "gnu", "musl", "gnueabihf", "gnueabi", "eabi", "musleabihf", "eabihf"];
+const SYSTEM_WORDS: &[&str] = &[
+    "",
+    "unknown",
+    "none",
+    "pc",
+    "elf",
+    "linux",
+    "gnu",
+    "musl",
+    "gnueabihf",
+    "gnueabi",
+    "eabi",
+    "musleabihf",
+    "eabihf",
+];
 
 /// An architecture that extant compiles for.
 #[derive(Clone, Copy, Debug)]

@@ -38,14 +38,17 @@ impl Abi for Arm {
             let run = item.run.filter(|_| role != Role::Results).map_or(1, |run| run.length);
             rest_of_run = if is_first { run - 1 } else { rest_of_run - 1 };
             // Each member of an aggregate has its own alignment, and LLVM overlooks that of `fp128`.
-            let is_wide = item.ty.bytes() > 4 && item.ty.element() != Ty::F128 && (item.ty.bits() > 32 || cut == Cut::Bits);
-            let is_doubleword = role != Role::Results && if item.by_value.is_some() { item.align_log2 >= 3 } else { is_wide };
+            let is_wide = item.ty.bytes() > 4 && item.ty != Ty::F128;
+            let is_doubleword =
+                role != Role::Results && if item.by_value.is_some() { item.align_log2 >= 3 } else { is_wide };
             if let Some(bytes) = item.by_value {
                 pieces = assigner.by_value(bytes, is_doubleword);
             } else if ty == Ty::I32 {
                 assigner.general(pieces, is_first.then_some((run * pieces, is_doubleword)));
             } else {
-                assigner.floats(ty, pieces, if is_first { run } else { 0 });
+                // The lanes of a vector of a register's size stay together too.
+                let is_whole = run > 1 || matches!(item.ty.total_bits(), 64 | 128);
+                assigner.floats(ty, pieces, if is_first && is_whole { run * pieces } else { 0 });
             }
             let cut = if item.by_value.is_some() { Cut::Memory } else { cut };
             assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces, extension, is_trusted: !is_bool });
@@ -73,7 +76,10 @@ impl Arm {
             Ty::F64 if !is_base => (Ty::F64, 1),
             _ => (Ty::I32, ty.bits().div_ceil(32)),
         };
-        match Some(ty).filter(|ty| ty.is_vector()).map(|ty| vector_register(ty).filter(|_| ty.element() != Ty::F16 && ty.lanes() > 1)) {
+        match Some(ty)
+            .filter(|ty| ty.is_vector())
+            .map(|ty| vector_register(ty).filter(|_| ty.element() != Ty::F16 && ty.lanes() > 1))
+        {
             None => (Cut::Bits, scalar, count),
             Some(Some(register)) if self.has(Features::NEON) && !is_base => {
                 (Cut::Vectors, register, ty.lanes().div_ceil(register.lanes()))
@@ -81,9 +87,7 @@ impl Arm {
             Some(Some(_)) if self.has(Features::NEON) && ty.total_bits().is_multiple_of(64) => {
                 (Cut::Bits, Ty::I32, ty.total_bits() / 32)
             }
-            Some(None) if self.has(Features::NEON) && !is_base && ty.bits() == 64 && ty.lanes() == 1 => {
-                (Cut::Lanes, Ty::F64, 1)
-            }
+            Some(None) if self.has(Features::NEON) && !is_base && ty.bits() == 64 => (Cut::Lanes, Ty::F64, ty.lanes()),
             Some(_) => (Cut::Lanes, scalar, count * ty.lanes()),
         }
     }
@@ -145,17 +149,17 @@ impl Assigner<'_> {
         in_registers as u32 + u32::from(words > in_registers)
     }
 
-    /// Places `count` pieces. If they start an aggregate of `members`, that takes consecutive registers or none.
-    fn floats(&mut self, ty: Ty, count: u32, members: u32) {
+    /// Places `count` pieces. If they start a group of `together`, that takes consecutive registers or none.
+    fn floats(&mut self, ty: Ty, count: u32, together: u32) {
         let width = ty.total_bits() / 32;
         let first_fit = |free: u32, singles: u32| {
             let mask = 1u32.checked_shl(singles)? - 1;
             (0..SINGLE_REGISTERS).step_by(width as usize).find(|&start| free >> start & mask == mask)
         };
-        if members > 1 {
-            let start = first_fit(self.free_singles, members * count * width);
+        if together > 1 {
+            let start = first_fit(self.free_singles, together * width);
             self.free_singles = if start.is_some() { self.free_singles } else { 0 };
-            self.run = start.map(|start| (start, members * count));
+            self.run = start.map(|start| (start, together));
         }
         for _ in 0..count {
             let start = match self.run {

@@ -74,10 +74,12 @@ fn is_unimplemented(name: &[u8], value: &[u8]) -> bool {
 pub fn check_module(module: &Module) -> Result<(), Unsupported> {
     /// The tiny and small models, which both accept the small model's code.
     const LAST_NEAR_CODE_MODEL: u64 = 1;
+    // On RISC-V the medium model only asks for addresses that are relative to the code, as all of ours are.
+    let last_code_model = LAST_NEAR_CODE_MODEL + if module.triple.starts_with("riscv") { 2 } else { 0 };
     for (name, value) in module.flags() {
         let number = module.view().md_u64(value);
         if (is_unimplemented(name, module.view().md_string(value).unwrap_or_default()) && number != Some(0))
-            || (name == b"Code Model" && number > Some(LAST_NEAR_CODE_MODEL))
+            || (name == b"Code Model" && number > Some(last_code_model))
         {
             return Err(unsupported(Origin::NONE, format_args!("the module flag \"{}\"", name.escape_ascii())));
         }
