@@ -69,7 +69,7 @@ fn common_kind(opcode: Opcode, width: u32) -> Option<Computes> {
         MOVSX8 => Computes::SExt(8),
         MOVSX16 => Computes::SExt(16),
         MOVSX32 => Computes::SExt(32),
-        LOAD | MOVD_OUT | CVTTSS2SI | CVTTSD2SI => Computes::ZLoad(width),
+        LOAD | MOVD_OUT | PEXTR | CVTTSS2SI | CVTTSD2SI => Computes::ZLoad(width),
         LOAD_ZX8 => Computes::ZLoad(8),
         LOAD_ZX16 => Computes::ZLoad(16),
         LOAD_SX8 => Computes::SLoad(8),
@@ -138,7 +138,12 @@ fn state_other(s: &mut Statement, opcode: Opcode, width: u32, inputs: &[Operand]
     match opcode {
         CONSTANT => s.plain(Computes::Move, 64, Above::Zeros),
         PEXTRW => s.plain(Computes::ZLoad(16), 32, Above::Zeros),
+        PEXTRB => s.plain(Computes::ZLoad(8), 32, Above::Zeros),
+        PMOVMSKB => s.plain(Computes::ZLoad(16), 32, Above::Zeros),
+        MOVMSK => s.plain(Computes::ZLoad(128 / width), 32, Above::Zeros),
+        PINSRB => s.reads_input(1, 8),
         PINSRW => s.reads_input(1, 16),
+        PINSR => s.reads_input(1, width),
         SET => {
             let byte = unsigned(s, 1, 8);
             s.defines(byte, Above::Undefined);

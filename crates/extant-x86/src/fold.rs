@@ -42,6 +42,7 @@ fn reading_of_rm(function: &Function, inst: Inst) -> Option<Reading> {
     let opcode = function[inst].opcode();
     let (operand, kind) = form(opcode).rm_operand()?;
     let bytes = match opcode {
+        PINSRB => 1,
         PINSRW => 2,
         _ => kind.bytes(function[inst].shape),
     };

@@ -1,22 +1,11 @@
 //! The scalar types and operations that x86-64 selects.
 
-use extant_codegen::legalize::vector::VectorLegality;
 use extant_codegen::legalize::{Action, FloatHome, Legality, Query, Results};
 use extant_mir::op::*;
-use extant_mir::{Builder, Opcode, Reg, Shape, Ty};
+use extant_mir::{Builder, Reg, Shape, Ty};
 
 use crate::table::{MOVD_IN, MOVD_OUT, PSHUFD, PUNPCKL, QUADS};
 use crate::{Features, X86};
-
-impl VectorLegality for X86 {
-    fn has_lanes(&self, _: Ty) -> bool {
-        false
-    }
-
-    fn has_vector(&self, _: Opcode, _: Ty) -> bool {
-        false
-    }
-}
 
 impl Legality for X86 {
     fn float_home(&self, _: Ty) -> FloatHome {

@@ -16,6 +16,7 @@ mod features;
 mod fold;
 mod form;
 mod frame;
+mod intrinsics;
 mod legality;
 mod peepholes;
 mod protection;
@@ -24,6 +25,7 @@ mod relocations;
 mod select;
 mod table;
 mod translation;
+mod vector;
 
 use extant_codegen::Target;
 use extant_mir::Machine;

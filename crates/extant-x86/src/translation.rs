@@ -1,6 +1,6 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::calls::Cut;
+use extant_codegen::calls::{Cut, Regs};
 use extant_codegen::translate::{Translation, VaList};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
 
@@ -8,7 +8,7 @@ use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
 use crate::address::{Address, MemoryBuilder};
 use crate::registers::{NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
 use crate::table::CMPXCHG16B;
-use crate::{Features, X86};
+use crate::{Features, X86, intrinsics};
 
 /// The offsets in a `va_list` of the addresses of the next argument on the stack, and of the saved registers.
 const NEXT_ON_STACK: u32 = 8;
@@ -36,7 +36,7 @@ impl Translation for X86 {
     }
 
     fn block_types(&self) -> &'static [Ty] {
-        &[Ty::I64, Ty::I32, Ty::I16, Ty::I8]
+        const { &[Ty::I8.with_lanes(16), Ty::I64, Ty::I32, Ty::I16, Ty::I8] }
     }
 
     fn has_unaligned_access(&self) -> bool {
@@ -141,6 +141,10 @@ impl Translation for X86 {
             ('x' | 'v', ..=128) => Some(Ty::F128),
             _ => None,
         }
+    }
+
+    fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
+        intrinsics::translate(builder, self.features, name.strip_prefix("llvm.x86.")?, args, results)
     }
 
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {

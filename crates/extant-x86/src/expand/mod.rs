@@ -37,6 +37,10 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         }
         FZERO => clear_xmm(b, operand(b, 0)),
         FONES => _ = b.emit_shaped(PCMPEQ, LONGS, operand(b, 0), (operand(b, 0), operand(b, 0))),
+        PTEST_SET => {
+            b.emit(PTEST, (), (operand(b, 1), operand(b, 2)));
+            b.emit(SET, operand(b, 0), operand(b, 3));
+        }
         FSELECT => {
             let [to, from] = [0, 2].map(|index| operand(b, index).phys());
             let move_bytes = 3 + i64::from(number(to).max(number(from)) >= 8);

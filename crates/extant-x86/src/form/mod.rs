@@ -132,7 +132,7 @@ impl Form {
 
     /// The fields that take one operand each, in the order of those.
     #[inline]
-    fn plain_fields(self) -> impl Iterator<Item = Field> {
+    pub fn plain_fields(self) -> impl Iterator<Item = Field> {
         self.fields().flatten().filter(|field| !matches!(field, Field::Memory | Field::FixedRm(_)))
     }
 

@@ -16,6 +16,7 @@ pub const ANY_SIZE: &[Variant] = &[
     variant(Shape::S8, u32::MAX, "b"),
 ];
 pub const WIDE: &[Variant] = ANY_SIZE.split_at(2).0;
+const NARROW: &[Variant] = &[ANY_SIZE[0], ANY_SIZE[2], ANY_SIZE[3]];
 const LONG: &[Variant] = WIDE.split_at(1).0;
 const QUAD: &[Variant] = WIDE.split_at(1).1;
 
@@ -153,6 +154,13 @@ extant_mir::instructions! {
     /// The low `b` bits of `a`.
     BZHI [WRITES_FLAGS] = row("bzhi{s} {2}, {1}, {0}", VEX + X0F38 + 0xf5, WIDE, THREE_OPERANDS);
 
+    PDEP [] = row("pdep{s} {2}, {1}, {0}", VEX + PF2 + X0F38 + 0xf5, WIDE, &[Reg(Int), InVex(Int), Rm(Int)]);
+    PEXT [] = row("pext{s} {2}, {1}, {0}", VEX + PF3 + X0F38 + 0xf5, WIDE, &[Reg(Int), InVex(Int), Rm(Int)]);
+    BEXTR [WRITES_FLAGS] = row("bextr{s} {2}, {1}, {0}", VEX + X0F38 + 0xf7, WIDE, THREE_OPERANDS);
+    /// The shape is that of the data.
+    CRC32 [TIED] = row("crc32{s} {2}, {0}", PF2 + X0F38 + 0xf1, NARROW, &[Reg(IntOf(4)), Tied, Rm(Int)]);
+    CRC32_QUAD [TIED] = row("crc32{s} {2}, {0}", PF2 + X0F38 + 0xf1, QUAD, UPDATE_BY_RM);
+
     // Conditions.
     CMP [WRITES_FLAGS] = row("cmp{s} {1}, {0}", 0x39, ANY_SIZE, &[Rm(Int), Reg(Int)]);
     CMP_FROM [WRITES_FLAGS LOADS TRAPS] = row("cmp{s} {1}, {0}", 0x3b, ANY_SIZE, &[Reg(Int), Memory]);
@@ -196,6 +204,12 @@ extant_mir::instructions! {
         &[Implied, Implied, Implied, Implied, Implied, Implied, Memory],
     );
     MFENCE [LOADS STORES EFFECTS] = row("mfence", X0F + 0xae + digit(6), SHAPELESS, &[FixedRm(0)]);
+    LFENCE [LOADS STORES EFFECTS] = row("lfence", X0F + 0xae + digit(5), SHAPELESS, &[FixedRm(0)]);
+    SFENCE [LOADS STORES EFFECTS] = row("sfence", X0F + 0xae + digit(7), SHAPELESS, &[FixedRm(0)]);
+    CLFLUSH [LOADS STORES EFFECTS] = row("clflush {0}", X0F + 0xae + digit(7), SHAPELESS, &[Memory]);
+    PAUSE [LOADS STORES EFFECTS] = row("pause", PF3 + 0x90, SHAPELESS, &[]);
+    /// `rax, rdx =` the time.
+    RDTSC [EFFECTS] = row("rdtsc", X0F + 0x31, SHAPELESS, &[Implied, Implied]);
     /// A fence that the processor needs no instruction for.
     BARRIER [LOADS STORES EFFECTS] = PSEUDO;
     /// The shape is 8, 16, 32 or 64 bits for a locality of 0 to 3.

@@ -1,16 +1,18 @@
-//! The instructions. Tables 1 and 2 are written out, and 3 and 4 are the [memory forms](crate::form) of their rows.
+//! The instructions. Tables 1 to 3 are written out, and 4 to 6 are the [memory forms](crate::form) of their rows.
 
 mod general;
+mod packed;
 mod sse;
 
 use extant_codegen::forms::Variant;
 use extant_mir::{InstDesc, Opcode, Properties, op};
 
 pub use self::general::*;
+pub use self::packed::*;
 pub use self::sse::*;
 use crate::form::{Field, Form, Row};
 
-const WRITTEN_TABLES: usize = 2;
+const WRITTEN_TABLES: usize = 3;
 
 pub const fn row(template: &'static str, bits: u32, variants: &'static [Variant], fields: &'static [Field]) -> Row {
     Row { template, bits, variants, fields }
@@ -44,8 +46,9 @@ pub const JMP_MEMORY: Opcode = in_memory(JMP_INDIRECT);
 pub fn form(opcode: Opcode) -> Form {
     let rows = match opcode.table() {
         0 => return Form { row: &PSEUDO, is_in_memory: false },
-        1 | 3 => general::ROWS,
-        _ => sse::ROWS,
+        1 | 4 => general::ROWS,
+        2 | 5 => sse::ROWS,
+        _ => packed::ROWS,
     };
     Form { row: &rows[opcode.row()], is_in_memory: opcode.table() > WRITTEN_TABLES }
 }
@@ -64,8 +67,8 @@ fn describe_memory_form((plain, row): (&InstDesc, &Row)) -> InstDesc {
 
 /// The names and properties in every table. It is called once.
 pub fn descriptions() -> &'static [&'static [InstDesc]] {
-    let written = [(general::DESCRIPTIONS, general::ROWS), (sse::DESCRIPTIONS, sse::ROWS)];
+    let written = [(general::DESCRIPTIONS, general::ROWS), (sse::DESCRIPTIONS, sse::ROWS), (packed::DESCRIPTIONS, packed::ROWS)];
     let in_memory =
         written.map(|(plain, rows)| &*Vec::leak(plain.iter().zip(rows).map(describe_memory_form).collect()));
-    [op::DESCRIPTIONS, written[0].0, written[1].0, in_memory[0], in_memory[1]].to_vec().leak()
+    [&[op::DESCRIPTIONS][..], &written.map(|(plain, _)| plain), &in_memory].concat().leak()
 }

@@ -1,4 +1,4 @@
-//! The instructions on XMM registers, and those of the x87 unit. A shape is one float, or the lanes of a register.
+//! The instructions on floats: SSE's, and those of the x87 unit. A shape is one float, or the lanes of a register.
 
 use extant_codegen::forms::{SHAPELESS, Variant, variant};
 use extant_mir::Shape;
@@ -21,18 +21,22 @@ const FLOATS: &[Variant] = &[
     variant(LONGS, 0, "ps"),
     variant(QUADS, P66, "pd"),
 ];
+const SCALAR: &[Variant] = FLOATS.split_at(2).0;
+const PACKED: &[Variant] = FLOATS.split_at(2).1;
+const HORIZONTAL: &[Variant] = &[variant(LONGS, PF2, "ps"), variant(QUADS, P66, "pd")];
+const ROUNDINGS: &[Variant] =
+    &[variant(LONGS, 0, "ps"), variant(QUADS, 1, "pd"), variant(Shape::S32, 2, "ss"), variant(Shape::S64, 3, "sd")];
 const TRANSFERS: &[Variant] =
     &[variant(Shape::S64, PF2, "sd"), variant(Shape::S32, PF3, "ss"), variant(Shape::S128, 0, "ups")];
-const MOVD_SIZES: &[Variant] = &[variant(Shape::S32, 0, "d"), variant(Shape::S64, REX_W, "q")];
+pub(super) const MOVD_SIZES: &[Variant] = &[variant(Shape::S32, 0, "d"), variant(Shape::S64, REX_W, "q")];
 
-const UPDATE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm)];
-const UPDATE_WITH_BYTE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm), Byte];
-const FROM_RM: &[Field] = &[Reg(Xmm), Rm(Xmm)];
-const FROM_RM_WITH_BYTE: &[Field] = &[Reg(Xmm), Rm(Xmm), Byte];
+pub(super) const UPDATE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm)];
+pub(super) const UPDATE_WITH_BYTE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm), Byte];
+pub(super) const FROM_RM: &[Field] = &[Reg(Xmm), Rm(Xmm)];
+pub(super) const FROM_RM_WITH_BYTE: &[Field] = &[Reg(Xmm), Rm(Xmm), Byte];
 
-/// A row whose variants hold the opcode byte.
-macro_rules! by_lane {
-    ($($shape:ident $opcode:expr, $text:literal;)*) => { &[$(variant($shape, $opcode, $text)),*] };
+pub(super) const fn whole(template: &'static str, bits: u32) -> Row {
+    row(template, bits, SHAPELESS, FROM_RM)
 }
 
 const fn arithmetic(template: &'static str, opcode: u32) -> Row {
@@ -82,12 +86,7 @@ extant_mir::instructions! {
     FCMP [TIED] = row("cmp{s} {3}, {2}, {0}", X0F + 0xc2, FLOATS, UPDATE_WITH_BYTE);
     UCOMI [WRITES_FLAGS] =
         row("ucomi{s} {1}, {0}", X0F + 0x2e, &[variant(Shape::S32, 0, "ss"), variant(Shape::S64, P66, "sd")], FROM_RM);
-    FROUND [] = row(
-        "round{s} {2}, {1}, {0}",
-        P66 + X0F3A + 0x08,
-        &[variant(LONGS, 0, "ps"), variant(QUADS, 1, "pd"), variant(Shape::S32, 2, "ss"), variant(Shape::S64, 3, "sd")],
-        FROM_RM_WITH_BYTE,
-    );
+    FROUND [] = row("round{s} {2}, {1}, {0}", P66 + X0F3A + 0x08, ROUNDINGS, FROM_RM_WITH_BYTE);
     /// `a + b * c`.
     FMADD [TIED] = row(
         "vfmadd231{s} {3}, {2}, {0}",
@@ -114,23 +113,39 @@ extant_mir::instructions! {
     CVT_FLOAT [] =
         row("cvt{s} {1}, {0}", X0F + 0x5a, &[variant(Shape::S32, PF3, "ss2sd"), variant(Shape::S64, PF2, "sd2ss")], FROM_RM);
 
-    // Lanes.
-    PCMPEQ [TIED COMMUTES] = row(
-        "pcmpeq{s} {2}, {0}",
-        P66,
-        by_lane!(BYTES X0F + 0x74, "b"; WORDS X0F + 0x75, "w"; LONGS X0F + 0x76, "d"; QUADS X0F38 + 0x29, "q";),
-        UPDATE,
-    );
-    /// Alternate lanes from the low halves.
-    PUNPCKL [TIED] = row(
-        "punpckl{s} {2}, {0}",
-        P66 + X0F,
-        by_lane!(BYTES 0x60, "bw"; WORDS 0x61, "wd"; LONGS 0x62, "dq"; QUADS 0x6c, "qdq";),
-        UPDATE,
-    );
-    PSHUFD [] = row("pshufd {2}, {1}, {0}", P66 + X0F + 0x70, SHAPELESS, FROM_RM_WITH_BYTE);
-    PINSRW [TIED] = row("pinsrw {3}, {2}, {0}", P66 + X0F + 0xc4, SHAPELESS, &[Reg(Xmm), Tied, Rm(IntOf(4)), Byte]);
-    PEXTRW [] = row("pextrw {2}, {1}, {0}", P66 + X0F + 0xc5, SHAPELESS, &[Reg(IntOf(4)), Direct(Xmm), Byte]);
+    // Conversions of all lanes.
+    CVTDQ2PS [] = whole("cvtdq2ps {1}, {0}", X0F + 0x5b);
+    CVTPS2DQ [] = whole("cvtps2dq {1}, {0}", P66 + X0F + 0x5b);
+    CVTTPS2DQ [] = whole("cvttps2dq {1}, {0}", PF3 + X0F + 0x5b);
+    CVTDQ2PD [] = row("cvtdq2pd {1}, {0}", PF3 + X0F + 0xe6, SHAPELESS, &[Reg(Xmm), Rm(XmmOf(8))]);
+    CVTPD2DQ [] = whole("cvtpd2dq {1}, {0}", PF2 + X0F + 0xe6);
+    CVTTPD2DQ [] = whole("cvttpd2dq {1}, {0}", P66 + X0F + 0xe6);
+    CVTPS2PD [] = row("cvtps2pd {1}, {0}", X0F + 0x5a, SHAPELESS, &[Reg(Xmm), Rm(XmmOf(8))]);
+    CVTPD2PS [] = whole("cvtpd2ps {1}, {0}", P66 + X0F + 0x5a);
+
+    // Lanes of floats.
+    /// The low lanes come from the first input, and the high ones from the second.
+    SHUF [TIED] = row("shuf{s} {3}, {2}, {0}", X0F + 0xc6, PACKED, UPDATE_WITH_BYTE);
+    /// The first input, with the first lane of the second.
+    MOVE_LOW [TIED] = row("mov{s} {2}, {0}", X0F + 0x10, SCALAR, &[Reg(Xmm), Tied, Direct(Xmm)]);
+    INSERTPS [TIED] = row("insertps {3}, {2}, {0}", P66 + X0F3A + 0x21, SHAPELESS, &[Reg(Xmm), Tied, Direct(Xmm), Byte]);
+    MOVMSK [] = row("movmsk{s} {1}, {0}", X0F + 0x50, PACKED, &[Reg(IntOf(4)), Direct(Xmm)]);
+
+    // For intrinsics alone. A `_LOW` form keeps the other lanes of its first input.
+    RCP [] = whole("rcpps {1}, {0}", X0F + 0x53);
+    RCP_LOW [TIED] = row("rcpss {2}, {0}", PF3 + X0F + 0x53, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(4))]);
+    RSQRT [] = whole("rsqrtps {1}, {0}", X0F + 0x52);
+    RSQRT_LOW [TIED] = row("rsqrtss {2}, {0}", PF3 + X0F + 0x52, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(4))]);
+    ROUND_LOW [TIED] = row("round{s} {3}, {2}, {0}", P66 + X0F3A + 0x08, ROUNDINGS.split_at(2).1, UPDATE_WITH_BYTE);
+    CVTSD2SS_LOW [TIED] = row("cvtsd2ss {2}, {0}", PF2 + X0F + 0x5a, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(8))]);
+    CVTSS2SI [] = row("cvtss2si {1}, {0}", PF3 + X0F + 0x2d, WIDE, &[Reg(Int), Rm(XmmOf(4))]);
+    CVTSD2SI [] = row("cvtsd2si {1}, {0}", PF2 + X0F + 0x2d, WIDE, &[Reg(Int), Rm(XmmOf(8))]);
+    ADDSUB [TIED] = row("addsub{s} {2}, {0}", X0F + 0xd0, HORIZONTAL, UPDATE);
+    HADD [TIED] = row("hadd{s} {2}, {0}", X0F + 0x7c, HORIZONTAL, UPDATE);
+    HSUB [TIED] = row("hsub{s} {2}, {0}", X0F + 0x7d, HORIZONTAL, UPDATE);
+    DOT [TIED] = row("dp{s} {3}, {2}, {0}", P66 + X0F3A + 0x40, ROUNDINGS.split_at(2).0, UPDATE_WITH_BYTE);
+    LDMXCSR [LOADS EFFECTS] = row("ldmxcsr {0}", X0F + 0xae + digit(2), SHAPELESS, &[Memory]);
+    STMXCSR [STORES EFFECTS] = row("stmxcsr {0}", X0F + 0xae + digit(3), SHAPELESS, &[Memory]);
 
     // The x87 unit. Its stack is empty between the operations of the IR.
     X87_LOAD [LOADS EFFECTS] = row(

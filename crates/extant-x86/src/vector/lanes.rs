@@ -1,0 +1,162 @@
+//! Moving scalars into and out of lanes.
+
+use extant_codegen::select::{VectorMatch, pack};
+use extant_mir::{Inst, Leaf, Reg, Shape, Ty, op};
+use smallvec::SmallVec;
+
+use super::Sse;
+use crate::Features;
+use crate::table::*;
+
+impl Sse<'_, '_> {
+    /// A register with `scalar` in its first lane of `bits`.
+    fn in_first_lane(&mut self, bits: u32, scalar: Reg) -> Reg {
+        if self.ty(scalar).is_float() {
+            return scalar;
+        }
+        // A load into the register itself is quicker than a move from a general one.
+        if let Some(loaded) = self.reloaded(scalar, bits) {
+            return loaded;
+        }
+        self.compute(MOVD_IN, Shape::new(1, bits.max(32)), scalar)
+    }
+
+    /// Turns the load of `scalar`, if nothing else needs it, into that of a float, and gives that.
+    fn reloaded(&mut self, scalar: Reg, bits: u32) -> Option<Reg> {
+        let is_fit = |&load: &Inst| bits >= 32 && self[load].access.is_simple() && self[load].access.bytes * 8 == bits;
+        let load = self.produced_by(scalar, op::G_LOAD).filter(|_| self.use_count(scalar) == 1).filter(is_fit)?;
+        let float = self.add_reg(Ty::float(bits));
+        self.set_result(load, 0, float);
+        Some(float)
+    }
+
+    pub(super) fn splat(&mut self, inst: Inst) -> Reg {
+        let (ty, source) = (self.ty(self.result(inst)), self.input(inst, 0));
+        let (vector, lane) = match self.inputs(inst).get(1) {
+            Some(lane) => (source, lane.imm() as u32),
+            None => (self.in_first_lane(ty.bits(), source), 0),
+        };
+        self.repeat_lane(ty, vector, lane)
+    }
+
+    pub(super) fn build(&mut self, inst: Inst) -> Reg {
+        let (result, scalars): (_, SmallVec<[Reg; 16]>) = (self.result(inst), self.input_regs(inst).collect());
+        let ty = self.ty(result);
+        if let Some(bits) = self.constant_bits(result) {
+            return self.bits(bits);
+        }
+        let constants = pack(ty, scalars.iter().map(|&scalar| self.constant(scalar).unwrap_or(0)));
+        let variables = || (0..).zip(&scalars).filter(|&(_, &scalar)| self.leaf(scalar).is_none()).map(|(index, &scalar)| (index, scalar));
+        let variables: SmallVec<[(u32, Reg); 16]> = variables().collect();
+        let are_all_free = scalars.iter().all(|&scalar| self.constant(scalar).is_none());
+        match (ty.bits(), &variables[..]) {
+            (_, []) => self.bits(0),
+            (_, &[(0, only)]) if are_all_free || (constants == 0 && ty.bits() >= 32 && !ty.is_float()) => {
+                self.in_first_lane(ty.bits(), only)
+            }
+            (32 | 64, _) => self.interleave(ty.bits(), &scalars).expect("some lane is defined"),
+            (8, _) if !self.has(Features::SSE41) => self.build_bytes(&scalars),
+            (bits, _) => {
+                let start = self.bits(constants);
+                let insert = if bits == 8 { PINSRB } else { PINSRW };
+                variables.iter().fold(start, |vector, &(index, scalar)| self.whole(insert, (vector, scalar, i64::from(index))))
+            }
+        }
+    }
+
+    /// A register that starts with `scalars`, each of `bits`; none if all are undefined.
+    fn interleave(&mut self, bits: u32, scalars: &[Reg]) -> Option<Reg> {
+        if let [only] = *scalars {
+            return (self.leaf(only) != Some(Leaf::Undefined)).then(|| self.in_first_lane(bits, only));
+        }
+        let (low, high) = scalars.split_at(scalars.len() / 2);
+        match (self.interleave(bits, low), self.interleave(bits, high)) {
+            (low, None) => low,
+            (first, Some(second)) => Some(self.by_lane(PUNPCKL, bits * low.len() as u32, (first.unwrap_or(second), second))),
+        }
+    }
+
+    /// Pairs of bytes are joined in general registers.
+    fn build_bytes(&mut self, scalars: &[Reg]) -> Reg {
+        let mut vector = self.bits(0);
+        for (index, pair) in (0i64..).zip(scalars.chunks(2)) {
+            let word = match [0, 1].map(|byte| self.leaf(pair[byte]) == Some(Leaf::Undefined)) {
+                [true, true] => continue,
+                [false, true] => pair[0],
+                _ => self.join_bytes(pair[0], pair[1]),
+            };
+            vector = self.whole(PINSRW, (vector, word, index));
+        }
+        vector
+    }
+
+    fn join_bytes(&mut self, low: Reg, high: Reg) -> Reg {
+        let low = self.value_shaped(MOVZX8, Shape::S32, Ty::I32, low);
+        let high = self.value_shaped(SHL_IMM, Shape::S32, Ty::I32, (high, 8));
+        self.value_shaped(OR, Shape::S32, Ty::I32, (low, high))
+    }
+
+    fn lane_index(&self, inst: Inst, input: usize) -> u32 {
+        self.constant(self.input(inst, input)).expect("a legal lane index is a constant") as u32
+    }
+
+    pub(super) fn insert(&mut self, inst: Inst) -> Reg {
+        let ((vector, scalar), index) = (self.pair(inst), self.lane_index(inst, 2));
+        let (ty, place, has_sse41) = (self.ty(vector), i64::from(index), self.has(Features::SSE41));
+        match ty.bits() {
+            bits if index == 0 && self.leaf(vector) == Some(Leaf::Undefined) => self.in_first_lane(bits, scalar),
+            16 => self.whole(PINSRW, (vector, scalar, place)),
+            8 if has_sse41 => self.whole(PINSRB, (vector, scalar, place)),
+            8 => {
+                let other = self.extract(Ty::I8, vector, index ^ 1);
+                let word = if index % 2 == 0 { self.join_bytes(scalar, other) } else { self.join_bytes(other, scalar) };
+                self.whole(PINSRW, (vector, word, place / 2))
+            }
+            bits if has_sse41 && !ty.is_float() => self.compute(PINSR, Shape::new(1, bits), (vector, scalar, place)),
+            bits => {
+                let (other, count) = (self.in_first_lane(bits, scalar), 128 / bits);
+                let pick = |lane| if lane == index { Some(count) } else { (lane < ty.lanes()).then_some(lane) };
+                self.permute(bits, [vector, other], &(0..count).map(pick).collect::<SmallVec<[_; 4]>>())
+            }
+        }
+    }
+
+    pub(super) fn extract_lane(&mut self, inst: Inst) -> Reg {
+        let vector = self.input(inst, 0);
+        self.extract(self.ty(vector).element(), vector, self.lane_index(inst, 1))
+    }
+
+    pub(super) fn extract(&mut self, element: Ty, vector: Reg, index: u32) -> Reg {
+        let (bits, vector, place) = (element.bits(), self.holder(vector), i64::from(index));
+        let carrier = Ty::int(bits.max(32));
+        let size = Shape::of(carrier);
+        match bits {
+            _ if index == 0 && element.is_float() => vector,
+            _ if index == 0 => self.value_shaped(MOVD_OUT, size, carrier, vector),
+            16 => self.value(PEXTRW, carrier, (vector, place)),
+            8 if self.has(Features::SSE41) => self.value(PEXTRB, carrier, (vector, place)),
+            8 => {
+                let word = self.extract(Ty::I16, vector, index / 2);
+                if index % 2 == 0 { word } else { self.value_shaped(SHR_IMM, size, carrier, (word, 8)) }
+            }
+            _ if self.has(Features::SSE41) && !element.is_float() => self.value_shaped(PEXTR, size, carrier, (vector, place)),
+            _ => {
+                let first = self.pshufd(vector, if bits == 64 { [2, 3, 2, 3] } else { [index; 4] });
+                self.extract(element, first, 0)
+            }
+        }
+    }
+
+    pub(super) fn mask_bits(&mut self, mask: Reg) -> Reg {
+        let ty = self.ty(mask);
+        let bytes = if ty.bits() == 16 { self.by_lane(PACKSS, 16, (mask, mask)) } else { self.holder(mask) };
+        let bits = match ty.bits() {
+            8 | 16 => self.value(PMOVMSKB, Ty::I32, bytes),
+            bits => self.value_shaped(MOVMSK, super::lanes_of(bits), Ty::I32, bytes),
+        };
+        if ty.total_bits() == 128 && ty.bits() != 16 {
+            return bits;
+        }
+        self.value_shaped(AND_IMM, Shape::S32, Ty::I32, (bits, (1 << ty.lanes()) - 1))
+    }
+}
