@@ -82,6 +82,8 @@ fn common_kind(opcode: Opcode, width: u32) -> Option<Computes> {
         OR | OR_IMM => Computes::Op(Op::Or),
         XOR | XOR_IMM => Computes::Op(Op::Xor),
         IMUL | IMUL_IMM => Computes::Op(Op::Mul),
+        // These take five bits of their count, whatever their size.
+        SHL | SHR | SAR if width < 32 => return None,
         SHL | SHL_IMM | SHLX => Computes::Op(Op::Shl),
         SHR | SHR_IMM | SHRX => Computes::Op(Op::LShr),
         SAR | SAR_IMM | SARX => Computes::Op(Op::AShr),

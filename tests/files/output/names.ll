@@ -19,7 +19,8 @@ $"call-me" = comdat any
 @"quote\22back\5Cslash" = global i32 2
 @"1st" = global i32 3
 @"$money" = global i32 4
-@"a+b;c#d//e,f" = global i32 5
+; GNU as for x86-64 cannot put `@GOTPCREL` after a name with a comma.
+@"a+b;c#d//e,f" = dso_local global i32 5
 @"gr\C3\B6\C3\9Fe" = global i32 6
 @.LBB9_1 = internal global i32 7
 @x0 = global i32 8

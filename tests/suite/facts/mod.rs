@@ -35,15 +35,18 @@ struct Rig {
     zero: &'static str,
     /// Whether the first operand of an instruction is a result.
     has_result: fn(&InstDesc) -> bool,
+    /// Makes a sample safe to run, and says whether that was possible.
+    tame: fn(&InstDesc, &mut [Operand]) -> bool,
 }
 
-static RIGS: [Rig; 3] = [
+static RIGS: [Rig; 4] = [
     Rig {
         architecture: &extant_aarch64::ARCHITECTURE,
         ret: &[0xc0, 0x03, 0x5f, 0xd6],
         reserved: &["sp", "x30"],
         zero: "xzr",
         has_result: |desc| !["CM", "CCM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
+        tame: |_, _| true,
     },
     Rig {
         architecture: &extant_arm::ARCHITECTURE,
@@ -51,6 +54,7 @@ static RIGS: [Rig; 3] = [
         reserved: &["sp", "lr"],
         zero: "",
         has_result: |desc| !["CM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
+        tame: |_, _| true,
     },
     Rig {
         architecture: &extant_riscv::ARCHITECTURE,
@@ -58,8 +62,30 @@ static RIGS: [Rig; 3] = [
         reserved: &["ra", "sp", "gp", "tp"],
         zero: "zero",
         has_result: |desc| !desc.name.ends_with("STORE"),
+        tame: |_, _| true,
+    },
+    Rig {
+        architecture: &extant_x86::ARCHITECTURE,
+        ret: &[0xc3],
+        reserved: &["rsp"],
+        zero: "",
+        has_result: |desc| !matches!(desc.name, "CMP" | "CMP_IMM" | "TEST" | "TEST_IMM" | "BT" | "BT_IMM" | "MOV_M"),
+        tame: tame_x86,
     },
 ];
+
+/// Addresses get a base and stay near it. Divisions would trap, and wide products have two results.
+fn tame_x86(desc: &InstDesc, operands: &mut [Operand]) -> bool {
+    match operands {
+        [.., base, index, displacement, Operand::Imm(scale_and_segment)]
+            if desc.properties.intersects(Properties::LOADS | Properties::STORES) =>
+        {
+            (*displacement, *scale_and_segment) = (Operand::Imm(8), *scale_and_segment & 3);
+            matches!(base, Operand::Phys(_)) && base != index
+        }
+        _ => !matches!(desc.name, "DIV" | "IDIV" | "MUL_WIDE" | "IMUL_WIDE"),
+    }
+}
 
 pub fn trials() -> Vec<Trial> {
     let honest =
@@ -221,8 +247,9 @@ impl Plan<'_> {
     fn add_opcode(&mut self, opcode: Opcode) {
         let desc = self.function.machine.describe(opcode);
         for _ in 0..SAMPLES_PER_OPCODE {
-            let Some((shape, operands)) = self.target.sample(opcode, &mut self.dice) else { return };
+            let Some((shape, mut operands)) = self.target.sample(opcode, &mut self.dice) else { return };
             if desc.properties.contains(Properties::TERMINATOR)
+                || !(self.rig.tame)(desc, &mut operands)
                 || operands.iter().any(|&each| self.is_named(each, self.rig.reserved))
             {
                 continue;

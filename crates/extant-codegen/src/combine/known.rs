@@ -146,6 +146,7 @@ fn transfer(
         op::G_SEXTLOAD => Facts::sign_extended(width, data.access.bytes * 8 / ty.lanes()),
         op::G_ASSERT_ZEXT => at(0)?.refine(Facts::zero_extended(width, asserted())),
         op::G_ASSERT_SEXT => at(0)?.refine(Facts::sign_extended(width, asserted())),
+        op::G_ICMP | op::G_FCMP if ty.is_vector() && width > 1 => Facts::sign_extended(width, 1),
         op::G_FCMP | op::G_ICMP_PAIR => Facts::zero_extended(width, 1),
         op::G_SADDO | op::G_UADDO | op::G_SSUBO | op::G_USUBO | op::G_SMULO | op::G_UMULO
             if result != function.result(inst) =>
@@ -170,7 +171,7 @@ pub fn facts_near(function: &Function, reg: Reg, depth: u32) -> Facts {
     let (input, width) = (|input| facts_near(function, input, depth - 1), function.ty(reg).bits());
     let found = match function[inst].opcode() {
         op::PHI => None,
-        op::G_SPLAT | op::G_BUILD_VECTOR => {
+        op::G_SPLAT | op::G_BUILD_VECTOR | op::G_LOW_HALF | op::G_HIGH_HALF | op::G_CONCAT => {
             let defined = function.input_regs(inst).filter(|&lane| function.leaf(lane) != Some(Leaf::Undefined));
             defined.map(|lane| input(lane).trunc(width)).reduce(Facts::meet)
         }

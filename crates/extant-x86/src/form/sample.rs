@@ -4,7 +4,7 @@ use extant_codegen::forms::Dice;
 use extant_mir::{Operand, PhysReg, Shape};
 
 use super::{Address, Field, Form};
-use crate::registers::{RAX, RSP, xmm};
+use crate::registers::{RCX, RSP, xmm};
 use crate::table::LEA;
 
 impl Form {
@@ -17,6 +17,9 @@ impl Form {
         }
         let shape = dice.pick(self.row.variants).shape;
         let mut operands: Vec<Operand> = self.plain_fields().map(|field| operand(field, shape, dice)).collect();
+        if let Some(tied) = self.plain_fields().position(|field| field == Field::Tied) {
+            operands[tied] = operands[0];
+        }
         if self.operand_count() > operands.len() {
             let takes_segment = !std::ptr::eq(self.row, crate::table::form(LEA).row);
             operands.extend(address(takes_segment, dice).operands());
@@ -49,7 +52,7 @@ fn operand(field: Field, shape: Shape, dice: &mut Dice) -> Operand {
         Field::Count => dice.between(1, i64::from(shape.bits()) - 1).into(),
         Field::Cond => dice.between(0, 15).into(),
         Field::Near => dice.between(0, 100).into(),
-        Field::Tied | Field::Implied | Field::Memory | Field::FixedRm(_) | Field::Far => RAX.into(),
+        Field::Tied | Field::Implied | Field::Memory | Field::FixedRm(_) | Field::Far => RCX.into(),
     }
 }
 

@@ -1,7 +1,8 @@
 //! Constants, and the addresses of symbols and slots. The code runs at any address, whatever the relocation model.
 
+use extant_codegen::Settings;
 use extant_codegen::select::Selector;
-use extant_mir::{Access, Builder, Inst, Leaf, Operand, Reg, Shape, TlsModel, Ty};
+use extant_mir::{Access, Builder, Inst, Leaf, Operand, Reg, Shape, SymbolData, SymbolKind, TlsModel, Ty};
 
 use super::addressing::{is_near, is_near_slot};
 use super::is_immediate;
@@ -11,7 +12,14 @@ use crate::table::*;
 
 const UNCHANGING_WORD: Access = Access { is_invariant: true, ..Access::aligned(8) };
 
-pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf) {
+/// Code for a fixed address calls a function direct even if it is in a shared library. A linker takes a distance to
+/// such a function for a call, and the address that it then gives differs from the library's own.
+fn has_relative_address(symbol: &SymbolData, settings: &Settings) -> bool {
+    let may_be_function = matches!(symbol.kind, SymbolKind::Global(_)) && symbol.size == 0;
+    symbol.is_direct && (settings.position_independent || !may_be_function)
+}
+
+pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings) {
     let ty = b.ty(result);
     match leaf {
         Leaf::Constant(value) if ty.is_scalar_int() => _ = b.emit(CONSTANT, result, ty.unsigned(value) as i64),
@@ -25,7 +33,7 @@ pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf) {
         Leaf::Slot(slot, offset) if is_near_slot(b, slot, offset) => {
             b.emit_at(LEA, Shape::S64, result, (), Address::of_slot(slot).plus(offset));
         }
-        Leaf::Symbol(symbol, offset) if b[symbol].is_direct && is_near(offset) => {
+        Leaf::Symbol(symbol, offset) if has_relative_address(&b[symbol], settings) && is_near(offset) => {
             b.emit_at(
                 LEA,
                 Shape::S64,
@@ -35,8 +43,8 @@ pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf) {
             );
         }
         Leaf::Symbol(symbol, 0) => _ = b.emit(GOT_ADDRESS, result, Operand::Symbol(symbol, 0)),
-        Leaf::Symbol(symbol, offset) => displaced(b, result, Leaf::Symbol(symbol, 0), offset),
-        Leaf::Slot(slot, offset) => displaced(b, result, Leaf::Slot(slot, 0), offset),
+        Leaf::Symbol(symbol, offset) => displaced(b, result, Leaf::Symbol(symbol, 0), offset, settings),
+        Leaf::Slot(slot, offset) => displaced(b, result, Leaf::Slot(slot, 0), offset, settings),
         Leaf::Undefined => unreachable!("an undefined value needs no instruction"),
     }
 }
@@ -53,9 +61,9 @@ pub fn xmm_constant(b: &mut Builder, result: Reg, bits: u128, bytes: u32) {
     };
 }
 
-fn displaced(b: &mut Builder, result: Reg, start: Leaf, offset: i64) {
+fn displaced(b: &mut Builder, result: Reg, start: Leaf, offset: i64, settings: &Settings) {
     let base = b.add_reg(Ty::I64);
-    materialize(b, base, start);
+    materialize(b, base, start, settings);
     add_offset(b, result, base, offset);
 }
 

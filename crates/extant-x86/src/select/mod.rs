@@ -69,8 +69,8 @@ impl Selection for X86 {
         Ok(())
     }
 
-    fn materialize(&self, builder: &mut Builder, result: Reg, leaf: Leaf, _: &Settings) {
-        leaves::materialize(builder, result, leaf);
+    fn materialize(&self, builder: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings) {
+        leaves::materialize(builder, result, leaf, settings);
     }
 }
 

@@ -26,7 +26,7 @@ impl Sse<'_, '_> {
                 self.by_lane(if opcode == G_SEXT { PMOVSX } else { PMOVZX }, bits, whole)
             }
             G_ZEXT => self.with_repeated(interleave, bits, whole, 0),
-            G_SEXT if !self.is_mask(whole) => self.extend_sign(bits, whole, interleave),
+            G_SEXT if self.facts(whole).signed_width() > 1 => self.extend_sign(bits, whole, interleave),
             _ if bits == 32 => self.pshufd(whole, if interleave == PUNPCKL { [0, 0, 1, 1] } else { [2, 2, 3, 3] }),
             _ => self.by_lane(interleave, bits, (whole, whole)),
         }
@@ -42,21 +42,6 @@ impl Sse<'_, '_> {
         let (whole, from) = inner.map_or((whole, bits), |bytes| (self.extend(G_ANYEXT, bytes), bits / 2));
         let doubled = self.by_lane(interleave, bits, (whole, whole));
         self.by_lane(PSRA_IMM, 2 * bits, (doubled, i64::from(2 * bits - from)))
-    }
-
-    /// Whether each lane is known to be all ones or all zeros.
-    fn is_mask(&self, value: Reg) -> bool {
-        const DEPTH: u32 = 4;
-        fn within(v: &Sse, value: Reg, depth: u32) -> bool {
-            v.producer(value).is_some_and(|inst| match v[inst].opcode() {
-                G_ICMP | G_FCMP => true,
-                G_AND | G_OR | G_XOR | G_TRUNC | G_SEXT | G_LOW_HALF | G_HIGH_HALF | G_CONCAT | COPY if depth > 0 => {
-                    v.input_regs(inst).all(|input| v.constant(input) == Some(-1) || within(v, input, depth - 1))
-                }
-                _ => false,
-            })
-        }
-        within(self, value, DEPTH)
     }
 
     fn narrowing(&self, half: Reg) -> Option<Inst> {
@@ -124,7 +109,7 @@ impl Sse<'_, '_> {
     /// The low half of each lane of `bits`.
     pub(super) fn truncate(&mut self, bits: u32, sources: [Reg; 2]) -> Reg {
         let is_typed = sources.iter().all(|&source| self.ty(source).bits() == bits);
-        let fits_signed = |source: &Reg| self.is_mask(*source) || self.facts(*source).signed_width() <= bits / 2;
+        let fits_signed = |source: &Reg| self.facts(*source).signed_width() <= bits / 2;
         match bits {
             64 if sources[0] != sources[1] => self.by_lane(SHUF, 32, (sources[0], sources[1], 0b10_00_10_00)),
             64 => self.pshufd(sources[0], [0, 2, 0, 2]),
