@@ -63,7 +63,7 @@ impl BitFacts for X86 {
 
 fn common_kind(opcode: Opcode, width: u32) -> Option<Computes> {
     Some(match opcode {
-        MOV => Computes::Move,
+        MOV if width >= 32 => Computes::Move,
         MOVZX8 => Computes::ZExt(8),
         MOVZX16 => Computes::ZExt(16),
         MOVSX8 => Computes::SExt(8),

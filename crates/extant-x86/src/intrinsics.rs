@@ -218,7 +218,7 @@ fn test(b: &mut Builder, name: &str, x: Reg, y: Reg) -> Option<Reg> {
         _ => return None,
     };
     let [x, y] = [x, y].map(|vector| b.lane(vector, 0));
-    let holds = b.compare(Ty::I1, pred, x, y);
+    let holds = b.value(op::G_FCMP, Ty::I1, (pred, x, y));
     Some(b.resize(op::G_ZEXT, Ty::I32, holds))
 }
 

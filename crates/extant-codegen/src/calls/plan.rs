@@ -76,6 +76,8 @@ pub struct Item {
     pub align_log2: u8,
     /// For the first member of a uniform aggregate, that aggregate.
     pub run: Option<Run>,
+    /// Whether it is a member of an aggregate.
+    pub is_member: bool,
     /// For `byval`: the item is an address, and this many bytes there are the argument.
     pub by_value: Option<u64>,
     /// Whether it is the address at which the callee leaves its result.
@@ -94,6 +96,7 @@ impl Item {
             run: None,
             by_value: None,
             is_result_address: false,
+            is_member: false,
             is_unnamed: false,
         }
     }

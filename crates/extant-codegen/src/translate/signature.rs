@@ -52,8 +52,8 @@ impl Lowering<'_> {
             _ => Extension::None,
         };
         let layout = self.layout(ty);
-        let is_uniform =
-            !ty.is_scalar() && self.ir.is_aggregate(ty) && layout.windows(2).all(|pair| pair[0].0 == pair[1].0);
+        let is_member = !ty.is_scalar() && self.ir.is_aggregate(ty);
+        let is_uniform = is_member && layout.windows(2).all(|pair| pair[0].0 == pair[1].0);
         let mut run = is_uniform
             .then(|| Run { length: layout.len() as u32, is_array: matches!(self.ir.kind(ty), TypeKind::Array(..)) });
         items.extend(layout.iter().map(|&(ty, _)| Item {
@@ -63,6 +63,7 @@ impl Lowering<'_> {
             run: run.take(),
             by_value: copied.map(|ty| self.ir.alloc_size(ty)),
             is_result_address: has(Attr::StructRet),
+            is_member,
             is_unnamed: false,
         }));
     }
