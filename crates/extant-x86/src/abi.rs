@@ -95,7 +95,10 @@ impl Assigner<'_> {
     fn add(&mut self, item: &Item, role: Role) {
         let (cut, ty, count) = if item.by_value.is_some() { (Cut::Memory, Ty::I64, 1) } else { cut(item.ty) };
         // An `i128` that is an argument by itself is never split between a register and the stack.
-        let is_split_pair = item.ty == Ty::I128 && !item.is_member && role != Role::Results && self.general + 2 > GENERAL_ARGUMENTS.len();
+        let is_split_pair = item.ty == Ty::I128
+            && !item.is_member
+            && role != Role::Results
+            && self.general + 2 > GENERAL_ARGUMENTS.len();
         for index in 0..count {
             let location = match item.by_value {
                 Some(bytes) => self.plan.take_stack(bytes.max(1).next_multiple_of(8), 8.max(1 << item.align_log2)),

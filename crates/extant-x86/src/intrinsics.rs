@@ -150,14 +150,18 @@ pub fn translate(b: &mut Builder, features: Features, name: &str, args: &[Reg], 
     }
     let name = name.strip_suffix(".128").unwrap_or(name);
     match (instruction(name), args, results) {
-        (Some((opcode @ (RCP_LOW | RSQRT_LOW), shape)), &[value], _) => by_row(b, opcode, shape, &[value, value], results),
+        (Some((opcode @ (RCP_LOW | RSQRT_LOW), shape)), &[value], _) => {
+            by_row(b, opcode, shape, &[value, value], results)
+        }
         (Some((opcode @ (PSLL | PSRL | PSRA), shape)), &[value, count], _) if b.ty(count) == Ty::I32 => {
             shift_by_scalar(b, opcode, shape, value, count, results)
         }
         // The other predicates are AVX's.
         (Some((FCMP, _)), &[_, _, predicate], _) if !matches!(b.constant(predicate), Some(0..8)) => None,
         (Some((opcode, shape)), ..) => by_row(b, opcode, shape, args, results),
-        (None, &[x, y], &[Ty::I32]) if is_whole_vector(b.ty(x)) && b.ty(x) == b.ty(y) => Some(smallvec![test(b, name, x, y)?]),
+        (None, &[x, y], &[Ty::I32]) if is_whole_vector(b.ty(x)) && b.ty(x) == b.ty(y) => {
+            Some(smallvec![test(b, name, x, y)?])
+        }
         (None, ..) => other(b, name, args, results),
     }
 }
@@ -190,9 +194,19 @@ fn by_row(b: &mut Builder, opcode: Opcode, shape: Shape, args: &[Reg], results: 
     Some(regs)
 }
 
-fn shift_by_scalar(b: &mut Builder, opcode: Opcode, shape: Shape, value: Reg, count: Reg, results: &[Ty]) -> Option<Regs> {
+fn shift_by_scalar(
+    b: &mut Builder,
+    opcode: Opcode,
+    shape: Shape,
+    value: Reg,
+    count: Reg,
+    results: &[Ty],
+) -> Option<Regs> {
     if let Some(count) = b.constant(count) {
-        let by_immediate = [(PSLL, PSLL_IMM), (PSRL, PSRL_IMM)].into_iter().find(|pair| pair.0 == opcode).map_or(PSRA_IMM, |pair| pair.1);
+        let by_immediate = [(PSLL, PSLL_IMM), (PSRL, PSRL_IMM)]
+            .into_iter()
+            .find(|pair| pair.0 == opcode)
+            .map_or(PSRA_IMM, |pair| pair.1);
         let count = b.add_constant(Ty::I32, (count as u32).min(64).into());
         return by_row(b, by_immediate, shape, &[value, count], results);
     }
@@ -235,10 +249,14 @@ fn other(b: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Re
         ("sse3.ldu.dq", &[address], &[ty]) if is_whole_vector(ty) => {
             return Some(smallvec![b.load(op::G_LOAD, ty, address, Access::plain(16, 0))]);
         }
-        ("sse2.maskmov.dqu", &[value, mask, address], []) if is_whole_vector(b.ty(value)) && is_whole_vector(b.ty(mask)) => {
+        ("sse2.maskmov.dqu", &[value, mask, address], [])
+            if is_whole_vector(b.ty(value)) && is_whole_vector(b.ty(mask)) =>
+        {
             b.emit(MASKMOVDQU, (), (value, mask, Operand::fixed(address, RDI)))
         }
-        (_, &[address], []) => b.emit_at(on_memory.into_iter().find(|pair| pair.0 == name)?.1, NONE, (), (), Address::at(address, 0)),
+        (_, &[address], []) => {
+            b.emit_at(on_memory.into_iter().find(|pair| pair.0 == name)?.1, NONE, (), (), Address::at(address, 0))
+        }
         _ => return None,
     };
     Some(Regs::new())

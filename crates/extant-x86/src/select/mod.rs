@@ -17,9 +17,9 @@ use extant_codegen::{Settings, Unsupported};
 use extant_mir::op::*;
 use extant_mir::{Builder, Flags, Inst, Leaf, Opcode, Operand, Operands, Reg, Shape, Ty};
 
-use crate::{X86, vector};
 use crate::registers::{RBP, RSP};
 use crate::table::*;
+use crate::{X86, vector};
 
 impl Selection for X86 {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
@@ -28,7 +28,9 @@ impl Selection for X86 {
             G_STORE => memory::store(s, inst),
             G_SELECT if !s.ty(s.input(inst, 0)).is_vector() => conditions::select(s, inst),
             G_BITCAST => float::bitcast(s, inst),
-            _ if s.touches_vectors(inst) => vector::select(s, inst, self.features).ok_or_else(|| s.unselectable(inst))?,
+            _ if s.touches_vectors(inst) => {
+                vector::select(s, inst, self.features).ok_or_else(|| s.unselectable(inst))?
+            }
             G_ADD => arithmetic::add(s, inst),
             G_SUB => arithmetic::subtract(s, inst),
             G_MUL => arithmetic::multiply(s, inst),

@@ -67,7 +67,8 @@ fn describe_memory_form((plain, row): (&InstDesc, &Row)) -> InstDesc {
 
 /// The names and properties in every table. It is called once.
 pub fn descriptions() -> &'static [&'static [InstDesc]] {
-    let written = [(general::DESCRIPTIONS, general::ROWS), (sse::DESCRIPTIONS, sse::ROWS), (packed::DESCRIPTIONS, packed::ROWS)];
+    let written =
+        [(general::DESCRIPTIONS, general::ROWS), (sse::DESCRIPTIONS, sse::ROWS), (packed::DESCRIPTIONS, packed::ROWS)];
     let in_memory =
         written.map(|(plain, rows)| &*Vec::leak(plain.iter().zip(rows).map(describe_memory_form).collect()));
     [&[op::DESCRIPTIONS][..], &written.map(|(plain, _)| plain), &in_memory].concat().leak()

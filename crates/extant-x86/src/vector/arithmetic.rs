@@ -42,8 +42,11 @@ impl Sse<'_, '_> {
         let (opcode, a) = (self[inst].opcode(), self.input_regs(inst).next()?);
         let (b, ty) = (self.input_regs(inst).last()?, self.ty(a));
         let bits = ty.bits();
-        let complemented = || [(a, b), (b, a)].into_iter().find_map(|(mask, other)| Some((self.complemented(mask)?, other)));
-        if opcode == G_AND && let Some(inputs) = complemented() {
+        let complemented =
+            || [(a, b), (b, a)].into_iter().find_map(|(mask, other)| Some((self.complemented(mask)?, other)));
+        if opcode == G_AND
+            && let Some(inputs) = complemented()
+        {
             return Some(self.whole(PANDN, inputs));
         }
         if let Some((opcode, shape)) = instruction(opcode, ty, self.features) {
@@ -83,7 +86,8 @@ impl Sse<'_, '_> {
 
     /// The odd 32-bit lanes, moved to the even ones.
     fn odd_lanes(&mut self, value: Reg) -> Reg {
-        let is_uniform = self.ty(value).bits() == 32 && (self.leaf(value).is_some() || self.through(value, G_SPLAT).is_some());
+        let is_uniform =
+            self.ty(value).bits() == 32 && (self.leaf(value).is_some() || self.through(value, G_SPLAT).is_some());
         if is_uniform && self.ty(value).total_bits() == 128 { value } else { self.pshufd(value, [1, 1, 3, 3]) }
     }
 
@@ -124,7 +128,8 @@ impl Sse<'_, '_> {
             }
             16 => {
                 let (interleave, a, b) = self.same_halves(a, b);
-                let halves = (self.by_lane(PMULL, 16, (a, b)), self.whole(if is_signed { PMULHW } else { PMULHUW }, (a, b)));
+                let halves =
+                    (self.by_lane(PMULL, 16, (a, b)), self.whole(if is_signed { PMULHW } else { PMULHUW }, (a, b)));
                 self.by_lane(interleave, 16, halves)
             }
             _ => {
@@ -137,7 +142,11 @@ impl Sse<'_, '_> {
     fn add_neighbours(&mut self, is_signed: bool, value: Reg) -> Reg {
         let bits = self.ty(value).bits();
         let (wide, amount) = (2 * bits, i64::from(bits));
-        if bits == 16 && (is_signed || self.facts(value).unsigned_width() < 16 || self.through(value, G_UADD_NEIGHBOURS).is_some()) {
+        if bits == 16
+            && (is_signed
+                || self.facts(value).unsigned_width() < 16
+                || self.through(value, G_UADD_NEIGHBOURS).is_some())
+        {
             return self.with_repeated(PMADDWD, 16, value, 1);
         }
         if bits == 8 && self.has(Features::SSSE3) {

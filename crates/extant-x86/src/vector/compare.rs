@@ -30,7 +30,11 @@ impl Sse<'_, '_> {
         let bits = self.ty(a).bits();
         let are_small = || [a, b].iter().all(|&side| self.facts(side).unsigned_width() < bits);
         let pred = if pred.is_unsigned() && are_small() { pred.with_other_sign() } else { pred };
-        let (pred, a, b) = if matches!(pred, Pred::Slt | Pred::Sge | Pred::Ult | Pred::Uge) { (pred.swapped(), b, a) } else { (pred, a, b) };
+        let (pred, a, b) = if matches!(pred, Pred::Slt | Pred::Sge | Pred::Ult | Pred::Uge) {
+            (pred.swapped(), b, a)
+        } else {
+            (pred, a, b)
+        };
         match pred {
             Pred::Eq | Pred::Ne => (self.equal(bits, a, b), pred == Pred::Ne),
             Pred::Sgt | Pred::Sle => (self.greater(bits, a, b, true), pred == Pred::Sle),
@@ -75,10 +79,14 @@ impl Sse<'_, '_> {
         let [condition, a, b] = [0, 1, 2].map(|index| self.input(inst, index));
         let ty = self.ty(a);
         let result = self.add_reg(ty);
-        if self.produced_by(condition, G_FCMP).is_some_and(|comparison| float::select_extremum(self.s, result, comparison, a, b)) {
+        if self
+            .produced_by(condition, G_FCMP)
+            .is_some_and(|comparison| float::select_extremum(self.s, result, comparison, a, b))
+        {
             return result;
         }
-        match self.foldable(condition, G_ICMP).map_or((condition, false), |comparison| self.mask_or_inverse(comparison)) {
+        match self.foldable(condition, G_ICMP).map_or((condition, false), |comparison| self.mask_or_inverse(comparison))
+        {
             (mask, false) => self.blend(mask, a, b),
             (inverse, true) => self.blend(inverse, b, a),
         }

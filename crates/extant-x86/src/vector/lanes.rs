@@ -46,7 +46,12 @@ impl Sse<'_, '_> {
             return self.bits(bits);
         }
         let constants = pack(ty, scalars.iter().map(|&scalar| self.constant(scalar).unwrap_or(0)));
-        let variables = || (0..).zip(&scalars).filter(|&(_, &scalar)| self.leaf(scalar).is_none()).map(|(index, &scalar)| (index, scalar));
+        let variables = || {
+            (0..)
+                .zip(&scalars)
+                .filter(|&(_, &scalar)| self.leaf(scalar).is_none())
+                .map(|(index, &scalar)| (index, scalar))
+        };
         let variables: SmallVec<[(u32, Reg); 16]> = variables().collect();
         let are_all_free = scalars.iter().all(|&scalar| self.constant(scalar).is_none());
         match (ty.bits(), &variables[..]) {
@@ -59,7 +64,9 @@ impl Sse<'_, '_> {
             (bits, _) => {
                 let start = self.bits(constants);
                 let insert = if bits == 8 { PINSRB } else { PINSRW };
-                variables.iter().fold(start, |vector, &(index, scalar)| self.whole(insert, (vector, scalar, i64::from(index))))
+                variables
+                    .iter()
+                    .fold(start, |vector, &(index, scalar)| self.whole(insert, (vector, scalar, i64::from(index))))
             }
         }
     }
@@ -72,7 +79,9 @@ impl Sse<'_, '_> {
         let (low, high) = scalars.split_at(scalars.len() / 2);
         match (self.interleave(bits, low), self.interleave(bits, high)) {
             (low, None) => low,
-            (first, Some(second)) => Some(self.by_lane(PUNPCKL, bits * low.len() as u32, (first.unwrap_or(second), second))),
+            (first, Some(second)) => {
+                Some(self.by_lane(PUNPCKL, bits * low.len() as u32, (first.unwrap_or(second), second)))
+            }
         }
     }
 
@@ -139,7 +148,9 @@ impl Sse<'_, '_> {
                 let word = self.extract(Ty::I16, vector, index / 2);
                 if index % 2 == 0 { word } else { self.value_shaped(SHR_IMM, size, carrier, (word, 8)) }
             }
-            _ if self.has(Features::SSE41) && !element.is_float() => self.value_shaped(PEXTR, size, carrier, (vector, place)),
+            _ if self.has(Features::SSE41) && !element.is_float() => {
+                self.value_shaped(PEXTR, size, carrier, (vector, place))
+            }
             _ => {
                 let first = self.pshufd(vector, if bits == 64 { [2, 3, 2, 3] } else { [index; 4] });
                 self.extract(element, first, 0)

@@ -38,21 +38,26 @@ impl Sse<'_, '_> {
             return self.by_lane(interleave, 32, (whole, signs));
         }
         // Two extensions need only the last shift.
-        let inner = self.through(self.through(whole, G_LOW_HALF).unwrap_or(whole), G_SEXT).filter(|_| !self.has(Features::SSE41));
+        let inner = self
+            .through(self.through(whole, G_LOW_HALF).unwrap_or(whole), G_SEXT)
+            .filter(|_| !self.has(Features::SSE41));
         let (whole, from) = inner.map_or((whole, bits), |bytes| (self.extend(G_ANYEXT, bytes), bits / 2));
         let doubled = self.by_lane(interleave, bits, (whole, whole));
         self.by_lane(PSRA_IMM, 2 * bits, (doubled, i64::from(2 * bits - from)))
     }
 
     fn narrowing(&self, half: Reg) -> Option<Inst> {
-        self.producer(half).filter(|&inst| matches!(self[inst].opcode(), G_TRUNC | G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT))
+        self.producer(half)
+            .filter(|&inst| matches!(self[inst].opcode(), G_TRUNC | G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT))
     }
 
     pub(super) fn concat(&mut self, inst: Inst) -> Reg {
         let (low, high) = self.pair(inst);
         match (self.narrowing(low), self.narrowing(high)) {
             _ if self.leaf(high) == Some(Leaf::Undefined) => low,
-            (Some(first), Some(second)) if self[first].opcode() == self[second].opcode() => self.narrow(first, Some(second)),
+            (Some(first), Some(second)) if self[first].opcode() == self[second].opcode() => {
+                self.narrow(first, Some(second))
+            }
             _ => {
                 let (interleave, low, high) = self.same_halves(low, high);
                 self.by_lane(interleave, 64, (low, high))
@@ -94,7 +99,13 @@ impl Sse<'_, '_> {
     }
 
     /// Packs the `sources`, once `prepare` has brought their lanes into range.
-    pub(super) fn pack(&mut self, opcode: Opcode, bits: u32, sources: [Reg; 2], prepare: impl Fn(&mut Self, Reg) -> Reg) -> Reg {
+    pub(super) fn pack(
+        &mut self,
+        opcode: Opcode,
+        bits: u32,
+        sources: [Reg; 2],
+        prepare: impl Fn(&mut Self, Reg) -> Reg,
+    ) -> Reg {
         let first = prepare(self, sources[0]);
         let second = if sources[1] == sources[0] { first } else { prepare(self, sources[1]) };
         self.by_lane(opcode, bits, (first, second))
@@ -114,9 +125,11 @@ impl Sse<'_, '_> {
             64 if sources[0] != sources[1] => self.by_lane(SHUF, 32, (sources[0], sources[1], 0b10_00_10_00)),
             64 => self.pshufd(sources[0], [0, 2, 0, 2]),
             _ if is_typed && sources.iter().all(fits_signed) => self.by_lane(PACKSS, bits, &sources[..]),
-            16 => self.pack(PACKUS, 16, sources, |v, source| match v.narrowed_from(source, G_TRUNC).filter(|_| is_typed) {
-                Some(longs) => v.pack(PACKSS, 32, longs, |v, long| v.masked(32, long, 8)),
-                None => v.masked(16, source, 8),
+            16 => self.pack(PACKUS, 16, sources, |v, source| {
+                match v.narrowed_from(source, G_TRUNC).filter(|_| is_typed) {
+                    Some(longs) => v.pack(PACKSS, 32, longs, |v, long| v.masked(32, long, 8)),
+                    None => v.masked(16, source, 8),
+                }
             }),
             _ if self.has(Features::SSE41) => self.pack(PACKUS, 32, sources, |v, source| v.masked(32, source, 16)),
             _ => self.pack(PACKSS, 32, sources, |v, source| {

@@ -90,7 +90,8 @@ impl Sse<'_, '_> {
         let steps = bits.ilog2();
         let mut deciding = self.by_lane(PSLL_IMM, 16, (amounts, i64::from(bits - steps)));
         for step in (0..steps).rev() {
-            let (is_set, shifted) = (self.signs(bits, deciding), self.shift_by_constant(opcode, bits, value, 1 << step));
+            let (is_set, shifted) =
+                (self.signs(bits, deciding), self.shift_by_constant(opcode, bits, value, 1 << step));
             value = self.blend(is_set, shifted, value);
             if step > 0 {
                 deciding = self.by_lane(PADD, bits, (deciding, deciding));

@@ -39,7 +39,8 @@ impl Sse<'_, '_> {
         }
         let Permutation { shape, sources, picks } = Permutation::of(self, inst);
         let (given, count) = (shape.lanes(), 128 / shape.bits());
-        let in_whole = |place: u32| picks.get(place as usize).copied().flatten().map(|pick| pick % given + pick / given * count);
+        let in_whole =
+            |place: u32| picks.get(place as usize).copied().flatten().map(|pick| pick % given + pick / given * count);
         self.permute(shape.bits(), sources, &(0..count).map(in_whole).collect::<Picks>())
     }
 
@@ -68,7 +69,9 @@ impl Sse<'_, '_> {
                 let inputs = (sources[low as usize / 2], sources[high as usize / 2], i64::from(low % 2 + high % 2 * 2));
                 self.by_lane(SHUF, 64, inputs)
             }
-            (false, 32) if !sources.iter().any(|&source| self.constant(source) == Some(0)) => self.permute_longs(&widest),
+            (false, 32) if !sources.iter().any(|&source| self.constant(source) == Some(0)) => {
+                self.permute_longs(&widest)
+            }
             (false, _) => self.permute_two(&widest),
         }
     }
@@ -82,7 +85,11 @@ impl Sse<'_, '_> {
             Pattern::Slide(_) if self.has(Features::SSSE3) || is_zero(self, a) || is_zero(self, b) => Some(1),
             Pattern::Insert { to: 0, from: 0 } if shape.bits() >= 32 => Some(1),
             Pattern::Insert { .. } if shape.bits() == 32 && self.has(Features::SSE41) => Some(1),
-            Pattern::Unzip(_) | Pattern::Slide(_) if shape.bits() < 32 && (a != b || (shape.bits() == 8 && !self.has(Features::SSSE3))) => Some(2),
+            Pattern::Unzip(_) | Pattern::Slide(_)
+                if shape.bits() < 32 && (a != b || (shape.bits() == 8 && !self.has(Features::SSSE3))) =>
+            {
+                Some(2)
+            }
             _ => None,
         };
         let (pattern, shape, [a, b]) = permutation.patterns().filter(|found| rank(found).is_some()).min_by_key(rank)?;
@@ -93,7 +100,8 @@ impl Sse<'_, '_> {
             Pattern::Insert { to: 0, from: 0 } => self.compute(MOVE_LOW, Shape::new(1, bits), (a, b)),
             Pattern::Insert { to, from } => self.whole(INSERTPS, (a, b, i64::from(from << 6 | to << 4))),
             Pattern::Unzip(0) => self.truncate(2 * bits, [a, b]),
-            Pattern::Unzip(_) => self.pack(PACKSS, 2 * bits, [a, b], |v, source| v.by_lane(PSRA_IMM, 2 * bits, (source, i64::from(bits)))),
+            Pattern::Unzip(_) => self
+                .pack(PACKSS, 2 * bits, [a, b], |v, source| v.by_lane(PSRA_IMM, 2 * bits, (source, i64::from(bits)))),
             _ => a,
         })
     }
@@ -133,7 +141,8 @@ impl Sse<'_, '_> {
         for (half, interleave) in [(0, PUNPCKL), (1, PUNPCKH)] {
             if zero.is_none() && !is_in_place && picks.iter().flatten().all(|pick| pick % count / (count / 2) == half) {
                 let both = self.compute(interleave, shape, &sources[..]);
-                let picks: Picks = picks.iter().map(|pick| pick.map(|pick| pick % (count / 2) * 2 + pick / count)).collect();
+                let picks: Picks =
+                    picks.iter().map(|pick| pick.map(|pick| pick % (count / 2) * 2 + pick / count)).collect();
                 return self.permute(bits, [both; 2], &picks);
             }
         }
@@ -174,7 +183,9 @@ impl Sse<'_, '_> {
             16 if stays_in_half() => self.permute_halves(source, picks),
             _ if self.has(Features::SSSE3) => {
                 let bytes = bits / 8;
-                let pick_of = |byte: u32| picks[(byte / bytes) as usize].map_or(ZERO_BYTE, |pick| (pick * bytes + byte % bytes) as u8);
+                let pick_of = |byte: u32| {
+                    picks[(byte / bytes) as usize].map_or(ZERO_BYTE, |pick| (pick * bytes + byte % bytes) as u8)
+                };
                 let table = self.bits(u128::from_le_bytes(std::array::from_fn(|byte| pick_of(byte as u32))));
                 self.whole(PSHUFB, (source, table))
             }
@@ -203,8 +214,11 @@ impl Sse<'_, '_> {
             pairs
         });
         if pairs.iter().all(|pairs| pairs.len() <= 2) {
-            let gathered = self.pshufd(source, [0, 1, 2, 3].map(|place| pairs[place / 2].get(place % 2).copied().unwrap_or(0)));
-            let within = |(place, pick): (usize, &Option<u32>)| pick.map(|pick| 2 * u32::from(pick / 2 != pairs[place / 4][0]) + pick % 2);
+            let gathered =
+                self.pshufd(source, [0, 1, 2, 3].map(|place| pairs[place / 2].get(place % 2).copied().unwrap_or(0)));
+            let within = |(place, pick): (usize, &Option<u32>)| {
+                pick.map(|pick| 2 * u32::from(pick / 2 != pairs[place / 4][0]) + pick % 2)
+            };
             return self.permute_halves(gathered, &picks.iter().enumerate().map(within).collect::<Picks>());
         }
         let swapped = self.pshufd(source, [2, 3, 0, 1]);
@@ -214,7 +228,8 @@ impl Sse<'_, '_> {
 
     /// SSE2 moves bytes only as words.
     fn permute_bytes(&mut self, source: Reg, picks: &[Option<u32>]) -> Reg {
-        let exchanged = Permutation { shape: BYTES, sources: [source; 2], picks: (0..16).map(|place| picks[place ^ 1]).collect() };
+        let exchanged =
+            Permutation { shape: BYTES, sources: [source; 2], picks: (0..16).map(|place| picks[place ^ 1]).collect() };
         if let Some(words) = exchanged.widened() {
             let moved = self.permute(16, [source; 2], &words.picks);
             let parts = [PSRL_IMM, PSLL_IMM].map(|opcode| self.by_lane(opcode, 16, (moved, 8)));
