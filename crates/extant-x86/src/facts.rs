@@ -5,7 +5,7 @@
 
 use extant_bits::Op;
 use extant_codegen::extensions::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
-use extant_mir::{Flags, Function, Inst, Opcode, Operand, Shape};
+use extant_mir::{Flags, Function, Inst, Opcode, Operand, Properties, Shape};
 use smallvec::smallvec;
 
 use crate::X86;
@@ -16,7 +16,12 @@ use crate::table::*;
 impl BitFacts for X86 {
     fn state(&self, function: &Function, inst: Inst, s: &mut Statement) {
         let (opcode, width, inputs) = (function[inst].opcode(), function[inst].shape.bits(), function.inputs(inst));
-        let above = if width < 32 { Above::Input(0) } else { Above::Zeros };
+        let above = match width {
+            32.. => Above::Zeros,
+            // Either input may end up as the one whose high bits are kept.
+            _ if function[inst].has(Properties::COMMUTES) && function[inst].has(Properties::TIED) => return,
+            _ => Above::Input(0),
+        };
         if let Some(computes) = common_kind(opcode, width) {
             s.plain(computes, width, above);
         } else if let Some(result) = spelled_out(s, opcode, width, inputs) {

@@ -96,3 +96,15 @@ declare void @variadic(i32, ...)
 define void @guarded() nounwind sspreq {
   ret void
 }
+
+; A sum of bytes may be turned round, so the zeros above the loaded one cannot be relied on.
+; CHECK-LABEL: byte_sum:
+; CHECK: add
+; CHECK: movzbl %
+define i32 @byte_sum(ptr %p, i32 %dirty) nounwind {
+  %a = load i8, ptr %p
+  %b = trunc i32 %dirty to i8
+  %s = add i8 %a, %b
+  %r = zext i8 %s to i32
+  ret i32 %r
+}

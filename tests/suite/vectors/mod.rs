@@ -35,7 +35,7 @@ fn module(target: &Target, seed: u64, prefix: &str) -> String {
         |index| Generator::function(seed * FUNCTIONS + index, &format!("{prefix}{index}"), target.name == "armv7");
     let table: String = (0..FUNCTIONS).map(|index| format!("ptr @{prefix}{index}, ")).collect();
     let mut functions: String = (0..FUNCTIONS).map(function).collect();
-    if target.name == "x86_64" && seed % 2 == 1 {
+    if target.name == "x86_64" && seed % 2 == 1 && prefix == "ours" {
         functions = functions.replace(") {\n", ") \"target-cpu\"=\"x86-64-v2\" {\n");
     }
     format!("{functions}@{prefix} = constant [{} x ptr] [{table}ptr null]\n", FUNCTIONS + 1)

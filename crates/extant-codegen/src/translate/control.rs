@@ -192,6 +192,11 @@ impl Lowering<'_> {
     /// Adds phis without inputs for the members of `inst`.
     pub(super) fn phi(&mut self, inst: ir::Inst) {
         let layout = self.layout(self.ir.body[inst].ty);
+        // The entry block may have a phi with no inputs.
+        if self.ir.operands(inst).is_empty() {
+            let regs: Regs = layout.iter().map(|&(ty, _)| self.builder.add_leaf(ty, extant_mir::Leaf::Undefined)).collect();
+            return self.define_all(inst, &regs);
+        }
         let regs: Regs = layout.iter().map(|&(ty, _)| self.builder.value(op::PHI, ty, ())).collect();
         self.define_all(inst, &regs);
         self.tables.phis.push(inst);

@@ -40,7 +40,8 @@ fn in_low_byte(s: &mut Selector, value: Reg) -> Reg {
     };
     let Some(inst) = s.sole(value).filter(|&inst| matches!(s[inst].opcode(), G_ADD | G_SUB)) else { return value };
     let (a, b) = s.pair(inst);
-    if !is_byte_load(s, a) {
+    let commutes = s[inst].opcode() == G_ADD && s.constant(b).is_none();
+    if commutes || !is_byte_load(s, a) {
         return value;
     }
     let b = s.constant(b).map_or(b, |constant| s.add_constant(Ty::I32, Ty::I8.signed(constant)));
