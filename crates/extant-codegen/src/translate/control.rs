@@ -194,7 +194,8 @@ impl Lowering<'_> {
         let layout = self.layout(self.ir.body[inst].ty);
         // The entry block may have a phi with no inputs.
         if self.ir.operands(inst).is_empty() {
-            let regs: Regs = layout.iter().map(|&(ty, _)| self.builder.add_leaf(ty, extant_mir::Leaf::Undefined)).collect();
+            let regs: Regs =
+                layout.iter().map(|&(ty, _)| self.builder.add_leaf(ty, extant_mir::Leaf::Undefined)).collect();
             return self.define_all(inst, &regs);
         }
         let regs: Regs = layout.iter().map(|&(ty, _)| self.builder.value(op::PHI, ty, ())).collect();
