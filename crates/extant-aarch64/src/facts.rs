@@ -244,26 +244,11 @@ impl Terms<'_> {
                 self.s.compares(value, zero);
                 self.s.branches_if(if opcode == TBZ { Predicate::Sge } else { Predicate::Slt });
             }
-            B_COND => {
-                predicate(Cond(self.imm(0) as u8)).into_iter().for_each(|predicate| self.s.branches_if(predicate))
-            }
+            B_COND => Cond::from_operand(self.inputs[0])
+                .predicate()
+                .into_iter()
+                .for_each(|predicate| self.s.branches_if(predicate)),
             _ => {}
         }
     }
-}
-
-fn predicate(cond: Cond) -> Option<Predicate> {
-    Some(match cond {
-        Cond::EQ => Predicate::Eq,
-        Cond::NE => Predicate::Ne,
-        Cond::HS => Predicate::Uge,
-        Cond::LO => Predicate::Ult,
-        Cond::HI => Predicate::Ugt,
-        Cond::LS => Predicate::Ule,
-        Cond::GE => Predicate::Sge,
-        Cond::LT => Predicate::Slt,
-        Cond::GT => Predicate::Sgt,
-        Cond::LE => Predicate::Sle,
-        _ => return None,
-    })
 }

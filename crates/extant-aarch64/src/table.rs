@@ -1,19 +1,10 @@
 //! The scalar instructions, each described once. Operands are results, then inputs, named `a`, `b`, `c`.
 
-use extant_codegen::forms::{Form, SHAPELESS, Variant, variant};
+use extant_codegen::forms::{Form, SHAPELESS, Variant, form, variant};
 use extant_mir::Shape;
 
 use crate::fields::Field::{self, *};
 use crate::relocations::*;
-
-const fn form(
-    template: &'static str,
-    bits: u32,
-    variants: &'static [Variant],
-    fields: &'static [Field],
-) -> Form<Field> {
-    Form { template, bits, variants, fields }
-}
 
 const fn narrow_and_wide(wide_bits: u32) -> [Variant; 2] {
     [variant(Shape::S32, 0, ""), variant(Shape::S64, wide_bits, "")]

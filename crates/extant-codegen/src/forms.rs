@@ -84,6 +84,11 @@ pub struct Form<F: 'static> {
     pub fields: &'static [F],
 }
 
+/// Shorthand for tables.
+pub const fn form<F>(template: &'static str, bits: u32, variants: &'static [Variant], fields: &'static [F]) -> Form<F> {
+    Form { template, bits, variants, fields }
+}
+
 impl<F: Field> Form<F> {
     /// Each field, with its share of `operands`.
     #[inline]

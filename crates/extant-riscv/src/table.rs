@@ -2,7 +2,7 @@
 //!
 //! Where there is a `W` form, it is the shape `S32`. The compressed forms follow from these encodings.
 
-use extant_codegen::forms::{Form, SHAPELESS, Variant, variant};
+use extant_codegen::forms::{Form, SHAPELESS, Variant, form as shaped, variant};
 use extant_mir::{Opcode, Shape};
 
 use crate::fields::{BRANCH_REACH, Field, JUMP_REACH};
@@ -46,15 +46,6 @@ const LENGTHS: &[Variant] = &[variant(Shape::NONE, 0, ""), variant(Shape::S32, 0
 
 /// The scratch register as the base.
 const VIA_SCRATCH: u32 = number(SCRATCH) << 15;
-
-const fn shaped(
-    template: &'static str,
-    bits: u32,
-    variants: &'static [Variant],
-    fields: &'static [Field],
-) -> Form<Field> {
-    Form { template, bits, variants, fields }
-}
 
 const fn plain(template: &'static str, bits: u32, fields: &'static [Field]) -> Form<Field> {
     shaped(template, bits, SHAPELESS, fields)

@@ -4,19 +4,10 @@
 //! half. Narrowing into the high half takes one more input, the low half, to which the result is tied.
 //! An operand may be a Q register where the instruction reads only its low half.
 
-use extant_codegen::forms::{Form, Variant};
+use extant_codegen::forms::{Form, form};
 
 use super::fields::Field::{self, *};
 use super::shapes::*;
-
-const fn form(
-    template: &'static str,
-    bits: u32,
-    variants: &'static [Variant],
-    fields: &'static [Field],
-) -> Form<Field> {
-    Form { template, bits, variants, fields }
-}
 
 extant_codegen::layouts! {$
     unary: " {0}, {1}", [V(0), V(5)];

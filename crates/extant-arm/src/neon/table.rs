@@ -3,20 +3,11 @@
 //! Each is named after its twin in the 64-bit instruction set, as [`extant_codegen::neon::Op`] is. An instruction that
 //! widens or narrows has the shape of its narrow side.
 
-use extant_codegen::forms::{Form, SHAPELESS, Variant};
+use extant_codegen::forms::{Form, SHAPELESS, form};
 
 use super::fields::Field::{self, *};
 use super::shapes::*;
 use crate::fields::{VD, VM, VN};
-
-const fn form(
-    template: &'static str,
-    bits: u32,
-    variants: &'static [Variant],
-    fields: &'static [Field],
-) -> Form<Field> {
-    Form { template, bits, variants, fields }
-}
 
 extant_codegen::layouts! {$
     unary: "{s} {0}, {1}", [V(VD), V(VM)];
