@@ -48,7 +48,8 @@ impl Abi for Arm {
             } else {
                 // The lanes of a vector of a register's size stay together too.
                 let is_whole = run > 1 || matches!(item.ty.total_bits(), 64 | 128);
-                assigner.floats(ty, pieces, if is_first && is_whole { run * pieces } else { 0 });
+                let stack_align = if is_first && item.ty.is_vector() && is_doubleword { 8 } else { 4 };
+                assigner.floats(ty, pieces, if is_first && is_whole { run * pieces } else { 0 }, stack_align);
             }
             let cut = if item.by_value.is_some() { Cut::Memory } else { cut };
             assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces, extension, is_trusted: !is_bool });
@@ -150,7 +151,8 @@ impl Assigner<'_> {
     }
 
     /// Places `count` pieces. If they start a group of `together`, that takes consecutive registers or none.
-    fn floats(&mut self, ty: Ty, count: u32, together: u32) {
+    /// On the stack, the first starts at a multiple of `stack_align`.
+    fn floats(&mut self, ty: Ty, count: u32, together: u32, mut stack_align: u32) {
         let width = ty.total_bits() / 32;
         let first_fit = |free: u32, singles: u32| {
             let mask = 1u32.checked_shl(singles)? - 1;
@@ -172,8 +174,9 @@ impl Assigner<'_> {
             self.free_singles &= start.map_or(0, |start| !(((1 << width) - 1) << start));
             let location = match start {
                 Some(start) => Location::Register(float_register(ty, (start / width) as u16)),
-                None => self.plan.take_stack(ty.bytes().into(), ty.bytes().min(8).into()),
+                None => self.plan.take_stack(ty.bytes().into(), ty.bytes().min(8).max(stack_align).into()),
             };
+            stack_align = 4;
             self.push(ty, location);
         }
     }

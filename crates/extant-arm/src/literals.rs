@@ -14,7 +14,7 @@ use crate::table::*;
 
 /// How far behind the first waiting load may be before a pool is placed where that is free, and anywhere.
 const SOON: i64 = 2560;
-const LATEST: i64 = 3900;
+const LATEST: i64 = 3800;
 
 #[derive(Default)]
 struct Pool {
@@ -30,6 +30,7 @@ pub fn place(function: &mut Function) {
     let (mut follows_load, mut is_exclusive) = (false, false);
     for position in 0..function.layout.len() {
         let block = function.layout[position];
+        pool.offset = (pool.offset as u64).next_multiple_of(1 << function[block].align_log2) as i64;
         let mut cursor = function.first(block);
         let mut falls_through = true;
         while let Some(inst) = cursor {

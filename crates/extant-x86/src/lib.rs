@@ -17,6 +17,7 @@ mod fold;
 mod form;
 mod frame;
 mod intrinsics;
+mod jumps;
 mod legality;
 mod peepholes;
 mod protection;

@@ -55,7 +55,8 @@ pub const XMM: RegClass = RegClass(1);
 /// What a callee must preserve, in the order in which it pushes them.
 pub const SAVED: [PhysReg; 6] = [RBP, R15, R14, R13, R12, RBX];
 
-const CALLEE_SAVED: Units = 1 << RBX.0 | 1 << RBP.0 | 0xf << R12.0;
+/// What a callee must preserve.
+pub const CALLEE_SAVED: Units = 1 << RBX.0 | 1 << RBP.0 | 0xf << R12.0;
 
 /// What a call may overwrite.
 pub const CALL_CLOBBERED: Units = 0xffff_ffff & !CALLEE_SAVED & !(1 << RSP.0);

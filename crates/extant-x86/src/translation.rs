@@ -1,14 +1,14 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
 use extant_codegen::calls::{Cut, Regs};
-use extant_codegen::translate::{Translation, VaList};
+use extant_codegen::translate::{StackMoves, Translation, VaList};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
 
 use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
 use crate::address::{Address, MemoryBuilder};
 use crate::registers::{NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
 use crate::table::CMPXCHG16B;
-use crate::{Features, X86, intrinsics};
+use crate::{Features, X86, intrinsics, jumps};
 
 /// The offsets in a `va_list` of the addresses of the next argument on the stack, and of the saved registers.
 const NEXT_ON_STACK: u32 = 8;
@@ -144,7 +144,26 @@ impl Translation for X86 {
     }
 
     fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
-        intrinsics::translate(builder, self.features, name.strip_prefix("llvm.x86.")?, args, results)
+        match name {
+            "llvm.eh.sjlj.setjmp" => Some(jumps::set(builder, args[0])),
+            "llvm.eh.sjlj.longjmp" => Some(jumps::jump(builder, args[0])),
+            _ => intrinsics::translate(builder, self.features, name.strip_prefix("llvm.x86.")?, args, results),
+        }
+    }
+
+    fn stack_depth(&self, name: &str) -> Option<u32> {
+        let depth = if name == "st" { "0" } else { name.strip_prefix("st(")?.strip_suffix(')')? };
+        depth.parse().ok().filter(|&depth| depth < 8)
+    }
+
+    fn stack_moves(&self, ty: Ty) -> Option<StackMoves> {
+        let (push, pop) = match ty {
+            Ty::F32 => ("flds", "fstps"),
+            Ty::F64 => ("fldl", "fstpl"),
+            Ty::F80 => ("fldt", "fstpt"),
+            _ => return None,
+        };
+        Some(StackMoves { push, pop, discard: "fstp %st(0)" })
     }
 
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {

@@ -8,7 +8,7 @@ mod line;
 pub(crate) mod source;
 pub(crate) mod template;
 
-use extant_mir::{Function, Inst, PhysReg, Shape, op};
+use extant_mir::{Function, Inst, PhysReg, Position, Shape, op};
 
 pub use self::line::{Line, Parsed};
 use crate::emit::CodeBuffer;
@@ -75,6 +75,41 @@ pub fn find_word<F: Field>(
         let (shape, operands) = row.parse(line, read)?;
         Some(row.word(shape, &operands, &mut CodeBuffer::default()))
     })
+}
+
+/// The power of two that `template` aligns to, if it does nothing else.
+fn alignment(template: &[u8]) -> Option<u8> {
+    const LARGEST_LOG2: u32 = 6;
+    let (name, amount) = str::from_utf8(template).ok()?.trim().split_once(char::is_whitespace)?;
+    let amount: u32 = amount.trim().parse().ok()?;
+    let log2 = match name {
+        ".p2align" => amount,
+        ".balign" if amount.is_power_of_two() => amount.ilog2(),
+        _ => return None,
+    };
+    (log2 <= LARGEST_LOG2).then_some(log2 as u8)
+}
+
+/// Replaces each statement that only aligns by the start of an aligned block. Fall-through must be implicit already.
+pub(crate) fn align_blocks(function: &mut Function) {
+    if !function.assembly.iter().any(|template| alignment(template).is_some()) {
+        return;
+    }
+    for block in std::mem::take(&mut function.layout) {
+        function.layout.push(block);
+        let (mut cursor, mut current) = (function.first(block), block);
+        while let Some(inst) = cursor {
+            cursor = function.next(inst);
+            let template = (function[inst].opcode() == op::INLINE_ASM).then(|| function.inputs(inst)[0].imm() as usize);
+            if let Some(align_log2) = template.and_then(|index| alignment(&function.assembly[index])) {
+                current = function.add_block();
+                function[current].align_log2 = align_log2;
+                function.erase(inst);
+            } else if current != block {
+                function.move_to(inst, Position::End(current));
+            }
+        }
+    }
 }
 
 /// Turns an `INLINE_ASM` whose registers are allocated into an `ASSEMBLED`, or erases it if it is empty.

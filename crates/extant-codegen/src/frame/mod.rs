@@ -87,6 +87,7 @@ impl Finish {
         if layout.place_locals(&function.frame).saturating_add(function.frame.outgoing_bytes) > LARGEST_FRAME {
             return Err(Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"));
         }
+        crate::asm::align_blocks(function);
         target.arrange(function, layout);
         let guards = Guards::new(function, layout, target, settings.hardening);
         guards.mark_jump_targets(function, target);

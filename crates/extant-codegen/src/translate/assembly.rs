@@ -7,6 +7,7 @@ use extant_ir::{self as ir, Attr, Call, InlineAsm, Value};
 use extant_mir::{Access, Constraint, Operand, PhysReg, Reg, Ty, Units, op};
 
 use super::Lowering;
+use super::stacked::Stacked;
 use crate::asm::template::{self, Binding};
 use crate::calls::{Extension, Regs, join_bits, split_bits};
 
@@ -138,10 +139,24 @@ impl Lowering<'_> {
             text.split(',').filter(|text| !text.is_empty() && !text.starts_with('!')).collect();
         let layout = self.layout(self.ir.body[inst].ty);
         let (mut types, mut args) = (layout.iter().map(|&(ty, _)| ty), call.args.iter().copied().enumerate());
-        let mut statement = Statement::default();
+        let (mut statement, mut stacked) = (Statement::default(), Stacked::default());
         for &constraint in &constraints {
             let parsed = Parsed::new(constraint);
-            let added = if let Some(name) = constraint.strip_prefix('~') {
+            let tied = stacked.tied_depth(parsed.codes).inspect(|&depth| stacked.pop(depth));
+            let depth = tied.or_else(|| self.target.stack_depth(parsed.register()?)).filter(|_| !parsed.is_indirect);
+            let added = if let Some(depth) = depth {
+                if constraint.starts_with('~') {
+                    stacked.pop(depth);
+                    continue;
+                }
+                statement.bindings.push((Binding::Unnameable("naming an operand on the register stack"), Side::Result));
+                if parsed.is_output {
+                    types.next().and_then(|ty| self.stack_output(&mut stacked, depth, ty))
+                } else {
+                    let value = args.next().filter(|&(_, arg)| self.layout(self.ir.type_of(arg)).len() == 1);
+                    value.map(|(_, arg)| self.value(arg)).and_then(|value| self.stack_input(&mut stacked, depth, value))
+                }
+            } else if let Some(name) = constraint.strip_prefix('~') {
                 self.add_clobber(&mut statement, name)
             } else if parsed.is_indirect {
                 let is_tied = constraints.iter().any(|other| other.parse() == Ok(statement.outputs.len()));
@@ -159,16 +174,27 @@ impl Lowering<'_> {
         if types.next().is_some() || args.next().is_some() {
             return self.reject("inline assembly with fewer constraints than operands");
         }
+        let mut source = source.to_owned();
+        if !stacked.is_empty() {
+            let is_plain = statement.outputs.is_empty() && statement.clobbered == 0 && !assembly.intel_dialect;
+            let Some((wrapped, addresses)) = stacked.wrap(&source, statement.bindings.len()).filter(|_| is_plain)
+            else {
+                return self.reject("this mix of operands on the register stack and others");
+            };
+            addresses.into_iter().for_each(|address| statement.add_address(address));
+            source = wrapped;
+        }
         statement.keep_results_from_clobbers();
         let mut bindings = statement.bindings();
         let labels = text.split(',').filter(|text| text.starts_with('!'));
         bindings.extend(labels.map(|_| Binding::Unnameable("a jump to a label of `asm goto`")));
         let unique = format!("{}0{:08}", self.ir.body.id().as_u32() + 1, self.builder.assembly.len());
-        match template::bind(source, &bindings, assembly.intel_dialect && !source.is_empty(), &unique) {
+        match template::bind(&source, &bindings, assembly.intel_dialect && !source.is_empty(), &unique) {
             Ok(bound) => self.emit_statement(bound.as_bytes(), &statement),
             Err(what) => return self.reject(format_args!("in inline assembly, {what}")),
         }
-        let results = self.collect_outputs(&statement);
+        let mut results = self.collect_outputs(&statement);
+        results.extend(self.stacked_results(&stacked));
         self.define_all(inst, &results);
     }
 

@@ -71,6 +71,16 @@ pub trait Translation {
     /// The register that inline assembly calls `name`, and the legal type in which it holds a `ty`.
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)>;
 
+    /// If the register that inline assembly calls `name` is on a stack, how far from the top.
+    fn stack_depth(&self, _name: &str) -> Option<u32> {
+        None
+    }
+
+    /// How a `ty` gets on and off that stack.
+    fn stack_moves(&self, _ty: Ty) -> Option<super::StackMoves> {
+        None
+    }
+
     /// Translates a call of one of the target's own intrinsics, whose `name` starts with `llvm.`. Aggregates
     /// are flattened. Gives the results, or none if the target does not have it.
     fn intrinsic(&self, _builder: &mut Builder, _name: &str, _args: &[Reg], _results: &[Ty]) -> Option<Regs> {

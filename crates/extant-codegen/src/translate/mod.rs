@@ -24,6 +24,7 @@ mod math;
 mod memory;
 mod protector;
 mod signature;
+mod stacked;
 mod strict;
 mod switch;
 mod symbols;
@@ -34,6 +35,7 @@ mod vectors;
 
 use std::cell::OnceCell;
 
+pub use self::stacked::StackMoves;
 pub use checks::check_module;
 use extant_graph::Cfg;
 use extant_ir::{self as ir, Value, View};

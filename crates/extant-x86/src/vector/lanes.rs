@@ -49,7 +49,7 @@ impl Sse<'_, '_> {
         let variables = || {
             (0..)
                 .zip(&scalars)
-                .filter(|&(_, &scalar)| self.leaf(scalar).is_none())
+                .filter(|&(_, &scalar)| !matches!(self.leaf(scalar), Some(Leaf::Constant(_) | Leaf::Undefined)))
                 .map(|(index, &scalar)| (index, scalar))
         };
         let variables: SmallVec<[(u32, Reg); 16]> = variables().collect();
