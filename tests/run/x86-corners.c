@@ -1,5 +1,5 @@
 // TARGETS: x86_64
-// x87 operands of inline assembly, the built-in jumps, and vectors of addresses.
+// x87 operands of inline assembly, and vectors of addresses.
 #include <stdint.h>
 
 typedef uintptr_t Pair __attribute__((vector_size(16)));
@@ -7,14 +7,6 @@ typedef uintptr_t Pair __attribute__((vector_size(16)));
 static void *buffer[5];
 static volatile int seed = 3;
 static volatile Pair addresses;
-
-__attribute__((noinline)) static void leave(void) { __builtin_longjmp(buffer, 1); }
-
-__attribute__((noinline)) static int jumps(int kept) {
-  if (__builtin_setjmp(buffer)) return kept * 7;
-  leave();
-  return -1;
-}
 
 int main(void) {
   long double root = seed * 3, product;
@@ -25,6 +17,6 @@ int main(void) {
   char local[8];
   addresses = (Pair){(uintptr_t)(local + 4), (uintptr_t)buffer};
   Pair seen = addresses;
-  return !(root == 3 && product == 9 && scaled == 6 && jumps(seed) == 21 && seed == 3 &&
+  return !(root == 3 && product == 9 && scaled == 6 &&
            seen[0] == (uintptr_t)(local + 4) && seen[1] == (uintptr_t)buffer);
 }

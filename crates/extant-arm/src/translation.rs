@@ -1,11 +1,11 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
 use extant_codegen::calls::{Regs, call_runtime};
-use extant_codegen::translate::{Translation, VaList, save_under_stack_arguments, step_va_pointer};
+use extant_codegen::translate::{BuiltinJumps, Translation, VaList, save_under_stack_arguments, step_va_pointer};
 use extant_mir::{Access, AtomicOp, Builder, Operand, PhysReg, Reg, Ty, op};
 
 use crate::abi::float_register;
-use crate::registers::{IP, LR, r};
+use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, FP, IP, LR, r};
 use crate::table::CAS_PAIR_LOOP;
 use crate::{Arm, Features};
 
@@ -72,6 +72,24 @@ impl Translation for Arm {
 
     fn cxx_cleanup_end(&self) -> Option<&'static str> {
         Some("__cxa_end_cleanup")
+    }
+
+    fn builtin_jumps(&self) -> Option<BuiltinJumps> {
+        Some(BuiltinJumps {
+            set: ".inst 0xe28f0008  @ adr r0, 1f
+                  str r0, [r1, #4]
+                  mov r0, #0
+                  b 2f
+              1:  mov r0, #1
+              2:",
+            jump: "ldr r11, [r1]
+                   ldr r2, [r1, #4]
+                   .inst 0xe591d008  @ ldr sp, [r1, #8]
+                   bx r2",
+            buffer: r(1),
+            result: r(0),
+            clobbers: (CALL_CLOBBERED | CALLEE_SAVED) & !(1 << FP.0),
+        })
     }
 
     fn va_list_bytes(&self) -> u32 {

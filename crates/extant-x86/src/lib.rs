@@ -17,7 +17,6 @@ mod fold;
 mod form;
 mod frame;
 mod intrinsics;
-mod jumps;
 mod legality;
 mod peepholes;
 mod protection;

@@ -1,14 +1,14 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
 use extant_codegen::calls::{Cut, Regs};
-use extant_codegen::translate::{StackMoves, Translation, VaList};
+use extant_codegen::translate::{BuiltinJumps, StackMoves, Translation, VaList};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
 
 use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
 use crate::address::{Address, MemoryBuilder};
-use crate::registers::{NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
+use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
 use crate::table::CMPXCHG16B;
-use crate::{Features, X86, intrinsics, jumps};
+use crate::{Features, X86, intrinsics};
 
 /// The offsets in a `va_list` of the addresses of the next argument on the stack, and of the saved registers.
 const NEXT_ON_STACK: u32 = 8;
@@ -144,11 +144,25 @@ impl Translation for X86 {
     }
 
     fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
-        match name {
-            "llvm.eh.sjlj.setjmp" => Some(jumps::set(builder, args[0])),
-            "llvm.eh.sjlj.longjmp" => Some(jumps::jump(builder, args[0])),
-            _ => intrinsics::translate(builder, self.features, name.strip_prefix("llvm.x86.")?, args, results),
-        }
+        intrinsics::translate(builder, self.features, name.strip_prefix("llvm.x86.")?, args, results)
+    }
+
+    fn builtin_jumps(&self) -> Option<BuiltinJumps> {
+        Some(BuiltinJumps {
+            set: ".byte 0x48, 0x8d, 0x05, 8, 0, 0, 0  # leaq 1f(%rip), %rax
+                  movq %rax, 8(%rcx)
+                  xorl %eax, %eax
+                  jmp 2f
+              1:  .byte 0xf3, 0x0f, 0x1e, 0xfa  # endbr64
+                  movl $$1, %eax
+              2:",
+            jump: "movq (%rcx), %rbp
+                   movq 16(%rcx), %rsp
+                   .byte 0xff, 0x61, 8  # jmpq *8(%rcx)",
+            buffer: RCX,
+            result: RAX,
+            clobbers: (CALL_CLOBBERED | CALLEE_SAVED) & !(1 << RBP.0),
+        })
     }
 
     fn stack_depth(&self, name: &str) -> Option<u32> {

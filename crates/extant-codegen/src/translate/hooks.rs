@@ -71,6 +71,11 @@ pub trait Translation {
     /// The register that inline assembly calls `name`, and the legal type in which it holds a `ty`.
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)>;
 
+    /// The code for `__builtin_setjmp` and `__builtin_longjmp`, where clang has them.
+    fn builtin_jumps(&self) -> Option<super::BuiltinJumps> {
+        None
+    }
+
     /// If the register that inline assembly calls `name` is on a stack, how far from the top.
     fn stack_depth(&self, _name: &str) -> Option<u32> {
         None

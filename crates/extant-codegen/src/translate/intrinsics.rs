@@ -105,13 +105,9 @@ impl<'a> Lowering<'a> {
             return Some(regs.into_iter().map(|reg| self.flag(reg, application.flags)).collect());
         }
         match intrinsic {
-            // The jump does not unwind a shadow stack.
-            EhSjljSetjmp | EhSjljLongjmp if self.ir.module.flags().any(|(name, _)| name == b"cf-protection-return") => {
-                None
-            }
-            Target | EhSjljSetjmp | EhSjljLongjmp => {
-                self.target.intrinsic(&mut self.builder, str::from_utf8(application.name).ok()?, args, results)
-            }
+            EhSjljSetjmp => self.set_jump(args[0]),
+            EhSjljLongjmp => self.long_jump(args[0]),
+            Target => self.target.intrinsic(&mut self.builder, str::from_utf8(application.name).ok()?, args, results),
             Constrained => self.constrained(application),
             _ if (Sqrt..=ArithmeticFence).contains(&intrinsic) => self.math(intrinsic, application),
             _ if results.is_empty() => self.effect(intrinsic, application).map(|()| Regs::new()),

@@ -20,6 +20,7 @@ mod hooks;
 mod indirect;
 mod instructions;
 mod intrinsics;
+mod jumps;
 mod math;
 mod memory;
 mod protector;
@@ -35,6 +36,7 @@ mod vectors;
 
 use std::cell::OnceCell;
 
+pub use self::jumps::BuiltinJumps;
 pub use self::stacked::StackMoves;
 pub use checks::check_module;
 use extant_graph::Cfg;
