@@ -1,6 +1,6 @@
 //! An assembler for inline assembly and `module asm`.
 //!
-//! A statement keeps its [template] until registers are allocated. Then its operands are spelled out, and each of its
+//! A statement keeps its template until registers are allocated. Then its operands are spelled out, and each of its
 //! instructions is [matched](Line::matches) against the templates that the target prints with. The result is bytes and
 //! text that later passes do not look into. Nothing in it can refer to a symbol.
 

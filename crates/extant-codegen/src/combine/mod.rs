@@ -5,9 +5,9 @@
 //!
 //! It has three steps, each linear, and each with an analysis of its own so that none leans on a stale one:
 //!
-//! 1. [`widen`] chooses one extension for each narrow load and phi, by the wishes of all its users.
-//! 2. [`simplify`] walks down the dominator tree with known bits and sign bits, and keeps every value as it is.
-//! 3. [`demand`] changes or removes the bits that nothing reads.
+//! 1. `widen` chooses one extension for each narrow load and phi, by the wishes of all its users.
+//! 2. `simplify` walks down the dominator tree with known bits and sign bits, and keeps every value as it is.
+//! 3. `demand` changes or removes the bits that nothing reads.
 //!
 //! Local rewrites of integers are rules in `extant-rules`, where they are proved.
 

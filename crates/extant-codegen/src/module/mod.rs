@@ -1,6 +1,6 @@
 //! Compiles a whole module.
 //!
-//! First a [`Plan`] fixes every symbol. After that, functions and variables do not depend on each other: each is a job
+//! First a `Plan` fixes every symbol. After that, functions and variables do not depend on each other: each is a job
 //! that one thread takes from text to atoms while it is in cache. The atoms join the object in the order of the input,
 //! so the output is the same for any number of threads.
 

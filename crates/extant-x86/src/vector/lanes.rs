@@ -146,7 +146,7 @@ impl Sse<'_, '_> {
             8 if self.has(Features::SSE41) => self.value(PEXTRB, carrier, (vector, place)),
             8 => {
                 let word = self.extract(Ty::I16, vector, index / 2);
-                if index % 2 == 0 { word } else { self.value_shaped(SHR_IMM, size, carrier, (word, 8)) }
+                if index.is_multiple_of(2) { word } else { self.value_shaped(SHR_IMM, size, carrier, (word, 8)) }
             }
             _ if self.has(Features::SSE41) && !element.is_float() => {
                 self.value_shaped(PEXTR, size, carrier, (vector, place))
