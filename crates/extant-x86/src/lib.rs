@@ -1,7 +1,7 @@
 //! Internal to extant: the x86-64 target.
 //!
-//! Selection works on registers alone. Loads and stores are [folded](fold) into their neighbours afterwards, and the
-//! shortest encodings are [picked](expand) once registers are known.
+//! Selection works on registers alone. Loads and stores are folded into their neighbours afterwards, and the
+//! shortest encodings are picked once registers are known.
 
 mod abi;
 mod address;
