@@ -164,6 +164,7 @@ impl Lowering<'_> {
 
     /// Makes a call, and gives its results unless they are in memory.
     fn returning_call(&mut self, call: &Outgoing, flags: Flags, unwinds: bool) -> Option<Regs> {
+        let unaligned = self.align_stack_for(call);
         let area = outgoing_area(&mut self.builder, self.target, &call.arguments);
         self.copy_by_value(call, area);
         let clobbers = self.builder.clobbers(self.target.call_clobbers(call.signature));
@@ -173,6 +174,7 @@ impl Lowering<'_> {
         let inst =
             if unwinds { self.invoke(&landed, inputs) } else { self.builder.emit(op::CALL, &landed[..], &inputs[..]) };
         self.builder[inst].flags = flags;
+        unaligned.into_iter().for_each(|pointer| self.set_stack_pointer(pointer));
         Some(call.returned.as_ref()?.receive(&mut self.builder, &landed, None))
     }
 
@@ -190,6 +192,18 @@ impl Lowering<'_> {
                 self.copy_object(to, from, bytes, item.align_log2.min(self.target.stack_align_log2()));
             }
         }
+    }
+
+    /// Lowers the stack pointer if a `byval` argument needs more alignment than it has, and gives its old value.
+    fn align_stack_for(&mut self, call: &Outgoing) -> Option<Reg> {
+        let align_log2 = call.items.iter().filter(|item| item.by_value.is_some()).map(|item| item.align_log2).max()?;
+        (align_log2 > self.target.stack_align_log2()).then(|| {
+            self.tables.has_dynamic_allocas = true;
+            let old = self.builder.value(op::G_GET_SP, self.word, ());
+            let aligned = self.builder.binary_with(op::G_AND, old, -1 << align_log2);
+            self.set_stack_pointer(aligned);
+            old
+        })
     }
 
     /// A leaf may be computed once for all its uses, so it cannot name an area that moves with the stack pointer.
