@@ -198,7 +198,6 @@ impl Lowering<'_> {
     fn align_stack_for(&mut self, call: &Outgoing) -> Option<Reg> {
         let align_log2 = call.items.iter().filter(|item| item.by_value.is_some()).map(|item| item.align_log2).max()?;
         (align_log2 > self.target.stack_align_log2()).then(|| {
-            self.tables.has_dynamic_allocas = true;
             let old = self.builder.value(op::G_GET_SP, self.word, ());
             let aligned = self.builder.binary_with(op::G_AND, old, -1 << align_log2);
             self.set_stack_pointer(aligned);
@@ -208,7 +207,7 @@ impl Lowering<'_> {
 
     /// A leaf may be computed once for all its uses, so it cannot name an area that moves with the stack pointer.
     fn area_address(&mut self, area: Slot) -> Reg {
-        if self.tables.has_dynamic_allocas && self.builder.frame.slots[area].kind == SlotKind::Outgoing {
+        if self.builder.frame.slots[area].kind == SlotKind::Outgoing {
             self.builder.value(op::G_GET_SP, self.word, ())
         } else {
             self.builder.add_leaf(self.word, Leaf::Slot(area, 0))

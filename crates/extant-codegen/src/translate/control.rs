@@ -193,7 +193,7 @@ impl Lowering<'_> {
     pub(super) fn phi(&mut self, inst: ir::Inst) {
         let layout = self.layout(self.ir.body[inst].ty);
         // The entry block may have a phi with no inputs.
-        if self.ir.operands(inst).is_empty() {
+        if self.ir.body[inst].opcode == Ir::Phi && self.ir.operands(inst).is_empty() {
             let regs: Regs =
                 layout.iter().map(|&(ty, _)| self.builder.add_leaf(ty, extant_mir::Leaf::Undefined)).collect();
             return self.define_all(inst, &regs);

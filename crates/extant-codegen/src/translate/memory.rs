@@ -10,7 +10,7 @@ use crate::calls::{RUNTIME_STACK_BYTES, Regs};
 use crate::hardening::PROBE_STEP;
 
 /// The size of the object that `alloca` makes, if that can have a fixed place in the frame.
-pub(super) fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
+fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
     let Detail::Alloca(element, _) = ir.body[alloca].detail else { return None };
     let bytes = ir.as_u64(ir.operands(alloca)[0])?.checked_mul(ir.alloc_size(element))?;
     (ir.block_of(alloca) == Some(Block::ENTRY) && bytes <= ir::limits::OBJECT_BYTES).then_some(bytes)

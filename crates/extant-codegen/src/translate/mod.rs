@@ -68,8 +68,6 @@ struct Tables {
     /// By IR block.
     blocks: Vec<control::BlockState>,
     arrivals: Vec<control::Arrival>,
-    /// Whether any `alloca` moves the stack pointer.
-    has_dynamic_allocas: bool,
     /// The IR phis that wait for their inputs.
     phis: Vec<ir::Inst>,
 }
@@ -145,7 +143,7 @@ impl Tables {
     fn reset(&mut self, ir: View) {
         self.homes.clear();
         self.homes.resize(ir.inst_count(), values::Home::Nowhere);
-        self.has_dynamic_allocas = usage::count(ir, &mut self.usage);
+        usage::count(ir, &mut self.usage);
         self.members.clear();
         self.constants.clear();
         self.constants.shrink_to(16);

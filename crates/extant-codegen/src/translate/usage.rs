@@ -3,7 +3,6 @@
 use extant_ir::{Detail, EntityRef, Inst, IntPredicate, Opcode, View};
 
 use super::Lowering;
-use super::memory::static_size;
 
 /// How one IR value is used.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,14 +14,12 @@ pub(super) struct Usage {
     pub reaches_returned_phi: bool,
 }
 
-/// Fills `usage` for each instruction of `ir`, and says whether one is a dynamic `alloca`.
-pub(super) fn count(ir: View, usage: &mut Vec<Usage>) -> bool {
-    let mut has_dynamic_allocas = false;
+/// Fills `usage` for each instruction of `ir`.
+pub(super) fn count(ir: View, usage: &mut Vec<Usage>) {
     usage.clear();
     usage.resize(ir.inst_count(), Usage::default());
     for inst in ir.all_insts() {
         let (data, operands) = (&ir.body[inst], ir.operands(inst));
-        has_dynamic_allocas |= data.opcode == Opcode::Alloca && static_size(ir, inst).is_none();
         for used in operands.iter().filter_map(|operand| operand.as_inst()) {
             usage[used.index()].uses += 1;
         }
@@ -37,7 +34,6 @@ pub(super) fn count(ir: View, usage: &mut Vec<Usage>) -> bool {
             }
         }
     }
-    has_dynamic_allocas
 }
 
 /// Whether `value` is a phi in the block of `inst`.
