@@ -1,8 +1,10 @@
 //! Tasks for working on extant, run as `cargo xtask TASK`.
 
 mod bench;
+mod codecs;
 mod packages;
 mod prove;
+mod sources;
 
 use std::path::Path;
 use std::process::Command;
@@ -22,6 +24,8 @@ enum Task {
     Setup,
     /// Measure compile time and code quality beside llc
     Bench(bench::Benchmark),
+    /// Build libwebp and Opus with their SIMD code, and compare their results with clang's build
+    Codecs(codecs::Campaign),
     /// Look for wrong code on seeded random inputs
     Fuzz(xtask::fuzz::Fuzz),
     /// Prove the rewrite rules with Z3
@@ -47,6 +51,7 @@ fn main() -> Result<()> {
         Task::Bench(benchmark) => {
             packages::install(&[packages::FOR_TESTS, &["time"]].concat()).and_then(|()| benchmark.run())
         }
+        Task::Codecs(campaign) => campaign.run(),
         Task::Fuzz(fuzz) => {
             if fuzz.still_fails.is_none() {
                 run(cargo().args(["build", "--quiet"]))?;

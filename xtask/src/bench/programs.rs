@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use xtask::tools::{Target, llvm, run};
 
-use crate::{cargo, root};
+use crate::root;
+use crate::sources::{fetch, matching};
 
 /// `bench/programs/NAME.c`, and C sources that a crate ships.
 pub struct Program {
@@ -80,7 +81,7 @@ impl Program {
         let scratch = ir.with_file_name("parts");
         fs::create_dir_all(&scratch)?;
         let mut parts = Vec::new();
-        for source in [drivers.join(self.name).with_extension("c")].into_iter().chain(self.sources_in(&library)?) {
+        for source in [drivers.join(self.name).with_extension("c")].into_iter().chain(matching(&library, self.sources)?) {
             let part = scratch.join(format!("{}.bc", parts.len()));
             let mut clang = target.clang();
             clang.args(["-O2", "-c", "-emit-llvm"]).args(self.flags).arg("-I").arg(&library);
@@ -93,28 +94,4 @@ impl Program {
         fs::remove_dir_all(scratch)?;
         Ok(ir)
     }
-
-    fn sources_in(&self, library: &Path) -> Result<Vec<PathBuf>> {
-        let (folder, mut sources) = (glob::Pattern::escape(&library.to_string_lossy()), Vec::new());
-        for pattern in self.sources {
-            let found: Vec<_> = glob::glob(&format!("{folder}/{pattern}"))?.collect::<Result<_, _>>()?;
-            ensure!(!found.is_empty(), "{} has no {pattern}", library.display());
-            sources.extend(found);
-        }
-        Ok(sources)
-    }
-}
-
-/// Has Cargo download a crate, and returns its folder.
-fn fetch((name, version): (&str, &str), cache: &Path) -> Result<PathBuf> {
-    let manifest = cache.join("crates").join(name).join("Cargo.toml");
-    fs::create_dir_all(manifest.with_file_name("src"))?;
-    fs::write(manifest.with_file_name("src").join("lib.rs"), "")?;
-    let header = "[package]\nname = \"sources\"\nedition = \"2021\"\n[workspace]\n[dependencies]";
-    fs::write(&manifest, format!("{header}\n{name} = \"={version}\"\n"))?;
-    let metadata = run(cargo().args(["metadata", "--format-version=1", "--manifest-path"]).arg(&manifest))?;
-    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
-    let package = metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == name);
-    let folder = package.and_then(|package| Path::new(package["manifest_path"].as_str()?).parent());
-    Ok(folder.with_context(|| format!("Cargo does not say where {name} is"))?.to_owned())
 }
