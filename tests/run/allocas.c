@@ -58,12 +58,21 @@ OPAQUE static void accumulated(int count) {
   for (int index = 0; index < count; index++) expect(objects[index], 24, index);
 }
 
+// The copy goes in pieces, each at a constant distance from the object's address.
+OPAQUE static void copied_into(int size, const char *source) {
+  char variable[size];
+  memcpy(variable, source, 48);
+  expect(variable, 48, 7);
+}
+
 OPAQUE static void *return_address(void) { return __builtin_return_address(0); }
 
 int main(void) {
   for (int size = 1; size < 300; size += 37) mixed(HIDE(size));
   scoped(HIDE(100000));
   accumulated(HIDE(10));
+  char sevens[48];
+  copied_into(HIDE(100), memset(sevens, 7, sizeof sevens));
   char *first = HIDE(&return_address)(), *second = HIDE(&return_address)();
   CHECK(first != second && labs(second - first) < 200);
 }

@@ -20,6 +20,7 @@ static void shifts(void) {
     KEEP(vrshlq_s32(SQ, vshrq_n_s32(SQ, 27))) KEEP(vqrshl_s16(H, vshr_n_s16(H, 12))) KEEP(vrshrq_n_s16(HQ, 3))
     KEEP(vrshr_n_u8(UB, 8)) KEEP(vqshlq_n_u16(UHQ, 2)) KEEP(vqshl_n_s8(B, 0)) KEEP(vqshluq_n_s16(HQ, 1))
     KEEP(vsriq_n_u8(UBQ, UBQ, 3)) KEEP(vsli_n_u32(US, US, 31)) KEEP(vrsraq_n_u16(UHQ, UHQ, 4))
+    KEEP(vsri_n_u64(ANY(uint64x1_t), ANY(uint64x1_t), 16)) KEEP(vsli_n_s64(ANY(int64x1_t), ANY(int64x1_t), 63))
 }
 
 static void widening(void) {

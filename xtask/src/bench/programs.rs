@@ -81,7 +81,8 @@ impl Program {
         let scratch = ir.with_file_name("parts");
         fs::create_dir_all(&scratch)?;
         let mut parts = Vec::new();
-        for source in [drivers.join(self.name).with_extension("c")].into_iter().chain(matching(&library, self.sources)?) {
+        for source in [drivers.join(self.name).with_extension("c")].into_iter().chain(matching(&library, self.sources)?)
+        {
             let part = scratch.join(format!("{}.bc", parts.len()));
             let mut clang = target.clang();
             clang.args(["-O2", "-c", "-emit-llvm"]).args(self.flags).arg("-I").arg(&library);

@@ -216,6 +216,7 @@ impl Call<'_, '_> {
                 self.takes([wide, Ty::I32]).and(is_half(ty))?;
                 self.narrow_shift(opcode, ty, self.immediate(1, 1..bits + 1)?)
             }
+            WithAmount(_) if ty.lanes() == 1 => self.in_first_lane(signature, opcode, ty),
             WithAmount(least) => {
                 self.takes([ty, ty, self.arg_type(2)?])?;
                 let amount = self.immediate(2, least..least + bits)?;
@@ -248,7 +249,7 @@ impl Call<'_, '_> {
 
     fn lanewise(&mut self, opcode: Opcode, ty: Ty) -> Option<Reg> {
         if ty.lanes() == 1 {
-            return self.in_first_lane(opcode, ty);
+            return self.in_first_lane(Lanewise(self.args.len()), opcode, ty);
         }
         if matches!(opcode, VEOR3 | VBCAX) && ty.total_bits() == 128 {
             let bytes = Ty::I8.with_lanes(16);
@@ -273,7 +274,7 @@ impl Call<'_, '_> {
     }
 
     /// The form for scalars and for vectors of one lane is the vector form on splats.
-    fn in_first_lane(&mut self, opcode: Opcode, ty: Ty) -> Option<Reg> {
+    fn in_first_lane(&mut self, signature: Signature, opcode: Opcode, ty: Ty) -> Option<Reg> {
         let pair = ty.with_lanes(2);
         let splat = |&arg: &Reg| {
             let from = self.builder.ty(arg);
@@ -286,7 +287,7 @@ impl Call<'_, '_> {
             }
         };
         let splats: Regs = self.args.iter().map(splat).collect();
-        let both = Call { builder: self.builder, args: &splats, results: &[pair] }.lanewise(opcode, pair)?;
+        let both = Call { builder: self.builder, args: &splats, results: &[pair] }.value(signature, opcode)?;
         let scalar = self.builder.lane(both, 0);
         Some(self.builder.bitcast(ty, scalar))
     }

@@ -125,7 +125,9 @@ impl Lowering<'_> {
         } else {
             self.set_stack_pointer(new);
         }
-        let address = self.builder.binary_with(op::G_ADD, new, 0);
+        // A constant in place of the offset, which is not yet known, would be folded into other addresses.
+        let unknown = self.builder.add_leaf(self.word, Leaf::Undefined);
+        let address = self.builder.binary(op::G_ADD, new, unknown);
         self.dynamic_allocas.extend(self.builder.producer(address));
         self.realign(address, slack, align.log2())
     }
