@@ -5,8 +5,8 @@ use xtask::fuzz::{Campaign, Fuzz};
 
 use crate::tools::{targets, trial};
 
-const RUNS: [(&str, Campaign, u64); 3] =
-    [("generated", Campaign::Generated, 200), ("csmith", Campaign::Csmith, 2), ("stress", Campaign::Stress, 10)];
+const RUNS: [(&str, Campaign, u64); 4] =
+    [("generated", Campaign::Generated, 150), ("signatures", Campaign::Signatures, 20), ("csmith", Campaign::Csmith, 2), ("stress", Campaign::Stress, 10)];
 
 pub fn trials() -> Vec<Trial> {
     let pairs = targets().flat_map(|target| RUNS.map(|run| (target.name, run)));
@@ -18,7 +18,7 @@ pub fn trials() -> Vec<Trial> {
                 seeds,
                 target: vec![target.into()],
                 level,
-                mattr: None,
+                mattr: None, extant: None, most_faults: 4,
                 reduce: false,
                 still_fails: None,
             };

@@ -53,7 +53,7 @@ fn main() -> Result<()> {
         }
         Task::Codecs(campaign) => campaign.run(),
         Task::Fuzz(fuzz) => {
-            if fuzz.still_fails.is_none() {
+            if fuzz.still_fails.is_none() && fuzz.extant.is_none() {
                 run(cargo().args(["build", "--quiet"]))?;
             }
             fuzz.run(&xtask::tools::extant().with_file_name("fuzz"))

@@ -4,12 +4,33 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "survive.h"
+
 enum { ROUNDS = 12 };
 
-extern void (*const functions[])(const void *in, void *out);
+extern void (*const functions[])(const void *in, void *out, void *shared);
 
 static _Alignas(16) uint8_t inputs[ROUNDS][INPUT_BYTES];
-static uint64_t output[OUTPUT_BYTES / 8];
+static _Alignas(16) struct { uint64_t shared[INPUT_BYTES / 8], out[OUTPUT_BYTES / 8]; } written;
+
+/* Spoils the registers that a callee need not keep. */
+void clobber(void) {
+#if defined __x86_64__
+  __asm__(".irp r,rax,rcx,rdx,rsi,rdi,r8,r9,r10,r11\n mov $0x5a5a5a5aa5a5a5a5, %\\r\n .endr\n"
+          ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n pcmpeqd %xmm\\n, %xmm\\n\n .endr");
+#elif defined __aarch64__
+  __asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18\n mov x\\n, #0x6666666666666666\n .endr\n"
+          ".irp n,0,1,2,3,4,5,6,7,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n dup v\\n\\().2d, x0\n .endr\n"
+          ".irp n,8,9,10,11,12,13,14,15\n mov v\\n\\().d[1], x0\n .endr");
+#elif defined __arm__
+  __asm__(".irp n,0,1,2,3,12\n mvn r\\n, #0x5a00\n .endr\n"
+          ".irp n,0,1,2,3,8,9,10,11,12,13,14,15\n vdup.32 q\\n, r0\n .endr");
+#else
+  __asm__("li t0, 0x5a5a5a5aa5a5a5a5\n"
+          ".irp r,t1,t2,t3,t4,t5,t6,a0,a1,a2,a3,a4,a5,a6,a7\n mv \\r, t0\n .endr\n"
+          ".irp r,t0,t1,t2,t3,t4,t5,t6,t7,t8,t9,t10,t11,a0,a1,a2,a3,a4,a5,a6,a7\n fmv.d.x f\\r, t0\n .endr");
+#endif
+}
 
 static uint32_t next_random(void) {
   static uint64_t state = 1;
@@ -28,17 +49,31 @@ static void fill(uint8_t *input, unsigned round) {
   }
 }
 
+static uint64_t mix(uint64_t hash, const uint64_t *words, unsigned bytes) {
+  for (unsigned at = 0; at < bytes / 8; at++)
+    hash = (hash ^ hash >> 29 ^ words[at]) * 0x9e3779b97f4a7c15u;
+  return hash;
+}
+
+static uint64_t run(unsigned index) {
+  uint64_t hash = 0;
+  for (unsigned round = 0; round < ROUNDS; round++) {
+    memcpy(written.shared, inputs[round], INPUT_BYTES);
+    memset(written.out, 0, OUTPUT_BYTES);
+    functions[index](inputs[round], written.out, written.shared);
+    hash = mix(mix(hash, written.shared, INPUT_BYTES), written.out, OUTPUT_BYTES);
+  }
+  return hash;
+}
+
 int main(void) {
   for (unsigned round = 0; round < ROUNDS; round++)
     fill(inputs[round], round);
+  catch_signals();
   for (unsigned index = 0; functions[index]; index++) {
-    uint64_t hash = 0;
-    for (unsigned round = 0; round < ROUNDS; round++) {
-      memset(output, 0, sizeof output);
-      functions[index](inputs[round], output);
-      for (unsigned at = 0; at < sizeof output / 8; at++)
-        hash = (hash ^ hash >> 29 ^ output[at]) * 0x9e3779b97f4a7c15u;
-    }
-    printf("%016llx\n", (unsigned long long)hash);
+    if (SURVIVES())
+      printf("%016llx\n", (unsigned long long)run(index));
+    else
+      puts("crash");
   }
 }

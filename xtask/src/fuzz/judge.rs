@@ -7,12 +7,14 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::Campaign;
 use super::generate::{INPUT_BYTES, OUTPUT_BYTES};
-use crate::tools::{Target, llvm, run, x86_64};
+use super::{Campaign, Fuzz};
+use crate::tools::{Target, extant, llvm, run, x86_64};
 
 /// Some Csmith programs run for hours. One that llc's code cannot finish in this time is left undecided.
 const REFERENCE_SECONDS: &str = "5";
+/// What the driver prints in place of a function's hash.
+pub const CRASH: &str = "crash";
 
 pub enum Verdict {
     Passes,
@@ -20,30 +22,22 @@ pub enum Verdict {
         level: u8,
         why: String,
     },
-    /// Of the many functions in the module, only those on these lines of its output may be wrong.
+    /// Of the many seeds in the module, only those at these places may fail.
     Suspects(Vec<usize>),
     Undecided,
 }
 
 pub struct Judge<'a> {
-    campaign: Campaign,
+    pub fuzz: &'a Fuzz,
     pub target: &'static Target,
-    levels: &'a [u8],
-    features: Option<&'a str>,
     pub folder: &'a Path,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(
-        campaign: Campaign,
-        target: &'static Target,
-        levels: &'a [u8],
-        features: Option<&'a str>,
-        folder: &'a Path,
-    ) -> Result<Judge<'a>> {
+    pub fn new(fuzz: &'a Fuzz, target: &'static Target, folder: &'a Path) -> Result<Judge<'a>> {
         fs::create_dir_all(folder)?;
-        let judge = Judge { campaign, target, levels, features, folder };
-        for target in [target, x86_64()].into_iter().filter(|_| campaign == Campaign::Generated) {
+        let judge = Judge { fuzz, target, folder };
+        for target in [target, x86_64()].into_iter().filter(|_| fuzz.campaign == Campaign::Generated) {
             let sizes = [format!("-DINPUT_BYTES={INPUT_BYTES}"), format!("-DOUTPUT_BYTES={OUTPUT_BYTES}")];
             let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/driver.c");
             run(target.clang().args(sizes).args(["-O1", "-c", source, "-o"]).arg(judge.driver(target)))?;
@@ -55,59 +49,69 @@ impl<'a> Judge<'a> {
         self.folder.join(format!("driver-{}.o", target.name))
     }
 
+    /// The object that the command under test makes of `module`, with all its own checks on.
+    pub fn compile(&self, level: u8, module: &Path) -> Result<PathBuf> {
+        let mut command = Command::new(self.fuzz.extant.clone().unwrap_or_else(extant));
+        self.target.llc_options(command.arg("llc")).arg("-verify-machineinstrs");
+        command.args(self.fuzz.mattr.as_ref().map(|features| format!("-mattr={features}")));
+        compile(&mut command, level, module, self.folder.join(format!("extant-O{level}.o")))
+    }
+
+    /// The verdict on a module of one seed.
     pub fn judge(&self, module: &Path) -> Verdict {
         let mut objects = Vec::new();
-        for &level in self.levels {
-            let object = self.folder.join(format!("extant-O{level}.o"));
-            let mut extant = self.target.extant_llc();
-            extant.args(self.features.map(|features| format!("-mattr={features}")));
-            match compile(&mut extant, level, module, &object).map_err(|error| format!("{error:#}")) {
-                Err(why) if self.campaign != Campaign::Stress || !is_clean_refusal(&why) => {
-                    return Verdict::Fails { level, why };
+        for &level in &self.fuzz.level {
+            match self.compile(level, module).map_err(|error| format!("{error:#}")) {
+                Ok(object) => objects.push((level, object)),
+                Err(why) if self.fuzz.campaign == Campaign::Stress && is_clean_refusal(&why) => {
+                    return Verdict::Undecided;
                 }
-                _ => objects.push((level, object)),
+                Err(why) => return Verdict::Fails { level, why },
             }
         }
-        if self.campaign == Campaign::Stress {
+        if self.fuzz.campaign == Campaign::Stress {
             return Verdict::Passes;
         }
-        let host = if self.campaign == Campaign::Generated { x86_64() } else { self.target };
-        let Some(expected) = self.reference(host, 0, module) else { return Verdict::Undecided };
-        let outputs: Vec<_> =
-            objects.iter().map(|(level, object)| (*level, self.output(self.target, object, None))).collect();
-        let is_wrong = |output: &Result<String>| !output.as_ref().is_ok_and(|output| *output == expected);
-        let Some((level, output)) = outputs.iter().find(|(_, output)| is_wrong(output)) else { return Verdict::Passes };
-
-        let lines: Vec<_> = expected.lines().collect();
-        if lines.len() > 1 && outputs.iter().all(|(_, output)| output.is_ok()) {
-            let differs = |&line: &usize| {
-                outputs
-                    .iter()
-                    .flat_map(|(_, output)| output)
-                    .any(|output| output.lines().nth(line) != Some(lines[line]))
-            };
-            return Verdict::Suspects((0..lines.len()).filter(differs).collect());
-        }
-        let others = [self.reference(self.target, 2, module), self.reference(host, 2, module)];
+        let host = if self.fuzz.campaign == Campaign::Generated { x86_64() } else { self.target };
+        let reference = |target, level| self.reference(target, level, module).filter(|output| output.trim() != CRASH);
+        let Some(expected) = reference(host, 0) else { return Verdict::Undecided };
+        let mut outputs = objects.iter().map(|(level, object)| (*level, self.output(self.target, object, None)));
+        let Some((level, output)) = outputs.find(|(_, output)| output.as_ref().ok() != Some(&expected)) else {
+            return Verdict::Passes;
+        };
+        let others = [reference(self.target, 2), reference(host, 2)];
         let why = match output {
-            Ok(output) if others.iter().flatten().any(|other| other == output) => return Verdict::Undecided,
+            Ok(output) if others.iter().flatten().any(|other| *other == output) => return Verdict::Undecided,
             _ if !others.iter().flatten().any(|other| *other == expected) => return Verdict::Undecided,
             Ok(output) => format!("extant's code prints {}, and llc's {}", output.trim(), expected.trim()),
             Err(error) => format!("{error:#}"),
         };
-        Verdict::Fails { level: *level, why }
+        Verdict::Fails { level, why }
+    }
+
+    /// Picks out the functions of `module` whose lines of output are not the `expected` ones.
+    pub fn screen(&self, module: &Path, expected: &[String]) -> Verdict {
+        let output = |&level: &u8| self.output(self.target, &self.compile(level, module)?, None);
+        let Ok(outputs) = self.fuzz.level.iter().map(output).collect::<Result<Vec<_>>>() else {
+            return Verdict::Undecided;
+        };
+        let outputs: Vec<Vec<&str>> = outputs.iter().map(|output| output.lines().collect()).collect();
+        let differs = |&at: &usize| {
+            expected[at] == CRASH || outputs.iter().any(|lines| lines.get(at) != Some(&expected[at].as_str()))
+        };
+        Verdict::Suspects((0..expected.len()).filter(differs).collect())
     }
 
     /// What llc's code for `target` prints, if all goes well.
-    fn reference(&self, target: &Target, level: u8, module: &Path) -> Option<String> {
-        let object = self.folder.join("llc.o");
-        compile(target.llc_options(&mut llvm("llc")), level, module, &object).ok()?;
-        self.output(target, &object, Some(REFERENCE_SECONDS)).ok()
+    pub fn reference(&self, target: &Target, level: u8, module: &Path) -> Option<String> {
+        let object = compile(target.llc_options(&mut llvm("llc")), level, module, self.folder.join("llc.o")).ok()?;
+        let seconds = (self.fuzz.campaign == Campaign::Csmith).then_some(REFERENCE_SECONDS);
+        self.output(target, &object, seconds).ok()
     }
 
     fn output(&self, target: &Target, object: &Path, seconds: Option<&str>) -> Result<String> {
         let (program, driver) =
-            (object.with_extension(""), (self.campaign == Campaign::Generated).then(|| self.driver(target)));
+            (object.with_extension(""), (self.fuzz.campaign == Campaign::Generated).then(|| self.driver(target)));
         run(target.linker().arg(object).args(driver).args(["-lm", "-o"]).arg(&program))?;
         let mut runner = target.runner();
         if let Some(seconds) = seconds {
@@ -118,9 +122,9 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn compile(llc: &mut Command, level: u8, module: &Path, object: &Path) -> Result<()> {
+fn compile(llc: &mut Command, level: u8, module: &Path, object: PathBuf) -> Result<PathBuf> {
     let flags = [&format!("-O{level}"), "-filetype=obj", "-relocation-model=pic", "-o"];
-    run(llc.args(flags).args([object, module])).map(drop)
+    run(llc.args(flags).args([&object, module])).map(|_| object)
 }
 
 fn is_clean_refusal(why: &str) -> bool {

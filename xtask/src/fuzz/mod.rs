@@ -1,7 +1,9 @@
-//! Seeded campaigns that compare what extant's code prints with what llc's does.
+//! Seeded campaigns that compare extant's code with that of other compilers.
 
+mod answers;
 mod generate;
 mod judge;
+mod signatures;
 
 use std::fs;
 use std::ops::RangeInclusive;
@@ -11,19 +13,18 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
+use self::answers::Answers;
 use self::judge::{Judge, Verdict};
-use crate::tools::{Target, llvm, run, targets};
+use crate::tools::{llvm, run, targets};
 
-/// How many generated functions share a module.
-const BATCH: usize = 100;
-/// Reporting a fault costs far more than passing, and the first few usually explain the rest.
-const MOST_FAULTS: usize = 8;
 
 /// Where the inputs come from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, ValueEnum)]
 pub enum Campaign {
     /// One function of the project's own generator for each seed
     Generated,
+    /// One C signature for each seed, called both ways between extant's code and gcc's and clang's
+    Signatures,
     /// One Csmith program for each seed, from clang's -O2 if the seed is odd and otherwise its -O0
     Csmith,
     /// One llvm-stress module for each seed, which must compile or be refused cleanly
@@ -48,6 +49,12 @@ pub struct Fuzz {
     /// More CPU features for extant, such as +zba,+zbb
     #[arg(long)]
     pub mattr: Option<String>,
+    /// The command to test [default: the debug build]
+    #[arg(long, value_name = "PATH")]
+    pub extant: Option<PathBuf>,
+    /// Leave a target after this many faults
+    #[arg(long, default_value_t = 4)]
+    pub most_faults: usize,
     /// Shrink each failing module with llvm-reduce
     #[arg(long)]
     pub reduce: bool,
@@ -68,25 +75,58 @@ impl Campaign {
         format!("{self:?}").to_lowercase()
     }
 
-    /// Writes the module for `seeds` to `path`. Only the project's generator takes more than one.
-    fn write(self, seeds: &[u64], target: &Target, path: &Path) -> Result<()> {
-        let (seed, folder) = (seeds[0], path.parent().context("a file is in a folder")?);
+    /// How many seeds share a module.
+    fn batch(self) -> usize {
         match self {
-            Campaign::Generated => fs::write(path, generate::module(seeds, target.name == "armv7"))?,
-            Campaign::Csmith => {
-                let source = path.with_extension("c");
-                run(Command::new("csmith").args(["--seed", &seed.to_string(), "-o"]).arg(&source).current_dir(folder))?;
-                let level = if seed % 2 == 1 { "-O2" } else { "-O0" };
-                let flags =
-                    [level, "-Xclang", "-disable-O0-optnone", "-I/usr/include/csmith", "-S", "-emit-llvm", "-o"];
-                run(target.clang().args(flags).arg(path).arg(&source))?;
-            }
-            Campaign::Stress => {
-                run(llvm("llvm-stress").args([format!("-seed={seed}"), "-size=200".into(), "-o".into()]).arg(path))?;
+            Campaign::Generated => 500,
+            Campaign::Signatures => 50,
+            Campaign::Csmith | Campaign::Stress => 1,
+        }
+    }
+
+    /// The name of the file that holds the input.
+    fn input(self) -> &'static str {
+        if self == Campaign::Signatures { "input.c" } else { "input.ll" }
+    }
+
+    /// What is true of the seeds that neither fail nor pass.
+    fn excuse(self) -> &'static str {
+        match self {
+            Campaign::Generated | Campaign::Csmith => "get no clear answer from llc",
+            Campaign::Signatures => "defeat gcc or clang",
+            Campaign::Stress => "are refused",
+        }
+    }
+}
+
+/// Writes the input for `seeds` to `path`, and judges it. Also says how many of the seeds that pass do so only in part.
+fn try_seeds(judge: &Judge, answers: &mut Answers, seeds: &[u64], path: &Path) -> Result<(Verdict, usize)> {
+    let (seed, target) = (seeds[0], judge.target);
+    match judge.fuzz.campaign {
+        Campaign::Generated => {
+            let functions: Vec<_> = seeds.iter().map(|&seed| generate::function(seed, target.name == "armv7")).collect();
+            fs::write(path, generate::module(functions.iter()))?;
+            if seeds.len() > 1 {
+                return Ok((judge.screen(path, &answers.get(judge, &functions)?), 0));
             }
         }
-        Ok(())
+        Campaign::Signatures => {
+            fs::write(path, signatures::source(seeds, target))?;
+            // gcc and clang crash on a few signatures.
+            return Ok(signatures::judge(judge, path, seeds.len()).unwrap_or((Verdict::Undecided, 0)));
+        }
+        Campaign::Csmith => {
+            let source = path.with_extension("c");
+            run(Command::new("csmith").args(["--seed", &seed.to_string(), "-o"]).arg(&source).current_dir(judge.folder))?;
+            let level = if seed % 2 == 1 { "-O2" } else { "-O0" };
+            let flags = [level, "-Xclang", "-disable-O0-optnone", "-I/usr/include/csmith", "-S", "-emit-llvm", "-o"];
+            run(target.clang().args(flags).arg(path).arg(&source))?;
+        }
+        Campaign::Stress => {
+            run(llvm("llvm-stress").args([format!("-seed={seed}"), "-size=200".into(), "-o".into()]).arg(path))?;
+        }
     }
+    Ok((judge.judge(path), 0))
 }
 
 impl Fuzz {
@@ -100,14 +140,15 @@ impl Fuzz {
         } else {
             self.target.iter().map(named).collect::<Result<Vec<_>>>()?
         };
+        fs::create_dir_all(folder)?;
         let mut faults = Vec::new();
         for target in chosen {
-            let folder = folder.join(format!("{}-{}", self.campaign.name(), target.name));
-            let judge = Judge::new(self.campaign, target, &self.level, self.mattr.as_deref(), &folder)?;
+            let own = folder.join(format!("{}-{}", self.campaign.name(), target.name));
+            let judge = Judge::new(self, target, &own)?;
             if let Some(module) = &self.still_fails {
                 ensure!(matches!(judge.judge(module), Verdict::Fails { .. }), "it does not fail");
             } else {
-                self.search(&judge, &mut faults)?;
+                faults.extend(self.search(&judge, &mut Answers::open(&folder.join("answers"))?)?);
             }
         }
         ensure!(faults.is_empty(), "{} seeds fail\n\n{}", faults.len(), faults.join("\n\n"));
@@ -115,43 +156,49 @@ impl Fuzz {
     }
 
     /// A module that does not pass is taken apart until single seeds are left.
-    fn search(&self, judge: &Judge, faults: &mut Vec<String>) -> Result<()> {
-        let seeds: Vec<u64> = self.seeds.clone().collect();
-        let batch = if self.campaign == Campaign::Generated { BATCH } else { 1 };
-        let mut pending: Vec<&[u64]> = seeds.chunks(batch).rev().collect();
-        let (mut passed, mut undecided) = (0, 0);
-        while let Some(seeds) = pending.pop().filter(|_| faults.len() < MOST_FAULTS) {
-            let module = judge.folder.join("module.ll");
-            self.campaign.write(seeds, judge.target, &module)?;
-            match (judge.judge(&module), seeds) {
+    fn search(&self, judge: &Judge, answers: &mut Answers) -> Result<Vec<String>> {
+        let (seeds, input): (Vec<u64>, _) = (self.seeds.clone().collect(), judge.folder.join(self.campaign.input()));
+        let mut pending: Vec<&[u64]> = seeds.chunks(self.campaign.batch()).rev().collect();
+        let (mut passed, mut in_part, mut undecided, mut faults) = (0, 0, Vec::new(), Vec::new());
+        while let Some(seeds) = pending.pop().filter(|_| faults.len() < self.most_faults) {
+            let (verdict, partial) = try_seeds(judge, answers, seeds, &input)?;
+            in_part += partial;
+            match (verdict, seeds) {
                 (Verdict::Passes, _) => passed += seeds.len(),
-                (Verdict::Fails { level, why }, &[seed]) => {
-                    faults.push(self.report(judge, &module, seed, level, &why)?)
+                (Verdict::Fails { level, why }, &[seed]) => faults.push(self.report(judge, &input, seed, level, &why)?),
+                (_, &[seed]) => undecided.push(seed),
+                (Verdict::Suspects(places), _) => {
+                    passed += seeds.len() - places.len();
+                    pending.extend(places.iter().rev().map(|&place| &seeds[place..=place]));
                 }
-                (_, [_]) => undecided += 1,
-                (Verdict::Suspects(lines), _) => {
-                    passed += seeds.len() - lines.len();
-                    pending.extend(lines.iter().rev().map(|&line| &seeds[line..=line]));
-                }
-                _ => pending.extend(seeds.chunks(seeds.len().div_ceil(2)).rev()),
+                _ => pending.extend(seeds.chunks(seeds.len().div_ceil(4)).rev()),
             }
         }
-        println!("{}: {passed} seeds pass, and for {undecided} llc gives no clear answer", judge.target.name);
+        print!("{}: {passed} seeds pass, {} fail", judge.target.name, faults.len());
+        if in_part > 0 {
+            print!("; {in_part} pass with clang only, as gcc disagrees with it or lacks a type");
+        }
+        if !undecided.is_empty() {
+            print!("; {} {}, such as {:?}", undecided.len(), self.campaign.excuse(), &undecided[..undecided.len().min(8)]);
+        }
+        println!();
         ensure!(passed > 0 || !faults.is_empty(), "nothing was compared");
-        Ok(())
+        Ok(faults)
     }
 
     fn report(&self, judge: &Judge, module: &Path, seed: u64, level: u8, why: &str) -> Result<String> {
-        let kept = judge.folder.join(format!("seed-{seed}.ll"));
+        let kept = judge.folder.join(format!("seed-{seed}-{}", self.campaign.input()));
         fs::copy(module, &kept)?;
         let features = self.mattr.as_ref().map_or(String::new(), |features| format!(" --mattr {features}"));
         let arguments =
             format!("fuzz {} --target {} --level {level}{features}", self.campaign.name(), judge.target.name);
-        if self.reduce {
-            let test_arguments = arguments.split(' ').chain(["--still-fails"]).map(|word| format!("--test-arg={word}"));
+        if self.reduce && self.campaign != Campaign::Signatures {
+            let command = self.extant.as_ref().map(|path| format!("--extant={}", path.display()));
+            let words = arguments.split(' ').chain(command.as_deref()).chain(["--still-fails"]);
+            let test_arguments = words.map(|word| format!("--test-arg={word}"));
             let mut reducer = llvm("llvm-reduce");
             run(reducer.arg("--test").arg(std::env::current_exe()?).args(test_arguments).arg("--in-place").arg(&kept))?;
         }
-        Ok(format!("{why}\n  module: {}\n  repeat: cargo xtask {arguments} --seeds {seed}", kept.display()))
+        Ok(format!("{why}\n  input: {}\n  repeat: cargo xtask {arguments} --seeds {seed}", kept.display()))
     }
 }

@@ -26,20 +26,28 @@ const ODD_WIDTHS: &[u32] = &[1, 2, 3, 7, 9, 12, 17, 24, 31, 33, 40, 48, 56, 63];
 const WIDE_WIDTHS: &[u32] = &[65, 80, 96, 127, 128, 128, 128, 128, 129, 192, 200, 256, 600];
 const LANE_COUNTS: &[u32] = &[1, 2, 2, 3, 4, 4, 4, 4, 5, 6, 7, 8, 8, 8, 12, 16, 16, 17, 32];
 
-/// A module with the function for each of `seeds`, and a list of them that ends in a null pointer.
-pub fn module(seeds: &[u64], is_for_arm: bool) -> String {
-    let entries: String = seeds.iter().map(|seed| format!("ptr @f{seed}, ")).collect();
-    let mut text = format!("@functions = constant [{} x ptr] [{entries}ptr null]\n", seeds.len() + 1);
-    for &seed in seeds {
-        let mut generator = Generator::new(seed, is_for_arm);
-        generator.start_body();
-        let steps = generator.rng.u32(2..24);
-        generator.region(steps);
-        generator.observe_unused(0);
-        let Generator { body, helpers, .. } = generator;
-        write!(text, "\ndefine void @f{seed}(ptr %in, ptr %out) {{\n{}  ret void\n}}\n{helpers}", body.text).unwrap();
-    }
-    text
+/// The text of one seed's function, and of those that it calls.
+pub struct Function {
+    seed: u64,
+    pub text: String,
+}
+
+pub fn function(seed: u64, is_for_arm: bool) -> Function {
+    let mut generator = Generator::new(seed, is_for_arm);
+    generator.start_body();
+    let steps = generator.rng.u32(2..24);
+    generator.region(steps);
+    generator.observe_unused(0);
+    let Generator { body, helpers, .. } = generator;
+    let text = format!("\ndefine void @f{seed}(ptr %in, ptr %out) {{\n{}  ret void\n}}\n{helpers}", body.text);
+    Function { seed, text }
+}
+
+/// A module with `functions`, and a list of them that ends in a null pointer.
+pub fn module<'a>(functions: impl ExactSizeIterator<Item = &'a Function> + Clone) -> String {
+    let entries: String = functions.clone().map(|function| format!("ptr @f{}, ", function.seed)).collect();
+    let list = format!("@functions = constant [{} x ptr] [{entries}ptr null]\n", functions.len() + 1);
+    functions.fold(list + "declare void @clobber()\n", |text, function| text + &function.text)
 }
 
 /// The function that is being written.
