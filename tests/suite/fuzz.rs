@@ -5,8 +5,12 @@ use xtask::fuzz::{Campaign, Fuzz};
 
 use crate::tools::{targets, trial};
 
-const RUNS: [(&str, Campaign, u64); 4] =
-    [("generated", Campaign::Generated, 150), ("signatures", Campaign::Signatures, 20), ("csmith", Campaign::Csmith, 2), ("stress", Campaign::Stress, 10)];
+const RUNS: [(&str, Campaign, u64); 4] = [
+    ("generated", Campaign::Generated, 150),
+    ("signatures", Campaign::Signatures, 20),
+    ("csmith", Campaign::Csmith, 2),
+    ("stress", Campaign::Stress, 10),
+];
 
 pub fn trials() -> Vec<Trial> {
     let pairs = targets().flat_map(|target| RUNS.map(|run| (target.name, run)));
@@ -18,7 +22,9 @@ pub fn trials() -> Vec<Trial> {
                 seeds,
                 target: vec![target.into()],
                 level,
-                mattr: None, extant: None, most_faults: 4,
+                mattr: None,
+                extant: None,
+                most_faults: 4,
                 reduce: false,
                 still_fails: None,
             };

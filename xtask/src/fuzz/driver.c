@@ -11,6 +11,7 @@ enum { ROUNDS = 12 };
 extern void (*const functions[])(const void *in, void *out, void *shared);
 
 static _Alignas(16) uint8_t inputs[ROUNDS][INPUT_BYTES];
+/* Being one object, `shared` can also be reached from `out`. */
 static _Alignas(16) struct { uint64_t shared[INPUT_BYTES / 8], out[OUTPUT_BYTES / 8]; } written;
 
 /* Spoils the registers that a callee need not keep. */

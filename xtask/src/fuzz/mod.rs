@@ -17,7 +17,6 @@ use self::answers::Answers;
 use self::judge::{Judge, Verdict};
 use crate::tools::{llvm, run, targets};
 
-
 /// Where the inputs come from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, ValueEnum)]
 pub enum Campaign {
@@ -104,7 +103,8 @@ fn try_seeds(judge: &Judge, answers: &mut Answers, seeds: &[u64], path: &Path) -
     let (seed, target) = (seeds[0], judge.target);
     match judge.fuzz.campaign {
         Campaign::Generated => {
-            let functions: Vec<_> = seeds.iter().map(|&seed| generate::function(seed, target.name == "armv7")).collect();
+            let functions: Vec<_> =
+                seeds.iter().map(|&seed| generate::function(seed, target.name == "armv7")).collect();
             fs::write(path, generate::module(functions.iter()))?;
             if seeds.len() > 1 {
                 return Ok((judge.screen(path, &answers.get(judge, &functions)?), 0));
@@ -117,7 +117,10 @@ fn try_seeds(judge: &Judge, answers: &mut Answers, seeds: &[u64], path: &Path) -
         }
         Campaign::Csmith => {
             let source = path.with_extension("c");
-            run(Command::new("csmith").args(["--seed", &seed.to_string(), "-o"]).arg(&source).current_dir(judge.folder))?;
+            run(Command::new("csmith")
+                .args(["--seed", &seed.to_string(), "-o"])
+                .arg(&source)
+                .current_dir(judge.folder))?;
             let level = if seed % 2 == 1 { "-O2" } else { "-O0" };
             let flags = [level, "-Xclang", "-disable-O0-optnone", "-I/usr/include/csmith", "-S", "-emit-llvm", "-o"];
             run(target.clang().args(flags).arg(path).arg(&source))?;
@@ -179,7 +182,12 @@ impl Fuzz {
             print!("; {in_part} pass with clang only, as gcc disagrees with it or lacks a type");
         }
         if !undecided.is_empty() {
-            print!("; {} {}, such as {:?}", undecided.len(), self.campaign.excuse(), &undecided[..undecided.len().min(8)]);
+            print!(
+                "; {} {}, such as {:?}",
+                undecided.len(),
+                self.campaign.excuse(),
+                &undecided[..undecided.len().min(8)]
+            );
         }
         println!();
         ensure!(passed > 0 || !faults.is_empty(), "nothing was compared");

@@ -44,7 +44,10 @@ impl Generator {
                 self.define(ty, format_args!("call {ty} @llvm.{name}.{suffix}.{suffix}({a}, {b})"))
             }
             _ => {
-                let (result, is_defined) = self.promising(&a);
+                let (mut result, is_defined) = self.promising(&a);
+                for _ in 0..self.rng.u32(..3) {
+                    result = self.harmless_link(&result);
+                }
                 let fallback = self.operand_or_constant(result.ty);
                 self.select(&is_defined, &result, &fallback)
             }
@@ -101,7 +104,7 @@ impl Generator {
         }
     }
 
-    fn with_overflow(&mut self, name: &str, a: &Value, b: &Value) -> (Value, Value) {
+    pub(super) fn with_overflow(&mut self, name: &str, a: &Value, b: &Value) -> (Value, Value) {
         let (ty, flag) = (a.ty, a.ty.with_bits(1));
         let pair = format!("{{{ty}, {flag}}}");
         let both =
@@ -150,7 +153,11 @@ impl Generator {
                 return self.define(a.ty, format_args!("freeze {loaded}"));
             }
             3 => Value { ty: a.ty, name: self.pick(&["poison", "undef"]).into() },
-            _ => self.promising(a).0,
+            4 => self.promising(a).0,
+            _ => {
+                let promised = self.promising(a).0;
+                self.harmless_link(&promised)
+            }
         };
         let (frozen, wide) =
             (self.define(source.ty, format_args!("freeze {source}")), source.ty.with_bits(source.ty.bits + 8));

@@ -1,16 +1,20 @@
 //! Random IR that is free of undefined behaviour, and whose results are the same on every target.
 //!
-//! Each seed gives one function `void (ptr %in, ptr %out)`. It reads what it likes from `in`, and stores to `out`
-//! each value that nothing else uses. Poison arises, but only where a `select` or a `freeze` hides it. The bits of
-//! a NaN, which differ between targets, are never observed.
+//! Each seed gives one function `void (ptr %in, ptr %out, ptr %shared)`. It reads what it likes from `in`, reads and
+//! writes `shared`, and stores to `out` each value that nothing else uses. Poison arises, but only where a `select`, a
+//! branch or a `freeze` hides it. The bits of a NaN, which differ between targets, are never observed.
 
 mod control;
+mod extensions;
 mod floats;
 mod integers;
+mod loops;
 mod memory;
+mod ranges;
 mod types;
 mod vectors;
 
+use std::collections::HashMap;
 use std::fmt::{Display, Write};
 
 use fastrand::Rng;
@@ -34,12 +38,13 @@ pub struct Function {
 
 pub fn function(seed: u64, is_for_arm: bool) -> Function {
     let mut generator = Generator::new(seed, is_for_arm);
-    generator.start_body();
-    let steps = generator.rng.u32(2..24);
+    generator.start_body(None);
+    let steps = generator.rng.u32(2..16);
     generator.region(steps);
     generator.observe_unused(0);
-    let Generator { body, helpers, .. } = generator;
-    let text = format!("\ndefine void @f{seed}(ptr %in, ptr %out) {{\n{}  ret void\n}}\n{helpers}", body.text);
+    generator.line("ret void");
+    let (body, helpers) = (generator.body.finish(), generator.helpers);
+    let text = format!("\ndefine void @f{seed}(ptr %in, ptr %out, ptr %shared) {{\n{body}}}\n{helpers}");
     Function { seed, text }
 }
 
@@ -53,11 +58,22 @@ pub fn module<'a>(functions: impl ExactSizeIterator<Item = &'a Function> + Clone
 /// The function that is being written.
 #[derive(Default)]
 struct Body {
+    /// The start of the entry block, with the allocas.
+    opening: String,
     text: String,
+    result: Option<Type>,
     /// The label of the current block.
     block: String,
     /// The values that dominate the current place, and whether something uses each.
     values: Vec<(Value, bool)>,
+    /// The address of each local variable, under the type that it holds.
+    variables: Vec<Value>,
+}
+
+impl Body {
+    fn finish(self) -> String {
+        format!("entry:\n{}{}", self.opening, self.text)
+    }
 }
 
 struct Generator {
@@ -70,6 +86,10 @@ struct Generator {
     /// The finished functions that it calls.
     helpers: String,
     names: u32,
+    /// What is known of integers, by name.
+    ranges: HashMap<String, ranges::Range>,
+    /// How many steps in a hundred are chains of extensions.
+    chain_share: u32,
     /// How many branches, loops and calls enclose the current place.
     depth: u32,
     output_bytes: u32,
@@ -78,9 +98,33 @@ struct Generator {
 impl Generator {
     fn new(seed: u64, is_for_arm: bool) -> Generator {
         let mut rng = Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        let has_vectors = rng.u32(..5) < 2;
+        let (elements, lane_counts, chain_share) = if rng.bool() {
+            ([8, 16, 32, 32, 64, 64].map(Type::int).into(), vec![0], 60)
+        } else {
+            let (elements, lane_counts) = Generator::unusual_types(&mut rng, is_for_arm);
+            (elements, lane_counts, 10)
+        };
+        let (body, helpers, ranges) = Default::default();
+        Generator {
+            rng,
+            seed,
+            elements,
+            lane_counts,
+            body,
+            helpers,
+            names: 0,
+            ranges,
+            chain_share,
+            depth: 0,
+            output_bytes: 0,
+        }
+    }
+
+    /// Element types and lane counts.
+    fn unusual_types(rng: &mut Rng, is_for_arm: bool) -> (Vec<Type>, Vec<u32>) {
+        let has_vectors = rng.bool();
         let mut elements: Vec<Type> = (0..3).map(|_| Type::int(*rng.choice(USUAL_WIDTHS).unwrap())).collect();
-        for (widths, odds) in [(ODD_WIDTHS, 3), (ODD_WIDTHS, 6), (WIDE_WIDTHS, 5), (WIDE_WIDTHS, 10)] {
+        for (widths, odds) in [(ODD_WIDTHS, 2), (ODD_WIDTHS, 3), (WIDE_WIDTHS, 3), (WIDE_WIDTHS, 8)] {
             if rng.u32(..odds) == 0 && !(has_vectors && rng.u32(..3) > 0) {
                 elements.extend(
                     rng.choice(widths).filter(|&&bits| !has_vectors || bits <= 128).map(|&bits| Type::int(bits)),
@@ -100,34 +144,38 @@ impl Generator {
                 (*rng.choice(LANE_COUNTS).unwrap().min(&most), *rng.choice(LANE_COUNTS).unwrap().min(&most));
             lane_counts.extend([main, main, main, main, other]);
         }
-        let (body, helpers) = (Body::default(), String::new());
-        Generator { rng, seed, elements, lane_counts, body, helpers, names: 0, depth: 0, output_bytes: 0 }
+        (elements, lane_counts)
     }
 
     fn region(&mut self, steps: u32) {
         for _ in 0..steps {
-            let ty = self.any_type();
-            let value = match self.rng.u32(..40) {
-                0..=4 if self.depth < 2 => {
-                    self.control_flow();
-                    continue;
+            match self.rng.u32(..20) {
+                0..=2 if self.depth < 2 => self.control_flow(),
+                3 | 4 => self.use_memory(),
+                _ => {
+                    let value = self.computation();
+                    self.offer(value);
                 }
-                5 => {
-                    self.store_to_scratch();
-                    continue;
-                }
-                6 => self.load_from_scratch(ty),
-                7..=10 => {
-                    let (condition, a, b) = (self.condition_for(ty), self.operand(ty), self.operand_or_constant(ty));
-                    self.select(&condition, &a, &b)
-                }
-                11..=16 => self.converted(ty),
-                17 => self.reinterpreted(ty),
-                18..=24 if self.lane_counts.len() > 1 => self.vector_operation(ty),
-                _ if ty.is_float => self.float_operation(ty),
-                _ => self.integer_operation(ty),
-            };
-            self.offer(value);
+            }
+        }
+    }
+
+    fn computation(&mut self) -> Value {
+        let ty = self.any_type();
+        if !ty.is_float && self.rng.u32(..100) < self.chain_share {
+            let start = self.operand(ty);
+            return self.chain(&start);
+        }
+        match self.rng.u32(..32) {
+            0..=3 => {
+                let (condition, a, b) = (self.condition_for(ty), self.operand(ty), self.operand_or_constant(ty));
+                self.select(&condition, &a, &b)
+            }
+            4..=7 => self.converted(ty),
+            8 => self.reinterpreted(ty),
+            9..=15 if self.lane_counts.len() > 1 => self.vector_operation(ty),
+            _ if ty.is_float => self.float_operation(ty),
+            _ => self.integer_operation(ty),
         }
     }
 
@@ -236,25 +284,8 @@ impl Generator {
         }
     }
 
-    fn binary(&mut self, opcode: &str, a: &Value, b: &Value) -> Value {
-        self.define(a.ty, format_args!("{opcode} {a}, {}", b.name))
-    }
-
     fn binary_with(&mut self, opcode: &str, a: &Value, constant: i128) -> Value {
         self.binary(opcode, a, &Value::int(a.ty, constant))
-    }
-
-    fn compare(&mut self, predicate: &str, a: &Value, b: &Value) -> Value {
-        let opcode = if a.ty.is_float { "fcmp" } else { "icmp" };
-        self.define(a.ty.with_bits(1), format_args!("{opcode} {predicate} {a}, {}", b.name))
-    }
-
-    fn select(&mut self, condition: &Value, a: &Value, b: &Value) -> Value {
-        self.define(a.ty, format_args!("select {condition}, {a}, {b}"))
-    }
-
-    fn cast(&mut self, opcode: &str, value: &Value, to: Type) -> Value {
-        if value.ty == to { value.clone() } else { self.define(to, format_args!("{opcode} {value} to {to}")) }
     }
 
     /// `value` as a `to`: itself, truncated, or extended by `extension`.

@@ -62,8 +62,13 @@ impl Signature {
     fn text(&self, seed: u64) -> String {
         let result = &self.result.name;
         let names: Vec<_> = (0..self.arguments.len()).map(|index| format!("a{index}")).collect();
-        let mut parameters: Vec<_> =
-            self.arguments.iter().zip(&names).take(self.named).map(|(ty, name)| format!("{} {name}", ty.name)).collect();
+        let mut parameters: Vec<_> = self
+            .arguments
+            .iter()
+            .zip(&names)
+            .take(self.named)
+            .map(|(ty, name)| format!("{} {name}", ty.name))
+            .collect();
         let (mut caller, mut callee, mut leaves) = (String::new(), String::new(), 0);
         if self.named < names.len() {
             parameters.push("...".into());

@@ -52,7 +52,8 @@ impl Type {
 
     /// Whether it is passed as another type where a prototype has `...`.
     pub fn is_promoted(&self) -> bool {
-        matches!(&*self.name, "float" | "_Float16") || INTEGERS.iter().any(|&(name, bits)| name == self.name && bits < 32)
+        matches!(&*self.name, "float" | "_Float16")
+            || INTEGERS.iter().any(|&(name, bits)| name == self.name && bits < 32)
     }
 }
 
