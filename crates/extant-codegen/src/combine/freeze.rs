@@ -84,7 +84,7 @@ pub fn remove_all(rewriter: &mut Rewriter) {
         function[inst].flags.remove(Flags::POISON);
         for index in 0..function.inputs(inst).len() {
             let Some(reg) = function.inputs(inst)[index].as_reg() else { continue };
-            if function.leaf(reg) == Some(Leaf::Undefined) && !is_phi {
+            if function.leaf(reg) == Some(Leaf::Undefined) {
                 let zero = function.add_constant(function.ty(reg), 0);
                 function.set_input_reg(inst, index, zero);
             }

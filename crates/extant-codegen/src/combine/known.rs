@@ -187,6 +187,25 @@ impl Rewriter<'_> {
         self.tables.known.find(self.function, reg).unwrap_or_else(|| Facts::unknown(self.function.ty(reg).bits()))
     }
 
+    /// What is known of `reg` back in `block`, which dominates the walk: without what later branches have shown.
+    pub fn facts_in(&self, block: Block, reg: Reg) -> Facts {
+        const MOST_BRANCH_FACTS: usize = 64;
+        let (saved, depth) = (&self.tables.known.saved, self.flow.dominators.depth(block));
+        let later = &saved[saved.partition_point(|entry| entry.0 <= depth)..];
+        if later.len() > MOST_BRANCH_FACTS {
+            return of_leaf(self.function, reg);
+        }
+        later.iter().find(|entry| entry.1 == reg).map_or_else(|| self.facts(reg), |entry| entry.2)
+    }
+
+    /// Finds the facts of the one result of `inst`, which has been added somewhere above the walk.
+    pub fn learn_above(&mut self, inst: Inst) {
+        let (result, block) = (self.function.result(inst), self.function.block_of(inst));
+        if let Some(facts) = transfer(self.function, inst, result, |reg| Some(self.facts_in(block, reg))) {
+            self.tables.known.set(result, facts);
+        }
+    }
+
     /// Finds the facts of the results of `inst`.
     #[inline]
     pub fn learn(&mut self, inst: Inst) {

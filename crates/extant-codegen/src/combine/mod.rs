@@ -23,7 +23,7 @@ mod widen;
 
 use extant_mir::{ControlFlow, Function, Ty};
 
-pub use self::known::facts_near;
+pub use self::known::{comparison_on_edge, facts_near};
 use crate::journal::Journal;
 use rewriter::Rewriter;
 

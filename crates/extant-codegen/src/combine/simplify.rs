@@ -183,13 +183,14 @@ impl Rewriter<'_> {
         let (start, step) = signed_step(function, sum)?;
         let (add, trunc) = (function.producer(sum)?, function.produced_by(start, op::G_TRUNC)?);
         let (wide, bits) = (function.input(trunc, 0), function.ty(sum).bits());
-        let is_extended = function[trunc].flags.contains(Flags::NSW) || self.facts(wide).is_sign_extended(bits);
+        let is_extended = function[trunc].flags.contains(Flags::NSW)
+            || self.facts_in(function.block_of(add), wide).is_sign_extended(bits);
         let fits_register = ty.is_scalar_int() && ty.bits() <= function.machine.word.bits();
         if !is_extended || !fits_register || function.ty(wide) != ty || self.costs.extension_cost(Sign, bits) == 0 {
             return None;
         }
         let wide_sum = self.function.before(add).binary_with(op::G_ADD, wide, step);
-        self.learn(self.function.producer(wide_sum)?);
+        self.learn_above(self.function.producer(wide_sum)?);
         self.function.rewrite(add, op::G_TRUNC, &[wide_sum.into()]);
         self.function[add].flags = Flags::NSW;
         self.function.erase_if_unused(start);

@@ -6,11 +6,12 @@ mod affine;
 mod rewrite;
 
 use extant_graph::{Lists, Loop};
-use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Properties, Reg, Ty, op};
+use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Pred, Properties, Reg, Ty, op};
 use smallvec::SmallVec;
 
 use self::affine::{Counter, Scope, Stream};
 use self::rewrite::{replace_exit_test, walk_by_pointer};
+use crate::combine::comparison_on_edge;
 
 /// Loops with more counters or streams than this are short of registers as it is.
 const MOST_STREAMS: usize = 8;
@@ -168,9 +169,9 @@ impl Induction {
         let gain = |group: &Group| group.indexed_cost - group.pointer_cost;
         let scope = Scope { function, flow, around: outline.around, counters: &self.counters };
         let exit = exit_test(&scope, outline, counter).filter(|_| self.serves_only_addresses(function, index));
-        let runs_to_its_end = self.has_one_exit(function, flow, outline);
-        let guide =
-            groups().position(|group| group.is_steady && runs_to_its_end).filter(|_| target.branches_on_comparisons());
+        let runs_to_its_end = self.has_one_exit(function, flow, outline) && leaves_when_equal(function, outline);
+        let moves = |group: &Group| group.is_steady && group.stream.scale.wrapping_mul(counter.step) != 0;
+        let guide = groups().position(moves).filter(|_| runs_to_its_end && target.branches_on_comparisons());
         // Counting down saves the comparison; comparing a pointer saves the counter.
         let replaces_counter = exit.is_some()
             && (guide.is_some() || !target.branches_on_comparisons())
@@ -230,6 +231,11 @@ fn address_input(function: &Function, inst: Inst) -> Option<usize> {
         op::G_STORE | op::G_STORE_FIELDS => Some(function.inputs(inst).len() - 1),
         _ => None,
     }
+}
+
+/// Whether the latch goes round again only while two values differ.
+fn leaves_when_equal(function: &Function, outline: Outline) -> bool {
+    comparison_on_edge(function, outline.latch, outline.header).is_some_and(|(pred, _)| pred == Pred::Ne)
 }
 
 /// The latch's test of whether the counter's next value has reached an invariant bound other than zero.

@@ -8,6 +8,7 @@
 
 mod bit_field;
 mod conditions;
+mod frozen;
 mod fused;
 mod permutation;
 mod selector;
@@ -42,6 +43,7 @@ pub trait Selection {
 #[derive(Debug, Default)]
 pub struct Select {
     usage: Usage,
+    frozen: frozen::Frozen,
 }
 
 impl Select {
@@ -54,10 +56,14 @@ impl Select {
         settings: &Settings,
     ) -> Result<(), Unsupported> {
         self.usage.compute(function);
+        self.frozen.clear();
         for &block in flow.cfg.order().iter().rev() {
             let mut cursor = function.last(block);
             while let Some(inst) = cursor {
                 let previous = function.previous(inst);
+                if function[inst].opcode() == op::G_FREEZE {
+                    self.frozen.define_sources(function, inst);
+                }
                 if function.is_dead(inst) {
                     erase_with_inputs(function, inst);
                 } else if function[inst].opcode().is_generic() && !select_copy(function, inst, settings) {
@@ -93,11 +99,7 @@ fn select_copy(function: &mut Function, inst: Inst, settings: &Settings) -> bool
             function.set_opcode(inst, if assert == op::G_ASSERT_ZEXT { op::KNOWN_ZEXT } else { op::KNOWN_SEXT });
             return true;
         }
-        op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT => function.input(inst, 0),
-        op::G_FREEZE => match function.input(inst, 0) {
-            source if function.leaf(source) == Some(Leaf::Undefined) => function.add_constant(function.ty(source), 0),
-            source => source,
-        },
+        op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT | op::G_FREEZE => function.input(inst, 0),
         _ => return false,
     };
     function.rewrite(inst, op::COPY, &[source.into()]);

@@ -131,7 +131,8 @@ impl Types<'_> {
 
     fn member(&mut self, name: &str, depth: u32, only: Option<&Type>) -> (String, Vec<(&'static str, String, Leaf)>) {
         if self.one_in(if only.is_some() { 30 } else { 6 }) {
-            let (base, bits) = self.pick(&INTEGERS[1..]);
+            // On RISC-V, clang's IR accesses the whole base type of a field beside a float, even past the structure's end.
+            let (base, bits) = self.pick(if self.target.name == "riscv64" { &INTEGERS[1..4] } else { &INTEGERS[1..] });
             return match self.rng.u32(..=bits) {
                 width if width == 0 || only.is_some() => (format!("{base} : 0"), Vec::new()),
                 width => (format!("{base} {name} : {width}"), vec![("", format!(".{name}"), Leaf::Number)]),
