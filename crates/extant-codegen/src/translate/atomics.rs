@@ -149,6 +149,9 @@ impl Lowering<'_> {
     pub(super) fn read_modify_write(&mut self, inst: ir::Inst) {
         let Detail::Rmw(_, operation) = self.ir.body[inst].detail else { unreachable!("it is an atomicrmw") };
         let [address, value] = [0, 1].map(|index| self.value(self.ir.operands(inst)[index]));
+        if operation != RmwOp::Xchg && self.is_bfloat(self.ir.body[inst].ty) {
+            return self.reject("atomic arithmetic on `bfloat`");
+        }
         let ty = self.builder.ty(value);
         let (integer, access) = (Ty::int(ty.total_bits()), Access { bytes: ty.bytes(), ..self.access_of(inst) });
         let old = match atomic_op(operation) {

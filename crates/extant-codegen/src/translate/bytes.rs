@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use super::control::UNKNOWN;
+use super::intrinsics::Application;
 use crate::calls::Regs;
 
 /// How many loads of a copy precede their stores, so that neighbours can be paired.
@@ -169,6 +170,26 @@ impl Lowering<'_> {
                 this.store_value(byte, destination, access);
                 let next = this.builder.binary_with(op::G_ADD, index, 1);
                 (next, this.compare(Pred::Eq, next, length))
+            });
+            Regs::new()
+        });
+    }
+
+    /// `llvm.experimental.memset.pattern`.
+    pub(super) fn repeat_pattern(&mut self, application: &Application) {
+        let call = application.call;
+        let (ty, count) = (self.ir.type_of(call.args[1]), self.value(call.args[2]));
+        let (start, pattern, stride) = (application.args[0], self.members(call.args[1]), self.ir.alloc_size(ty) as i64);
+        let align_log2 = self.pointer_align_log2(call, 0).min(stride.trailing_zeros() as u8);
+        let access = Access { is_volatile: application.is_set(3), ..Access::plain(0, align_log2) };
+        let count = self.resize(op::G_ZEXT, self.word, count);
+        let bytes = self.builder.binary_with(op::G_MUL, count, stride);
+        let (end, has_bytes) = (self.builder.binary(op::G_ADD, start, bytes), self.compare_with(Pred::Ne, bytes, 0));
+        self.conditionally(has_bytes, UNKNOWN, &[], |this| {
+            this.repeat(start, UNKNOWN, |this, address| {
+                this.store_members(ty, &pattern, address, access);
+                let next = this.builder.binary_with(op::G_ADD, address, stride);
+                (next, this.compare(Pred::Eq, next, end))
             });
             Regs::new()
         });

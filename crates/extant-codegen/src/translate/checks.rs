@@ -21,7 +21,7 @@ const FUNCTION_KEYWORDS: &[Attr] = &[
 ];
 
 const PARAMETER_KEYWORDS: &[Attr] =
-    &[Attr::InAlloca, Attr::InReg, Attr::Nest, Attr::Preallocated, Attr::SwiftAsync, Attr::SwiftError, Attr::SwiftSelf];
+    &[Attr::InAlloca, Attr::Nest, Attr::Preallocated, Attr::SwiftAsync, Attr::SwiftError, Attr::SwiftSelf];
 
 /// How the names of string attributes and module flags start.
 const NAME_PREFIXES: &[&str] = &[
@@ -117,5 +117,7 @@ pub(super) fn unimplemented_string(attributes: AttrSet) -> Option<String> {
 /// Describes the first attribute of a parameter or a result that is not implemented.
 #[inline]
 pub(super) fn unimplemented_on_value(attributes: AttrSet) -> Option<String> {
-    unimplemented_keyword(attributes, PARAMETER_KEYWORDS)
+    // `inreg` moves the address of a result on AArch64, and otherwise means nothing on these targets.
+    let moves_result = attributes.has(Attr::InReg) && attributes.has(Attr::StructRet);
+    unimplemented_keyword(attributes, if moves_result { &[Attr::InReg] } else { PARAMETER_KEYWORDS })
 }

@@ -45,6 +45,11 @@ impl Lowering<'_> {
             return self.element_address(ty, source, data.flags, operands);
         }
         let a = self.value(operands[0]);
+        if (ty.element() == Ty::F16 || self.builder.ty(a).element() == Ty::F16)
+            && let Some(result) = self.bfloat_operation(data, operands)
+        {
+            return result;
+        }
         let Some(&second) = operands.get(1) else { return self.unary(data.opcode, data.flags, ty, a) };
         let b = self.value(second);
         match (data.opcode, data.detail) {

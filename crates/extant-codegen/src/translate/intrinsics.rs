@@ -1,10 +1,11 @@
 //! The dispatch on intrinsics, and those for integers, the stack and the processor.
 
 use extant_ir::{self as ir, Call, Intrinsic, Intrinsic::*};
-use extant_mir::{Access, Flags, Leaf, Opcode, Pred, Reg, Ty, op};
+use extant_mir::{Access, Flags, Leaf, Opcode, Pred, Reg, SlotKind, Ty, op};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
+use super::protector::load_secret;
 use crate::calls::Regs;
 use crate::hardening::Signing;
 
@@ -89,7 +90,10 @@ impl<'a> Lowering<'a> {
                 .filter(|arg| arg.as_metadata().is_none())
                 .for_each(|&arg| self.push_members(arg, &mut args));
             let results = self.layout(data.ty).iter().map(|&(ty, _)| ty).collect();
-            if let Some(regs) = self.apply(intrinsic, &Application { call, name, flags: data.flags, args, results }) {
+            let application = Application { call, name, flags: data.flags, args, results };
+            let has_bfloat = call.args.iter().any(|&arg| self.is_bfloat(ir.type_of(arg))) || self.is_bfloat(data.ty);
+            let apply = if has_bfloat && data.ty != ir::Type::VOID { Self::bfloat_intrinsic } else { Self::apply };
+            if let Some(regs) = apply(self, intrinsic, &application) {
                 return self.define_all(inst, &regs);
             }
         }
@@ -145,7 +149,21 @@ impl<'a> Lowering<'a> {
                 self.builder.binary(op::G_AND, args[0], mask)
             }
             SShlSat | UShlSat => self.saturating_shift(intrinsic == SShlSat, args[0], args[1]),
+            Clmul if ty.bits() <= 128 => self.carryless_product(args[0], args[1]),
+            _ if (SMulFix..=UDivFixSat).contains(&intrinsic) => self.fixed_point(intrinsic, args)?,
             _ => return None,
+        })
+    }
+
+    fn carryless_product(&mut self, a: Reg, b: Reg) -> Reg {
+        let ty = self.builder.ty(a);
+        let (top, zero) = (i64::from(ty.bits()) - 1, self.builder.add_constant(ty, 0));
+        (0..=top).fold(zero, |sum, bit| {
+            let (row, raised) =
+                (self.builder.binary_with(op::G_SHL, a, bit), self.builder.binary_with(op::G_SHL, b, top - bit));
+            let mask = self.builder.binary_with(op::G_ASHR, raised, top);
+            let term = self.builder.binary(op::G_AND, row, mask);
+            self.builder.binary(op::G_XOR, sum, term)
         })
     }
 
@@ -192,6 +210,20 @@ impl<'a> Lowering<'a> {
                     _ => self.target.protection().strip_signature(&mut self.builder, address),
                 }
             }
+            AddressOfReturnAddress => {
+                let own = self.word_constant(0);
+                let frame = self.frame_address(own)?;
+                self.builder.offset(frame, self.target.frame_record_offsets()[1])
+            }
+            EhDwarfCfa if self.builder.constant(args[0]) == Some(0) => {
+                let arguments = self.builder.frame.add_slot(SlotKind::Incoming(0), 0, self.target.stack_align_log2());
+                self.builder.add_leaf(ty, Leaf::Slot(arguments, 0))
+            }
+            StackGuard => load_secret(&mut self.builder, self.target),
+            GetDynamicAreaOffset if ty == self.word => {
+                let zero = self.word_constant(0);
+                self.above_outgoing_area(zero)
+            }
             LoadRelative => {
                 let offset = self.resize(op::G_SEXT, self.word, args[1]);
                 let address = self.builder.binary(op::G_ADD, args[0], offset);
@@ -230,6 +262,8 @@ impl<'a> Lowering<'a> {
                 self.copy_object(args[0], args[1], self.target.va_list_bytes().into(), self.word_access().align_log2)
             }
             StackRestore => self.set_stack_pointer(args[0]),
+            StackProtector => self.store_value(args[0], args[1], Access { is_volatile: true, ..self.word_access() }),
+            MemsetPattern => self.repeat_pattern(application),
             UbsanTrap => _ = self.builder.emit(op::G_TRAP, (), ()),
             ClearCache => _ = self.call_library("__clear_cache", args, &[]),
             Prefetch => {

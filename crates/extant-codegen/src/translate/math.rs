@@ -1,7 +1,7 @@
 //! Floating-point intrinsics that are not one generic opcode, and calls of the maths library that are.
 
 use extant_ir::{self as ir, Call, FloatPredicate, Intrinsic, Intrinsic::*};
-use extant_mir::{Pred, Reg, Ty, op};
+use extant_mir::{Flags, Pred, Reg, Ty, op};
 use smallvec::smallvec;
 
 use super::Lowering;
@@ -160,7 +160,25 @@ impl Lowering<'_> {
                 self.builder.binary(if intrinsic == MinimumNum { op::G_FMINIMUM } else { op::G_FMAXIMUM }, a, b)
             }
             IsFpClass => self.is_in_class(args[0], self.builder.constant(args[1])?),
-            ArithmeticFence => self.builder.unary(op::G_FREEZE, args[0]),
+            ArithmeticFence => {
+                if let Some(producer) = self.builder.producer(args[0]) {
+                    self.builder[producer].flags.remove(Flags::CONTRACT);
+                }
+                args[0]
+            }
+            Canonicalize => {
+                let infinity = Format::of(ty).infinity;
+                let one = self.constant_bits(ty, infinity & infinity >> 1);
+                self.builder.binary(op::G_FMUL, args[0], one)
+            }
+            ConvertToFp16 if self.builder.ty(args[0]) != Ty::F16 => {
+                let half = self.builder.value(op::G_FPTRUNC, Ty::F16, args[0]);
+                self.builder.bitcast(ty, half)
+            }
+            ConvertFromFp16 => {
+                let half = self.builder.bitcast(Ty::F16, args[0]);
+                self.convert_float(op::G_FPEXT, ty, half)
+            }
             Powi => return Some(self.lane_by_lane(args, &[ty], Self::integer_power)),
             _ => {
                 let names = library_names(intrinsic)?;

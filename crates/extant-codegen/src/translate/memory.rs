@@ -125,11 +125,17 @@ impl Lowering<'_> {
         } else {
             self.set_stack_pointer(new);
         }
-        // A constant in place of the offset, which is not yet known, would be folded into other addresses.
-        let unknown = self.builder.add_leaf(self.word, Leaf::Undefined);
-        let address = self.builder.binary(op::G_ADD, new, unknown);
-        self.dynamic_allocas.extend(self.builder.producer(address));
+        let address = self.above_outgoing_area(new);
         self.realign(address, slack, align.log2())
+    }
+
+    /// `base` plus the room for stack arguments, which is not yet known.
+    pub(super) fn above_outgoing_area(&mut self, base: Reg) -> Reg {
+        // A constant in its place would be folded into other addresses.
+        let unknown = self.builder.add_leaf(self.word, Leaf::Undefined);
+        let address = self.builder.binary(op::G_ADD, base, unknown);
+        self.dynamic_allocas.extend(self.builder.producer(address));
+        address
     }
 
     /// Lowers the stack pointer to `end`, in steps too short to pass over the guard page.

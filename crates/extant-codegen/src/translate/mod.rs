@@ -9,6 +9,7 @@
 
 mod assembly;
 mod atomics;
+mod bfloat;
 mod branches;
 mod bytes;
 mod call;
@@ -16,6 +17,7 @@ mod checks;
 mod clusters;
 mod control;
 mod exceptions;
+mod fixed_point;
 mod hooks;
 mod indirect;
 mod instructions;

@@ -87,7 +87,7 @@ fn add_checks(function: &mut Function, guard: Slot, target: &dyn Target) {
     builder.emit(op::UNREACHABLE, (), ());
 }
 
-fn load_secret(builder: &mut Builder, target: &dyn Target) -> Reg {
+pub(super) fn load_secret(builder: &mut Builder, target: &dyn Target) -> Reg {
     if let Some(offset) = target.stack_guard_offset() {
         let thread = builder.value(op::G_THREAD_POINTER, builder.function.machine.word, ());
         let address = builder.offset(thread, offset);

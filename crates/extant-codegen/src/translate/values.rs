@@ -7,6 +7,9 @@ use smallvec::SmallVec;
 use super::Lowering;
 use crate::calls::Regs;
 
+/// Address spaces from this one on stand for segments and for pointers of other sizes. The rest are all one memory.
+const FIRST_SPECIAL_SPACE: u32 = 256;
+
 /// Where the result of an IR instruction is.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Home {
@@ -36,7 +39,7 @@ impl Lowering<'_> {
         match self.ir.kind(ty) {
             TypeKind::Vector(lane, count) => self.ty(lane).with_lanes(count),
             TypeKind::Float(kind) => {
-                if kind == FloatKind::BFloat || (kind == FloatKind::X86Fp80 && self.target.long_double() != Ty::F80) {
+                if kind == FloatKind::X86Fp80 && self.target.long_double() != Ty::F80 {
                     self.reject(format_args!("the type `{kind}`"));
                 }
                 if kind == FloatKind::X86Fp80 && self.ir.function_attrs().has(ir::Attr::NoRedZone) {
@@ -45,7 +48,9 @@ impl Lowering<'_> {
                 Ty::float(kind.bits())
             }
             TypeKind::Pointer(space) => {
-                self.reject(format_args!("`addrspace({space})`"));
+                if space >= FIRST_SPECIAL_SPACE || self.ir.alloc_size(ty) != self.word.bytes().into() {
+                    self.reject(format_args!("`addrspace({space})`"));
+                }
                 self.word
             }
             _ => {

@@ -9,6 +9,16 @@ use super::control::UNKNOWN;
 use super::intrinsics::Application;
 use crate::calls::Regs;
 
+/// Where the lanes of a masked access are.
+#[derive(Clone, Copy)]
+struct Lanes {
+    ty: Ty,
+    /// The address of the vector, or one for each lane; or if `is_packed`, that of the next enabled lane.
+    pointers: Reg,
+    align_log2: u8,
+    is_packed: bool,
+}
+
 fn reduction_opcode(intrinsic: Intrinsic) -> Option<Opcode> {
     Some(match intrinsic {
         ReduceAdd => op::G_ADD,
@@ -34,9 +44,11 @@ impl Lowering<'_> {
     pub(super) fn vector(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Regs> {
         let args = &application.args;
         match intrinsic {
-            MaskedLoad | MaskedGather => Some(smallvec![self.masked_load(application)]),
-            MaskedStore | MaskedScatter => {
-                self.masked_store(application);
+            MaskedLoad | MaskedGather | MaskedExpandLoad => {
+                Some(smallvec![self.masked_load(application, intrinsic == MaskedExpandLoad)])
+            }
+            MaskedStore | MaskedScatter | MaskedCompressStore => {
+                self.masked_store(application, intrinsic == MaskedCompressStore);
                 Some(Regs::new())
             }
             VectorDeinterleave2 => {
@@ -89,6 +101,11 @@ impl Lowering<'_> {
                     (self.lane_numbers(ty.with_element(self.builder.ty(remaining))), self.splat(remaining, ty));
                 self.compare(Pred::Ult, numbers, remaining)
             }
+            (VectorCompress, _) => self.compress(args[0], args[1], args[2]),
+            (VectorExtractLastActive, _) => (0..self.builder.ty(args[0]).lanes()).fold(args[2], |last, index| {
+                let (is_active, lane) = (self.builder.lane(args[1], index), self.builder.lane(args[0], index));
+                self.builder.select(is_active, lane, last)
+            }),
             (CttzElts, _) => self.first_set_lane(args[0], ty),
             _ => return None,
         })
@@ -128,29 +145,43 @@ impl Lowering<'_> {
         self.resize(op::G_ZEXT, result, first)
     }
 
-    /// Loads lane by lane, branching around each one that the mask leaves out.
-    fn masked_load(&mut self, application: &Application) -> Reg {
+    /// `rest`, with the lanes of `vector` that `mask` picks at its start.
+    fn compress(&mut self, vector: Reg, mask: Reg, rest: Reg) -> Reg {
+        let (ty, mut count) = (self.builder.ty(vector), self.word_constant(0));
+        (0..ty.lanes()).fold(rest, |so_far, index| {
+            let (is_picked, lane) = (self.builder.lane(mask, index), self.builder.lane(vector, index));
+            let longer = self.builder.value(op::G_INSERT_LANE, ty, (so_far, lane, count));
+            count = self.advance_if(is_picked, count, 1);
+            self.builder.select(is_picked, longer, so_far)
+        })
+    }
+
+    fn advance_if(&mut self, condition: Reg, place: Reg, step: u32) -> Reg {
+        let next = self.builder.binary_with(op::G_ADD, place, step.into());
+        self.builder.select(condition, next, place)
+    }
+
+    /// Loads lane by lane, branching around each one that the mask leaves out. If `is_packed`, those take no memory.
+    fn masked_load(&mut self, application: &Application, is_packed: bool) -> Reg {
         let &[pointers, mask, otherwise] = &application.args[..] else {
             unreachable!("a masked load has three inputs")
         };
         let (ty, align_log2) = (application.results[0], self.pointer_align_log2(application.call, 0));
+        let mut lanes = Lanes { ty, pointers, align_log2, is_packed };
         (0..ty.lanes()).fold(otherwise, |so_far, index| {
-            let is_enabled = self.builder.lane(mask, index);
-            self.conditionally(is_enabled, UNKNOWN, &[so_far], |this| {
-                let (address, access) = this.lane_address(pointers, ty, index, align_log2);
+            self.access_lane(&mut lanes, mask, index, &[so_far], |this, address, access| {
                 let (lane, index) = (this.load_value(ty.element(), address, access), this.word_constant(index.into()));
                 smallvec![this.builder.value(op::G_INSERT_LANE, ty, (so_far, lane, index))]
             })[0]
         })
     }
 
-    fn masked_store(&mut self, application: &Application) {
+    fn masked_store(&mut self, application: &Application, is_packed: bool) {
         let &[vector, pointers, mask] = &application.args[..] else { unreachable!("a masked store has three inputs") };
         let (ty, align_log2) = (self.builder.ty(vector), self.pointer_align_log2(application.call, 1));
+        let mut lanes = Lanes { ty, pointers, align_log2, is_packed };
         for index in 0..ty.lanes() {
-            let is_enabled = self.builder.lane(mask, index);
-            self.conditionally(is_enabled, UNKNOWN, &[], |this| {
-                let (address, access) = this.lane_address(pointers, ty, index, align_log2);
+            self.access_lane(&mut lanes, mask, index, &[], |this, address, access| {
                 let lane = this.builder.lane(vector, index);
                 this.store_value(lane, address, access);
                 Regs::new()
@@ -158,16 +189,32 @@ impl Lowering<'_> {
         }
     }
 
-    /// Where a lane of a `ty` is, given the vector's address or one for each lane.
-    fn lane_address(&mut self, pointers: Reg, ty: Ty, index: u32, align_log2: u8) -> (Reg, Access) {
-        let access = Access::plain(0, align_log2);
-        if self.builder.ty(pointers).is_vector() {
-            return (self.builder.lane(pointers, index), access);
+    /// Runs `body` on the address of one lane if `mask` enables it. Gives its results, or else `otherwise`.
+    fn access_lane(
+        &mut self,
+        lanes: &mut Lanes,
+        mask: Reg,
+        index: u32,
+        otherwise: &[Reg],
+        body: impl FnOnce(&mut Self, Reg, Access) -> Regs,
+    ) -> Regs {
+        let Lanes { ty, pointers, align_log2, is_packed } = *lanes;
+        let (is_enabled, bytes, access) =
+            (self.builder.lane(mask, index), ty.element().bytes(), Access::plain(0, align_log2));
+        let is_scattered = self.builder.ty(pointers).is_vector();
+        if !is_scattered && !(ty.bits().is_multiple_of(8) && (!is_packed || bytes.is_power_of_two())) {
+            self.reject("a masked access to lanes of this width");
         }
-        if !ty.bits().is_multiple_of(8) {
-            self.reject("a masked access to lanes that are not whole bytes");
+        if is_packed {
+            lanes.pointers = self.advance_if(is_enabled, pointers, bytes);
         }
-        let offset = index * ty.element().bytes();
-        (self.builder.offset(pointers, offset.into()), access.piece(offset, 0))
+        self.conditionally(is_enabled, UNKNOWN, otherwise, |this| {
+            let (address, access) = match index * bytes {
+                _ if is_scattered => (this.builder.lane(pointers, index), access),
+                _ if is_packed => (pointers, access.piece(bytes, 0)),
+                offset => (this.builder.offset(pointers, offset.into()), access.piece(offset, 0)),
+            };
+            body(this, address, access)
+        })
     }
 }

@@ -10,7 +10,7 @@ while IFS='|' read -r -a fields; do
     echo "  $name.at = getelementptr i8, ptr %in, i32 $((128 * index))"
     if [[ $type == *small* ]]; then
       type=${type/small/}
-      bytes=$(sed -E 's/half|float|double|fp128/i8/' <<< "$type")
+      bytes=$(sed -E 's/half|bfloat|float|double|fp128/i8/' <<< "$type")
       echo "  $name.bytes = load $bytes, ptr $name.at, align 16"
       echo "  $name = uitofp $bytes $name.bytes to $type"
     elif [[ $type ]]; then
