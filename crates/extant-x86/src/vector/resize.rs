@@ -41,7 +41,10 @@ impl Sse<'_, '_> {
         let inner = self
             .through(self.through(whole, G_LOW_HALF).unwrap_or(whole), G_SEXT)
             .filter(|_| !self.has(Features::SSE41));
-        let (whole, from) = inner.map_or((whole, bits), |bytes| (self.extend(G_ANYEXT, bytes), bits / 2));
+        let (whole, from) = inner.map_or((whole, bits), |bytes| {
+            let (bytes, interleave) = self.place_of(bytes);
+            (self.by_lane(interleave, bits / 2, (bytes, bytes)), bits / 2)
+        });
         let doubled = self.by_lane(interleave, bits, (whole, whole));
         self.by_lane(PSRA_IMM, 2 * bits, (doubled, i64::from(2 * bits - from)))
     }
