@@ -1,5 +1,7 @@
 //! The architectures, and the triples that name them.
 
+use std::fmt;
+
 use extant_codegen::module as codegen;
 
 use crate::{Error, Options};
@@ -8,25 +10,25 @@ static ALL: &[&codegen::Architecture] =
     &[&extant_aarch64::ARCHITECTURE, &extant_arm::ARCHITECTURE, &extant_riscv::ARCHITECTURE, &extant_x86::ARCHITECTURE];
 
 /// What a triple may say after its architecture: the systems that use ELF and the System V conventions.
-const SYSTEM_WORDS: &[&str] = &[
-    "",
-    "unknown",
-    "none",
-    "pc",
-    "elf",
-    "linux",
-    "gnu",
-    "musl",
-    "gnueabihf",
-    "gnueabi",
-    "eabi",
-    "musleabihf",
-    "eabihf",
-];
+const SYSTEM_WORDS: &str = "unknown none generic pc arm elf linux gnu musl eabi gnueabi eabihf gnueabihf musleabihf";
 
 /// An architecture that extant compiles for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Architecture(pub(crate) &'static codegen::Architecture);
+
+impl PartialEq for Architecture {
+    fn eq(&self, other: &Architecture) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for Architecture {}
+
+impl fmt::Debug for Architecture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Architecture").field(&self.name()).finish()
+    }
+}
 
 impl Architecture {
     /// Every one.
@@ -45,7 +47,7 @@ impl Architecture {
         // A distribution puts its own name before `linux`.
         let system =
             system.split_once('-').filter(|(_, rest)| rest.starts_with("linux")).map_or(system, |(_, rest)| rest);
-        match system.split('-').find(|word| !SYSTEM_WORDS.contains(word)) {
+        match system.split('-').find(|word| !word.is_empty() && !SYSTEM_WORDS.split(' ').any(|known| known == *word)) {
             Some(word) => Err(Error::new(format!("cannot compile for `{triple}`: `{word}` is not supported"))),
             None => Ok(architecture),
         }

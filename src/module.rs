@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::panic::Location;
 use std::time::Duration;
 
+#[cfg(feature = "cli")]
 use extant_codegen::explain::Explanation;
 use extant_codegen::module::{self as codegen, Output};
 use extant_ir::{Body, Verifier};
@@ -172,6 +173,7 @@ impl Compiled<'_> {
     }
 
     /// For `extant explain`; no part of the library's interface.
+    #[cfg(feature = "cli")]
     #[doc(hidden)]
     pub fn explanations(&self, function: Option<&str>) -> Option<Vec<&Explanation>> {
         let ir = &self.module.ir;

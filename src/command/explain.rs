@@ -69,7 +69,7 @@ impl Explain {
         let cost =
             |explanation: &Explanation| if explanation.fate <= Fate::Converted { explanation.frequency } else { -1.0 };
         explanations.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
-        let line_starts = (1..).zip(&input.bytes).filter(|&(_, &byte)| byte == b'\n').map(|(next, _)| next).collect();
+        let line_starts = (1..).zip(&*input.bytes).filter(|&(_, &byte)| byte == b'\n').map(|(next, _)| next).collect();
         let report = Report { input: &input.name, line_starts, explanations };
         let mut out = io::BufWriter::new(io::stdout().lock());
         match self.format {

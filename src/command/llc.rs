@@ -116,8 +116,12 @@ struct InspectionFlags {
 #[derive(Args)]
 struct IgnoredFlags {
     #[arg(long = "asm-verbose", hide = true)]
-    #[arg(aliases = ["addrsig", "fast-isel", "global-isel", "opaque-pointers", "use-init-array"])]
-    _any: bool,
+    #[arg(aliases = ["addrsig", "disable-verify", "opaque-pointers", "use-init-array"])]
+    #[arg(aliases = ["fast-isel", "global-isel", "verify-coalescing", "verify-regalloc"])]
+    #[arg(aliases = ["disable-post-ra", "enable-misched", "enable-post-misched", "post-RA-scheduler"])]
+    _switch: bool,
+    #[arg(long = "regalloc", aliases = ["fast-isel-abort", "global-isel-abort", "pre-RA-sched"], hide = true)]
+    _choice: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -8,17 +8,20 @@ mod link;
 mod llc;
 mod opt;
 mod run;
+mod signals;
 mod threads;
 mod timing;
 mod toolchain;
 mod verify;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 
 /// The names under which a link to this program is one of its subcommands.
 const LINK_NAMES: &[(&str, &str)] = &[
@@ -31,9 +34,21 @@ const LINK_NAMES: &[(&str, &str)] = &[
     ("extant-link", "link"),
 ];
 
+const EXAMPLES: &str = "\
+Examples:
+  extant llc -filetype=obj program.ll       writes program.o
+  extant run program.ll                     compiles into memory, and runs
+  extant cc -O2 program.c -o program        compiles C, with clang as the front end
+  extant help llc                           shows a command's options and examples";
+
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  extant completions bash > ~/.local/share/bash-completion/completions/extant
+  extant completions fish > ~/.config/fish/completions/extant.fish";
+
 /// A fast compiler back end for LLVM IR, without LLVM
 #[derive(Parser)]
-#[command(name = "extant", version, args_override_self = true)]
+#[command(name = "extant", version, args_override_self = true, after_help = EXAMPLES)]
 enum Command {
     Llc(Box<llc::Llc>),
     Run(run::Run),
@@ -49,6 +64,11 @@ enum Command {
     /// Link as cc does, after compiling the inputs that are bitcode; for rustc
     #[command(after_help = toolchain::ENVIRONMENT)]
     Link(toolchain::Words),
+    /// Print the script that completes these commands in a shell
+    #[command(after_help = COMPLETION_EXAMPLES)]
+    Completions {
+        shell: Shell,
+    },
 }
 
 impl Command {
@@ -62,9 +82,17 @@ impl Command {
             Command::Cc(words) => return cc::run(cc::Language::C, &words.arguments),
             Command::Cxx(words) => return cc::run(cc::Language::Cxx, &words.arguments),
             Command::Link(words) => return link::run(&words.arguments),
+            Command::Completions { shell } => print_completions(shell)?,
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn print_completions(shell: Shell) -> io::Result<()> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "extant", &mut script);
+    io::stdout().write_all(&script)
 }
 
 /// Runs the command line of this process. Every failure has exit status 1, as with LLVM's tools.
@@ -81,11 +109,9 @@ pub fn main() -> ExitCode {
 }
 
 fn report(error: &anyhow::Error) {
-    if error.is::<extant::Error>() || error.is::<files::Located>() {
-        eprintln!("{error}");
-    } else {
-        eprintln!("error: {error:#}");
-    }
+    let is_rendered = error.is::<extant::Error>() || error.is::<files::Located>();
+    // If standard error is closed too, the exit status is all that can tell.
+    let _ = if is_rendered { writeln!(io::stderr(), "{error}") } else { writeln!(io::stderr(), "error: {error:#}") };
 }
 
 fn parse(mut words: Vec<OsString>) -> Result<Command> {

@@ -1,14 +1,12 @@
 //! Constants.
 
-use std::hash::BuildHasher;
-
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::pool::{Pool, Slot, Span};
 use crate::value::Encoding;
-use crate::{Flags, GlobalId, IntPredicate, Interner, Opcode, Type, TypeKind, Value, ValueKind, View, limits};
+use crate::{
+    Flags, GlobalId, Index, IntPredicate, Interner, KeyHash, Opcode, Type, TypeKind, Value, ValueKind, View, limits,
+};
 
 /// Names, within one function, a block whose address is taken. [`crate::Body::labels`] says which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -119,7 +117,7 @@ pub(crate) struct ConstTable {
     members: Vec<Value>,
     /// Expressions without their operands.
     operations: Vec<ConstExpr<'static>>,
-    unique: HashTable<(u64, u32)>,
+    unique: Index<u32>,
     has_obsolete: bool,
 }
 
@@ -363,11 +361,11 @@ impl Interner<'_> {
     }
 
     fn intern(&mut self, ty: Type, constant: Const) -> Value {
-        let hash = FxBuildHasher.hash_one((ty, constant));
+        let hash = KeyHash::of((ty, constant));
         let view = self.view();
         for (pool, local) in [(&view.body.pool, true), (&view.module.pool, false)] {
             let same = |index: usize| pool.constants.entries[index].0 == ty && pool.constant(index) == constant;
-            if let Some(&(_, index)) = pool.constants.unique.find(hash, |&(_, index)| same(index as usize)) {
+            if let Some(index) = pool.constants.unique.find(hash, |index| same(index as usize)) {
                 return Value::interned(Slot::new(index as usize, local));
             }
         }
@@ -375,7 +373,7 @@ impl Interner<'_> {
         let stored = pool.store_constant(constant);
         let index = pool.constants.entries.len();
         pool.constants.entries.push((ty, stored));
-        pool.constants.unique.insert_unique(hash, (hash, index as u32), |&(hash, _)| hash);
+        pool.constants.unique.insert(hash, index as u32);
         Value::interned(Slot::new(index, local))
     }
 }

@@ -41,6 +41,13 @@ impl Body {
         }
     }
 
+    /// Makes room for `count` more instructions.
+    pub fn reserve(&mut self, count: usize) {
+        self.nodes.reserve(count);
+        self.notes.reserve(count);
+        self.operands.reserve(2 * count);
+    }
+
     /// Adds an empty block after all others.
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
@@ -230,6 +237,15 @@ impl Body {
         self.records[last].1 = std::mem::replace(&mut notes.first_record, first);
         if notes.last_record.is_none() {
             notes.last_record = last.into();
+        }
+    }
+
+    /// Takes away the function's subprogram, and every location and debug record.
+    pub fn drop_debug_info(&mut self) {
+        self.function_attachments.retain(|&(kind, _)| kind != MdKind::Dbg);
+        self.records.clear();
+        for notes in self.notes.values_mut() {
+            (notes.location, notes.first_record, notes.last_record) = Default::default();
         }
     }
 

@@ -74,12 +74,35 @@ keywords! {
 
 const TARGET_PREFIXES: [&str; 4] = ["aarch64.", "arm.", "riscv.", "x86."];
 
+/// Target-neutral intrinsics, each with the names of those that it has replaced.
+const REPLACED: &[(Intrinsic, &str)] = &[
+    (Intrinsic::BitReverse, "aarch64.rbit aarch64.neon.rbit arm.rbit"),
+    (Intrinsic::Ctlz, "arm.neon.vclz"),
+    (Intrinsic::Ctpop, "arm.neon.vcnt"),
+    (Intrinsic::RoundEven, "aarch64.neon.frintn arm.neon.vrintn"),
+    (Intrinsic::Round, "arm.neon.vrinta"),
+    (Intrinsic::Floor, "arm.neon.vrintm"),
+    (Intrinsic::Ceil, "arm.neon.vrintp"),
+    (Intrinsic::Rint, "arm.neon.vrintx"),
+    (Intrinsic::Trunc, "arm.neon.vrintz"),
+    (Intrinsic::Sqrt, "x86.sse.sqrt.ps x86.sse2.sqrt.pd"),
+    (Intrinsic::SAddSat, "arm.neon.vqadds x86.sse2.padds"),
+    (Intrinsic::UAddSat, "arm.neon.vqaddu x86.sse2.paddus"),
+    (Intrinsic::SSubSat, "arm.neon.vqsubs x86.sse2.psubs"),
+    (Intrinsic::USubSat, "arm.neon.vqsubu x86.sse2.psubus"),
+    (Intrinsic::SMax, "x86.sse2.pmaxs x86.sse41.pmaxsb x86.sse41.pmaxsd"),
+    (Intrinsic::SMin, "x86.sse2.pmins x86.sse41.pminsb x86.sse41.pminsd"),
+    (Intrinsic::UMax, "x86.sse2.pmaxu x86.sse41.pmaxuw x86.sse41.pmaxud"),
+    (Intrinsic::UMin, "x86.sse2.pminu x86.sse41.pminuw x86.sse41.pminud"),
+    (Intrinsic::ThreadPointer, "aarch64.thread.pointer arm.thread.pointer"),
+];
+
 impl Intrinsic {
     /// What the function called `name` is; none unless the name starts with `llvm.`.
     pub fn from_name(name: &[u8]) -> Option<Intrinsic> {
         let name = String::from_utf8_lossy(name.strip_prefix(b"llvm.")?);
         if TARGET_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
-            return Some(Intrinsic::Target);
+            return Some(Intrinsic::from_old_target_name(&name).unwrap_or(Intrinsic::Target));
         }
         let mut stem = &*name;
         loop {
@@ -102,6 +125,16 @@ impl Intrinsic {
             _ => Intrinsic::from_keyword(stem.strip_prefix("experimental.")?)
                 .filter(|found| (Intrinsic::ReduceAdd..=Intrinsic::StepVector).contains(found)),
         }
+    }
+
+    /// The target-neutral intrinsic that has replaced one of a target's.
+    fn from_old_target_name(name: &str) -> Option<Intrinsic> {
+        let is_named = |old: &str| match name.strip_prefix(old).map(|rest| rest.split_once('.').ok_or(rest)) {
+            Some(Ok(("", suffix))) => is_type_suffix(suffix) || matches!(suffix, "b" | "w" | "d" | "ps" | "pd"),
+            Some(Err("")) => true,
+            _ => false,
+        };
+        REPLACED.iter().find(|(_, names)| names.split(' ').any(is_named)).map(|&(new, _)| new)
     }
 
     /// Whether a call does nothing but make its result, so that an unused one can go.

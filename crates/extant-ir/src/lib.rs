@@ -18,6 +18,7 @@ mod debug;
 mod edit;
 mod error;
 mod floats;
+mod index;
 mod instruction;
 mod intrinsics;
 mod layout;
@@ -38,6 +39,7 @@ pub use cranelift_entity::EntityRef;
 pub use debug::{DiKey, DiKind, DiNode, DiValue, DiVocabulary, di_flags, dw_op};
 pub use error::{Error, Pos, Result};
 pub use extant_graph::Block;
+pub use index::{Index, KeyHash};
 pub use instruction::{
     Access, CallConv, Detail, Flags, FloatPredicate, Inst, InstData, IntPredicate, Opcode, Ordering, RmwOp, TailKind,
 };

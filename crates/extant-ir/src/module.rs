@@ -291,6 +291,11 @@ impl Module {
         self.view().md_u64(self.flag(key)?)
     }
 
+    /// Whether the module states the present version of debug information. Without that, the readers drop it all.
+    pub fn has_debug_info(&self) -> bool {
+        self.int_flag("Debug Info Version") == Some(3)
+    }
+
     /// The value of a module flag that is a string.
     pub fn string_flag(&self, key: &str) -> Option<&[u8]> {
         self.view().md_string(self.flag(key)?)

@@ -1,13 +1,8 @@
 //! Types.
 
-use std::hash::BuildHasher;
-
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
-
 use crate::layout::Shape;
 use crate::pool::{Pool, Slot, Span};
-use crate::{Interner, Module, Value, View};
+use crate::{Index, Interner, KeyHash, Module, Value, View};
 
 /// A type. Equal types have equal handles; [`View::kind`] describes one.
 ///
@@ -203,7 +198,7 @@ pub(crate) struct TypeTable {
     pub offsets: Vec<u64>,
     lists: Vec<Type>,
     numbered_structs: u32,
-    unique: HashTable<(u64, u32)>,
+    unique: Index<u32>,
 }
 
 impl TypeTable {
@@ -228,8 +223,8 @@ impl TypeTable {
         }
     }
 
-    fn find(&self, hash: u64, kind: TypeKind) -> Option<usize> {
-        self.unique.find(hash, |&(_, index)| self.kind(index as usize) == kind).map(|&(_, index)| index as usize)
+    fn find(&self, hash: KeyHash, kind: TypeKind) -> Option<usize> {
+        self.unique.find(hash, |index| self.kind(index as usize) == kind).map(|index| index as usize)
     }
 }
 
@@ -332,7 +327,7 @@ impl<'a> View<'a> {
 impl Interner<'_> {
     /// The type that `kind` describes. A structure is a literal one.
     pub fn ty(&mut self, kind: TypeKind) -> Type {
-        let hash = FxBuildHasher.hash_one(kind);
+        let hash = KeyHash::of(kind);
         let view = self.view();
         for (pool, local) in [(&view.module.pool, false), (&view.body.pool, true)] {
             if let Some(index) = pool.types.find(hash, kind) {
@@ -359,7 +354,7 @@ impl Interner<'_> {
         };
         let index = types.entries.len();
         types.entries.push(TypeEntry { stored, name: None, number: 0, opaque: false, shape: Shape::UNSIZED });
-        types.unique.insert_unique(hash, (hash, index as u32), |&(hash, _)| hash);
+        types.unique.insert(hash, index as u32);
         let slot = Slot::new(index, local);
         self.lay_out(slot);
         Type::interned(slot)

@@ -196,12 +196,9 @@ pub fn implied_alignment(view: View, ty: Type, is_plain: bool) -> Align {
     if is_plain { view.abi_align(ty) } else { Align::from_bytes(view.store_size(ty)).unwrap_or_default() }
 }
 
-/// Whether the synchronisation scope `name` is one thread, rather than the whole system.
-pub fn is_single_thread(name: &[u8]) -> Checked<bool> {
-    match name {
-        b"" | b"singlethread" => Ok(!name.is_empty()),
-        _ => Err(format!("the synchronisation scope \"{}\" is not supported", name.escape_ascii())),
-    }
+/// Whether the synchronisation scope `name` is one thread. Any other lies within the whole system, which stands for it.
+pub fn is_single_thread(name: &[u8]) -> bool {
+    name == b"singlethread"
 }
 
 /// The kind of record that replaces a call of `callee`, if that is one of `llvm.dbg.*`.

@@ -21,7 +21,7 @@ pub fn read(source: &[u8]) -> Result<(Module, Bodies<'_>)> {
     } else {
         text::read(source).map(|(module, bodies)| (module, Format::Text(Box::new(bodies))))?
     };
-    let upgrades = upgrade::declarations(&mut module);
+    let upgrades = upgrade::module(&mut module);
     Ok((module, Bodies { format, upgrades }))
 }
 

@@ -2,7 +2,7 @@
 
 use extant_ir::{
     Attr, AttrBuilder, AttrValue, Attributes, Body, Const, Detail, FunctionType, GlobalId, GlobalKind, Inst, InstData,
-    Interner, Intrinsic, Module, Opcode, Type, TypeKind, Value, spelling,
+    Interner, Intrinsic, MdKind, Module, Opcode, Type, TypeKind, Value, spelling,
 };
 use rustc_hash::FxHashMap;
 
@@ -95,17 +95,23 @@ impl Change {
     }
 }
 
-/// The intrinsics whose declarations were upgraded, each with its old type.
+/// What is left to do in each body.
 #[derive(Default)]
-pub struct Upgrades(FxHashMap<GlobalId, (Type, Change)>);
+pub struct Upgrades {
+    /// The intrinsics whose declarations were upgraded, each with its old type.
+    intrinsics: FxHashMap<GlobalId, (Type, Change)>,
+    drops_debug_info: bool,
+}
 
-/// Gives the declarations of intrinsics their present types.
-pub fn declarations(module: &mut Module) -> Upgrades {
-    let mut upgrades = Upgrades::default();
-    for id in module.globals.keys() {
-        upgrades.0.extend(declaration(module, id).map(|upgrade| (id, upgrade)));
+/// Gives the declarations of intrinsics their present types, and drops debug information of any other version.
+pub fn module(module: &mut Module) -> Upgrades {
+    let intrinsics = module.globals.keys().filter_map(|id| Some((id, declaration(module, id)?))).collect();
+    let drops_debug_info = !module.has_debug_info();
+    if drops_debug_info {
+        module.named_metadata.retain(|(name, _)| !name.starts_with(b"llvm.dbg."));
+        module.globals.values_mut().for_each(|global| global.attachments.retain(|&(kind, _)| kind != MdKind::Dbg));
     }
-    upgrades
+    Upgrades { intrinsics, drops_debug_info }
 }
 
 fn declaration(module: &mut Module, id: GlobalId) -> Option<(Type, Change)> {
@@ -126,7 +132,10 @@ fn declaration(module: &mut Module, id: GlobalId) -> Option<(Type, Change)> {
 impl Upgrades {
     /// Upgrades the calls and the constant expressions in a body that has just been read.
     pub fn apply(&self, module: &Module, body: &mut Body) {
-        if !self.0.is_empty() {
+        if self.drops_debug_info {
+            body.drop_debug_info();
+        }
+        if !self.intrinsics.is_empty() {
             for inst in (0..body.inst_count() as u32).map(Inst::from_u32) {
                 self.call(module, body, inst);
             }
@@ -140,7 +149,7 @@ impl Upgrades {
         let Detail::Call(site) = body[inst].detail else { return None };
         let call = body.call(inst)?;
         let callee = call.callee.as_global()?;
-        let &(_, change) = self.0.get(&callee).filter(|(old_type, _)| *old_type == call.site.function_type)?;
+        let &(_, change) = self.intrinsics.get(&callee).filter(|(old_type, _)| *old_type == call.site.function_type)?;
         let (mut args, attributes) = (call.args.to_vec(), call.site.attributes);
         let rest = &body.operands(inst)[args.len()..];
         let align =

@@ -1,6 +1,6 @@
 //! Everything outside the bodies of functions.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::operations::check_object;
 use super::{Check, calls, metadata};
@@ -12,7 +12,7 @@ use crate::{
 /// Checks all of a module except the bodies of its functions, which [`super::Verifier`] checks.
 pub fn verify_module(module: &Module) -> Result<()> {
     let mut checker = Checker { ir: module.view(), seen: FxHashSet::default() };
-    let mut names = FxHashSet::default();
+    let mut names = FxHashSet::with_capacity_and_hasher(module.globals.len(), FxBuildHasher);
     let fault = |global: &Global, message| {
         Error::new(global.pos, format!("invalid @{}: {message}", global.name.escape_ascii()))
     };
@@ -87,7 +87,9 @@ impl Checker<'_> {
                 require!(element.is_some_and(Type::is_pointer), "it must be an array of pointers")
             }
             b"llvm.global_ctors" | b"llvm.global_dtors" => {
-                let is_entry = |ty| matches!(ir.kind(ty), TypeKind::Struct(entry) if matches!(entry.fields, [Type::I32, Type::PTR] | [Type::I32, Type::PTR, Type::PTR]));
+                let are_fields =
+                    |fields: &[Type]| matches!(fields, [Type::I32, Type::PTR] | [Type::I32, Type::PTR, Type::PTR]);
+                let is_entry = |ty| matches!(ir.kind(ty), TypeKind::Struct(entry) if are_fields(entry.fields));
                 require!(element.is_some_and(is_entry), "it must be an array of {{ i32, ptr, ptr }}");
             }
             _ => {}
@@ -110,10 +112,6 @@ impl Checker<'_> {
         if function.defined || ty.params.iter().all(|&param| ir.is_sized(param)) {
             calls::check_attributes(ir, function.attributes, ty.result, ty.params.iter().copied())?;
         }
-        require!(
-            function.personality.is_none_or(|routine| ir.type_of(routine).is_pointer()),
-            "its personality is not a pointer"
-        );
         [function.personality, function.prefix, function.prologue]
             .into_iter()
             .flatten()

@@ -29,6 +29,9 @@ fn is_local_scope(ir: View, md: Md) -> bool {
 pub fn check_table(ir: View, local: bool) -> Check {
     let nodes = ir.pool(Slot::new(0, local)).metadata.handles(local);
     let count = nodes.len();
+    if count == 0 || !ir.module.has_debug_info() {
+        return Ok(());
+    }
     for md in nodes {
         match ir.metadata(md) {
             Metadata::Location(place) => {

@@ -229,7 +229,7 @@ impl Reader<'_> {
         let scope = fields.next()?;
         let name =
             self.tables.sync_scopes.get(scope as usize).ok_or_else(|| missing("synchronisation scope", scope))?;
-        access.single_thread = checked::is_single_thread(name)?;
+        access.single_thread = checked::is_single_thread(name);
         Ok(())
     }
 

@@ -31,8 +31,8 @@ impl Parser<'_, '_> {
     pub fn more_function_attributes(&mut self, mut only_group: AttrSetId) -> Result<AttrSetId> {
         loop {
             if let (Token::Hash, Some(number)) = (self.lex.token, self.lex.decimal()) {
-                let group = self.symbols.attribute_groups.get(&number);
-                let group = *group.ok_or_else(|| {
+                let group = self.symbols.attribute_groups.get(&number).copied();
+                let group = group.or((!self.symbols.may_be_cut_off).then(AttrSetId::default)).ok_or_else(|| {
                     self.error(format!("attributes #{number} are not defined; the file may be cut off"))
                 })?;
                 self.lex.advance();

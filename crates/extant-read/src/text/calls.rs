@@ -38,7 +38,8 @@ impl Parser<'_, '_> {
         let attributes = self.out.attributes(own_attrs, result_attrs, &arg_attrs);
         let bundles = self.bundles()?;
         self.destinations(opcode)?;
-        self.locals.operands.push(callee);
+        let overload = callee.as_global().and_then(|id| self.symbols.overloads.get(&(id, function_type)));
+        self.locals.operands.push(overload.map_or(callee, |&id| id.into()));
 
         let site = CallSite { function_type, arg_count: types.len() as u32, call_conv, tail, attributes, bundles };
         let detail = Detail::Call(self.body().add_call_site(site));

@@ -6,7 +6,7 @@ use extant_ir::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::lexer::{Token, decimal};
+use super::lexer::Token;
 use super::parser::{At, Parser};
 use crate::checked;
 
@@ -56,11 +56,9 @@ impl Parser<'_, '_> {
     /// An integer literal, truncated to `ty` as LLVM does.
     #[inline]
     pub fn integer(&mut self, ty: Type) -> Result<Value> {
-        if self.lex.token == Token::Int && self.lex.text.len() <= 18 {
-            let negative = self.lex.text[0] == b'-';
-            let magnitude = decimal(&self.lex.text[usize::from(negative)..]).unwrap_or(0) as i64;
+        if let Some(number) = self.lex.signed() {
             self.lex.advance();
-            return Ok(self.out.int(ty, if negative { -magnitude } else { magnitude }));
+            return Ok(self.out.int(ty, number));
         }
         let mut words = self.words()?;
         let sign = (words[words.len() - 1] as i64 >> 63) as u64;
@@ -102,23 +100,33 @@ impl Parser<'_, '_> {
     }
 
     fn float(&mut self, kind: FloatKind) -> Result<Value> {
+        let bits = self.float_bits(kind)?;
+        Ok(self.out.constant(Type::float(kind), Const::Float(bits)))
+    }
+
+    fn float_bits(&mut self, kind: FloatKind) -> Result<u128> {
         let text = str::from_utf8(self.lex.text).unwrap_or_default();
-        let hex = |digits: &str, most: usize| u128::from_str_radix(digits, 16).ok().filter(|_| digits.len() <= most);
+        let hex = |digits: &str| if digits.is_empty() { Some(0) } else { u64::from_str_radix(digits, 16).ok() };
+        let halves = |digits: &str, first: usize| {
+            let (first, second) = digits.split_at(first.min(digits.len()));
+            Some((u128::from(hex(first)?), u128::from(hex(second)?))).filter(|_| second.len() <= 16)
+        };
         let bits = match (text.split_at_checked(3).unwrap_or_default(), kind) {
-            (("0xH", digits), FloatKind::Half) | (("0xR", digits), FloatKind::BFloat) => hex(digits, 4),
-            (("0xK", digits), FloatKind::X86Fp80) => hex(digits, 20).filter(|_| digits.len() == 20),
-            // The low word comes first.
+            (("0xH", digits), FloatKind::Half) | (("0xR", digits), FloatKind::BFloat) => {
+                hex(digits).filter(|&bits| bits <= 0xffff).map(u128::from)
+            }
+            (("0xK", digits), FloatKind::X86Fp80) => halves(digits, 4).map(|(high, low)| high << 64 | low),
+            // The low word comes first, and is left out unless it has all its digits.
             (("0xL", digits), FloatKind::Fp128) => {
-                hex(digits, 32).filter(|_| digits.len() == 32).map(|bits| bits.rotate_left(64))
+                halves(digits, if digits.len() < 16 { 0 } else { 16 }).map(|(low, high)| high << 64 | low)
             }
             _ if let Some(digits) = text.strip_prefix("0x") => {
-                hex(digits, 16).and_then(|bits| kind.exactly(f64::from_bits(bits as u64)))
+                hex(digits).filter(|_| !digits.is_empty()).and_then(|bits| kind.exactly(f64::from_bits(bits)))
             }
             _ => text.parse().ok().and_then(|value| kind.exactly(value)),
         };
         let bits = bits.ok_or_else(|| self.error(format!("this is not exactly a value of type '{kind}'")))?;
-        self.lex.advance();
-        Ok(self.out.constant(Type::float(kind), Const::Float(bits)))
+        Ok(self.take(bits))
     }
 
     fn word_constant(&mut self, ty: Type) -> Result<Value> {
@@ -189,12 +197,40 @@ impl Parser<'_, '_> {
             self.expect(b'<')?;
         }
         self.expect(open)?;
+        let first = self.lex.clone();
+        match self.numbers(ty) {
+            Some(array) => return Ok(array),
+            None => self.lex = first,
+        }
         let mut members = SmallVec::<[Value; 16]>::new();
         self.list(close, |parser| parser.typed_constant().map(|member| members.push(member)))?;
         if packed {
             self.expect(b'>')?;
         }
         checked::aggregate(&mut self.out, ty, &members).at(pos)
+    }
+
+    /// The rest of an array that holds nothing but literal numbers. They go straight into its bytes, so a large table
+    /// interns nothing. If anything else turns up, the cursor is left there.
+    fn numbers(&mut self, ty: Type) -> Option<Value> {
+        let view = self.view();
+        let (size, element, count) = (view.dense_element_size(ty)?, view.member_type(ty, 0)?, view.member_count(ty));
+        let (spelling, mut bytes) = (self.lex.word(), Vec::new());
+        self.ty().ok().filter(|&stated| stated == element)?;
+        loop {
+            let bits = match element.float_kind() {
+                Some(kind) if self.lex.token == Token::Float => self.float_bits(kind).ok()? as u64,
+                Some(_) => return None,
+                None => self.lex.signed().map(|number| self.take(number as u64))?,
+            };
+            bytes.extend_from_slice(&bits.to_le_bytes());
+            bytes.truncate(bytes.len() - 8 + size);
+            if !self.eat(b',') {
+                break;
+            }
+            self.eat_keyword(|word| (word == spelling).then_some(()))?;
+        }
+        ((bytes.len() / size) as u64 == count && self.eat(b']')).then(|| self.out.constant(ty, Const::Data(&bytes)))
     }
 
     /// The flags after an opcode, of those that are `allowed`.

@@ -1,25 +1,24 @@
 //! The body of a function: its blocks, and the names of its values.
 
-use std::hash::BuildHasher;
-
 use extant_ir::{
-    AttrBuilder, Block, Body, DebugRecord, Error, Inst, Label, Md, MdKind, Pos, Result, Type, Value, ValueKind,
+    AttrBuilder, Block, Body, DebugRecord, Error, Index, Inst, KeyHash, Label, Md, MdKind, Pos, Result, Type, Value,
+    ValueKind,
 };
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 
 use super::Definition;
 use super::instructions::Statement;
 use super::lexer::{Lexer, Name, Token};
 use super::parser::Parser;
-use crate::{checked, forward};
+use crate::{INSTRUCTION_BYTES, checked, forward};
 
 /// The names within one function, and other scratch memory. Values and blocks share their names.
 #[derive(Default)]
 pub struct Locals {
     /// In ascending order of number. There may be gaps.
     numbered: Vec<(u32, Value)>,
-    named: HashTable<Value>,
+    named: Index<Value>,
+    /// About how many instructions the body has.
+    expected: usize,
     forward: Vec<Forward>,
     resolved: Vec<Value>,
     records: Vec<DebugRecord>,
@@ -58,9 +57,7 @@ impl Locals {
                     .ok()
                     .map(|index| self.numbered[index].1),
             },
-            Name::Text(ref text) => {
-                self.named.find(FxBuildHasher.hash_one(&**text), |&value| *name_of(body, value) == **text).copied()
-            }
+            Name::Text(ref text) => self.named.find(KeyHash::of(&**text), |value| *name_of(body, value) == **text),
         }
     }
 
@@ -80,6 +77,9 @@ impl<'a> Parser<'a, '_> {
         locals.records.clear();
         locals.attributes.clear();
 
+        let (body, locals) = self.body_and_locals();
+        locals.expected = definition.size() / INSTRUCTION_BYTES;
+        body.reserve(locals.expected);
         self.parameter_names()?;
         self.lex.seek(definition.body);
         self.expect(b'{')?;
@@ -139,12 +139,14 @@ impl<'a> Parser<'a, '_> {
             ValueKind::Block(block) => self.body().set_block_name(block, name),
             _ => {}
         }
-        let body = self.out.view().body;
-        let hash_of = |&value: &Value| FxBuildHasher.hash_one(name_of(body, value));
-        match self.locals.named.entry(hash_of(&value), |&other| name_of(body, other) == name, hash_of) {
-            hashbrown::hash_table::Entry::Vacant(entry) => drop(entry.insert(value)),
-            _ => return Err(Error::new(pos, format!("%{} is defined twice", name.escape_ascii()))),
+        let (body, hash) = (self.out.view().body, KeyHash::of(name));
+        if self.locals.named.find(hash, |other| name_of(body, other) == name).is_some() {
+            return Err(Error::new(pos, format!("%{} is defined twice", name.escape_ascii())));
         }
+        if self.locals.named.is_empty() {
+            self.locals.named.reserve(self.locals.expected);
+        }
+        self.locals.named.insert(hash, value);
         Ok(())
     }
 

@@ -48,7 +48,7 @@ impl Parser<'_, '_> {
 
     /// Parses a global into its place in the module, and says where its body is if it has one.
     pub fn global(&mut self, id: GlobalId, entity: &Entity) -> Result<Option<Definition>> {
-        let mut global = self.module()[id].clone();
+        let mut global = Global::new(b"", Type::VOID, GlobalKind::Variable(Variable::default()));
         let mut definition = None;
         if self.lex.token == Token::Global {
             self.global_name(&mut global)?;

@@ -4,9 +4,9 @@
 //! A substring search finds the few entities that may hold either. Only those are split into tokens, so that a
 //! comment or a string is never taken for the real thing.
 
-use std::collections::btree_map::{BTreeMap, Entry};
+use std::collections::BTreeMap;
 
-use extant_ir::{Function, Global, GlobalKind, Intrinsic, Label, Module, Pos, Result};
+use extant_ir::{Function, Global, GlobalKind, Intrinsic, Label, Module, Pos, Result, Type, TypeKind, View};
 use memchr::memmem;
 
 use super::lexer::{Lexer, Name, Token};
@@ -47,21 +47,36 @@ pub fn declare_intrinsics<'a>(
                 last_call = Some(lex.peek().pos());
             } else if is_undeclared(&lex, symbols)
                 && let Some(call) = last_call.take()
-                && let intrinsic = Intrinsic::from_name(lex.text)
-                && intrinsic != Some(Intrinsic::Unknown)
-                && let Entry::Vacant(entry) = declarations.entry(lex.text)
+                && Intrinsic::from_name(lex.text) != Some(Intrinsic::Unknown)
             {
                 let ty = Parser::new(source, call, module.interner(), symbols, &mut Locals::default()).called_type()?;
-                let kind = GlobalKind::Function(Function { intrinsic, ..Function::default() });
-                entry.insert(Global { pos: lex.pos(), ..Global::new(lex.text, ty, kind) });
+                declarations.entry((lex.text, ty)).or_insert(lex.pos());
             }
             lex.advance();
         }
     }
-    for (name, global) in declarations {
-        symbols.globals.insert(Name::Text(name.into()), module.globals.push(global));
+    for ((name, ty), pos) in declarations {
+        let kind = GlobalKind::Function(Function { intrinsic: Intrinsic::from_name(name), ..Function::default() });
+        let id = module.globals.push(Global { pos, ..Global::new(name, ty, kind) });
+        let first = *symbols.globals.entry(Name::Text(name.into())).or_insert(id);
+        if first != id {
+            symbols.overloads.insert((first, ty), id);
+            module[id].name = overload_name(module.view(), name, ty, symbols.overloads.len());
+        }
     }
     Ok(())
+}
+
+/// A name that still spells the intrinsic, and that `serial` makes unique. LLVM corrects the suffix as it reads.
+fn overload_name(view: View, name: &[u8], function: Type, serial: usize) -> Box<[u8]> {
+    let result = view.as_function_type(function).map_or(Type::VOID, |function| function.result);
+    let lanes = view.lanes(result).map(|count| format!("v{count}")).unwrap_or_default();
+    let lane = match view.kind(view.scalar_type(result)) {
+        TypeKind::Int(bits) => format!("i{bits}"),
+        TypeKind::Float(kind) => format!("f{}", kind.bits()),
+        _ => "p0".to_owned(),
+    };
+    [name, format!(".{lanes}{lane}.{serial}").as_bytes()].concat().into()
 }
 
 pub fn find_labels<'a>(source: &'a [u8], entities: &[Entity], symbols: &mut Symbols<'a>) {

@@ -289,11 +289,7 @@ impl Parser<'_, '_> {
     }
 
     fn single_thread(&mut self) -> Result<bool> {
-        let pos = self.lex.pos();
-        if !self.eat_word("syncscope") {
-            return Ok(false);
-        }
-        checked::is_single_thread(&self.parenthesized(Self::string)?).at(pos)
+        Ok(self.eat_word("syncscope") && checked::is_single_thread(&self.parenthesized(Self::string)?))
     }
 
     fn ordering(&mut self) -> Result<Ordering> {

@@ -232,6 +232,16 @@ impl<'a> Lexer<'a> {
         decimal(self.text).filter(|_| !self.quoted)
     }
 
+    /// The number, if the token is an integer that fits in 64 signed bits.
+    #[inline]
+    pub fn signed(&self) -> Option<i64> {
+        match self.text {
+            _ if self.token != Token::Int => None,
+            [b'-', digits @ ..] => 0i64.checked_sub_unsigned(decimal(digits)?),
+            digits => decimal(digits)?.try_into().ok(),
+        }
+    }
+
     /// The text, with its escapes resolved.
     #[inline]
     pub fn unescaped(&self) -> Cow<'a, [u8]> {
@@ -326,6 +336,9 @@ fn enclosing_comment_end(source: &[u8], from: usize, found: usize) -> Option<usi
 pub fn decimal(digits: &[u8]) -> Option<u64> {
     let digit = |byte: &u8| byte.is_ascii_digit().then(|| u64::from(byte - b'0'));
     let (first, rest) = digits.split_first()?;
+    if digits.len() <= u64::MAX.ilog10() as usize {
+        return rest.iter().try_fold(digit(first)?, |number, byte| Some(number * 10 + digit(byte)?));
+    }
     rest.iter().try_fold(digit(first)?, |number, byte| number.checked_mul(10)?.checked_add(digit(byte)?))
 }
 

@@ -133,7 +133,14 @@ impl Parser<'_, '_> {
     fn debug_value(&mut self) -> Result<DiValue> {
         Ok(match self.lex.token {
             Token::Metadata => DiValue::Md(self.node()?),
-            Token::Int if let Some(number) = self.lex.decimal() => self.take(DiValue::Unsigned(number)),
+            Token::Int if let Some(number) = self.lex.decimal() => {
+                self.lex.advance();
+                if self.at(b'|') {
+                    self.more_flags(DiVocabulary::Flags, number as u32)?
+                } else {
+                    DiValue::Unsigned(number)
+                }
+            }
             Token::Int => {
                 let words = self.words()?;
                 crate::checked::debug_integer(&mut self.out, &words).map_err(|message| self.error(message))?

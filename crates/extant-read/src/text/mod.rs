@@ -19,7 +19,7 @@ mod types;
 
 use std::borrow::Cow;
 
-use extant_ir::{AttrSetId, Body, ComdatId, Error, GlobalId, Label, Md, Module, Pos, Result, Type};
+use extant_ir::{AttrSetId, Body, ComdatId, EntityRef, Error, GlobalId, Label, Md, Module, Pos, Result, Type};
 use rustc_hash::FxHashMap;
 
 use crate::checked;
@@ -33,8 +33,12 @@ use parser::Parser;
 struct Symbols<'a> {
     types: FxHashMap<Name<'a>, Type>,
     globals: FxHashMap<Name<'a>, GlobalId>,
+    /// Where an undeclared intrinsic is called with more types than one: the declaration for each further type.
+    overloads: FxHashMap<(GlobalId, Type), GlobalId>,
     comdats: FxHashMap<Cow<'a, [u8]>, ComdatId>,
     attribute_groups: FxHashMap<u64, AttrSetId>,
+    /// Whether a group that is not defined is an error. Otherwise it is empty, as in LLVM.
+    may_be_cut_off: bool,
     /// Metadata by its number; null where there is none.
     metadata: Vec<Md>,
     /// Metadata whose number is too large for a table.
@@ -60,17 +64,27 @@ struct Definition {
     end: Pos,
 }
 
+impl Definition {
+    /// The length of the body's text.
+    fn size(self) -> usize {
+        (self.end.0 - self.body.0) as usize
+    }
+}
+
 /// The text of a module whose bodies are yet to be read.
 pub struct Bodies<'a> {
     source: &'a [u8],
     symbols: Symbols<'a>,
-    definitions: FxHashMap<GlobalId, Definition>,
+    /// By global.
+    definitions: Vec<Option<Definition>>,
 }
 
 pub fn read(source: &[u8]) -> Result<(Module, Bodies<'_>)> {
     let mut module = Module::default();
-    let mut bodies = Bodies { source, symbols: Symbols::default(), definitions: FxHashMap::default() };
+    let mut bodies = Bodies { source, symbols: Symbols::default(), definitions: Vec::new() };
     let entities = outline::find_entities(source, &mut module, &mut bodies.symbols)?;
+    bodies.definitions.resize(module.globals.len(), None);
+    bodies.symbols.may_be_cut_off = outline::may_be_cut_off(source, &entities);
     bodies
         .parse_entities(&mut module, &entities, |kind| matches!(kind, EntityKind::Setting | EntityKind::TypeAlias))?;
     bodies.parse_entities(&mut module, &entities, |kind| matches!(kind, EntityKind::Struct(_)))?;
@@ -121,7 +135,7 @@ impl Bodies<'_> {
                 EntityKind::Struct(ty) => parser.struct_definition(ty)?,
                 EntityKind::AttributeGroup => group = Some(parser.attribute_group()?),
                 EntityKind::Comdat(id) => parser.comdat_definition(id)?,
-                EntityKind::Global(id) => self.definitions.extend(parser.global(id, entity)?.map(|found| (id, found))),
+                EntityKind::Global(id) => self.definitions[id.index()] = parser.global(id, entity)?,
                 EntityKind::NamedMetadata => parser.named_metadata()?,
                 EntityKind::Metadata(md) => parser.metadata_definition(md)?,
                 EntityKind::Ignored => continue,
@@ -135,8 +149,12 @@ impl Bodies<'_> {
         Ok(())
     }
 
+    fn definition(&self, function: GlobalId) -> Option<Definition> {
+        *self.definitions.get(function.index())?
+    }
+
     fn check_labels_have_bodies(&self) -> Result<()> {
-        let bodiless = self.symbols.label_uses.iter().filter(|(function, _)| !self.definitions.contains_key(function));
+        let bodiless = self.symbols.label_uses.iter().filter(|&(&function, _)| self.definition(function).is_none());
         match bodiless.map(|(_, uses)| uses[0]).min() {
             Some(pos) => Err(Error::new(pos, "blockaddress needs a function that has a body")),
             None => Ok(()),
@@ -144,12 +162,12 @@ impl Bodies<'_> {
     }
 
     pub fn read(&self, module: &Module, body: &mut Body, locals: &mut Locals) -> Result<()> {
-        let definition = self.definitions[&body.id()];
+        let definition = self.definition(body.id()).expect("the function is defined");
         Parser::new(self.source, definition.params, body.interner(module), &self.symbols, locals)
             .function_body(definition)
     }
 
     pub fn size(&self, function: GlobalId) -> usize {
-        self.definitions.get(&function).map_or(0, |definition| (definition.end.0 - definition.body.0) as usize)
+        self.definition(function).map_or(0, Definition::size)
     }
 }

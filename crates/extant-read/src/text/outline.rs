@@ -66,6 +66,13 @@ pub fn find_entities<'a>(source: &'a [u8], module: &mut Module, symbols: &mut Sy
     Ok(entities)
 }
 
+/// Whether LLVM printed the text, and it lacks the metadata that would come after its attribute groups.
+pub fn may_be_cut_off(source: &[u8], entities: &[Entity]) -> bool {
+    let text = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
+    (text.starts_with(b"; ModuleID") || text.starts_with(b"source_filename"))
+        && !entities.iter().any(|entity| matches!(entity.kind, EntityKind::NamedMetadata | EntityKind::Metadata(_)))
+}
+
 /// Moves past one token, or past a whole group if the token opens one.
 pub fn step_over(lex: &mut Lexer) -> Result<()> {
     match lex.token {

@@ -187,6 +187,11 @@ impl<'a, 'b> Parser<'a, 'b> {
         if !self.eat_word("addrspace") {
             return Ok(0);
         }
-        checked::address_space(self.parenthesized(Self::unsigned)?).at(pos)
+        let number = self.parenthesized(|parser| match (parser.lex.token, parser.lex.text) {
+            // The spaces of allocas, of globals and of code, which are all zero on every target.
+            (Token::String, b"A" | b"G" | b"P") => Ok(parser.take(0)),
+            _ => parser.unsigned(),
+        })?;
+        checked::address_space(number).at(pos)
     }
 }

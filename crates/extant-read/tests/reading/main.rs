@@ -13,6 +13,7 @@ const INSTRUCTIONS: &str = include_str!("inputs/instructions.ll");
 const GLOBALS: &str = include_str!("inputs/globals.ll");
 const DEBUG: &str = include_str!("inputs/debug.ll");
 const LAYOUT: &str = include_str!("inputs/layout.ll");
+const HANDWRITTEN: &str = include_str!("inputs/handwritten.ll");
 const OLD: &str = include_str!("inputs/old.ll");
 
 /// Reads and verifies a module, and prints it again.

@@ -2,7 +2,7 @@
 //!
 //! `EXTANT_MUTATIONS=N` tries N mutants of each input.
 
-use crate::{DEBUG, GLOBALS, INSTRUCTIONS, LAYOUT, OLD, assemble, reprint};
+use crate::{DEBUG, GLOBALS, HANDWRITTEN, INSTRUCTIONS, LAYOUT, OLD, assemble, reprint};
 
 /// SplitMix64.
 struct Random(u64);
@@ -61,7 +61,7 @@ fn mutate_text(text: &mut Vec<u8>, random: &mut Random) {
 
 #[test]
 fn text() {
-    for source in [INSTRUCTIONS, GLOBALS, DEBUG, LAYOUT, OLD] {
+    for source in [INSTRUCTIONS, GLOBALS, DEBUG, LAYOUT, OLD, HANDWRITTEN] {
         try_mutants(source.as_bytes(), mutate_text);
     }
 }

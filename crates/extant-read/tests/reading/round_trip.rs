@@ -1,8 +1,8 @@
 //! What is read and printed again is what LLVM would have printed.
 
-use extant_ir::{Const, DiKey, MdKind, Type};
+use extant_ir::{Const, DiKey, Intrinsic, MdKind, Type};
 
-use crate::{DEBUG, GLOBALS, INSTRUCTIONS, LAYOUT, OLD, assemble, llvm, reprint, run};
+use crate::{DEBUG, GLOBALS, HANDWRITTEN, INSTRUCTIONS, LAYOUT, OLD, assemble, llvm, reprint, run};
 
 /// The text that LLVM prints for a module, without its `ModuleID` line.
 fn llvm_text(source: impl AsRef<[u8]>) -> String {
@@ -48,6 +48,38 @@ fn debug_information() {
 #[test]
 fn unusual_layout() {
     assert_round_trips(LAYOUT);
+}
+
+#[test]
+fn handwritten_text_means_what_it_means_to_llvm() {
+    // Declarations that LLVM has to add or rename come in no fixed order.
+    let sorted = |text: String| {
+        let mut lines: Vec<_> = text
+            .lines()
+            .filter(|line| !line.starts_with("declare") && !line.starts_with("attributes"))
+            .map(str::to_owned)
+            .collect();
+        lines.sort();
+        lines
+    };
+    assert_eq!(sorted(llvm_text(reprint(HANDWRITTEN).unwrap())), sorted(llvm_text(HANDWRITTEN)));
+    assert_eq!(Intrinsic::from_name(b"llvm.arm.neon.vqadds.v4i16"), Some(Intrinsic::SAddSat));
+    assert_eq!(Intrinsic::from_name(b"llvm.x86.sse2.psubus.w"), Some(Intrinsic::USubSat));
+    assert_eq!(Intrinsic::from_name(b"llvm.x86.sse2.pmadd.wd"), Some(Intrinsic::Target));
+}
+
+#[test]
+fn debug_information_without_a_version_is_dropped() {
+    let text = reprint(
+        "declare void @llvm.dbg.value(metadata, metadata, metadata)
+        define void @f(i8 %x) !dbg !0 {
+          call void @llvm.dbg.value(metadata i8 %x, metadata !0, metadata !0)
+          ret void, !dbg !DILocation(line: 1, scope: !0)
+        }
+        !llvm.dbg.cu = !{!0}
+        !0 = !{}",
+    );
+    assert_eq!(text.unwrap().trim(), "define void @f(i8 %x) {\n  ret void\n}");
 }
 
 #[test]
