@@ -12,6 +12,7 @@ mod facts;
 mod files;
 mod fuzz;
 mod library;
+mod mutants;
 mod programs;
 mod rules;
 mod tools;
@@ -31,6 +32,7 @@ fn main() {
         files::trials,
         fuzz::trials,
         library::trials,
+        mutants::trials,
         programs::trials,
         vectors::trials,
         rules::trials,

@@ -2,15 +2,18 @@
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::operations::check_object;
+use super::operations::{check_object, check_size};
 use super::{Check, calls, metadata};
 use crate::{
     Const, EntityRef, Error, Function, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Type, TypeKind,
-    Value, Variable, View, Visibility,
+    Value, Variable, View, Visibility, limits,
 };
 
 /// Checks all of a module except the bodies of its functions, which [`super::Verifier`] checks.
 pub fn verify_module(module: &Module) -> Result<()> {
+    if module.named("llvm.module.flags").len() > limits::MODULE_FLAGS {
+        return Err(Error::new(Pos::NONE, format!("the module is over the limit of {} flags", limits::MODULE_FLAGS)));
+    }
     let mut checker = Checker { ir: module.view(), seen: FxHashSet::default() };
     let mut names = FxHashSet::with_capacity_and_hasher(module.globals.len(), FxBuildHasher);
     let fault = |global: &Global, message| {
@@ -106,7 +109,12 @@ impl Checker<'_> {
             None => require!(calls::is_ordinary(ty), "only intrinsics take or return metadata and tokens"),
         }
         if function.defined {
-            super::operations::check_size(ir, ty.result)?;
+            check_size(ir, ty.result)?;
+            require!(
+                global.align.is_none_or(|align| align.bytes() <= limits::FUNCTION_ALIGNMENT),
+                "its alignment is over the limit of {} bytes",
+                limits::FUNCTION_ALIGNMENT
+            );
         }
         // An unused declaration may take a structure that is opaque here.
         if function.defined || ty.params.iter().all(|&param| ir.is_sized(param)) {
@@ -130,7 +138,7 @@ impl Checker<'_> {
                 );
                 self.constant(member)
             }),
-            Const::Splat(lane) => self.constant(lane),
+            Const::Splat(lane) => check_size(ir, ir.type_of(value)).and_then(|()| self.constant(lane)),
             Const::Expr(expr) => {
                 require!(!expr.is_obsolete(), "a constant '{}' is no longer part of LLVM's IR", expr.opcode);
                 expr.operands.iter().try_for_each(|&operand| self.constant(operand))

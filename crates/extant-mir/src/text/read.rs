@@ -16,8 +16,8 @@ use crate::{
     TypeId, Weight,
 };
 
-/// The widest type that is read, in bits: LLVM's limit for integers.
-const WIDEST_TYPE: u64 = 1 << 23;
+/// The widest type that is read, in bits: that of the largest value in IR.
+const WIDEST_TYPE: u64 = 1 << 19;
 
 /// What a text holds.
 #[derive(Debug, Default)]

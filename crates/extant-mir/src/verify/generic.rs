@@ -4,16 +4,32 @@ use smallvec::SmallVec;
 
 use super::{Check, Stage, require};
 use crate::op::*;
-use crate::{AtomicOp, Function, Inst, Opcode, Operand, Ty};
+use crate::{AtomicOp, Function, Inst, Opcode, Operand, SymbolKind, Ty};
 
 /// The operands of `opcode`, as `results=inputs`; `None` if they are free.
 ///
 /// Of registers, `i` is an integer, `f` a float, `t` either, and `v` a vector, all of one type; `c` is a
-/// condition, `w` a word, `I` and `F` any integer and any float, and `r` any register. The others are `#` for an
-/// immediate, `p` a predicate, `e` an edge, `b` a block and `s` a symbol. After `*`, the rest repeats.
+/// condition, `w` a word, `I` and `F` any integer and any float, `r` any virtual register, and `R` a physical one too.
+/// The others are `#` for an immediate, `p` a predicate, `e` an edge, `b` a block, `s` a symbol, `l` a slot, `k` a set
+/// of clobbers and `?` anything. After `*`, the rest repeats.
 fn signature(opcode: Opcode) -> Option<&'static str> {
     Some(match opcode {
         PHI => "r=*rb",
+        COPY => "R=R",
+        KNOWN_ZEXT | KNOWN_SEXT => "r=r#",
+        UNDEFINED => "R=",
+        EXTRACT_PART => "R*R=R#",
+        GROUP => "R=*R",
+        ARGUMENTS => "*R=",
+        LANDING_PAD => "*R=#",
+        CALL | INVOKE => "*R=?k*?",
+        TAIL_CALL => "=?*?",
+        RETURN => "=*?",
+        INLINE_ASM => "*R=#k*?",
+        SPILL => "=Rl",
+        RELOAD => "R=l",
+        FRAME_EVENT => "=#",
+        UNWINDS_TO => "=b",
         JUMP => "=e",
         UNREACHABLE | G_TRAP | G_DEBUGTRAP | G_FENCE => "=",
         G_ADD | G_SUB | G_MUL | G_SMULH | G_UMULH | G_SDIV | G_UDIV | G_SREM | G_UREM => "i=ii",
@@ -87,9 +103,35 @@ pub(super) fn check(function: &Function, inst: Inst, stage: Stage) -> Check {
             }
         }
     }
+    table_entries(function, inst)?;
     let regs = function.operands(inst).iter().filter_map(|operand| operand.as_reg());
     let types: SmallVec<[Ty; 6]> = regs.map(|reg| function.ty(reg)).collect();
     relations(function, inst, &types, stage)
+}
+
+/// Checks the operands that stand for an entry in one of the function's tables.
+fn table_entries(function: &Function, inst: Inst) -> Check {
+    let inputs = function.inputs(inst);
+    let (table, length) = match function[inst].opcode() {
+        LANDING_PAD => ("pad", function.exceptions.pads.len()),
+        FRAME_EVENT => ("event", function.frame.events.len()),
+        INLINE_ASM => ("asm", function.assembly.len()),
+        G_BRJT => {
+            let Operand::Symbol(symbol, _) = inputs[1] else { unreachable!("the signature has been checked") };
+            let SymbolKind::JumpTable(table) = function[symbol].kind else {
+                return Err("input 2 must be a table".into());
+            };
+            let is_edge = |&entry| (entry as usize) < inputs.len() - 2;
+            require!(
+                function.jump_tables[table as usize].entries.iter().all(is_edge),
+                "the table names a missing edge"
+            );
+            return Ok(());
+        }
+        _ => return Ok(()),
+    };
+    require!((0..length as i64).contains(&inputs[0].imm()), "{table}{} is not declared", inputs[0].imm());
+    Ok(())
 }
 
 /// What `operand` should be, if it is not of that `kind`.
@@ -101,6 +143,10 @@ fn mismatch(function: &Function, kind: u8, operand: Operand, common: &mut Option
         b'e' => (matches!(operand, Operand::Edge(..)), "an edge"),
         b'b' => (matches!(operand, Operand::Block(_)), "a block"),
         b's' => (matches!(operand, Operand::Symbol(..)), "a symbol"),
+        b'l' => (matches!(operand, Operand::Slot(..)), "a slot"),
+        b'k' => (matches!(operand, Operand::Clobbers(..)), "a set of clobbers"),
+        b'R' => (matches!(operand, Operand::Reg(..) | Operand::Phys(_)), "a register"),
+        b'?' => return None,
         b'i' | b'I' => (ty.is_some_and(|ty| !ty.is_float()), "an integer"),
         b'f' | b'F' => (ty.is_some_and(Ty::is_float), "a float"),
         b'v' => (ty.is_some_and(Ty::is_vector), "a vector"),
@@ -200,6 +246,9 @@ fn relations(function: &Function, inst: Inst, types: &[Ty], stage: Stage) -> Che
             require!(first == second.with_lanes(inputs.len() as u32 - 2), "there must be one index for each lane");
             let lanes = -1..2 * i64::from(second.lanes());
             require!(inputs[2..].iter().all(|index| lanes.contains(&index.imm())), "an index is out of range");
+        }
+        G_SPLAT_LANE => {
+            require!((0..second.lanes().into()).contains(&inputs[1].imm()), "the lane is out of range");
         }
         G_LOW_HALF | G_HIGH_HALF => {
             require!(first.with_lanes(2 * first.lanes()) == second, "the result must have half the lanes");

@@ -4,7 +4,7 @@ mod generic;
 
 use cranelift_entity::EntityRef;
 
-use crate::{Block, ControlFlow, Def, Flags, Function, Inst, Operand, Properties, Reg, Ty, op};
+use crate::{Block, Constraint, ControlFlow, Def, Flags, Function, Inst, Operand, Properties, Reg, Ty, op};
 
 /// How far a function has come.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -64,7 +64,7 @@ impl Verifier {
         self.layout(function)?;
         each_inst(function, |inst| self.operands(function, inst, stage))?;
         if stage == Stage::Allocated {
-            return Ok(());
+            return each_inst(function, |inst| generic::check(function, inst, stage));
         }
         for &block in &function.layout {
             require!(function.last(block).is_some(), "{block} is empty");
@@ -104,6 +104,13 @@ impl Verifier {
         require!(stage < Stage::Selected || !data.opcode().is_generic(), "a generic instruction survived selection");
         for result in function.results(inst) {
             require!(matches!(result, Operand::Reg(..) | Operand::Phys(_)), "a result must be a register");
+            if let Operand::Reg(_, Constraint::Tied(input)) = *result {
+                let tied = function.inputs(inst).get(usize::from(input));
+                require!(
+                    tied.is_some_and(|tied| tied.as_reg().is_some()),
+                    "a result must be tied to a virtual register"
+                );
+            }
         }
         for &operand in function.operands(inst) {
             match operand {

@@ -125,7 +125,11 @@ fn faults_of_control_flow() {
 #[test]
 fn limits() {
     assert_fails("@a = external global «i65537", "from 1 to 65536 bits");
-    assert_fails("@a = external global «<65537 x i8>", "from 1 to 65536 lanes");
+    assert_fails("@a = external global «<16385 x i8>", "from 1 to 16384 lanes");
+    assert_fails("«@a = global <16384 x i33> splat (i33 1)", "over the limit of 65536 bytes");
+    assert_fails("define void «@f() align 4194304 { ret void }", "over the limit of 2097152 bytes");
+    let flags = format!("!llvm.module.flags = !{{{}}} !0 = !{{}}", ["!0"; 1001].join(","));
+    assert!(reprint(flags).unwrap_err().message().contains("1000 flags"));
     assert_fails("«@a = global [18446744073709551615 x i64] zeroinitializer", "over the limit");
     assert_bodies_fail(&[("«store [4294967295 x {}] poison, ptr %p ret void", "over the limit")]);
     let doubling: String = (1..100).map(|n| format!("%t{n} = type [1 x {{ %t{0}, %t{0} }}]\n", n - 1)).collect();
