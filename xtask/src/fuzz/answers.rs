@@ -33,14 +33,16 @@ impl Answers {
     /// The line that each of `functions` should print, or [`CRASH`] where llc or its code fails.
     pub fn get(&mut self, judge: &Judge, functions: &[Function]) -> Result<Vec<String>> {
         let keys: Vec<u64> = functions.iter().map(key).collect();
-        let missing: Vec<_> = keys.iter().zip(functions).filter(|(key, _)| !self.known.contains_key(key)).collect();
-        let mut pending = vec![&missing[..]];
+        let missing = keys.iter().zip(functions).filter(|(key, _)| !self.known.contains_key(key));
+        // llc crashes on some uses of `fp128`, and a module on which it crashes has to be compiled again.
+        let (risky, plain): (Vec<_>, Vec<_>) = missing.partition(|(_, function)| function.text.contains("fp128"));
+        let mut pending = vec![&risky[..], &plain[..]];
         while let Some(part) = pending.pop().filter(|part| !part.is_empty()) {
             let path = judge.folder.join("reference.ll");
             fs::write(&path, module(part.iter().map(|entry| entry.1)))?;
             let output = judge.reference(x86_64(), 0, &path).filter(|output| output.lines().count() == part.len());
             let Some(output) = output.or_else(|| (part.len() == 1).then(|| CRASH.into())) else {
-                pending.extend(part.chunks(part.len().div_ceil(8)));
+                pending.extend(part.chunks(part.len().div_ceil(4)));
                 continue;
             };
             for (&(&key, _), line) in part.iter().zip(output.lines()) {

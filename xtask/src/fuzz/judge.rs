@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use super::generate::{INPUT_BYTES, OUTPUT_BYTES};
 use super::{Campaign, Fuzz};
-use crate::tools::{Target, extant, llvm, run, x86_64};
+use crate::tools::{Target, extant, llvm, run, targets, x86_64};
 
 /// Some Csmith programs run for hours. One that llc's code cannot finish in this time is left undecided.
 const REFERENCE_SECONDS: &str = "5";
@@ -37,7 +37,9 @@ impl<'a> Judge<'a> {
     pub fn new(fuzz: &'a Fuzz, target: &'static Target, folder: &'a Path) -> Result<Judge<'a>> {
         fs::create_dir_all(folder)?;
         let judge = Judge { fuzz, target, folder };
-        for target in [target, x86_64()].into_iter().filter(|_| fuzz.campaign == Campaign::Generated) {
+        for target in
+            [second_opinion(target), target, x86_64()].into_iter().filter(|_| fuzz.campaign == Campaign::Generated)
+        {
             let sizes = [format!("-DINPUT_BYTES={INPUT_BYTES}"), format!("-DOUTPUT_BYTES={OUTPUT_BYTES}")];
             let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/driver.c");
             run(target.clang().args(sizes).args(["-O1", "-c", source, "-o"]).arg(judge.driver(target)))?;
@@ -79,7 +81,8 @@ impl<'a> Judge<'a> {
         let Some((level, output)) = outputs.find(|(_, output)| output.as_ref().ok() != Some(&expected)) else {
             return Verdict::Passes;
         };
-        let others = [reference(self.target, 2), reference(host, 2)];
+        let second = if self.fuzz.campaign == Campaign::Generated { second_opinion(self.target) } else { host };
+        let others = [reference(second, 2), reference(host, 2)];
         let why = match output {
             Ok(output) if others.iter().flatten().any(|other| *other == output) => return Verdict::Undecided,
             _ if !others.iter().flatten().any(|other| *other == expected) => return Verdict::Undecided,
@@ -104,7 +107,9 @@ impl<'a> Judge<'a> {
 
     /// What llc's code for `target` prints, if all goes well.
     pub fn reference(&self, target: &Target, level: u8, module: &Path) -> Option<String> {
-        let object = compile(target.llc_options(&mut llvm("llc")), level, module, self.folder.join("llc.o")).ok()?;
+        let mut llc = llvm("llc");
+        llc.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        let object = compile(target.llc_options(&mut llc), level, module, self.folder.join("llc.o")).ok()?;
         let seconds = (self.fuzz.campaign == Campaign::Csmith).then_some(REFERENCE_SECONDS);
         self.output(target, &object, seconds).ok()
     }
@@ -120,6 +125,11 @@ impl<'a> Judge<'a> {
         }
         run(runner.arg(&program))
     }
+}
+
+/// Where llc's code for a generated function is tried besides x86-64.
+fn second_opinion(target: &'static Target) -> &'static Target {
+    std::iter::once(target).chain(targets()).find(|other| other.name != x86_64().name).expect("there are four")
 }
 
 fn compile(llc: &mut Command, level: u8, module: &Path, object: PathBuf) -> Result<PathBuf> {

@@ -68,7 +68,8 @@ impl Generator {
     pub(super) fn offer_and_extend(&mut self, values: Vec<Value>) {
         for value in values {
             let is_extended = !value.ty.is_float && self.rng.bool();
-            self.body.values.push((value.clone(), is_extended));
+            let is_used = is_extended && !self.one_in(4);
+            self.body.values.push((value.clone(), is_used));
             if is_extended {
                 self.extend_some(&[value]);
             }

@@ -22,13 +22,27 @@ impl Generator {
     }
 
     fn link(&mut self, a: &Value) -> Value {
-        match self.rng.u32(..16) {
+        match self.rng.u32(..19) {
             0 | 1 if a.ty.lanes == 0 && a.ty.bits > 4 => self.step_or_return(a),
             2 | 3 => {
                 let (opcode, b) = (self.pick(&["add", "sub", "mul", "and", "or", "xor"]), self.operand(a.ty));
                 if self.rng.bool() { self.binary(opcode, a, &b) } else { self.binary(opcode, &b, a) }
             }
             4 => self.with_field_inserted(a),
+            5 => self.with_low_bits_replaced(a),
+            7 if a.ty.bits < 64 => {
+                let (wide, extension) = (a.ty.with_bits(64), self.pick(&["sext", "sext", "zext"]));
+                let there = self.cast(extension, a, wide);
+                let back = self.cast("trunc", &there, a.ty);
+                self.cast(extension, &back, wide)
+            }
+            6 if a.ty.bits <= 32 && self.rng.bool() => {
+                let (there, back) = self.pick(&[("sitofp", "fptosi"), ("uitofp", "fptoui")]);
+                let exact = self.cast(there, a, Type::float(64).with_lanes(a.ty.lanes));
+                let restored = self.cast(back, &exact, a.ty);
+                let extension = self.pick(&["sext", "zext"]);
+                self.cast(extension, &restored, a.ty.with_bits(64))
+            }
             _ => self.harmless_link(a),
         }
     }
@@ -91,6 +105,17 @@ impl Generator {
         self.binary(opcode, &kept, &field)
     }
 
+    /// A disjoint `or` into low bits that a mask has cleared. Where a shift then drops them, the mask can go, and the
+    /// promise must go with it.
+    fn with_low_bits_replaced(&mut self, a: &Value) -> Value {
+        let width = self.rng.u32(..a.ty.bits.min(9));
+        let (mask, b) = ((1 << width) - 1, self.operand_or_constant(a.ty));
+        let (high, low) = (self.binary_with("and", a, !mask), self.binary_with("and", &b, mask));
+        let both = self.binary("or disjoint", &high, &low);
+        let shift = self.pick(&["lshr", "ashr"]);
+        if self.one_in(4) { both } else { self.binary_with(shift, &both, width.into()) }
+    }
+
     /// A small step from `a` that promises not to wrap. The function returns early where it would.
     fn step_or_return(&mut self, a: &Value) -> Value {
         let ((sign, flag), step) =
@@ -112,9 +137,16 @@ impl Generator {
     pub(super) fn branch_on_bits(&mut self) {
         let ty = self.integer_type(0);
         let mut related = vec![if self.rng.bool() { self.of_any_magnitude(ty) } else { self.operand(ty) }];
-        for _ in 0..self.rng.u32(..3) {
-            let last = related[related.len() - 1].clone();
-            related.push(self.link(&last));
+        if ty.bits > 8 && self.one_in(3) {
+            let bits = if self.one_in(4) { 8 } else { ty.bits / 2 };
+            let narrow = self.cast("trunc", &related[0], Type::int(bits.max(8)));
+            let stepped = self.step_or_return(&narrow);
+            related.extend([stepped.clone(), stepped]);
+        } else {
+            for _ in 0..self.rng.u32(..3) {
+                let last = related[related.len() - 1].clone();
+                related.push(self.link(&last));
+            }
         }
         let subject = self.pick(&[0, 0, related.len() - 1]);
         let condition = self.compare_with_edge(&related[subject]);

@@ -8,7 +8,7 @@ pub(super) const PREDICATES: &[&str] =
 impl Generator {
     pub(super) fn integer_operation(&mut self, ty: Type) -> Value {
         let a = self.operand(ty);
-        match self.rng.u32(..32) {
+        match self.rng.u32(..33) {
             0..=9 => {
                 let (opcode, b) =
                     (self.pick(&["add", "sub", "mul", "and", "and", "or", "xor"]), self.operand_or_constant(ty));
@@ -38,8 +38,8 @@ impl Generator {
                 result
             }
             24 | 25 => self.widening(&a),
-            26 => self.frozen(&a),
-            27 if ty.bits > 1 => {
+            26 | 27 => self.frozen(&a),
+            28 if ty.bits > 1 => {
                 let (name, b, suffix) = (self.pick(&["scmp", "ucmp"]), self.operand_or_constant(ty), ty.suffix());
                 self.define(ty, format_args!("call {ty} @llvm.{name}.{suffix}.{suffix}({a}, {b})"))
             }
@@ -144,32 +144,38 @@ impl Generator {
         if self.one_in(3) { result } else { self.cast("trunc", &result, ty) }
     }
 
-    /// A frozen value. If it may have been poison, only what holds for any value of its type is kept.
+    /// A frozen value. If it may have been poison, only what holds for any value of its type is kept: the same
+    /// operations on it, and on a copy that has been through memory, give the same.
     fn frozen(&mut self, a: &Value) -> Value {
-        let source = match self.rng.u32(..6) {
+        let source = match self.rng.u32(..8) {
             0 => return self.define(a.ty, format_args!("freeze {a}")),
             1 | 2 => {
                 let loaded = self.load_input(a.ty);
                 return self.define(a.ty, format_args!("freeze {loaded}"));
             }
             3 => Value { ty: a.ty, name: self.pick(&["poison", "undef"]).into() },
-            4 => self.promising(a).0,
-            _ => {
-                let promised = self.promising(a).0;
-                self.harmless_link(&promised)
+            4 => self.cast("zext nneg", a, a.ty.with_bits(a.ty.bits.next_power_of_two().max(32) * 2)),
+            5 => {
+                let (half, opcode) =
+                    (self.binary_with("lshr", a, (a.ty.bits > 1).into()), self.pick(&["add nsw", "mul nsw"]));
+                self.binary(opcode, &half, &half)
             }
+            _ => self.promising(a).0,
         };
-        let (frozen, wide) =
-            (self.define(source.ty, format_args!("freeze {source}")), source.ty.with_bits(source.ty.bits + 8));
-        let extension = self.pick(&["zext", "sext"]);
-        let extended = self.cast(extension, &frozen, wide);
-        let high_bits = self.binary_with("ashr", &extended, source.ty.bits.into());
-        let high_bits = self.resize("sext", &high_bits, source.ty);
-        if extension == "zext" {
-            return high_bits;
-        }
-        let sign = self.binary_with("ashr", &frozen, i128::from(source.ty.bits) - 1);
-        self.binary("xor", &high_bits, &sign)
+        let frozen = self.define(source.ty, format_args!("freeze {source}"));
+        let copy = self.new_variable(frozen.ty);
+        self.line(format_args!("store volatile {frozen}, ptr {copy}"));
+        let kept = self.define(frozen.ty, format_args!("load volatile {}, ptr {copy}", frozen.ty));
+        let choices = self.rng.clone();
+        let [direct, indirect] = [frozen, kept].map(|value| {
+            self.rng = choices.clone();
+            if self.rng.bool() {
+                return self.harmless_link(&value);
+            }
+            let sign = self.binary_with("lshr", &value, i128::from(a.ty.bits.min(value.ty.bits)) - 1);
+            self.binary_with("and", &sign, 1)
+        });
+        self.binary("xor", &direct, &indirect)
     }
 
     /// An operation with a poison flag, and the condition under which the flag is true.

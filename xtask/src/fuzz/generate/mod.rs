@@ -154,7 +154,7 @@ impl Generator {
                 3 | 4 => self.use_memory(),
                 _ => {
                     let value = self.computation();
-                    self.offer(value);
+                    if self.one_in(3) { self.offer_and_extend(vec![value]) } else { self.offer(value) }
                 }
             }
         }

@@ -100,7 +100,9 @@ impl Generator {
     pub(super) fn compare(&mut self, predicate: &str, a: &Value, b: &Value) -> Value {
         let opcode = if a.ty.is_float { "fcmp" } else { "icmp" };
         let share_sign = |(x, y): (Range, Range)| x.0.min(y.0) >= 0 || x.1.max(y.1) < 0;
-        let flags = self.some_flags(&[("samesign", self.range(a).zip(self.range(b)).is_some_and(share_sign))]);
+        let is_open = !predicate.starts_with("samesign");
+        let flags =
+            self.some_flags(&[("samesign", is_open && self.range(a).zip(self.range(b)).is_some_and(share_sign))]);
         self.define(a.ty.with_bits(1), format_args!("{opcode}{flags} {predicate} {a}, {}", b.name))
     }
 
