@@ -44,9 +44,15 @@ impl Predicate {
         }
     }
 
+    fn is_equality(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne)
+    }
+
     /// The outcome of the comparison, if the facts settle it.
+    #[inline]
     pub fn decide(self, lhs: Facts, rhs: Facts) -> Option<bool> {
-        if lhs.width() > MAX_WIDTH {
+        let has_no_bound = self.is_equality() && (lhs.is_unknown() || rhs.is_unknown());
+        if lhs.width() > MAX_WIDTH || has_no_bound {
             None
         } else if self.always_holds(lhs, rhs) {
             Some(true)

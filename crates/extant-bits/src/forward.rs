@@ -45,7 +45,7 @@ impl Add for Facts {
     type Output = Self;
     #[inline]
     fn add(self, rhs: Self) -> Self {
-        self.add_with_carry(rhs, false)
+        if self.is_unknown() { self } else { self.add_with_carry(rhs, false) }
     }
 }
 

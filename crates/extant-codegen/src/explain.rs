@@ -163,7 +163,7 @@ impl Explainer {
             self.by_origin.get(&entry.origin).copied().into_iter().for_each(|index| records[index].push(entry.clone()));
         }
         let mut users = Users::default();
-        users.compute(function);
+        users.compute(function, &function.layout);
         let names = |insts: &[extant_mir::Inst]| {
             insts.iter().map(|&inst| function.machine.describe(function[inst].opcode()).name).collect()
         };

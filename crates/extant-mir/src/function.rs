@@ -1,6 +1,6 @@
 //! A function: its tables, and the edits that keep definitions and use counts true.
 
-use std::ops::{Index, IndexMut, Range};
+use std::ops::{Index, IndexMut};
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -243,42 +243,47 @@ impl Function {
 
 /// Reading instructions.
 impl Function {
-    #[inline]
-    fn operand_range(&self, inst: Inst) -> Range<usize> {
-        let data = &self[inst];
-        data.start as usize..(data.start + data.count) as usize
-    }
-
     /// The results of `inst`, then its inputs.
     #[inline]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
-        &self.operands[self.operand_range(inst)]
+        &self.operands[self[inst].operands()]
     }
 
     /// The operands that `inst` writes.
     #[inline]
     pub fn results(&self, inst: Inst) -> &[Operand] {
-        &self.operands(inst)[..self[inst].results as usize]
+        &self.operands[self[inst].results()]
     }
 
     /// The other operands.
     #[inline]
     pub fn inputs(&self, inst: Inst) -> &[Operand] {
-        &self.operands(inst)[self[inst].results as usize..]
+        &self.operands[self[inst].inputs()]
     }
 
     /// The first result, which must be a virtual register.
-    #[inline]
-    #[track_caller]
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn result(&self, inst: Inst) -> Reg {
-        self.results(inst)[0].reg()
+        let data = &self[inst];
+        assert!(data.start < data.middle, "malformed MIR: a result is missing");
+        self.operands[data.start as usize].reg()
     }
 
     /// The input at `index`, which must be a virtual register.
-    #[inline]
-    #[track_caller]
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn input(&self, inst: Inst, index: usize) -> Reg {
-        self.inputs(inst)[index].reg()
+        self.operands[self.input_place(inst, index)].reg()
+    }
+
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn input_place(&self, inst: Inst, index: usize) -> usize {
+        let data = &self[inst];
+        let place = data.middle as usize + index;
+        assert!(place < data.end as usize, "malformed MIR: an input is missing");
+        place
     }
 
     /// The virtual registers that `inst` writes.
@@ -294,6 +299,7 @@ impl Function {
     }
 
     /// The value that `phi` takes from each predecessor.
+    #[inline]
     pub fn phi_inputs(&self, phi: Inst) -> impl Iterator<Item = (Reg, Block)> {
         self.inputs(phi).chunks_exact(2).map(|pair| (pair[0].reg(), pair[1].block()))
     }
@@ -316,7 +322,7 @@ impl Function {
 
     /// The block that `inst` stands in.
     #[inline]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn block_of(&self, inst: Inst) -> Block {
         self[inst].block.unwrap()
     }
@@ -335,7 +341,7 @@ impl Function {
 
     /// The last instruction of a finished block.
     #[inline]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn terminator(&self, block: Block) -> Inst {
         self[block].last.unwrap()
     }
@@ -365,11 +371,13 @@ impl Function {
     }
 
     /// The phis of `block`.
+    #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
         self.insts(block).take_while(|&inst| self[inst].opcode == op::PHI)
     }
 
     /// The blocks that the terminator of `block` names, with repeats.
+    #[inline]
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
         self.last(block).map_or(&[][..], |inst| self.inputs(inst)).iter().filter_map(|operand| operand.as_edge())
     }
@@ -389,28 +397,36 @@ impl Function {
 /// Edits.
 impl Function {
     /// Makes an instruction that stands nowhere yet. It takes over the definition of its results.
+    #[inline]
     pub fn create(&mut self, opcode: Opcode, results: &[Operand], inputs: &[Operand], origin: Origin) -> Inst {
+        let (start, properties) = (self.operands.len(), self.machine.describe(opcode).properties);
         let inst = self.insts.push(InstData {
             opcode,
-            properties: Properties::empty(),
+            properties,
             flags: Flags::empty(),
             shape: Shape::NONE,
             access: Access::default(),
             origin,
-            start: self.operands.len() as u32,
-            count: (results.len() + inputs.len()) as u32,
-            results: results.len() as u32,
+            start: start as u32,
+            middle: (start + results.len()) as u32,
+            end: (start + results.len() + inputs.len()) as u32,
             block: None.into(),
             previous: None.into(),
             next: None.into(),
         });
-        self.operands.extend_from_slice(results);
-        self.operands.extend_from_slice(inputs);
-        for reg in results.iter().filter_map(|result| result.as_reg()) {
-            self.regs[reg].def = Def::Inst(inst);
+        for &result in results {
+            self.operands.push(result);
+            if let Operand::Reg(reg, _) = result {
+                self.regs[reg].def = Def::Inst(inst);
+            }
         }
-        self.count_uses(inputs);
-        self.set_opcode(inst, opcode);
+        for &input in inputs {
+            self.operands.push(input);
+            self.count_uses(&[input]);
+        }
+        if properties.intersects(Properties::TIED | Properties::EARLY) {
+            self.constrain_results(inst);
+        }
         inst
     }
 
@@ -432,8 +448,8 @@ impl Function {
 
     #[inline]
     fn release_uses(&mut self, inst: Inst) {
-        for index in self.operand_range(inst).skip(self[inst].results as usize) {
-            if let Operand::Reg(reg, _) = self.operands[index] {
+        for input in &self.operands[self.insts[inst].inputs()] {
+            if let Operand::Reg(reg, _) = *input {
                 self.regs[reg].uses -= 1;
             }
         }
@@ -446,15 +462,19 @@ impl Function {
         let data = &mut self.insts[inst];
         (data.opcode, data.properties) = (opcode, properties);
         if properties.intersects(Properties::TIED | Properties::EARLY) {
-            let results = &mut self.operands[data.start as usize..][..data.results as usize];
-            for (index, result) in results.iter_mut().enumerate() {
-                match result {
-                    Operand::Reg(_, free @ Constraint::Any) if index == 0 && data.has(Properties::TIED) => {
-                        *free = Constraint::Tied(0);
-                    }
-                    Operand::Reg(_, free @ Constraint::Any) if data.has(Properties::EARLY) => *free = Constraint::Early,
-                    _ => {}
+            self.constrain_results(inst);
+        }
+    }
+
+    fn constrain_results(&mut self, inst: Inst) {
+        let data = &self.insts[inst];
+        for (index, result) in self.operands[data.results()].iter_mut().enumerate() {
+            match result {
+                Operand::Reg(_, free @ Constraint::Any) if index == 0 && data.has(Properties::TIED) => {
+                    *free = Constraint::Tied(0);
                 }
+                Operand::Reg(_, free @ Constraint::Any) if data.has(Properties::EARLY) => *free = Constraint::Early,
+                _ => {}
             }
         }
     }
@@ -462,12 +482,25 @@ impl Function {
     /// Replaces the input at `index`.
     #[inline]
     pub fn set_input(&mut self, inst: Inst, index: usize, input: impl Into<Operand>) {
-        let (input, range) = (input.into(), self.operand_range(inst));
-        let place = &mut self.operands[range][self.insts[inst].results as usize + index];
-        if let Operand::Reg(old, _) = std::mem::replace(place, input) {
+        let (input, place) = (input.into(), self.input_place(inst, index));
+        if let Operand::Reg(old, _) = std::mem::replace(&mut self.operands[place], input) {
             self.regs[old].uses -= 1;
         }
         self.count_uses(&[input]);
+    }
+
+    /// Makes `inst` read `replacement(reg)` for each register `reg`, under the same constraint.
+    #[inline]
+    pub fn replace_input_regs(&mut self, inst: Inst, mut replacement: impl FnMut(Reg) -> Reg) {
+        for input in &mut self.operands[self.insts[inst].inputs()] {
+            if let Operand::Reg(reg, _) = input {
+                let new = replacement(*reg);
+                if new != *reg {
+                    self.regs[std::mem::replace(reg, new)].uses -= 1;
+                    self.regs[new].uses += 1;
+                }
+            }
+        }
     }
 
     /// Makes the register input at `index` read `reg`, under the same constraint.
@@ -479,8 +512,8 @@ impl Function {
 
     /// Swaps the first two inputs. If a third tests the flags to choose between them, its lowest bit negates it.
     pub fn commute(&mut self, inst: Inst) {
-        let (first, chooses) = (self[inst].results as usize, self[inst].has(Properties::READS_FLAGS));
-        let inputs = &mut self.operands_mut(inst)[first..];
+        let chooses = self[inst].has(Properties::READS_FLAGS);
+        let inputs = self.inputs_mut(inst);
         inputs.swap(0, 1);
         if let Some(Operand::Imm(test)) = inputs.get_mut(2).filter(|_| chooses) {
             *test ^= 1;
@@ -491,17 +524,16 @@ impl Function {
     pub fn set_inputs(&mut self, inst: Inst, inputs: &[Operand]) {
         self.release_uses(inst);
         self.count_uses(inputs);
-        let old = self.operand_range(inst);
         let data = &mut self.insts[inst];
-        let results = data.results as usize;
-        data.count = (results + inputs.len()) as u32;
-        if data.count as usize <= old.len() {
-            self.operands[old][results..][..inputs.len()].copy_from_slice(inputs);
+        if inputs.len() <= data.inputs().len() {
+            self.operands[data.middle as usize..][..inputs.len()].copy_from_slice(inputs);
         } else {
-            data.start = self.operands.len() as u32;
-            self.operands.extend_from_within(old.start..old.start + results);
+            let start = self.operands.len() as u32;
+            self.operands.extend_from_within(data.results());
+            (data.start, data.middle) = (start, self.operands.len() as u32);
             self.operands.extend_from_slice(inputs);
         }
+        data.end = data.middle + inputs.len() as u32;
     }
 
     /// Replaces the result at `index`.
@@ -525,7 +557,7 @@ impl Function {
     pub fn rewrite(&mut self, inst: Inst, opcode: Opcode, inputs: &[Operand]) {
         let data = &mut self.insts[inst];
         (data.flags, data.access) = (Flags::empty(), Access::default());
-        for result in &mut self.operands[data.start as usize..][..data.results as usize] {
+        for result in &mut self.operands[data.results()] {
             if let Operand::Reg(_, implied @ (Constraint::Tied(_) | Constraint::Early)) = result {
                 *implied = Constraint::Any;
             }
@@ -538,39 +570,45 @@ impl Function {
     /// definitions and use counts do not follow.
     #[inline]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Operand] {
-        let range = self.operand_range(inst);
-        &mut self.operands[range]
+        &mut self.operands[self.insts[inst].operands()]
+    }
+
+    /// The inputs, on the same terms.
+    #[inline]
+    pub fn inputs_mut(&mut self, inst: Inst) -> &mut [Operand] {
+        &mut self.operands[self.insts[inst].inputs()]
     }
 
     /// Puts an instruction that stands nowhere at `position`.
     #[inline]
     pub fn place(&mut self, inst: Inst, position: Position) {
         let (block, previous, next) = match position {
-            Position::Before(next) => (self.block_of(next), self.previous(next), Some(next)),
-            Position::End(block) => (block, self.last(block), None),
+            Position::Before(next) => {
+                let data = &mut self.insts[next];
+                (data.block.unwrap(), std::mem::replace(&mut data.previous, inst.into()), next.into())
+            }
+            Position::End(block) => (block, std::mem::replace(&mut self.blocks[block].last, inst.into()), None.into()),
         };
         let data = &mut self.insts[inst];
-        (data.block, data.previous, data.next) = (block.into(), previous.into(), next.into());
-        self.link(block, previous, Some(inst));
-        self.link(block, Some(inst), next);
-    }
-
-    #[inline]
-    fn link(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
-        match previous {
-            Some(previous) => self.insts[previous].next = next.into(),
-            None => self.blocks[block].first = next.into(),
-        }
-        match next {
-            Some(next) => self.insts[next].previous = previous.into(),
-            None => self.blocks[block].last = previous.into(),
+        (data.block, data.previous, data.next) = (block.into(), previous, next);
+        match previous.expand() {
+            Some(previous) => self.insts[previous].next = inst.into(),
+            None => self.blocks[block].first = inst.into(),
         }
     }
 
     #[inline]
     fn unlink(&mut self, inst: Inst) {
-        self.link(self.block_of(inst), self.previous(inst), self.next(inst));
-        self.insts[inst].block = None.into();
+        let data = &mut self.insts[inst];
+        let (block, previous, next) = (data.block.take().expect("it stands in a block"), data.previous, data.next);
+        match previous.expand() {
+            Some(previous) => self.insts[previous].next = next,
+            None => self.blocks[block].first = next,
+        }
+        match next.expand() {
+            Some(next) => self.insts[next].previous = previous,
+            None => self.blocks[block].last = previous,
+        }
     }
 
     /// Moves `inst` to `position`, which must not be given by `inst` itself.
@@ -584,22 +622,33 @@ impl Function {
     pub fn erase(&mut self, inst: Inst) {
         self.unlink(inst);
         self.release_uses(inst);
-        for index in self.operand_range(inst).take(self[inst].results as usize) {
+        for index in self[inst].results() {
             self.undefine(self.operands[index], inst);
         }
     }
 
     /// Erases the producer of `reg` if it is dead, and then all that only it kept alive.
+    #[inline]
     pub fn erase_if_unused(&mut self, reg: Reg) {
-        self.dying.extend(self.producer(reg));
-        while let Some(inst) = self.dying.pop() {
+        if let Some(producer) = self.producer(reg).filter(|_| self.use_count(reg) == 0) {
+            self.erase_if_dead(producer);
+        }
+    }
+
+    fn erase_if_dead(&mut self, first: Inst) {
+        let mut next = Some(first);
+        while let Some(inst) = next {
             if self.is_placed(inst) && self.is_dead(inst) {
                 self.erase(inst);
-                for index in self.operand_range(inst).skip(self[inst].results as usize) {
-                    let unused = self.operands[index].as_reg().filter(|&reg| self.use_count(reg) == 0);
-                    self.dying.extend(unused.and_then(|reg| self.producer(reg)));
+                for input in &self.operands[self.insts[inst].inputs()] {
+                    if let Operand::Reg(reg, _) = *input
+                        && let RegData { def: Def::Inst(producer), uses: 0, .. } = self.regs[reg]
+                    {
+                        self.dying.push(producer);
+                    }
                 }
             }
+            next = self.dying.pop();
         }
     }
 }

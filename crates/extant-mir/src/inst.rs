@@ -1,5 +1,7 @@
 //! One instruction.
 
+use std::ops::Range;
+
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::{Block, Inst, Opcode, Origin, Properties, Shape};
@@ -165,15 +167,31 @@ pub struct InstData {
     pub access: Access,
     /// What it was made for.
     pub origin: Origin,
+    /// Among the function's operands, its results go from `start` to `middle`, and its inputs from there to `end`.
     pub(crate) start: u32,
-    pub(crate) count: u32,
-    pub(crate) results: u32,
+    pub(crate) middle: u32,
+    pub(crate) end: u32,
     pub(crate) block: PackedOption<Block>,
     pub(crate) previous: PackedOption<Inst>,
     pub(crate) next: PackedOption<Inst>,
 }
 
 impl InstData {
+    #[inline]
+    pub(crate) fn operands(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline]
+    pub(crate) fn results(&self) -> Range<usize> {
+        self.start as usize..self.middle as usize
+    }
+
+    #[inline]
+    pub(crate) fn inputs(&self) -> Range<usize> {
+        self.middle as usize..self.end as usize
+    }
+
     /// What it does.
     #[inline]
     pub fn opcode(&self) -> Opcode {

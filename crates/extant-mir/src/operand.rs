@@ -76,42 +76,42 @@ impl Operand {
 
     /// The virtual register that the opcode promises here.
     #[inline]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn reg(self) -> Reg {
         if let Operand::Reg(reg, _) = self { reg } else { self.is_not("a virtual register") }
     }
 
     /// The physical register that the opcode promises here.
     #[inline]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn phys(self) -> PhysReg {
         if let Operand::Phys(register) = self { register } else { self.is_not("a physical register") }
     }
 
     /// The number that the opcode promises here.
     #[inline]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn imm(self) -> i64 {
         if let Operand::Imm(value) = self { value } else { self.is_not("an immediate") }
     }
 
     /// The comparison that the opcode promises here.
     #[inline]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn pred(self) -> Pred {
         if let Operand::Pred(pred) = self { pred } else { self.is_not("a predicate") }
     }
 
     /// The block or edge that the opcode promises here.
     #[inline]
-    #[track_caller]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn block(self) -> Block {
         if let Operand::Block(block) | Operand::Edge(block, _) = self { block } else { self.is_not("a block") }
     }
 
     #[cold]
-    #[track_caller]
-    fn is_not(self, expected: &str) -> ! {
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn is_not(&self, expected: &str) -> ! {
         panic!("malformed MIR: {self:?} is not {expected}")
     }
 }

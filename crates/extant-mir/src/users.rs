@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use extant_graph::Lists;
 
-use crate::{Function, Inst, Reg};
+use crate::{Block, Function, Inst, Reg};
 
 /// A snapshot of the instructions that read each register. Later edits do not show in it.
 #[derive(Debug, Default)]
@@ -13,16 +13,18 @@ pub struct Users {
 }
 
 impl Users {
-    /// Takes the snapshot.
-    pub fn compute(&mut self, function: &Function) {
+    /// Takes a snapshot of the readers in `blocks`.
+    pub fn compute(&mut self, function: &Function, blocks: &[Block]) {
         self.pairs.clear();
-        for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
-            self.pairs.extend(function.input_regs(inst).map(|reg| (reg.as_u32(), inst)));
+        for &block in blocks {
+            for inst in function.insts(block) {
+                function.input_regs(inst).for_each(|reg| self.pairs.push((reg.as_u32(), inst)));
+            }
         }
         self.lists.group(function.reg_count(), &self.pairs);
     }
 
-    /// The readers of `reg` in layout order, once for each operand; none for a newer register.
+    /// The readers of `reg` in the order of the blocks, once for each operand; none for a newer register.
     #[inline]
     pub fn of(&self, reg: Reg) -> &[Inst] {
         if reg.index() < self.lists.count() { self.lists.get(reg.index()) } else { &[] }

@@ -9,7 +9,7 @@ use crate::occupancy::UnitTree;
 use crate::order::{Order, Point, Rank, is_in_label};
 use crate::parallel::{Move, Sequencer, Workshop};
 use crate::registers::Registers;
-use crate::uses::{Route, route};
+use crate::uses::{Route, Router};
 use crate::values::{Birth, Value, Values};
 
 /// What a block on a critical edge is taken to cost, in moves: a jump, and some room.
@@ -87,40 +87,39 @@ impl Rewriter<'_> {
 
     /// Rewrites `inst`, after emitting the moves of the gap before it.
     fn rewrite(&mut self, inst: Inst, step: Point) {
-        let results = self.function.results(inst).len();
-        let mut inputs: SmallVec<[(usize, PhysReg); 8]> = SmallVec::new();
-        for index in 0..self.function.inputs(inst).len() {
-            let register = match route(self.function, self.order, self.values, inst, step, index) {
-                Some(Route::Direct(value) | Route::Shared(value)) => match self.homes.at(value, step) {
+        let mut routes: SmallVec<[(u32, Route); 8]> = SmallVec::new();
+        let (router, mut clobbered) = (Router::new(self.function, self.order, inst, step), 0);
+        for (index, &input) in self.function.inputs(inst).iter().enumerate() {
+            if let Some(route) = router.route(self.values, index, input) {
+                routes.push((index as u32, route));
+            } else if let Operand::Clobbers(set) = input {
+                clobbered |= self.function.clobbered(set);
+            }
+        }
+        self.function.frame.written |= clobbered;
+        for &(index, route) in &routes {
+            let register = match route {
+                Route::Direct(value) | Route::Shared(value) => match self.homes.at(value, step) {
                     Home::Register(register) => register,
                     home => {
-                        self.fold(inst, index, home);
+                        self.fold(inst, index as usize, home);
                         continue;
                     }
                 },
-                Some(Route::Within(whole, part)) => self.part(whole, step, part),
-                Some(Route::Fixed(value, register)) => self.deliver(value, step, register),
-                Some(Route::Tied(value, result)) => self.deliver(value, step, self.register(result, step)),
-                Some(Route::Grouped(value, whole, part)) => self.deliver(value, step, self.part(whole, step, part)),
-                None => {
-                    if let Operand::Clobbers(set) = self.function.inputs(inst)[index] {
-                        self.function.frame.written |= self.function.clobbered(set);
-                    }
-                    continue;
-                }
+                Route::Within(whole, part) => self.part(whole, step, part),
+                Route::Fixed(value, register) => self.deliver(value, step, register),
+                Route::Tied(value, result) => self.deliver(value, step, self.register(result, step)),
+                Route::Grouped(value, whole, part) => self.deliver(value, step, self.part(whole, step, part)),
             };
-            inputs.push((results + index, register));
+            self.function.inputs_mut(inst)[index as usize] = Operand::Phys(register);
         }
         if !self.sequencer.is_empty() && !is_in_label(self.function, inst) {
             self.emit_moves(Position::Before(inst), inst, self.busy.over(step - 1..step + 1));
         }
-        for (index, register) in inputs {
-            self.function.operands_mut(inst)[index] = Operand::Phys(register);
-        }
-        if self.rewrite_results(inst, step) {
-            self.lower_pseudo(inst, step);
-        } else {
+        if !self.rewrite_results(inst, step) {
             self.function.erase(inst);
+        } else if self.function[inst].opcode().table() == 0 {
+            self.lower_pseudo(inst, step);
         }
     }
 

@@ -100,48 +100,68 @@ pub enum Route {
     Grouped(Value, Value, u8),
 }
 
-/// The route of the input at `index` of `inst`, the instruction of `step`.
-#[inline]
-pub fn route(
-    function: &Function,
-    order: &Order,
-    values: &Values,
+/// Finds the routes of one instruction's inputs.
+#[derive(Clone, Copy)]
+pub struct Router<'a> {
+    function: &'a Function,
+    order: &'a Order,
     inst: Inst,
     step: Point,
-    index: usize,
-) -> Option<Route> {
-    let inputs = function.inputs(inst);
-    let Operand::Reg(reg, constraint) = inputs[index] else { return None };
-    let value = values.of(reg);
-    if let Constraint::Fixed(register) = constraint {
-        return Some(Route::Fixed(value, register));
+    /// Whether some input must be in the register of a result.
+    has_ties: bool,
+}
+
+impl<'a> Router<'a> {
+    /// For `inst`, the instruction of `step`.
+    #[inline]
+    pub fn new(function: &'a Function, order: &'a Order, inst: Inst, step: Point) -> Router<'a> {
+        let is_tied = |result: &Operand| matches!(result, Operand::Reg(_, Constraint::Tied(_)));
+        let has_ties = function[inst].opcode() == op::GROUP || function.results(inst).iter().any(is_tied);
+        Router { function, order, inst, step, has_ties }
     }
-    if function[inst].opcode() == op::GROUP {
-        return Some(Route::Grouped(value, values.of(function.result(inst)), index as u8));
+
+    /// The route of `input`, which stands at `index`.
+    #[inline(always)]
+    pub fn route(&self, values: &Values, index: usize, input: Operand) -> Option<Route> {
+        let Operand::Reg(reg, constraint) = input else { return None };
+        let value = values.of(reg);
+        if let Constraint::Fixed(register) = constraint {
+            return Some(Route::Fixed(value, register));
+        }
+        let to_result = if self.has_ties { self.to_result(values, index, reg) } else { None };
+        to_result.or_else(|| match values[value].birth {
+            Birth::Part(whole, part) if self.can_read_in_whole(values, reg, whole) => Some(Route::Within(whole, part)),
+            _ => Some(Route::Direct(value)),
+        })
     }
-    let mut shared = None;
-    for &result in function.results(inst) {
-        let Operand::Reg(result, Constraint::Tied(tied)) = result else { continue };
-        if tied as usize == index {
-            return Some(Route::Tied(value, values.of(result)));
+
+    fn to_result(self, values: &Values, index: usize, reg: Reg) -> Option<Route> {
+        let (function, inst, value) = (self.function, self.inst, values.of(reg));
+        if function[inst].opcode() == op::GROUP {
+            return Some(Route::Grouped(value, values.of(function.result(inst)), index as u8));
         }
-        // Inline assembly may write its output before it has read its other inputs.
-        let is_twin = matches!(inputs[tied as usize], Operand::Reg(twin, Constraint::Any) if values.of(twin) == value);
-        if is_twin && function.class(reg) == function.class(result) && function[inst].opcode() != op::INLINE_ASM {
-            shared = Some(Route::Shared(values.of(result)));
+        let mut shared = None;
+        for &result in function.results(inst) {
+            let Operand::Reg(result, Constraint::Tied(tied)) = result else { continue };
+            if tied as usize == index {
+                return Some(Route::Tied(value, values.of(result)));
+            }
+            // Inline assembly may write its output before it has read its other inputs.
+            let is_twin = matches!(function.inputs(inst)[tied as usize], Operand::Reg(twin, Constraint::Any) if values.of(twin) == value);
+            if is_twin && function.class(reg) == function.class(result) && function[inst].opcode() != op::INLINE_ASM {
+                shared = Some(Route::Shared(values.of(result)));
+            }
         }
+        shared
     }
-    shared.or(Some(match values[value].birth {
-        Birth::Part(whole, part)
-            if function.class(reg) == values[value].class
-                && function[inst].opcode() != op::EXTRACT_PART
-                && (function.machine.class(values[whole].family).bytes <= WIDEST_SHARED_WHOLE
-                    || order.rank_at(values[value].defined) == order.rank_at(step)) =>
-        {
-            Route::Within(whole, part)
-        }
-        _ => Route::Direct(value),
-    }))
+
+    fn can_read_in_whole(&self, values: &Values, part: Reg, whole: Value) -> bool {
+        let (function, data) = (self.function, &values[values.of(part)]);
+        function.class(part) == data.class
+            && function[self.inst].opcode() != op::EXTRACT_PART
+            && (function.machine.class(values[whole].family).bytes <= WIDEST_SHARED_WHOLE
+                || self.order.rank_at(data.defined) == self.order.rank_at(self.step))
+    }
 }
 
 /// The uses of every value.
@@ -254,6 +274,7 @@ impl Collector<'_> {
     fn inputs(&mut self, inst: Inst, step: Point) {
         let function = self.function;
         let opcode = function[inst].opcode();
+        let router = Router::new(function, self.order, inst, step);
         let foldable = self.foldable_input.and_then(|find| find(function, inst));
         for (index, &input) in function.inputs(inst).iter().enumerate() {
             if let Operand::Clobbers(set) = input {
@@ -262,7 +283,7 @@ impl Collector<'_> {
                     self.occupancy.reserve(step, function.clobbered(set));
                 }
             }
-            match route(function, self.order, self.values, inst, step, index) {
+            match router.route(self.values, index, input) {
                 None | Some(Route::Shared(_)) => {}
                 Some(Route::Direct(value)) => {
                     let hint = self.copy_hint(inst, 0);

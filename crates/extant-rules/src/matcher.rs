@@ -25,7 +25,7 @@ pub fn matcher(rules: &[Rule]) -> String {
         code += "_ => false,\n}\n}\n";
         for (operator, rules) in &groups {
             code += &format!("fn {entry}_of_{}(cx: &mut Rewriter, inst: Inst) -> bool {{\n", operator.name);
-            code += "let Some((root, operands)) = cx.root(inst) else { return false };\n";
+            code += &look_at_root(rules[0]);
             for rule in rules {
                 code.extend(commuted(rule).iter().map(Writer::write));
             }
@@ -33,6 +33,14 @@ pub fn matcher(rules: &[Rule]) -> String {
         }
     }
     code
+}
+
+/// The code that binds the root and its operands, which is the same for every rule with that operator.
+fn look_at_root(rule: &Rule) -> String {
+    let root = rule.operation(rule.root).expect("the rule was grouped by its operator");
+    let (count, first) = (root.operands.len(), usize::from(root.comparison.is_some()));
+    let predicate = if first == 1 { "let root_pred = cx.function.inputs(inst)[0].pred();\n" } else { "" };
+    format!("let Some((root, operands)) = cx.root::<{count}>(inst, {first}) else {{ return false }};\n{predicate}")
 }
 
 fn opcode(operator: Operator) -> String {
@@ -128,14 +136,18 @@ impl<'r> Writer<'r> {
 
     fn bind_operation(&mut self, node: usize, operation: &Operation) {
         let opcode = opcode(operation.operator);
-        self.line(&format!("let Some(_i{node}) = _v{node}.produced_by({opcode}) else {{ break 'rule }};"));
+        let is_root = node == self.rule.root;
+        self.line(&match is_root {
+            true => format!("let _i{node} = inst;"),
+            false => format!("let Some(_i{node}) = _v{node}.produced_by({opcode}) else {{ break 'rule }};"),
+        });
         if !operation.flags.is_empty() {
             self.require(&format!("cx.function[_i{node}].flags.contains({})", flags(operation)));
         }
         if operation.is_once {
             self.late_checks.push(format!("cx.is_only_for(_i{node}, inst)"));
         }
-        let actual = format!("cx.function.inputs(_i{node})[0].pred()");
+        let actual = if is_root { "root_pred".to_owned() } else { format!("cx.function.inputs(_i{node})[0].pred()") };
         match operation.comparison {
             Some(Comparison::Any) => self.line(&format!("let pred = {actual};")),
             Some(other) => self.require(&format!("{actual} == {}", predicate(other))),
@@ -149,7 +161,7 @@ impl<'r> Writer<'r> {
         }
         let first = usize::from(operation.comparison.is_some());
         for (index, &operand) in operation.operands.iter().enumerate() {
-            if node == self.rule.root {
+            if is_root {
                 self.bind(operand, &format!("operands[{index}]"));
             } else {
                 self.line(&format!(

@@ -21,6 +21,7 @@ pub fn run(rewriter: &mut Rewriter) {
     rewriter.forward_copies_to_phis();
 }
 
+#[inline]
 fn demand_all_inputs(function: &Function, inst: Inst, solver: &mut DemandSolver) {
     function.input_regs(inst).for_each(|input| solver.demand(input.as_u32(), ALL));
 }
@@ -54,8 +55,16 @@ impl Rewriter<'_> {
         let function = &*self.function;
         let Some(inst) = function.producer(result) else { return };
         let ty = function.ty(result);
-        if matches!(function[inst].opcode(), op::PHI | op::G_FREEZE) || self.copied(result).is_some() {
-            return function.input_regs(inst).for_each(|input| solver.demand(input.as_u32(), demanded));
+        let passed_on = match function[inst].opcode() {
+            op::PHI | op::G_FREEZE => Some(demanded),
+            op::COPY => self.copied(result).map(|_| demanded),
+            // The commonest cases, without the work of the general one.
+            op::G_ICMP => Some(ALL),
+            op::G_ADD | op::G_SUB if !demanded & low_bits(ty.bits()) == 0 => Some(ALL),
+            _ => None,
+        };
+        if let Some(bits) = passed_on {
+            return function.input_regs(inst).for_each(|input| solver.demand(input.as_u32(), bits));
         }
         let Some(op) = operation(function, inst).filter(|_| self.tracks(ty)) else {
             return demand_all_inputs(function, inst, solver);

@@ -26,7 +26,8 @@ pub struct Known {
 impl Known {
     pub fn reset(&mut self, function: &Function) {
         self.facts.clear();
-        self.facts.resize(function.reg_count(), ABSENT);
+        let initial = |reg| if function.leaf(reg).is_some() { of_leaf(function, reg) } else { ABSENT };
+        self.facts.extend((0..function.reg_count()).map(Reg::new).map(initial));
         self.saved.clear();
     }
 
@@ -35,6 +36,14 @@ impl Known {
         match self.facts.get(reg.index()) {
             Some(&facts) if facts.width() != 0 => Some(facts),
             _ => function.leaf(reg).map(|_| of_leaf(function, reg)),
+        }
+    }
+
+    #[inline]
+    fn get(&self, function: &Function, reg: Reg) -> Facts {
+        match self.facts.get(reg.index()) {
+            Some(&facts) if facts.width() != 0 => facts,
+            _ => of_leaf(function, reg),
         }
     }
 
@@ -184,7 +193,7 @@ impl Rewriter<'_> {
     /// What is known of `reg` where the walk is.
     #[inline]
     pub fn facts(&self, reg: Reg) -> Facts {
-        self.tables.known.find(self.function, reg).unwrap_or_else(|| Facts::unknown(self.function.ty(reg).bits()))
+        self.tables.known.get(self.function, reg)
     }
 
     /// What is known of `reg` back in `block`, which dominates the walk: without what later branches have shown.
@@ -209,11 +218,13 @@ impl Rewriter<'_> {
     /// Finds the facts of the results of `inst`.
     #[inline]
     pub fn learn(&mut self, inst: Inst) {
-        for index in 0..self.function.results(inst).len() {
-            let Some(result) = self.function.results(inst)[index].as_reg() else { continue };
-            let ty = self.function.ty(result);
-            let facts = self.tracks(ty).then(|| transfer(self.function, inst, result, |reg| Some(self.facts(reg))));
-            self.tables.known.set(result, facts.flatten().unwrap_or(Facts::unknown(ty.bits())));
+        let (function, phase) = (&*self.function, self.phase);
+        let known = &mut self.tables.known;
+        for result in function.result_regs(inst) {
+            let ty = function.ty(result);
+            let is_opaque = matches!(function[inst].opcode(), op::G_LOAD | op::CALL) || !phase.tracks(ty);
+            let facts = (!is_opaque).then(|| transfer(function, inst, result, |reg| Some(known.get(function, reg))));
+            known.set(result, facts.flatten().unwrap_or(Facts::unknown(ty.bits())));
         }
     }
 

@@ -78,6 +78,14 @@ pub enum Phase {
     AfterLegalization,
 }
 
+impl Phase {
+    /// Whether the bits of a `ty` are tracked. Legal vectors are not, since their conditions follow other rules.
+    #[inline]
+    fn tracks(self, ty: Ty) -> bool {
+        !ty.is_float() && (!ty.is_vector() || self == Phase::BeforeLegalization)
+    }
+}
+
 /// The combiner's buffers.
 #[derive(Default)]
 pub struct Combiner {

@@ -106,10 +106,9 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    /// Whether the bits of a `ty` are tracked. Legal vectors are not, since their conditions follow other rules.
     #[inline]
     pub fn tracks(&self, ty: Ty) -> bool {
-        !ty.is_float() && (!ty.is_vector() || self.phase == Phase::BeforeLegalization)
+        self.phase.tracks(ty)
     }
 
     #[inline]
@@ -128,12 +127,14 @@ impl<'a> Rewriter<'a> {
         Some(self.value(self.function.input(inst, index))).filter(|value| value.ty.bits() <= 64)
     }
 
-    /// The result of `inst` and its register inputs, if rules can reason about them.
-    pub fn root(&self, inst: Inst) -> Option<(Value, [Value; 3])> {
-        let root = self.value(self.function.result(inst));
-        let mut operands = [root; 3];
-        for (slot, reg) in operands.iter_mut().zip(self.function.input_regs(inst)) {
-            *slot = self.value(reg);
+    /// The result of `inst` and its `N` register inputs from `first` on, if rules can reason about them.
+    #[inline(always)]
+    pub fn root<const N: usize>(&self, inst: Inst, first: usize) -> Option<(Value, [Value; N])> {
+        let reg = self.function.result(inst);
+        let root = Value { reg, ty: self.function.ty(reg), source: Source::Inst(inst, self.function[inst].opcode()) };
+        let mut operands = [root; N];
+        for (slot, input) in operands.iter_mut().zip(&self.function.inputs(inst)[first..][..N]) {
+            *slot = self.value(input.reg());
             if slot.ty.bits() > 64 || slot.ty.is_vector() != root.ty.is_vector() {
                 return None;
             }
@@ -220,6 +221,13 @@ impl Rewriter<'_> {
     /// Makes `inst` read past copies.
     #[inline]
     pub fn forward_copies(&mut self, inst: Inst) {
+        if self.function.input_regs(inst).any(|reg| self.function.produced_by(reg, op::COPY).is_some()) {
+            self.read_sources(inst);
+        }
+    }
+
+    #[inline(never)]
+    fn read_sources(&mut self, inst: Inst) {
         for index in 0..self.function.inputs(inst).len() {
             while let Some(reg) = self.function.inputs(inst)[index].as_reg()
                 && let Some(source) = self.copied(reg)

@@ -74,7 +74,7 @@ impl Read {
         if slice.regs.is_empty() {
             return;
         }
-        self.users.compute(function);
+        self.users.compute(function, &function.layout);
         self.ends.clear();
         self.reported.clear();
         let mut next = 0;

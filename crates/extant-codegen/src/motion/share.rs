@@ -80,12 +80,7 @@ impl Share {
     }
 
     fn replace_inputs(&self, function: &mut Function, inst: Inst) {
-        for index in 0..function.inputs(inst).len() {
-            if let Some(old) = function.inputs(inst)[index].as_reg().filter(|old| self.replacement[old.index()] != *old)
-            {
-                function.set_input_reg(inst, index, self.replacement[old.index()]);
-            }
-        }
+        function.replace_input_regs(inst, |reg| self.replacement[reg.index()]);
     }
 
     fn forward_copy(&mut self, function: &mut Function, copy: Inst) {

@@ -13,7 +13,7 @@ mod lanes;
 mod operations;
 mod split;
 
-use extant_mir::{ControlFlow, EntityRef, Function, Inst, Opcode, Reg, Ty};
+use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Opcode, Reg, Ty};
 use rustc_hash::FxHashMap;
 
 pub use self::idioms::VectorIdioms;
@@ -62,9 +62,9 @@ impl VectorLegalizer {
         if has_vectors(function) {
             self.live_lanes.clear();
             split::run(function, flow, target, &mut self.split, &mut self.live_lanes)?;
-            remove_dead_code(function, flow);
+            remove_dead_code(function, flow.cfg.order());
             operations::run(function, flow, target, &self.live_lanes);
-            remove_dead_code(function, flow);
+            remove_dead_code(function, flow.cfg.order());
         }
         Ok(())
     }
@@ -80,8 +80,8 @@ fn vector_type(function: &Function, inst: Inst) -> Option<Ty> {
 }
 
 /// Unused pieces would distort the use counts by which selection decides what to fold.
-fn remove_dead_code(function: &mut Function, flow: &ControlFlow) {
-    for &block in flow.cfg.order().iter().rev() {
+fn remove_dead_code(function: &mut Function, blocks: &[Block]) {
+    for &block in blocks.iter().rev() {
         let mut cursor = function.last(block);
         while let Some(inst) = cursor {
             cursor = function.previous(inst);

@@ -11,7 +11,7 @@ mod narrow;
 mod sums;
 mod width;
 
-use extant_mir::{ControlFlow, Function, Inst, Opcode, Operands, Reg, Ty, Users, op};
+use extant_mir::{Block, ControlFlow, Function, Inst, Opcode, Operands, Reg, Ty, Users, op};
 use rustc_hash::FxHashMap;
 
 use super::lanes::{FULL, HALF, filling};
@@ -21,6 +21,8 @@ use crate::select::VectorMatch;
 /// The pass, with memory that is reused between functions.
 #[derive(Debug, Default)]
 pub struct VectorIdioms {
+    /// The blocks with vector code, in reverse postorder.
+    blocks: Vec<Block>,
     users: Users,
     sums: sums::Scratch,
     /// For a narrow vector and a lane width, its latest extension to that width.
@@ -35,14 +37,18 @@ impl VectorIdioms {
         if !target.has_lanes(Ty::I8) || !has_vectors(function) {
             return;
         }
+        self.blocks.clear();
+        let uses_vectors = |&&block: &&Block| function.insts(block).any(|inst| vector_type(function, inst).is_some());
+        self.blocks.extend(flow.cfg.order().iter().filter(uses_vectors));
+        let blocks = &self.blocks;
         let mut matcher =
             Matcher { function, target, extensions: &mut self.extensions, narrow_copies: &mut self.narrow_copies };
-        matcher.visit(flow, Matcher::expose_extension);
-        matcher.visit(flow, |matcher, inst| matcher.arithmetic(inst).or_else(|| matcher.mask(inst)));
-        matcher.visit(flow, Matcher::narrow);
-        matcher.visit(flow, Matcher::extend_in_place);
-        self.users.compute(matcher.function);
-        matcher.visit(flow, |matcher, inst| matcher.fields(inst, &self.users));
+        matcher.visit(blocks, Matcher::expose_extension);
+        matcher.visit(blocks, |matcher, inst| matcher.arithmetic(inst).or_else(|| matcher.mask(inst)));
+        matcher.visit(blocks, Matcher::narrow);
+        matcher.visit(blocks, Matcher::extend_in_place);
+        self.users.compute(matcher.function, blocks);
+        matcher.visit(blocks, |matcher, inst| matcher.fields(inst, &self.users));
         sums::run(function, flow, target, &mut self.sums);
     }
 }
@@ -56,10 +62,10 @@ struct Matcher<'a> {
 
 impl Matcher<'_> {
     /// Offers each instruction to `rule`, producers first. After a rewrite it goes on from the new code.
-    fn visit(&mut self, flow: &ControlFlow, mut rule: impl FnMut(&mut Self, Inst) -> Option<()>) {
+    fn visit(&mut self, blocks: &[Block], mut rule: impl FnMut(&mut Self, Inst) -> Option<()>) {
         self.extensions.clear();
         self.narrow_copies.clear();
-        for &block in flow.cfg.order() {
+        for &block in blocks {
             let mut previous = None;
             while let Some(inst) = previous.map_or(self.function.first(block), |done| self.function.next(done)) {
                 if vector_type(self.function, inst).is_none() || rule(self.past_copies(inst), inst).is_none() {
@@ -67,7 +73,7 @@ impl Matcher<'_> {
                 }
             }
         }
-        remove_dead_code(self.function, flow);
+        remove_dead_code(self.function, blocks);
     }
 
     /// Makes `inst` read the sources of copies, which earlier rewrites leave behind.
