@@ -1,11 +1,12 @@
 //! Prologues and epilogues.
 //!
 //! The saved registers start with the frame record. In a small frame the locals lie above them, so that the first
-//! store also makes the whole frame. Otherwise the locals lie below, and under those the arguments of calls.
+//! store also makes the whole frame. They also do where the frame pointer addresses them, since offsets reach much
+//! further up than down. Otherwise the locals lie below. Lowest of all are the arguments of calls.
 
 use extant_codegen::frame::{FrameLayout, Frames, record};
 use extant_codegen::hardening::Protection;
-use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Shape, Units};
+use extant_mir::{Builder, Frame, FrameEvent, Function, Inst, PhysReg, Shape, Units};
 
 use crate::expand::{self, add_constant};
 use crate::modifiers::Update;
@@ -27,6 +28,11 @@ impl Frames for Aarch64 {
         1 << SP.0 | 1 << SCRATCH.0 | platform
     }
 
+    /// With a stack protector, its guard must lie between the dynamic objects and the return address.
+    fn is_based_above_locals(&self, frame: &Frame) -> bool {
+        frame.is_dynamic && !frame.topmost.is_empty()
+    }
+
     fn arrange(&self, function: &Function, layout: &mut FrameLayout) {
         let frame = &function.frame;
         let frame_record = if frame.needs_frame_pointer { x_units(29, 30) } else { 0 };
@@ -38,22 +44,25 @@ impl Frames for Aarch64 {
         let saves = (layout.saved.len() as i64 * 8 + 15) & !15;
         let outgoing = frame.outgoing_bytes.next_multiple_of(16) as i64;
         layout.size = saves + layout.locals_size + outgoing;
-        let reach = match groups(layout).next() {
-            Some([_, _]) => PAIR_REACH,
-            Some(_) => SINGLE_REACH,
-            None => 0,
+        let has_locals_on_top = match frame.is_dynamic {
+            true => !self.is_based_above_locals(frame),
+            false => outgoing == 0 && layout.size <= reach(layout),
         };
-        let is_small = outgoing == 0 && !frame.is_dynamic && layout.size <= reach;
-        layout.saves_size = if is_small { layout.size } else { saves };
-        layout.locals_start = if is_small { -layout.locals_size } else { -saves - layout.locals_size };
+        layout.saves_size = saves + if has_locals_on_top { layout.locals_size } else { 0 };
+        layout.locals_start = if has_locals_on_top { 0 } else { -saves } - layout.locals_size;
         layout.frame_pointer = frame.needs_frame_pointer.then_some(-layout.saves_size);
         layout.saved.iter_mut().for_each(|(_, place)| *place -= layout.saves_size);
     }
 
     fn prologue(&self, builder: &mut Builder, layout: &FrameLayout) {
+        let apart = made_apart(layout);
+        if apart > 0 {
+            add_constant(builder, SP, SP, -apart);
+            record(builder, FrameEvent::Cfa(SP, apart));
+        }
         for (index, group) in groups(layout).enumerate() {
             if index == 0 {
-                transfer(builder, true, group, -layout.saves_size, Update::Pre);
+                transfer(builder, true, group, apart - layout.saves_size, Update::Pre);
                 record(builder, FrameEvent::Cfa(SP, layout.saves_size));
             } else {
                 transfer(builder, true, group, group[0].1 + layout.saves_size, Update::None);
@@ -87,10 +96,15 @@ impl Frames for Aarch64 {
         for group in groups {
             transfer(builder, false, group, group[0].1 + layout.saves_size, Update::None);
         }
-        transfer(builder, false, first, layout.saves_size, Update::Post);
-        record(builder, FrameEvent::Cfa(SP, 0));
+        let apart = made_apart(layout);
+        transfer(builder, false, first, layout.saves_size - apart, Update::Post);
+        record(builder, FrameEvent::Cfa(SP, apart));
         for &(register, _) in &layout.saved {
             record(builder, FrameEvent::Restored(register));
+        }
+        if apart > 0 {
+            add_constant(builder, SP, SP, apart);
+            record(builder, FrameEvent::Cfa(SP, 0));
         }
     }
 
@@ -101,6 +115,20 @@ impl Frames for Aarch64 {
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         expand::expand(builder, inst, layout)
     }
+}
+
+/// How far the first store can move the stack pointer.
+fn reach(layout: &FrameLayout) -> i64 {
+    match groups(layout).next() {
+        Some([_, _]) => PAIR_REACH,
+        Some(_) => SINGLE_REACH,
+        None => 0,
+    }
+}
+
+/// The bytes above the saved registers that are too many for the first store to pass.
+fn made_apart(layout: &FrameLayout) -> i64 {
+    if layout.saves_size > reach(layout) { layout.locals_size } else { 0 }
 }
 
 fn is_general(register: PhysReg) -> bool {

@@ -6,6 +6,7 @@ pub mod allocate;
 pub mod asm;
 pub mod calls;
 pub mod combine;
+mod copies;
 mod debug;
 pub mod emit;
 mod error;

@@ -9,7 +9,9 @@ use crate::journal::Journal;
 use crate::legalize::divide;
 use crate::legalize::scalar::Legalizer;
 use crate::legalize::vector::{VectorIdioms, VectorLegalizer};
-use crate::{Settings, Target, Unsupported, allocate, frame, frequency, induction, layout, motion, peephole, select};
+use crate::{
+    Settings, Target, Unsupported, allocate, copies, frame, frequency, induction, layout, motion, peephole, select,
+};
 
 /// What the passes work on and with. One serves all the functions that a thread compiles.
 #[derive(Debug)]
@@ -41,6 +43,7 @@ struct Passes {
     share: motion::Share,
     sink: motion::Sink,
     peephole: peephole::Peephole,
+    copies: copies::Copies,
     layout: layout::Layout,
     frame: frame::Finish,
 }
@@ -170,6 +173,7 @@ pub const PASSES: &[Pass] = &[
         allocate::run(&mut c.allocator, &mut c.function, &c.flow, target, settings)
     }),
     // Physical registers.
+    optional("erase-copies", |c, _, _| done(|| c.passes.copies.run(&mut c.function))),
     required("layout", |c, target, settings| {
         done(|| c.passes.layout.run(&mut c.function, &mut c.flow, target, settings))
     }),

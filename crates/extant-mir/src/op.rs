@@ -55,6 +55,12 @@ crate::instructions! {
     FRAME_EVENT [EFFECTS];
     /// `= Block`: an exception in the call just before this lands in that block.
     UNWINDS_TO [EFFECTS];
+    /// Starts a block that runs without the function's frame.
+    NO_FRAME [EFFECTS];
+    /// Stands for the prologue, if the entry has no frame.
+    ENTER_FRAME [EFFECTS];
+    /// Stands for an epilogue after which the function goes on.
+    LEAVE_FRAME [EFFECTS];
     /// `= #text, #bytes`: an [`INLINE_ASM`] that has been assembled; see [`Function::assembly`](crate::Function::assembly).
     ASSEMBLED [EFFECTS LOADS STORES WRITES_FLAGS];
 

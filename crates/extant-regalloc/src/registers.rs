@@ -9,13 +9,12 @@ use extant_mir::{Machine, PhysReg, RegClass, Units};
 pub type Members = u64;
 
 /// The indices of the set bits of `bits`, lowest first.
+#[inline]
 pub fn ones(bits: impl Into<u128>) -> impl Iterator<Item = usize> {
-    let mut bits = bits.into();
-    std::iter::from_fn(move || {
-        let index = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(index)
-    })
+    let bits = bits.into();
+    let (mut low, mut high) = (bits as u64, (bits >> 64) as u64);
+    let take = |word: &mut u64| std::mem::replace(word, *word & (*word - 1)).trailing_zeros() as usize;
+    std::iter::from_fn(move || if low != 0 { Some(take(&mut low)) } else { (high != 0).then(|| 64 + take(&mut high)) })
 }
 
 #[derive(Debug)]

@@ -48,6 +48,8 @@ pub struct ValueData {
     last_read: Point,
     /// A phi that reads it.
     feeds: Option<Value>,
+    /// A register that it is delivered to.
+    delivered_to: Option<PhysReg>,
 }
 
 impl ValueData {
@@ -175,6 +177,7 @@ impl Values {
                 allowed,
                 last_read: 0,
                 feeds: None,
+                delivered_to: None,
             });
         }
     }
@@ -182,8 +185,13 @@ impl Values {
     fn commute(&mut self, function: &mut Function, flow: &ControlFlow, order: &Order) {
         for block in &order.blocks {
             for step in (block.first_gap()..block.end).step_by(2) {
-                for reg in function.input_regs(order.inst_at(step)) {
-                    self.data[self.of_reg[reg.index()].0 as usize].last_read = step;
+                for input in function.inputs(order.inst_at(step)) {
+                    let Operand::Reg(reg, constraint) = *input else { continue };
+                    let data = &mut self.data[self.of_reg[reg.index()].0 as usize];
+                    data.last_read = step;
+                    if let Constraint::Fixed(register) = constraint {
+                        data.delivered_to = Some(register);
+                    }
                 }
             }
         }
@@ -210,7 +218,18 @@ impl Values {
                 let home = order.block_at(data.defined).block;
                 let dies = data.last_read == step && around.is_none_or(|id| flow.loops.contains(id, home));
                 let closes_cycle = self[self.of(result)].feeds == Some(value);
-                (dies || closes_cycle, closes_cycle, !dies && data.is_free(), dies && data.birth == Birth::Phi)
+                // Whether the input arrives in the register that the result must leave in, if both are fixed.
+                let is_in_place = match (data.birth, self[self.of(result)].delivered_to) {
+                    (Birth::Fixed(from), Some(to)) if dies => i8::from(from == to) * 2 - 1,
+                    _ => 0,
+                };
+                (
+                    dies || closes_cycle,
+                    closes_cycle,
+                    !dies && data.is_free(),
+                    dies && data.birth == Birth::Phi,
+                    is_in_place,
+                )
             };
             if function.class(a) == function.class(b) && merit(self.of(b)) > merit(self.of(a)) {
                 function.commute(inst);

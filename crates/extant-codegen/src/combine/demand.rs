@@ -14,7 +14,7 @@ pub fn run(rewriter: &mut Rewriter) {
     rewriter.solve_demand();
     rewriter.is_changing_bits = true;
     rewriter.tables.marks.clear();
-    rewriter.tables.marks.resize(rewriter.function.reg_count(), false);
+
     for &block in rewriter.flow.cfg.order() {
         rewriter.walk(rewriter.function.first(block), Rewriter::change_unread_bits);
     }
@@ -33,14 +33,18 @@ impl Rewriter<'_> {
         solver.reset(function.reg_count());
         order.clear();
         for inst in self.flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
-            order.extend(function.result_regs(inst).map(Reg::as_u32));
+            let mut has_physical_result = false;
+            for result in function.results(inst) {
+                match result.as_reg() {
+                    Some(reg) => order.push(reg.as_u32()),
+                    None => has_physical_result = true,
+                }
+            }
             if function[inst].opcode() == op::G_STORE && function.ty(function.input(inst, 0)).is_scalar_int() {
                 solver
                     .demand(function.input(inst, 0).as_u32(), low_bits(function[inst].access.bytes.saturating_mul(8)));
                 solver.demand(function.input(inst, 1).as_u32(), ALL);
-            } else if function[inst].has_effects()
-                || function.results(inst).iter().any(|result| result.as_reg().is_none())
-            {
+            } else if function[inst].has_effects() || has_physical_result {
                 demand_all_inputs(function, inst, &mut solver);
             }
         }
@@ -83,7 +87,7 @@ impl Rewriter<'_> {
     fn change_unread_bits(&mut self, inst: Inst, may_rewrite: bool) -> bool {
         // A mark says that some bit of the register may have changed.
         let is_marked = |reg: Reg| self.tables.marks.get(reg.index()) == Some(&true);
-        let reads_changed_bits = self.function.input_regs(inst).any(is_marked);
+        let reads_changed_bits = !self.tables.marks.is_empty() && self.function.input_regs(inst).any(is_marked);
         if reads_changed_bits {
             self.function[inst].flags.remove(Flags::POISON);
             if self.function.is_dead(inst) {
@@ -111,6 +115,7 @@ impl Rewriter<'_> {
         }
         // A phi may read a value that changes later in the walk.
         if demanded != all && (is_rewritten || reads_changed_bits || opcode == op::PHI) {
+            self.tables.marks.resize(self.tables.marks.len().max(self.function.reg_count()), false);
             self.tables.marks[result.index()] = true;
             self.journal.keep_only(result, demanded);
         }

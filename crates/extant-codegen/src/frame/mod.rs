@@ -5,11 +5,13 @@
 
 mod protect;
 mod slots;
+mod spans;
 
-use extant_mir::{Block, Builder, FrameEvent, Function, Inst, Origin, PhysReg, Position, Properties, Units, op};
+use extant_mir::{Builder, Frame, FrameEvent, Function, Inst, Origin, PhysReg, Properties, Units, op};
 
 use self::protect::Guards;
 pub use self::slots::{Base, FrameLayout};
+use self::spans::Spans;
 use crate::hardening::{Protection, Unprotected};
 use crate::{Settings, Target, Unsupported};
 
@@ -23,6 +25,11 @@ pub trait Frames {
 
     /// The units that are never allocated.
     fn reserved(&self) -> Units;
+
+    /// Whether the register that addresses the locals of `frame` points above them.
+    fn is_based_above_locals(&self, frame: &Frame) -> bool {
+        frame.is_dynamic
+    }
 
     /// Decides where the saved registers and the locals go.
     fn arrange(&self, function: &Function, layout: &mut FrameLayout);
@@ -84,25 +91,24 @@ impl Finish {
         settings: &Settings,
     ) -> Result<(), Unsupported> {
         let layout = &mut self.layout;
-        if layout.place_locals(&function.frame).saturating_add(function.frame.outgoing_bytes) > LARGEST_FRAME {
+        let is_based_above = target.is_based_above_locals(&function.frame);
+        if layout.place_locals(&function.frame, is_based_above).saturating_add(function.frame.outgoing_bytes)
+            > LARGEST_FRAME
+        {
             return Err(Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"));
         }
         crate::asm::align_blocks(function);
         target.arrange(function, layout);
         let guards = Guards::new(function, layout, target, settings.hardening);
         guards.mark_jump_targets(function, target);
-        let first = function.first(Block::ENTRY);
+        let mut spans = Spans::new(layout, &guards, target);
         for position in 0..function.layout.len() {
             let mut cursor = function.first(function.layout[position]);
+            spans.start_block(function, position);
             while let Some(inst) = cursor {
                 cursor = function.next(inst);
-                if Some(inst) == first {
-                    target.prologue(&mut function.at(Position::Before(inst), Origin::NONE), layout);
-                }
-                if matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL)
-                    && (layout.size > layout.pushed_by_call || guards.signs)
-                {
-                    leave(function, inst, position + 1 < function.layout.len(), layout, &guards, target);
+                if function[inst].opcode().table() == 0 && !spans.visit(function, position, inst) {
+                    continue;
                 }
                 if function[inst].opcode() == op::INLINE_ASM {
                     crate::asm::assemble_statement(function, inst, target)?;
@@ -110,29 +116,10 @@ impl Finish {
                     function.erase(inst);
                 }
             }
+            spans.end_block(function, position);
         }
         guards.enter(function)?;
         target.finish(function);
         Ok(())
-    }
-}
-
-fn leave(
-    function: &mut Function,
-    exit: Inst,
-    code_follows: bool,
-    layout: &FrameLayout,
-    guards: &Guards,
-    target: &dyn Frames,
-) {
-    let mut builder = function.before(exit);
-    if code_follows {
-        record(&mut builder, FrameEvent::RememberState);
-    }
-    target.epilogue(&mut builder, layout);
-    guards.leave(&mut builder);
-    if code_follows {
-        builder.position = builder.after(exit);
-        record(&mut builder, FrameEvent::RestoreState);
     }
 }

@@ -36,13 +36,16 @@ pub struct FrameLayout {
 
 impl FrameLayout {
     /// Forgets the last frame, packs the locals and spills, and gives their size.
-    pub(crate) fn place_locals(&mut self, frame: &Frame) -> u64 {
+    pub(crate) fn place_locals(&mut self, frame: &Frame, is_based_above: bool) -> u64 {
         self.order.clear();
         self.order.extend(
             frame.slots.keys().filter(|&slot| matches!(frame.slots[slot].kind, SlotKind::Local | SlotKind::Spill)),
         );
-        // Small slots come first, within the reach of short offsets.
+        // Small slots lie nearest the base register, within the reach of short offsets.
         self.order.sort_unstable_by_key(|&slot| (frame.slots[slot].size, frame.slots[slot].align_log2, slot));
+        if is_based_above {
+            self.order.reverse();
+        }
         if !frame.topmost.is_empty() {
             let topmost: FxHashSet<Slot> = frame.topmost.iter().copied().collect();
             self.order.retain(|slot| !topmost.contains(slot));

@@ -5,7 +5,7 @@
 use extant_mir::{Block, Function, Inst, Operand, Position, Properties, SymbolKind, op};
 use smallvec::SmallVec;
 
-use super::{Branches, two_edges};
+use super::{Branches, is_frameless, two_edges};
 
 /// How many instructions to copy at most, by how the block ends.
 const BEFORE_INDIRECT: usize = 12;
@@ -37,9 +37,10 @@ fn is_worth_copying(
 ) -> bool {
     let branch = function.terminator(tail);
     let frequency = function[block].frequency;
+    let has_epilogue = function.frame.written & function.machine.callee_saved != 0 && !is_frameless(function, tail);
     let room = match function[branch].opcode() {
         // An epilogue is longer than it looks.
-        op::RETURN | op::TAIL_CALL if function.frame.written & function.machine.callee_saved != 0 => 0,
+        op::RETURN | op::TAIL_CALL if has_epilogue => 0,
         op::RETURN | op::TAIL_CALL if frequency < WARM => 1,
         op::RETURN | op::TAIL_CALL => BEFORE_OTHERS,
         _ if target.is_indirect(function, branch) => {
@@ -58,9 +59,11 @@ fn is_worth_copying(
     // Outside loops the jump is too rare to be worth a whole test.
     let room = if frequency <= 1.0 && two_edges(function, branch, target).is_some() { room.min(2) } else { room };
     let can_copy = |inst: Inst| {
-        !function[inst].has(Properties::CALL | Properties::ENTRY) && function[inst].opcode() != op::INLINE_ASM
+        !function[inst].has(Properties::CALL | Properties::ENTRY)
+            && !matches!(function[inst].opcode(), op::INLINE_ASM | op::ENTER_FRAME)
     };
-    function.insts(tail).nth(room).is_none() && function.insts(tail).all(can_copy)
+    function.insts(tail).nth(room + usize::from(is_frameless(function, tail))).is_none()
+        && function.insts(tail).all(can_copy)
 }
 
 fn copy(function: &mut Function, tail: Block, into: Block, target: &dyn Branches) {

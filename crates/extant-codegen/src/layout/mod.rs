@@ -7,13 +7,16 @@ mod chains;
 mod duplicate;
 mod merge;
 mod shortcuts;
+mod wrap;
 
 use extant_mir::{Block, ControlFlow, Function, Inst, Operand, Position, op};
 
 use self::chains::Chains;
 use self::merge::Tails;
 use self::shortcuts::Shortcuts;
-use crate::Settings;
+pub(crate) use self::wrap::is_frameless;
+use crate::hardening::Signing;
+use crate::{Settings, Target};
 
 /// A target's part in layout.
 pub trait Branches {
@@ -38,14 +41,22 @@ pub struct Layout {
 
 impl Layout {
     /// Runs the pass.
-    pub fn run(&mut self, function: &mut Function, flow: &mut ControlFlow, target: &dyn Branches, settings: &Settings) {
+    pub fn run(&mut self, function: &mut Function, flow: &mut ControlFlow, target: &dyn Target, settings: &Settings) {
         self.shortcuts.take(function);
         if settings.optimize {
             if self.tails.merge(function) {
                 self.shortcuts.take(function);
             }
             flow.compute(function);
+            let may_shrink = !settings.prefer_size
+                && !settings.hardening.marks_targets
+                && settings.hardening.signing == Signing::Never;
+            let root = may_shrink.then(|| wrap::shrink(function, flow, target)).flatten();
+            if root.is_some() {
+                flow.compute(function);
+            }
             self.chains.order(function, flow, target);
+            root.into_iter().for_each(|root| wrap::put_root_first(function, root));
         } else {
             flow.cfg.compute(function.block_count(), |block| function.successors(block));
             function.layout.clear();

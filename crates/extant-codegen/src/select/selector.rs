@@ -52,7 +52,7 @@ impl Usage {
             let is_data = self.roles[function.result(sum).index()].is_data;
             self.roles[function.input(sum, 0).index()].is_more_than_a_base |= is_data;
         }
-        self.frame.place_locals(&function.frame);
+        self.frame.place_locals(&function.frame, false);
         self.offsets.clear();
         self.offsets.resize(function.symbols().count(), 0);
         for reg in (0..function.reg_count()).map(Reg::new).filter(|&reg| function.use_count(reg) > 0) {

@@ -6,11 +6,12 @@ use extant_mir::{Access, Block, Leaf, Pred, Reg, SlotKind, Ty, op};
 use super::Lowering;
 use super::atomics::ordering;
 use super::control::{Destination, UNLIKELY};
+use super::lifetimes::Place;
 use crate::calls::{RUNTIME_STACK_BYTES, Regs};
 use crate::hardening::PROBE_STEP;
 
 /// The size of the object that `alloca` makes, if that can have a fixed place in the frame.
-fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
+pub(super) fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
     let Detail::Alloca(element, _) = ir.body[alloca].detail else { return None };
     let bytes = ir.as_u64(ir.operands(alloca)[0])?.checked_mul(ir.alloc_size(element))?;
     (ir.block_of(alloca) == Some(Block::ENTRY) && bytes <= ir::limits::OBJECT_BYTES).then_some(bytes)
@@ -78,9 +79,11 @@ impl Lowering<'_> {
         if self.usage(inst).uses == 0 {
             return;
         }
-        let address = match static_size(self.ir, inst) {
-            Some(bytes) => self.local(bytes, align.log2()),
-            None => self.dynamic_alloca(self.ir.operands(inst)[0], self.ir.alloc_size(element), align),
+        let address = match (self.tables.lifetimes.place(inst), static_size(self.ir, inst)) {
+            (Some(Place::Nowhere), _) => return,
+            (Some(Place::Shared(slot)), _) => self.builder.add_leaf(self.word, Leaf::Slot(slot, 0)),
+            (None, Some(bytes)) => self.local(bytes, align.log2()),
+            (None, None) => self.dynamic_alloca(self.ir.operands(inst)[0], self.ir.alloc_size(element), align),
         };
         self.define(inst, address);
     }

@@ -23,6 +23,7 @@ mod indirect;
 mod instructions;
 mod intrinsics;
 mod jumps;
+mod lifetimes;
 mod math;
 mod memory;
 mod protector;
@@ -63,6 +64,7 @@ struct Tables {
     homes: Vec<values::Home>,
     /// By IR instruction.
     usage: Vec<usage::Usage>,
+    lifetimes: lifetimes::Lifetimes,
     /// The registers of aggregates.
     members: Vec<Reg>,
     /// Constants that need instructions, and the block in which each was last made.
@@ -117,6 +119,10 @@ impl Translator {
         function.clear();
         self.tables.reset(ir);
         self.cfg.compute(ir.block_count(), |block| control::possible_successors(ir, &self.tables.blocks, block));
+        if settings.optimize {
+            let Tables { lifetimes, usage, .. } = &mut self.tables;
+            lifetimes.share(ir, &self.cfg, usage, target.stack_align_log2(), &mut function.frame);
+        }
         let entry = function.add_block();
         let mut lowering = Lowering {
             ir,
@@ -146,6 +152,7 @@ impl Tables {
         self.homes.clear();
         self.homes.resize(ir.inst_count(), values::Home::Nowhere);
         usage::count(ir, &mut self.usage);
+        self.lifetimes.clear();
         self.members.clear();
         self.constants.clear();
         self.constants.shrink_to(16);

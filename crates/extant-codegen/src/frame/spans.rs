@@ -1,0 +1,105 @@
+//! Adds the prologue and the epilogues, and tells the unwinder which spans of the code have a frame.
+//!
+//! Unwind rules hold in the order of the code. So a span without a frame that follows the prologue remembers the rules
+//! at its start, and brings them back at its end.
+
+use extant_mir::{Block, FrameEvent, Function, Inst, Origin, Position, op};
+
+use super::protect::Guards;
+use super::{FrameLayout, Frames, record};
+use crate::layout::is_frameless;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    BeforePrologue,
+    Framed,
+    Frameless,
+}
+
+/// A walk through one function, in the order of its code.
+pub(super) struct Spans<'a> {
+    layout: &'a FrameLayout,
+    guards: &'a Guards<'a>,
+    target: &'a dyn Frames,
+    state: State,
+    /// The first instruction that the current block had.
+    first: Option<Inst>,
+}
+
+impl<'a> Spans<'a> {
+    pub fn new(layout: &'a FrameLayout, guards: &'a Guards, target: &'a dyn Frames) -> Self {
+        Spans { layout, guards, target, state: State::BeforePrologue, first: None }
+    }
+
+    pub fn start_block(&mut self, function: &mut Function, position: usize) {
+        self.first = function.first(function.layout[position]);
+        if position == 0 && !is_frameless(function, Block::ENTRY) {
+            self.enter(function, self.first.map_or(Position::End(Block::ENTRY), Position::Before));
+        }
+    }
+
+    /// Does what `inst` asks of the frame, and says whether it is to stay.
+    pub fn visit(&mut self, function: &mut Function, position: usize, inst: Inst) -> bool {
+        let block = function.layout[position];
+        let is_exit = |inst: Inst| matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL);
+        match function[inst].opcode() {
+            op::ENTER_FRAME => self.enter(function, Position::Before(inst)),
+            op::NO_FRAME if self.state == State::Framed && self.first == Some(inst) => {
+                record(&mut function.before(inst), FrameEvent::RememberState);
+                self.forget_frame(function, inst);
+            }
+            op::NO_FRAME => {}
+            // An epilogue can be shorter together with the return, and nothing in between needs the frame gone.
+            op::LEAVE_FRAME if function.last(block).is_some_and(is_exit) => {}
+            op::LEAVE_FRAME => {
+                record(&mut function.before(inst), FrameEvent::RememberState);
+                self.target.epilogue(&mut function.before(inst), self.layout);
+                self.forget_frame(function, inst);
+            }
+            op::RETURN | op::TAIL_CALL if self.state == State::Framed => {
+                self.leave(function, inst, position + 1 < function.layout.len());
+                return true;
+            }
+            _ => return true,
+        }
+        function.erase(inst);
+        false
+    }
+
+    pub fn end_block(&mut self, function: &mut Function, position: usize) {
+        let is_framed = |&next: &Block| !is_frameless(function, next);
+        if self.state == State::Frameless && function.layout.get(position + 1).is_some_and(is_framed) {
+            record(&mut function.at(Position::End(function.layout[position]), Origin::NONE), FrameEvent::RestoreState);
+            self.state = State::Framed;
+        }
+    }
+
+    fn enter(&mut self, function: &mut Function, position: Position) {
+        self.target.prologue(&mut function.at(position, Origin::NONE), self.layout);
+        self.state = State::Framed;
+    }
+
+    /// Says that from `inst` on, all is as it was on entry.
+    fn forget_frame(&mut self, function: &mut Function, inst: Inst) {
+        let (builder, layout) = (&mut function.before(inst), self.layout);
+        record(builder, FrameEvent::Cfa(builder.machine.stack_pointer, layout.pushed_by_call));
+        layout.saved.iter().for_each(|&(register, _)| record(builder, FrameEvent::Restored(register)));
+        self.state = State::Frameless;
+    }
+
+    fn leave(&self, function: &mut Function, exit: Inst, code_follows: bool) {
+        if self.layout.size <= self.layout.pushed_by_call && !self.guards.signs {
+            return;
+        }
+        let mut builder = function.before(exit);
+        if code_follows {
+            record(&mut builder, FrameEvent::RememberState);
+        }
+        self.target.epilogue(&mut builder, self.layout);
+        self.guards.leave(&mut builder);
+        if code_follows {
+            builder.position = builder.after(exit);
+            record(&mut builder, FrameEvent::RestoreState);
+        }
+    }
+}
