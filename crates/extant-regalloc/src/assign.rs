@@ -30,6 +30,8 @@ const SHORT: u32 = 64;
 /// No piece evicts more than this many others.
 const MOST_VICTIMS: usize = 12;
 
+/// Nor does it evict one with this many times its own traffic: a long piece is light, but seldom finds another register.
+const MOST_TRAFFIC_LOST: f32 = 4.0;
 /// How many times a web and what comes of it may be split by region.
 const MOST_GENERATIONS: u8 = 4;
 
@@ -108,7 +110,7 @@ impl Assigner<'_> {
             }
             let is_coalesced = |used: &Use| matches!((used.kind, used.hint), (Kind::MoveIn | Kind::MoveOut, Hint::Like(other)) if webs.leader(other) == web);
             let all_uses = webs.members(web).flat_map(|value| uses.of(value)).copied();
-            self.state.pieces.add_web(self.order, values, web, segments, all_uses.filter(|used| !is_coalesced(used)));
+            self.state.pieces.add_web(self.order, web, segments, all_uses.filter(|used| !is_coalesced(used)));
         }
     }
 
@@ -287,7 +289,7 @@ impl Assigner<'_> {
         let ranges = if self.is_local(piece) { split::within_block(self, piece) } else { split::by_block(self, piece) };
         self.mark_split(piece);
         for range in ranges {
-            if let Some(part) = self.state.pieces.carve(self.order, self.values, piece, &[range], MOST_GENERATIONS) {
+            if let Some(part) = self.state.pieces.carve(self.order, piece, &[range], MOST_GENERATIONS) {
                 self.enqueue(part);
             }
         }
@@ -340,6 +342,8 @@ impl Assigner<'_> {
     /// The pieces that hold `units` where `piece` is live and their greatest strength, if it is under `limit`.
     fn victims(&self, piece: PieceId, units: Units, limit: f32) -> Option<(Victims, f32)> {
         let (mut victims, mut heaviest) = (Victims::new(), 0.0_f32);
+        let data = &self.state.pieces[piece];
+        let most_traffic = if data.is_tight() { f32::INFINITY } else { MOST_TRAFFIC_LOST * data.traffic };
         for unit in ones(units) {
             let mut from = 0;
             for segment in self.state.pieces.segments(piece) {
@@ -348,7 +352,10 @@ impl Assigner<'_> {
                     let victim = self.occupancy.owner(unit, point);
                     if !victims.contains(&victim) {
                         heaviest = heaviest.max(self.strength(victim));
-                        if heaviest >= limit || victims.len() == MOST_VICTIMS {
+                        if heaviest >= limit
+                            || self.state.pieces[victim].traffic > most_traffic
+                            || victims.len() == MOST_VICTIMS
+                        {
                             return None;
                         }
                         victims.push(victim);

@@ -10,7 +10,7 @@ use extant_mir::PhysReg;
 use crate::liveness::Segment;
 use crate::order::{Order, Point};
 use crate::uses::{Hint, Kind, Use};
-use crate::values::{Value, Values};
+use crate::values::Value;
 
 /// Added to each piece's length, so that among short pieces frequency counts for more than length.
 const LENGTH_BIAS: f32 = 50.0;
@@ -46,6 +46,11 @@ pub struct Piece {
 }
 
 impl Piece {
+    /// Whether it needs a register at each of its points.
+    pub fn is_tight(&self) -> bool {
+        self.weight >= TIGHT
+    }
+
     /// Whether it is one use that needs a register, and nothing more.
     pub fn is_atomic(&self) -> bool {
         self.weight >= ATOMIC
@@ -96,7 +101,6 @@ impl Pieces {
     pub fn add_web(
         &mut self,
         order: &Order,
-        values: &Values,
         web: Value,
         segments: &[Segment],
         uses: impl Iterator<Item = Use>,
@@ -108,14 +112,13 @@ impl Pieces {
         if !self.uses[first_use..].is_sorted_by_key(key) {
             self.uses[first_use..].sort_by_key(key);
         }
-        self.finish(order, values, web, 0, first_segment, first_use)
+        self.finish(order, web, 0, first_segment, first_use)
     }
 
     /// Adds the piece that is what `parent` has within the sorted `ranges`, if that is anything.
     pub fn carve(
         &mut self,
         order: &Order,
-        values: &Values,
         parent: PieceId,
         ranges: &[Range<Point>],
         generation: u8,
@@ -141,19 +144,11 @@ impl Pieces {
             self.uses.extend_from_within(uses.start..uses.start + count);
         }
         (self.segments.len() > first_segment)
-            .then(|| self.finish(order, values, self[parent].web, generation, first_segment, first_use))
+            .then(|| self.finish(order, self[parent].web, generation, first_segment, first_use))
     }
 
     /// Makes a piece of the last segments and uses, without the uses that the segments do not cover.
-    fn finish(
-        &mut self,
-        order: &Order,
-        values: &Values,
-        web: Value,
-        generation: u8,
-        first_segment: usize,
-        first_use: usize,
-    ) -> PieceId {
+    fn finish(&mut self, order: &Order, web: Value, generation: u8, first_segment: usize, first_use: usize) -> PieceId {
         let segments = &self.segments[first_segment..];
         let mut piece = Piece {
             web,
@@ -193,9 +188,8 @@ impl Pieces {
         }
         self.uses.truncate(piece.uses.end as usize);
         piece.weight = if demanded_points < piece.length {
-            let discount = if values[web].is_free() { 0.5 } else { 1.0 };
             let rent: f32 = segments.iter().map(|segment| order.rent(segment.start..segment.end)).sum();
-            discount * piece.traffic / (rent * (1.0 + LENGTH_BIAS / piece.length as f32))
+            piece.traffic / (rent * (1.0 + LENGTH_BIAS / piece.length as f32))
         } else if demands > 1 {
             TIGHT
         } else {

@@ -2,7 +2,7 @@
 //! places, so that the spills and reloads at the region's border run as seldom as possible.
 //!
 //! Block borders that edges join form a *junction*, at which the piece is in the register or not. So the
-//! border of the region lies inside blocks, and no edge has to be split. A block that uses the piece pulls
+//! border of the region lies inside blocks, unless the register is taken right at a junction. A block that uses it pulls
 //! its junctions into the region, a block where the register is taken pushes them out, and a block that
 //! the piece just passes through pulls its two junctions together; each with the block's frequency.
 //! Junctions then follow the stronger side until none changes.
@@ -25,6 +25,8 @@ const CANDIDATES: usize = 4;
 /// How often each junction may change its mind, on average.
 const PATIENCE: usize = 10;
 
+/// What it costs to cross a border outside the register that its junction has: a move on the edges, and a jump.
+const ON_EDGES: f32 = 2.0;
 /// How much of the main loop's budget one span costs.
 const SPAN_WORK: usize = 16;
 
@@ -115,13 +117,10 @@ impl Regions {
         self.find_ranges(assigner, piece, assigner.registers.member_units(family)[member]);
         let generation = assigner.state.pieces[piece].generation + 1;
         assigner.mark_split(piece);
-        if let Some(region) =
-            assigner.state.pieces.carve(assigner.order, assigner.values, piece, &self.inside, generation)
-        {
+        if let Some(region) = assigner.state.pieces.carve(assigner.order, piece, &self.inside, generation) {
             assigner.assign(region, assigner.registers.register(family, member));
         }
-        if let Some(rest) =
-            assigner.state.pieces.carve(assigner.order, assigner.values, piece, &self.outside, generation)
+        if let Some(rest) = assigner.state.pieces.carve(assigner.order, piece, &self.outside, generation)
             && !assigner.state.pieces.uses(rest).is_empty()
         {
             assigner.enqueue(rest);
@@ -253,7 +252,7 @@ impl Regions {
         for span in self.spans.iter().filter(|span| !span.is_passage() || span.busy & units != 0) {
             for border in span.borders.iter().flatten() {
                 self.nodes[border.node as usize].bias += if border.busy_at & units != 0 {
-                    f32::NEG_INFINITY
+                    -ON_EDGES * span.frequency
                 } else if span.uses.is_empty() || border.busy_near & units != 0 {
                     -span.frequency
                 } else {
@@ -304,7 +303,7 @@ impl Regions {
             }
             for &(other, span) in self.passages.get(index as usize) {
                 let neighbour = &mut self.nodes[other as usize];
-                let may_follow = neighbour.side != side && neighbour.bias.is_finite();
+                let may_follow = neighbour.side != side;
                 if may_follow && !neighbour.is_queued && self.spans[span as usize].busy & units == 0 {
                     neighbour.is_queued = true;
                     self.queue.push_back(other);
@@ -323,8 +322,9 @@ impl Regions {
         self.inside.clear();
         self.outside.clear();
         for span in &self.spans {
-            let [enters, leaves] =
-                span.borders.map(|border| border.is_some_and(|border| self.best[border.node as usize]));
+            let [enters, leaves] = span.borders.map(|border| {
+                border.is_some_and(|border| self.best[border.node as usize] && border.busy_at & units == 0)
+            });
             let Range { start, end } = span.points;
             let uses = &assigner.state.pieces.uses(piece)[span.uses.clone()];
             let (head, tail) =

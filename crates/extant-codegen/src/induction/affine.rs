@@ -5,7 +5,7 @@ use extant_mir::{ControlFlow, Flags, Function, Inst, Leaf, Reg, op};
 use smallvec::SmallVec;
 
 /// How deep an address's expression is followed.
-const DEPTH: u32 = 5;
+const DEPTH: u32 = 6;
 
 /// A phi of the loop's header that grows by a constant in each iteration.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,16 @@ pub(super) struct Stream {
     pub counter: Option<usize>,
     pub scale: i64,
     pub invariants: SmallVec<[(Reg, i64); 2]>,
+    pub stride: Option<Stride>,
+}
+
+/// With this, `scale * counter` stands for `factor * (scale * counter + the sum of factor * invariant + offset)`.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub(super) struct Stride {
+    /// An invariant.
+    pub factor: Reg,
+    pub invariants: SmallVec<[(Reg, i64); 2]>,
+    pub offset: i64,
 }
 
 /// An address, taken apart. The arithmetic wraps, as the instructions' does.
@@ -70,7 +80,7 @@ impl Scope<'_> {
             let ahead = if reg == self.counters[index].next { self.counters[index].step } else { 0 };
             sum.offset = sum.offset.wrapping_add(ahead.wrapping_mul(factor));
             sum.stream.scale = sum.stream.scale.wrapping_add(factor);
-            return (*sum.stream.counter.get_or_insert(index) == index).then_some(());
+            return (*sum.stream.counter.get_or_insert(index) == index && sum.stream.stride.is_none()).then_some(());
         }
         let inst = function.producer(reg).filter(|_| depth > 0)?;
         let constant = || function.constant(function.input(inst, 1));
@@ -83,11 +93,29 @@ impl Scope<'_> {
                 (factor.wrapping_neg(), None)
             }
             op::G_SHL => (factor.checked_shl(u32::try_from(constant()?).ok()?)?, None),
+            op::G_MUL if constant().is_none() => return self.add_product(sum, inst, factor, depth),
             op::G_MUL => (factor.wrapping_mul(constant()?), None),
             _ => return None,
         };
         sum.steps.push(inst);
         self.add(sum, function.input(inst, 0), first, depth - 1)?;
         second.map_or(Some(()), |factor| self.add(sum, function.input(inst, 1), factor, depth - 1))
+    }
+
+    /// Adds the product of an invariant and a function of a counter, if no other term has a counter.
+    fn add_product(&self, sum: &mut Affine, product: Inst, factor: i64, depth: u32) -> Option<()> {
+        let (a, b) = (self.function.input(product, 0), self.function.input(product, 1));
+        let (stride, index) = [(a, b), (b, a)].into_iter().find(|&(stride, _)| self.is_invariant(stride))?;
+        let mut inner = Affine::default();
+        self.add(&mut inner, index, factor, depth - 1)?;
+        let Stream { counter: counter @ Some(_), scale, invariants, stride: None } = inner.stream else { return None };
+        if sum.stream.counter.is_some() {
+            return None;
+        }
+        (sum.stream.counter, sum.stream.scale) = (counter, scale);
+        sum.stream.stride = Some(Stride { factor: stride, invariants, offset: inner.offset });
+        sum.steps.push(product);
+        sum.steps.extend(inner.steps);
+        Some(())
     }
 }

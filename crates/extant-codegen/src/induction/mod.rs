@@ -18,6 +18,9 @@ const MOST_STREAMS: usize = 8;
 /// The least saving, in instructions for each iteration, that pays for the code before the loop.
 const LEAST_GAIN: f32 = 0.6;
 
+/// What a multiplication counts for, since it takes longer than an addition.
+const PRODUCT_COST: u32 = 2;
+
 /// A target's part in this pass.
 pub trait Addressing {
     /// How many instructions beyond the access itself it takes to load or store `bytes` of a `ty` at
@@ -42,7 +45,7 @@ struct Group {
     /// Instructions for each iteration, as the code is and with a pointer.
     indexed_cost: f32,
     pointer_cost: f32,
-    /// Whether an access happens in every iteration.
+    /// Whether an access happens in every iteration, and the address moves by a constant.
     is_steady: bool,
 }
 
@@ -121,16 +124,18 @@ impl Induction {
                 continue;
             };
             let Some(affine) = scope.analyse(address) else { continue };
-            let Stream { counter: Some(counter), scale, ref invariants } = affine.stream else { continue };
-            if invariants.is_empty() && scale == 1 {
+            let Stream { counter: Some(counter), scale, ref invariants, ref stride } = affine.stream else { continue };
+            if invariants.is_empty() && scale == 1 && stride.is_none() {
                 continue;
             }
             let (ty, bytes) = (function.ty(function.operands(inst)[0].reg()), function[inst].access.bytes);
-            let cost =
-                target.indexing_cost(ty, bytes, scale, affine.offset != 0) + invariants.len().saturating_sub(1) as u32;
+            let cost = target.indexing_cost(ty, bytes, scale, affine.offset != 0)
+                + invariants.len().saturating_sub(1) as u32
+                + stride.as_ref().map_or(0, |stride| PRODUCT_COST + stride.invariants.len() as u32);
             let is_steady = flow.dominators.dominates(block, outline.latch);
             let is_free = share > 0.9
                 && is_steady
+                && stride.is_none()
                 && target.increments_for_free(ty, bytes, scale.wrapping_mul(self.counters[counter].step));
             self.steps.extend(affine.steps.iter().map(|&step| (counter, step)));
             let index = self.groups.iter().position(|group| group.stream == affine.stream).unwrap_or_else(|| {
@@ -140,7 +145,7 @@ impl Induction {
                     accesses,
                     indexed_cost: 0.0,
                     pointer_cost: 1.0,
-                    is_steady,
+                    is_steady: false,
                 });
                 self.groups.len() - 1
             });
@@ -148,7 +153,7 @@ impl Induction {
             group.accesses.push((inst, affine.offset));
             group.indexed_cost = group.indexed_cost.max(cost as f32 * share);
             group.pointer_cost = if is_free { 0.0 } else { group.pointer_cost };
-            group.is_steady |= is_steady;
+            group.is_steady |= is_steady && group.stream.stride.is_none();
             if self.groups.len() > MOST_STREAMS {
                 return false;
             }

@@ -2,8 +2,18 @@
 
 use extant_mir::{Builder, Function, Inst, Operand, Position, Reg, op};
 
-use super::affine::Counter;
+use smallvec::SmallVec;
+
+use super::affine::{Counter, Stream};
 use super::{Group, Outline, address_input};
+
+/// A new phi of the loop's header, with its values before the loop and for the next iteration.
+#[derive(Clone, Copy)]
+pub(super) struct Walker {
+    value: Reg,
+    start: Reg,
+    next: Reg,
+}
 
 /// `value * factor`, in the cheapest way.
 fn scaled(builder: &mut Builder, value: Reg, factor: i64) -> Reg {
@@ -37,27 +47,47 @@ fn constant_like(builder: &mut Builder, model: Reg, value: i64) -> Reg {
 }
 
 /// Adds a counter, whose increment goes at the end of the latch.
-fn add_counter(function: &mut Function, outline: Outline, start: Reg, step: i64) -> Counter {
+fn add_counter(function: &mut Function, outline: Outline, start: Reg, step: Reg) -> Walker {
     let value = function.add_reg_like(start);
     let mut builder = function.before(function.terminator(outline.latch));
-    let next = builder.binary_with(op::G_ADD, value, step);
+    let next = builder.binary(op::G_ADD, value, step);
     builder.position = Position::Before(builder.first(outline.header).expect("the header has a phi"));
     builder.emit(op::PHI, value, (start, Operand::Block(outline.preheader), next, Operand::Block(outline.latch)));
-    Counter { value, start, next, step }
+    Walker { value, start, next }
+}
+
+/// The sum of `offset` and of each value times its factor, all of the type of `model`.
+fn linear(builder: &mut Builder, model: Reg, mut terms: SmallVec<[(Reg, i64); 2]>, offset: i64) -> Reg {
+    terms.sort_by_key(|&(_, factor)| factor != 1);
+    let (zero, constant) = (constant_like(builder, model, 0), constant_like(builder, model, offset));
+    let sum = terms.into_iter().fold(zero, |sum, (value, factor)| add_scaled(builder, sum, value, factor));
+    add_scaled(builder, sum, constant, 1)
 }
 
 /// Gives the accesses of `group` a pointer of their own.
-pub(super) fn walk_by_pointer(function: &mut Function, outline: Outline, counter: Counter, group: &Group) -> Counter {
+pub(super) fn walk_by_pointer(function: &mut Function, outline: Outline, counter: Counter, group: &Group) -> Walker {
     let lowest = group.accesses.iter().map(|access| access.1).min().unwrap_or(0);
     let mut builder = function.before(function.terminator(outline.preheader));
-    let mut terms = group.stream.invariants.clone();
-    terms.push((counter.start, group.stream.scale));
-    terms.sort_by_key(|&(_, factor)| factor != 1);
-    let zero = constant_like(&mut builder, counter.value, 0);
-    let start = terms.into_iter().fold(zero, |sum, (value, factor)| add_scaled(&mut builder, sum, value, factor));
-    let constant = constant_like(&mut builder, start, lowest);
-    let start = add_scaled(&mut builder, start, constant, 1);
-    let pointer = add_counter(function, outline, start, counter.step.wrapping_mul(group.stream.scale));
+    let Stream { scale, ref invariants, ref stride, .. } = group.stream;
+    let (mut terms, step) = (invariants.clone(), counter.step.wrapping_mul(scale));
+    let step = match stride {
+        None => {
+            terms.push((counter.start, scale));
+            constant_like(&mut builder, counter.value, step)
+        }
+        Some(stride) => {
+            let inner = stride.invariants.iter().copied().chain([(counter.start, scale)]).collect();
+            let first = linear(&mut builder, counter.value, inner, stride.offset);
+            terms.push(match builder.constant(first) {
+                Some(first) => (stride.factor, first),
+                None => (builder.binary(op::G_MUL, first, stride.factor), 1),
+            });
+            terms.retain(|term| term.1 != 0);
+            scaled(&mut builder, stride.factor, step)
+        }
+    };
+    let start = linear(&mut builder, counter.value, terms, lowest);
+    let pointer = add_counter(function, outline, start, step);
     for &(access, offset) in &group.accesses {
         let index = address_input(function, access).expect("a group holds accesses");
         let (old, new) =
@@ -74,7 +104,7 @@ pub(super) fn replace_exit_test(
     outline: Outline,
     counter: Counter,
     compare: Inst,
-    guide: Option<(Counter, i64)>,
+    guide: Option<(Walker, i64)>,
 ) {
     let pred = function.inputs(compare)[0];
     let bound = function.input_regs(compare).find(|&reg| reg != counter.next).expect("the bound is invariant");
@@ -85,7 +115,8 @@ pub(super) fn replace_exit_test(
         Some((pointer, scale)) => (pointer.next, add_scaled(&mut builder, pointer.start, distance, scale)),
         None => {
             let zero = constant_like(&mut builder, distance, 0);
-            (add_counter(function, outline, distance, counter.step.wrapping_abs().wrapping_neg()).next, zero)
+            let step = constant_like(&mut builder, distance, counter.step.wrapping_abs().wrapping_neg());
+            (add_counter(function, outline, distance, step).next, zero)
         }
     };
     function.rewrite(compare, op::G_ICMP, &[pred, moving.into(), end.into()]);

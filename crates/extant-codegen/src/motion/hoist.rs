@@ -9,6 +9,8 @@ use extant_mir::{
 
 use super::has_free_results;
 
+/// What runs in a smaller share of a loop's iterations than this, such as one arm of an interpreter, stays there.
+const RARE: f32 = 1.0 / 32.0;
 /// Limits the work on absurdly deep nests.
 const MOST_LEVELS: usize = 8;
 
@@ -81,7 +83,11 @@ impl Hoist {
             if function.input_regs(inst).any(|reg| function.producer(reg).is_some_and(is_inside)) {
                 break;
             }
-            let outside = flow.dominators.parent(flow.loops.header(around))?;
+            let header = flow.loops.header(around);
+            if function[best].frequency < RARE * function[header].frequency {
+                break;
+            }
+            let outside = flow.dominators.parent(header)?;
             let spoils_flags = data.has(Properties::WRITES_FLAGS)
                 && function[function.terminator(outside)].has(Properties::READS_FLAGS);
             if function[outside].frequency < function[best].frequency * 0.9 && !spoils_flags {
