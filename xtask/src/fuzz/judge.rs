@@ -37,14 +37,18 @@ impl<'a> Judge<'a> {
     pub fn new(fuzz: &'a Fuzz, target: &'static Target, folder: &'a Path) -> Result<Judge<'a>> {
         fs::create_dir_all(folder)?;
         let judge = Judge { fuzz, target, folder };
-        for target in
-            [second_opinion(target), target, x86_64()].into_iter().filter(|_| fuzz.campaign == Campaign::Generated)
-        {
+        for target in judge.witnesses().filter(|_| fuzz.campaign == Campaign::Generated) {
             let sizes = [format!("-DINPUT_BYTES={INPUT_BYTES}"), format!("-DOUTPUT_BYTES={OUTPUT_BYTES}")];
             let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/driver.c");
             run(target.clang().args(sizes).args(["-O1", "-c", source, "-o"]).arg(judge.driver(target)))?;
         }
         Ok(judge)
+    }
+
+    /// The targets on which llc's code is tried. A generated function means the same on all of them.
+    fn witnesses(&self) -> impl Iterator<Item = &'static Target> {
+        let others: &[&str] = if self.fuzz.campaign == Campaign::Generated { &["x86_64", "aarch64"] } else { &[] };
+        targets().filter(|target| target.name == self.target.name || others.contains(&target.name))
     }
 
     fn driver(&self, target: &Target) -> PathBuf {
@@ -81,8 +85,7 @@ impl<'a> Judge<'a> {
         let Some((level, output)) = outputs.find(|(_, output)| output.as_ref().ok() != Some(&expected)) else {
             return Verdict::Passes;
         };
-        let second = if self.fuzz.campaign == Campaign::Generated { second_opinion(self.target) } else { host };
-        let others = [reference(second, 2), reference(host, 2)];
+        let others: Vec<_> = self.witnesses().map(|target| reference(target, 2)).collect();
         let why = match output {
             Ok(output) if others.iter().flatten().any(|other| *other == output) => return Verdict::Undecided,
             _ if !others.iter().flatten().any(|other| *other == expected) => return Verdict::Undecided,
@@ -125,11 +128,6 @@ impl<'a> Judge<'a> {
         }
         run(runner.arg(&program))
     }
-}
-
-/// Where llc's code for a generated function is tried besides x86-64.
-fn second_opinion(target: &'static Target) -> &'static Target {
-    std::iter::once(target).chain(targets()).find(|other| other.name != x86_64().name).expect("there are four")
 }
 
 fn compile(llc: &mut Command, level: u8, module: &Path, object: PathBuf) -> Result<PathBuf> {

@@ -112,6 +112,11 @@ fn operation(view: View<'_>, expression: ConstExpr<'_>) -> Result<Address, &'sta
         number(index).map(|value| sign_extend(value, view.bit_size(view.type_of(expression.operands[index])) as u32))
     };
     Ok(match expression.opcode {
+        Opcode::AddrSpaceCast
+            if view.bit_size(view.type_of(expression.operands[0])) == view.layout().pointer_bits().into() =>
+        {
+            operand(0)?
+        }
         Opcode::PtrToInt | Opcode::PtrToAddr | Opcode::IntToPtr | Opcode::BitCast | Opcode::Trunc | Opcode::ZExt => {
             operand(0)?
         }

@@ -8,6 +8,7 @@ use super::Lowering;
 use super::control::UNLIKELY;
 use super::intrinsics::{Application, same_opcode};
 use crate::calls::Regs;
+use crate::float_format::Format;
 
 /// A function's names for `float`, `double`, `long double`, and `fp128` where that is another type.
 type Names = [&'static str; 4];
@@ -61,36 +62,6 @@ fn intrinsic_for(stem: &[u8]) -> Option<(Intrinsic, usize)> {
         b"fmax" => (MaxNum, 2),
         _ => return None,
     })
-}
-
-/// Where the fields of a float are.
-pub(super) struct Format {
-    /// The bits of the smallest normal number.
-    least_normal: u128,
-    pub infinity: u128,
-    /// The bit that makes a NaN quiet.
-    quiet: u128,
-    sign: u128,
-}
-
-impl Format {
-    pub fn of(ty: Ty) -> Format {
-        // x87's format spells out the leading one.
-        let (exponent_shift, leading_one) = match ty.bits() {
-            16 => (10, 0),
-            32 => (23, 0),
-            64 => (52, 0),
-            80 => (64, 1 << 63),
-            _ => (112, 0),
-        };
-        let (sign, unit) = (1u128 << (ty.bits() - 1), 1u128 << exponent_shift);
-        Format {
-            least_normal: unit | leading_one,
-            infinity: (sign - unit) | leading_one,
-            quiet: (unit - leading_one) / 2,
-            sign,
-        }
-    }
 }
 
 impl Lowering<'_> {
@@ -167,8 +138,8 @@ impl Lowering<'_> {
                 args[0]
             }
             Canonicalize => {
-                let infinity = Format::of(ty).infinity;
-                let one = self.constant_bits(ty, infinity & infinity >> 1);
+                let format = Format::of(ty);
+                let one = self.constant_bits(ty, format.with_exponent(format.bias));
                 self.builder.binary(op::G_FMUL, args[0], one)
             }
             ConvertToFp16 if self.builder.ty(args[0]) != Ty::F16 => {
@@ -263,7 +234,8 @@ impl Lowering<'_> {
     /// `llvm.is.fpclass`. As unsigned integers the classes are ranges, and neighbours merge into one test.
     fn is_in_class(&mut self, value: Reg, classes: i64) -> Reg {
         let ty = self.builder.ty(value);
-        let Format { least_normal, infinity, quiet, sign } = Format::of(ty);
+        let format = Format::of(ty);
+        let (least_normal, infinity, sign) = (format.with_exponent(1), format.infinity(), format.sign());
         // By rising magnitude: where each class starts, and its bits in the mask when positive and when negative.
         let starts = [
             (0, [6, 5]),
@@ -271,7 +243,7 @@ impl Lowering<'_> {
             (least_normal, [8, 3]),
             (infinity, [9, 2]),
             (infinity + 1, [0, 0]),
-            (infinity | quiet, [1, 1]),
+            (infinity | format.quiet(), [1, 1]),
         ];
         let wanted = |bit: u32| classes >> bit & 1 != 0;
         let ignores_sign = starts.iter().all(|&(_, [positive, negative])| wanted(positive) == wanted(negative));

@@ -9,8 +9,8 @@ use smallvec::smallvec;
 
 use super::Lowering;
 use super::intrinsics::Application;
-use super::math::Format;
 use crate::calls::Regs;
+use crate::float_format::Format;
 
 /// Whether `opcode` can convert a `from` to a `to`.
 fn converts(opcode: Ir, from: Ty, to: Ty) -> bool {
@@ -70,7 +70,7 @@ impl Lowering<'_> {
     fn signal_if_unordered(&mut self, a: Reg, b: Reg) {
         let ty = self.builder.ty(a);
         let is_unordered = self.compare_floats(FloatPredicate::Uno, ir::Flags::NONE, a, b);
-        let [infinity, zero] = [Format::of(ty).infinity, 0].map(|bits| self.constant_bits(ty, bits));
+        let [infinity, zero] = [Format::of(ty).infinity(), 0].map(|bits| self.constant_bits(ty, bits));
         let chosen = self.builder.select(is_unordered, infinity, zero);
         let chosen = self.pin(chosen);
         let difference = self.builder.binary(op::G_FSUB, chosen, chosen);

@@ -163,9 +163,11 @@ impl Generator {
             _ => self.promising(a).0,
         };
         let frozen = self.define(source.ty, format_args!("freeze {source}"));
-        let copy = self.new_variable(frozen.ty);
-        self.line(format_args!("store volatile {frozen}, ptr {copy}"));
-        let kept = self.define(frozen.ty, format_args!("load volatile {}, ptr {copy}", frozen.ty));
+        let stored = self.cast("zext", &frozen, frozen.ty.addressable());
+        let copy = self.new_variable(stored.ty);
+        self.line(format_args!("store volatile {stored}, ptr {copy}"));
+        let loaded = self.define(stored.ty, format_args!("load volatile {}, ptr {copy}", stored.ty));
+        let kept = self.cast("trunc", &loaded, frozen.ty);
         let choices = self.rng.clone();
         let [direct, indirect] = [frozen, kept].map(|value| {
             self.rng = choices.clone();

@@ -36,12 +36,13 @@ impl Generator {
     }
 
     pub(super) fn use_memory(&mut self) {
-        match self.rng.u32(..12) {
+        match self.rng.u32(..15) {
             0..=2 => self.store_between_loads(),
             3..=6 => self.access_neighbours(),
             7 => self.move_bytes(),
             8 => self.update_atomically(),
-            _ => self.use_variable(),
+            9..=11 => self.use_variable(),
+            _ => self.keep_in_temporary(),
         }
     }
 
@@ -167,10 +168,26 @@ impl Generator {
         self.offer_and_extend(vec![old]);
     }
 
+    /// Keeps a value in a stack object that lives for only a few steps, and so may share its place with others.
+    fn keep_in_temporary(&mut self) {
+        let (ty, name) = (self.any_type().addressable(), self.fresh_name("%temporary"));
+        let value = self.operand(ty);
+        writeln!(self.body.opening, "  {name} = alloca {ty}").unwrap();
+        self.line(format_args!("call void @llvm.lifetime.start.p0(ptr {name})"));
+        self.line(format_args!("store volatile {value}, ptr {name}"));
+        match self.rng.u32(..4) {
+            0 => self.keep_in_temporary(),
+            steps => self.region(steps - 1),
+        }
+        let kept = self.define(ty, format_args!("load volatile {ty}, ptr {name}"));
+        self.line(format_args!("call void @llvm.lifetime.end.p0(ptr {name})"));
+        self.offer(kept);
+    }
+
     /// Reads a local variable, and may then change it.
     fn use_variable(&mut self) {
         if self.body.variables.len() < 2 {
-            let ty = self.any_type();
+            let ty = self.any_type().addressable();
             let name = self.new_variable(ty);
             self.body.variables.push(Value { ty, name });
         }

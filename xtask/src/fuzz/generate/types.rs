@@ -41,6 +41,11 @@ impl Type {
         }
     }
 
+    /// Itself, unless it is a vector of odd lanes. llc loads those wrongly.
+    pub fn addressable(self) -> Type {
+        if self.lanes == 0 { self } else { self.in_memory() }
+    }
+
     /// What it adds to the name of an intrinsic.
     pub fn suffix(self) -> String {
         let element = format!("{}{}", if self.is_float { 'f' } else { 'i' }, self.bits);

@@ -2,7 +2,8 @@
 
 use extant_mir::{Opcode, Pred, Reg, Ty, op};
 
-use super::float::{Format, power_of_two, two_to_the};
+use super::float::{power_of_two, two_to_the};
+use crate::float_format::Format;
 use crate::legalize::Emitter;
 
 pub(super) fn to_unsigned_through_signed(emit: &mut Emitter, ty: Ty, a: Reg) -> Reg {

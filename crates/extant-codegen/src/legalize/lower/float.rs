@@ -2,31 +2,8 @@
 
 use extant_mir::{Opcode, Pred, Reg, Ty, op};
 
+use crate::float_format::Format;
 use crate::legalize::Emitter;
-
-/// The fields of a float.
-#[derive(Clone, Copy)]
-pub(super) struct Format {
-    /// The bits of precision, the leading one included.
-    pub precision: u32,
-    /// Where the exponent starts.
-    pub exponent_at: u32,
-    /// The stored exponent of 1.0, and also the largest true one.
-    pub bias: i64,
-}
-
-impl Format {
-    pub fn of(ty: Ty) -> Format {
-        let (precision, exponent_at) = match ty.bits() {
-            16 => (11, 10),
-            32 => (24, 23),
-            64 => (53, 52),
-            80 => (64, 64),
-            _ => (113, 112),
-        };
-        Format { precision, exponent_at, bias: (1 << (ty.bits() - exponent_at - 2)) - 1 }
-    }
-}
 
 /// The float `2^exponent`, where the integer `exponent` is as wide as it, and at most one past the largest.
 pub(super) fn two_to_the(emit: &mut Emitter, ty: Ty, exponent: Reg) -> Reg {
