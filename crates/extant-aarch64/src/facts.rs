@@ -84,12 +84,7 @@ impl Terms<'_> {
     /// The register at `index`, and the [`Shift`] after it.
     fn shifted(&mut self, index: usize) -> Term {
         let (value, (shift, amount)) = (self.at(index), Shift::split(self.imm(index + 1)));
-        match shift {
-            Shift::Lsl => self.shift(Op::Shl, value, amount.into()),
-            Shift::Lsr => self.shift(Op::LShr, value, amount.into()),
-            Shift::Asr => self.shift(Op::AShr, value, amount.into()),
-            Shift::Ror => self.funnel(value, value, amount.into()),
-        }
+        shift.state(self.s, value, amount)
     }
 
     /// The register at `index`, and the [`Extend`] after it.
@@ -102,7 +97,7 @@ impl Terms<'_> {
     /// The last operand of arithmetic, logic or a conditional select.
     fn second(&mut self, opcode: Opcode) -> Term {
         let value = match opcode {
-            ADD_EXT | SUB_EXT | CMP_EXT | CMN_EXT => self.extended(1),
+            ADD_EXT | SUB_EXT | SUBS_EXT | CMP_EXT | CMN_EXT => self.extended(1),
             ADD | ADDS | SUB | SUBS | AND | ANDS | ORR | EOR | BIC | ORN | EON | CMP | CMN | TST => self.shifted(1),
             _ => self.at(1),
         };
@@ -156,7 +151,7 @@ impl Terms<'_> {
     fn result(&mut self, opcode: Opcode) -> Option<Term> {
         Some(match opcode {
             ADD | ADD_EXT | ADD_IMM | ADDS | ADDS_IMM => self.binary(Op::Add, opcode),
-            SUB | SUB_EXT | SUB_IMM | SUBS | SUBS_IMM => self.binary(Op::Sub, opcode),
+            SUB | SUB_EXT | SUB_IMM | SUBS | SUBS_EXT | SUBS_IMM => self.binary(Op::Sub, opcode),
             AND | AND_IMM | ANDS | ANDS_IMM | BIC => self.binary(Op::And, opcode),
             ORR | ORR_IMM | ORN => self.binary(Op::Or, opcode),
             EOR | EOR_IMM | EON => self.binary(Op::Xor, opcode),
@@ -174,6 +169,11 @@ impl Terms<'_> {
             MVN => {
                 let value = self.shifted(0);
                 self.s.apply_with(Op::Xor, value, -1)
+            }
+            REV16 if self.width == 32 => {
+                let value = self.at(0);
+                let reversed = self.s.apply(Op::Bswap, &[value]);
+                self.funnel(reversed, reversed, 16)
             }
             EXTR => {
                 let (high, low) = (self.at(0), self.at(1));

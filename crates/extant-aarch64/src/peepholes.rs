@@ -81,6 +81,7 @@ impl Peepholes for Aarch64 {
             ADD_IMM | ADDS_IMM => (ADDS_IMM, CMN_IMM),
             SUB | SUBS => (SUBS, CMP),
             SUB_IMM | SUBS_IMM => (SUBS_IMM, CMP_IMM),
+            SUB_EXT | SUBS_EXT => (SUBS_EXT, CMP_EXT),
             AND => (ANDS, TST),
             AND_IMM => (ANDS_IMM, TST_IMM),
             _ => return false,

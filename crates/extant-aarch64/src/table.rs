@@ -66,7 +66,9 @@ extant_mir::instructions! {
     SUBS [WRITES_FLAGS] = form("subs {0}, {1}, {2}", 0x6b00_0000, WX, &[R(0), R(5), Shifted]);
     /// [`SUB_IMM`], setting the flags.
     SUBS_IMM [WRITES_FLAGS] = form("subs {0}, {1}, {2}", 0x7100_0000, WX, &[R(0), Rsp(5), Arithmetic]);
-    /// `-(a, shift)`.
+    /// [`SUB_EXT`], setting the flags.
+    SUBS_EXT [WRITES_FLAGS] = form("subs {0}, {1}, {2}", 0x6b20_0000, WX, &[R(0), Rsp(5), Extended]);
+/// `-(a, shift)`.
     NEG [] = form("neg {0}, {1}", 0x4b00_03e0, WX, &[R(0), Shifted]);
     /// `a + b + carry`.
     ADC [READS_FLAGS] = form("adc {0}, {1}, {2}", 0x1a00_0000, WX, RRR);
@@ -188,6 +190,8 @@ extant_mir::instructions! {
     RBIT [] = form("rbit {0}, {1}", 0x5ac0_0000, WX, &[R(0), R(5)]);
     /// The bytes in reverse.
     REV [] = form("rev {0}, {1}", 0x5ac0_0800, REVERSE, &[R(0), R(5)]);
+    /// The bytes of each halfword swapped.
+    REV16 [] = form("rev16 {0}, {1}", 0x5ac0_0400, WX, &[R(0), R(5)]);
 
     // Multiplication and division.
 
@@ -288,7 +292,9 @@ extant_mir::instructions! {
     FSUB [] = form("fsub {0}, {1}, {2}", 0x1e20_3800, SD, &[F(0), F(5), F(16)]);
     /// `a * b`.
     FMUL [] = form("fmul {0}, {1}, {2}", 0x1e20_0800, SD, &[F(0), F(5), F(16)]);
-    /// `-(a * b)`.
+    /// `|a - b|`.
+    FABD [] = form("fabd {0}, {1}, {2}", 0x7ea0_d400, SD, &[F(0), F(5), F(16)]);
+/// `-(a * b)`.
     FNMUL [] = form("fnmul {0}, {1}, {2}", 0x1e20_8800, SD, &[F(0), F(5), F(16)]);
     /// `a / b`.
     FDIV [TRAPS] = form("fdiv {0}, {1}, {2}", 0x1e20_1800, SD, &[F(0), F(5), F(16)]);

@@ -99,15 +99,34 @@ impl Terms<'_> {
                 self.s.apply(Op::Add, &operands)
             }
             UBFX | SBFX => self.field(0, Shift::Lsr, self.inputs[2].imm() as u32, opcode == SBFX),
+            SELECT => {
+                let (otherwise, chosen) = (self.s.input(0, 32), self.s.input(1, 32));
+                self.s.either(otherwise, chosen)
+            }
+            REV16 | REVSH => {
+                let value = self.s.input(0, 32);
+                let reversed = self.s.apply(Op::Bswap, &[value]);
+                if opcode == REV16 { Shift::Ror } else { Shift::Asr }.state(self.s, reversed, 16)
+            }
             MOVW | CONSTANT => self.s.input(0, 32),
             _ => return self.operation(opcode, 0),
         })
+    }
+
+    /// States some value of as many bits as the first input says, extended.
+    fn saturated(&mut self, extension: Op) {
+        self.s.reads_input(1, 32);
+        let narrow = self.s.unknown(self.inputs[0].imm() as u32);
+        let value = self.s.resize(extension, narrow, 32);
+        self.s.defines(value, Above::Zeros);
     }
 
     fn other(&mut self, opcode: Opcode) {
         let computes = match opcode {
             MUL => Computes::Op(Op::Mul),
             CLZ => Computes::Op(Op::Ctlz),
+            USAT if self.inputs[0].imm() > 0 => return self.saturated(Op::ZExt),
+            SSAT => return self.saturated(Op::SExt),
             REV => Computes::Op(Op::Bswap),
             LDRB => Computes::ZLoad(8),
             LDRH => Computes::ZLoad(16),

@@ -29,7 +29,7 @@ impl Legality for Arm {
             | G_FNEARBYINT => Action::Call,
             G_CTTZ | G_BITREVERSE => legal_with(Features::V7, Action::Lower),
             G_SREM | G_UREM | G_ROTL | G_FSHL | G_FSHR | G_CTPOP | G_SMULO | G_UMULO => Action::Lower,
-            G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT | G_FCOPYSIGN | G_FMINIMUM | G_FMAXIMUM => Action::Lower,
+            G_UADDSAT | G_USUBSAT | G_FCOPYSIGN | G_FMINIMUM | G_FMAXIMUM => Action::Lower,
             _ => Action::Legal,
         }
     }

@@ -1,25 +1,31 @@
-//! Puts the words that loads refer to among the code, within the 4 KiB that a load reaches.
+//! Puts the words that loads refer to among the code, within the reach of each load.
 //!
 //! Needs every other instruction to be a real one. A pool goes where control cannot fall into it, once its first user
 //! is far behind; if no such place comes in time, a branch goes around it.
 
 use extant_codegen::asm::bytes_of;
 use extant_codegen::emit::is_marker;
-use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position, op};
+use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position, Shape, op};
 
 use crate::expand::predicate::leaves;
+use crate::fields::Reach;
 use crate::registers::PC;
 use crate::relocations::PC_AHEAD;
 use crate::table::*;
 
-/// How far behind the first waiting load may be before a pool is placed where that is free, and anywhere.
-const SOON: i64 = 2560;
-const LATEST: i64 = 3800;
+/// What is kept of a load's reach for the instructions that a pool must not come between.
+const MARGIN: i64 = 160;
+/// How long before it is due a pool is placed where that is free.
+const EARLY: i64 = 1240;
 
 #[derive(Default)]
 struct Pool {
     /// Each waiting load, and its offset in the function.
     loads: Vec<(Inst, i64)>,
+    /// How many bytes their words may take.
+    size: i64,
+    /// The offset at which the pool must start, if any load waits.
+    due: Option<i64>,
     /// The offset of the next instruction.
     offset: i64,
 }
@@ -40,7 +46,7 @@ pub fn place(function: &mut Function) {
                 continue;
             }
             let bytes = if opcode == op::ASSEMBLED { bytes_of(function, inst).len() as i64 } else { 4 };
-            if !pool.loads.is_empty() && pool.distance() + bytes > LATEST && !follows_load && !is_exclusive {
+            if pool.is_due_within(bytes) && !follows_load && !is_exclusive {
                 let jump = function.before(inst).emit(B, (), 0);
                 let start = pool.offset;
                 pool.offset += 4;
@@ -50,11 +56,15 @@ pub fn place(function: &mut Function) {
             follows_load = opcode == LITERAL;
             is_exclusive =
                 matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD) || (is_exclusive && !is_retry(function, inst));
-            pool.loads.extend(follows_load.then_some((inst, pool.offset)));
+            match opcode {
+                LITERAL => pool.wait(inst, 4, Reach::Word),
+                FLOAT_LITERAL => pool.wait(inst, i64::from(function[inst].shape.bits() / 8), Reach::Float),
+                _ => {}
+            }
             pool.offset += bytes;
             falls_through = !leaves(function, inst);
         }
-        if (pool.distance() > SOON && !falls_through) || position + 1 == function.layout.len() {
+        if (pool.is_due_within(EARLY) && !falls_through) || position + 1 == function.layout.len() {
             pool.flush(function, Position::End(block));
         }
     }
@@ -70,14 +80,37 @@ fn is_retry(function: &Function, inst: Inst) -> bool {
 }
 
 impl Pool {
-    /// A bound on how far any waiting load would be from its word, if the pool came now.
-    fn distance(&self) -> i64 {
-        self.loads.first().map_or(0, |&(_, first)| self.offset - first)
+    fn wait(&mut self, load: Inst, bytes: i64, reach: Reach) {
+        let due = self.offset + reach.mask() as i64 - MARGIN - self.size;
+        self.due = Some(self.due.map_or(due, |earlier| earlier.min(due)));
+        self.size += bytes;
+        self.loads.push((load, self.offset));
+    }
+
+    fn is_due_within(&self, bytes: i64) -> bool {
+        self.due.is_some_and(|due| self.offset + bytes > due)
     }
 
     fn flush(&mut self, function: &mut Function, position: Position) {
         let mut words: Vec<(Opcode, Operand, i64)> = Vec::new();
+        let mut floats: Vec<(Shape, i64, i64)> = Vec::new();
+        (self.size, self.due) = (0, None);
         for (load, at) in self.loads.drain(..) {
+            if function[load].opcode() == FLOAT_LITERAL {
+                let (shape, bits) = (function[load].shape, function.inputs(load)[0].imm());
+                let known = floats.iter().find(|float| (float.0, float.1) == (shape, bits));
+                let place = known.map_or(self.offset, |float| float.2);
+                if known.is_none() {
+                    floats.push((shape, bits, place));
+                    for shift in (0..shape.bits()).step_by(32) {
+                        function.at(position, Origin::NONE).emit(WORD, (), bits >> shift);
+                        self.offset += 4;
+                    }
+                }
+                function.rewrite(load, VLDR, &[PC.into(), Operand::Imm(place - at - PC_AHEAD), 0.into()]);
+                function[load].shape = shape;
+                continue;
+            }
             let (value, opcode) = (function.inputs(load)[0], Opcode::new(1, function.inputs(load)[1].imm() as usize));
             // A distance is used by the instruction after its load, and so serves no other.
             let value = match value {

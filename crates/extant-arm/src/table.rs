@@ -105,6 +105,8 @@ extant_mir::instructions! {
     MOV_IF [READS_FLAGS TIED] = form("mov{3} {0}, {2}", 0x01a0_0000, UNARY_IF);
     /// [`MVN`].
     MVN_IF [READS_FLAGS TIED] = form("mvn{3} {0}, {2}", 0x01e0_0000, UNARY_IF);
+    /// [`MOV_IF`] of a plain register, so that either input can be the one that is overwritten.
+    SELECT [READS_FLAGS TIED COMMUTES] = form("mov{3} {0}, {2}", 0x01a0_0000, &[R(12), Same(0), R(0), Test]);
     /// [`CMP`]; the flags stay otherwise.
     CMP_IF [READS_FLAGS WRITES_FLAGS] = form("cmp{2} {0}, {1}", 0x0150_0000, &[R(16), Flexible, Test]);
     /// [`CMN`], likewise.
@@ -152,6 +154,14 @@ extant_mir::instructions! {
     RBIT [] = form("rbit {0}, {1}", 0xe6ff_0f30, &[R(12), R(0)]);
     /// The bytes in reverse.
     REV [] = form("rev {0}, {1}", 0xe6bf_0f30, &[R(12), R(0)]);
+    /// The bytes of each halfword swapped.
+    REV16 [] = form("rev16 {0}, {1}", 0xe6bf_0fb0, &[R(12), R(0)]);
+    /// The bytes of the low halfword swapped, and sign-extended.
+    REVSH [] = form("revsh {0}, {1}", 0xe6ff_0fb0, &[R(12), R(0)]);
+    /// `a + b`, saturated.
+    QADD [] = form("qadd {0}, {1}, {2}", 0xe100_0050, &[R(12), R(0), R(16)]);
+    /// `a - b`, saturated.
+    QSUB [] = form("qsub {0}, {1}, {2}", 0xe120_0050, &[R(12), R(0), R(16)]);
 
     // Multiplication and division.
 
@@ -167,6 +177,8 @@ extant_mir::instructions! {
     SMLA_HALVES [] = form("smla{3}{4} {0}, {1}, {2}, {5}", 0xe100_0080, &[R(16), R(0), R(8), Half(5), Half(6), R(12)]);
     /// The high half of the signed product.
     SMMUL [] = form("smmul {0}, {1}, {2}", 0xe750_f010, PRODUCT);
+    /// [`SMMUL`], plus `c`.
+    SMMLA [] = form("smmla {0}, {1}, {2}, {3}", 0xe750_0010, &[R(16), R(0), R(8), R(12)]);
     /// `low, high = a, b`: the unsigned product.
     UMULL [] = form("umull {0}, {1}, {2}, {3}", 0xe080_0090, &[R(12), R(16), R(0), R(8)]);
     /// `low, high = low, high, a, b`: adds the unsigned product. Both results are tied.
@@ -274,6 +286,8 @@ extant_mir::instructions! {
     FSUB [] = float("vsub{s} {0}, {1}, {2}", 0xee30_0a40, &[F(VD), F(VN), F(VM)]);
     /// `a * b`.
     FMUL [] = float("vmul{s} {0}, {1}, {2}", 0xee20_0a00, &[F(VD), F(VN), F(VM)]);
+    /// `-(a * b)`.
+    FNMUL [] = float("vnmul{s} {0}, {1}, {2}", 0xee20_0a40, &[F(VD), F(VN), F(VM)]);
     /// `a / b`.
     FDIV [TRAPS] = float("vdiv{s} {0}, {1}, {2}", 0xee80_0a00, &[F(VD), F(VN), F(VM)]);
     /// `a + b * c`, rounded twice.
@@ -291,7 +305,7 @@ extant_mir::instructions! {
     /// The square root.
     FSQRT [TRAPS] = float("vsqrt{s} {0}, {1}", 0xeeb1_0ac0, &[F(VD), F(VM)]);
     /// [`MOV_IF`] for floats.
-    VMOV_IF [READS_FLAGS TIED] = float("vmov{3}{s} {0}, {2}", 0x0eb0_0a40, &[F(VD), Same(0), F(VM), Test]);
+    VMOV_IF [READS_FLAGS TIED COMMUTES] = float("vmov{3}{s} {0}, {2}", 0x0eb0_0a40, &[F(VD), Same(0), F(VM), Test]);
     /// A simple float constant.
     VMOV_IMM [CHEAP] = float("vmov{s} {0}, {1}", 0xeeb0_0a00, &[F(VD), Field::Float]);
     /// The bits of a general register.
@@ -363,7 +377,11 @@ extant_mir::instructions! {
     CONSTANT [CHEAP] = EXPANDED;
     /// `= number or Symbol, #row`: loads the literal that the opcode at that row makes.
     LITERAL [CHEAP] = EXPANDED;
-    /// The same for a distance, giving the address that it leads to.
+    /// `= #bits`: loads an S or a D register, by the shape, from literals.
+    FLOAT_LITERAL [CHEAP] = EXPANDED;
+    /// `= #low, #high`: the same for both halves of a Q register.
+    QUAD_LITERAL [CHEAP] = EXPANDED;
+    /// [`LITERAL`] for a distance, giving the address that it leads to.
     PC_RELATIVE [CHEAP] = EXPANDED;
     /// The same, giving the word at that address.
     PC_INDIRECT [CHEAP] = EXPANDED;

@@ -15,7 +15,7 @@ use crate::{Search, Term, Terms, search};
 
 /// The widths at which rules are proved, in every combination that is well typed.
 pub const WIDTHS: &[u32] = &[1, 8, 32, 64];
-/// The widths for rules that multiply, divide, compose shifts or shift a sum. The solver is too slow at more.
+/// The widths for rules that multiply, divide, count bits, compose shifts or shift a sum. The solver is too slow at more.
 pub const SMALL_WIDTHS: &[u32] = &[1, 3, 5, 8];
 
 /// The outcome of an attempt to prove a rule.
@@ -40,6 +40,7 @@ pub fn prove_rule(rule: &Rule, limit: Duration) -> io::Result<Proof> {
     };
     let shifts = count(&[Op::Shl, Op::LShr, Op::AShr]);
     let is_hard = count(&[Op::Mul, Op::SDiv, Op::UDiv, Op::SRem, Op::URem]) > 0
+        || operations().any(|each| each.operator.signature == Signature::Unary(Op::Ctpop))
         || shifts > 2
         || (shifts > 1 && count(&[Op::Add]) > 0);
     let widths = if is_hard { SMALL_WIDTHS } else { WIDTHS };
@@ -197,6 +198,7 @@ impl<'t, 'r> Instance<'t, 'r> {
                 self.forbid(node, is_undefined(op, &operands));
                 apply(op, &operands)
             }
+            Signature::Unary(op) => apply(op, &operands),
             Signature::Extend(op) if first.bits.width() < width => apply(op, &operands),
             Signature::Extend(_) => Lane { bits: first.bits.resize(width), ..first },
             Signature::Truncate => {

@@ -7,6 +7,8 @@ use extant_bits::{Op, Predicate};
 pub enum Signature {
     /// Two operands of the result's type.
     Binary(Op),
+    /// One operand of the result's type.
+    Unary(Op),
     /// One operand. In a pattern it is narrower than the result; in a replacement it is kept or truncated if not.
     Extend(Op),
     /// One operand, wider than the result.
@@ -32,7 +34,7 @@ pub struct Operator {
 
 impl Operator {
     pub(crate) fn named(name: &str) -> Option<Operator> {
-        use Signature::{Binary, Compare, Extend, Freeze, Select, SignExtendInPlace, Truncate};
+        use Signature::{Binary, Compare, Extend, Freeze, Select, SignExtendInPlace, Truncate, Unary};
         const OPERATORS: &[(&str, Signature)] = &[
             ("add", Binary(Op::Add)),
             ("sub", Binary(Op::Sub)),
@@ -47,6 +49,9 @@ impl Operator {
             ("shl", Binary(Op::Shl)),
             ("lshr", Binary(Op::LShr)),
             ("ashr", Binary(Op::AShr)),
+            ("smin", Binary(Op::SMin)),
+            ("smax", Binary(Op::SMax)),
+            ("ctpop", Unary(Op::Ctpop)),
             ("zext", Extend(Op::ZExt)),
             ("sext", Extend(Op::SExt)),
             ("anyext", Extend(Op::AnyExt)),
@@ -65,7 +70,7 @@ impl Operator {
 
     pub(crate) fn argument_count(self) -> usize {
         match self.signature {
-            Signature::Extend(_) | Signature::Truncate | Signature::Freeze => 1,
+            Signature::Unary(_) | Signature::Extend(_) | Signature::Truncate | Signature::Freeze => 1,
             Signature::Binary(_) | Signature::SignExtendInPlace => 2,
             Signature::Compare | Signature::Select => 3,
         }

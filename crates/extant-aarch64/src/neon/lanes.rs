@@ -7,9 +7,10 @@ use extant_mir::{Builder, Inst, Leaf, Reg, Shape, Ty};
 use smallvec::SmallVec;
 
 use super::table::*;
-use super::{constants, copy, define, put, shape_of};
+use super::{constants, copy, define, put, reduce, shape_of};
 use crate::registers::{FPR64, FPR128, ZR, group_class};
-use crate::table::FMOV_TO_FLOAT;
+use crate::select::memory;
+use crate::table::{FMOV_TO_FLOAT, FSTR};
 
 /// The vector register and the lane that hold `scalar`, which is to go into a lane of `ty`.
 fn in_vector_register(s: &Selector, ty: Ty, scalar: Reg) -> Option<(Reg, i64)> {
@@ -173,6 +174,37 @@ pub fn extract_signed(s: &mut Selector, inst: Inst) -> Option<()> {
     let (vector, index) = s.pair(s.foldable(lane, G_EXTRACT_LANE)?);
     let index = s.constant(index).filter(|_| s.ty(vector).bits() == bits && bits < s.ty(result).bits())?;
     put(s, result, if s.ty(result) == Ty::I64 { VSMOV_X } else { VSMOV_W }, Shape::new(1, bits), (vector, index));
+    Some(())
+}
+
+/// Selects the store `inst`, if its value comes out of a vector register for it alone.
+pub fn store_lane(s: &mut Selector, inst: Inst) -> Option<()> {
+    let ((value, pointer), access) = (s.pair(inst), s[inst].access);
+    let producer = s.sole(value).filter(|_| access.is_simple())?;
+    let is_wide_enough = |s: &Selector| s.ty(s.input(producer, 0)).bits() >= access.bytes * 8;
+    let (vector, lane) = match s[producer].opcode() {
+        G_EXTRACT_LANE if is_wide_enough(s) => (s.input(producer, 0), s.constant(s.input(producer, 1))?),
+        G_REDUCE if is_wide_enough(s) && s.ty(value).is_scalar_int() => {
+            let reduced = s.add_reg(Ty::F64);
+            reduce::into_first_lane(s, producer, reduced)?;
+            (reduced, 0)
+        }
+        _ => return None,
+    };
+    let (holder, size) = (s.holder(vector), Shape::new(1, access.bytes * 8));
+    let store = if lane == 0 {
+        let [base, offset, extend] = memory::address(s, pointer, access.bytes);
+        s.emit_shaped(FSTR, size, (), (holder, base, offset, extend))
+    } else if s.leaf(pointer).is_none()
+        && s.address_terms(pointer).is_none()
+        && s.with_constant(pointer, G_ADD).is_none()
+    {
+        let index = lane * i64::from(s.ty(vector).bits() / size.bits());
+        s.emit_shaped(VST1_LANE, size, (), (holder, index, pointer))
+    } else {
+        return None;
+    };
+    s[store].access = access;
     Some(())
 }
 

@@ -18,7 +18,7 @@ use extant_mir::{Function, Inst, Opcode, Operand, Operands, Properties, Reg, Sha
 use smallvec::SmallVec;
 
 pub use self::constants::materialize;
-pub use self::lanes::extract_signed;
+pub use self::lanes::{extract_signed, store_lane};
 use self::table::*;
 use crate::Aarch64;
 use crate::registers::{FPR64_LOW, FPR128_LOW};
@@ -120,6 +120,7 @@ pub fn select(s: &mut Selector, inst: Inst) -> Option<()> {
         G_CONCAT => shuffle::concat(s, inst),
         G_BSWAP | G_BITREVERSE => shuffle::reverse(s, inst),
         G_REDUCE => reduce::select(s, inst)?,
+        G_ADD | G_FADD | G_SMAX | G_SMIN | G_UMAX | G_UMIN if reduce::in_pairs(s, inst).is_some() => {}
         opcode => match on_floats(opcode) {
             Some(opcode) => define(s, s.result(inst), opcode, &s.copied_inputs(inst)[..]),
             None => Neon::new(s, &A64).select(inst)?,

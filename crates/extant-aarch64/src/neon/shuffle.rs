@@ -17,11 +17,13 @@ fn reversal(bits: u32) -> Opcode {
 
 pub fn select(s: &mut Selector, inst: Inst) {
     let (result, permutation) = (s.result(inst), Permutation::of(s, inst));
-    let exists = |&(pattern, shape, _): &(Pattern, Shape, _)| match pattern {
+    let is_one_instruction = |&(pattern, shape, _): &(Pattern, Shape, _)| match pattern {
         Pattern::Reverse(count) => count * shape.bits() <= 64,
         _ => true,
     };
-    let Some((pattern, shape, [a, b])) = permutation.patterns().find(exists) else {
+    let Some((pattern, shape, [a, b])) =
+        permutation.patterns().find(is_one_instruction).or_else(|| permutation.patterns().next())
+    else {
         return irregular(s, result, &permutation);
     };
     match pattern {
@@ -31,6 +33,12 @@ pub fn select(s: &mut Selector, inst: Inst) {
         Pattern::Unzip(odd) => put(s, result, [VUZP1, VUZP2][odd as usize], shape, (a, b)),
         Pattern::Transpose(odd) => put(s, result, [VTRN1, VTRN2][odd as usize], shape, (a, b)),
         Pattern::Slide(start) => put(s, result, VEXT, shape, (a, b, i64::from(start * shape.bits() / 8))),
+        Pattern::Reverse(count) if count * shape.bits() > 64 => {
+            let (ty, bytes) = (s.ty(result), Shape::new(16, 8));
+            let halves = s.add_reg(ty);
+            put(s, halves, VREV64, shape, a);
+            put(s, result, VEXT, bytes, (halves, halves, 8));
+        }
         Pattern::Reverse(count) => put(s, result, reversal(count * shape.bits()), shape, a),
         Pattern::Insert { to, from } => insert(s, result, shape, a, (to, b, from)),
     }

@@ -28,6 +28,15 @@ pub fn add(s: &mut Selector, inst: Inst) {
         let high = s.value_shaped(opcode, Shape::of(ty), ty, (a, size & !0xfff));
         return define(s, inst, opcode, (high, size & 0xfff));
     }
+    for (addend, other) in s.both_ways(inst).into_iter().filter(|_| s.constant(b).is_none()) {
+        // Bits of a wide value can be added as a wide value: what that leaves above a word does not matter.
+        let wide = s.foldable(other, op::G_TRUNC).map(|trunc| s.input(trunc, 0));
+        if let Some((value, shift @ 1..)) = wide.map(|wide| s.shifted(wide, false)) {
+            let result = s.result(inst);
+            s.emit_shaped(ADD, Shape::S64, result, (addend, value, shift));
+            return;
+        }
+    }
     let (straight, swapped) = (ADDITION.best_for(s, b), ADDITION.best_for(s, a));
     let (first, form) = if swapped.gain > straight.gain { (b, swapped) } else { (a, straight) };
     match (s.leaf(first), form.inputs(first)[1]) {
@@ -127,16 +136,16 @@ pub fn pair(s: &mut Selector, inst: Inst) {
 }
 
 /// Sets the flags as the checked operation `inst` does, and gives the test for its overflow.
-pub fn overflow(s: &mut Selector, inst: Inst, result: Option<Operand>) -> Cond {
+pub fn overflow(s: &mut Selector, inst: Inst, result: Option<Reg>) -> Cond {
     let (is_sum, cond) = (matches!(s[inst].opcode(), op::G_SADDO | op::G_UADDO), Cond::overflow_of(s[inst].opcode()));
     let (a, b) = s.pair(inst);
-    with_flags(s, is_sum, result.unwrap_or(ZR.into()), a, b);
+    with_flags(s, is_sum, result.map_or(ZR.into(), Operand::from), a, b);
     cond
 }
 
 pub fn checked(s: &mut Selector, inst: Inst) {
     let [value, overflowed] = [0, 1].map(|index| s.results(inst)[index]);
-    let cond = overflow(s, inst, Some(value));
+    let cond = overflow(s, inst, Some(value.reg()));
     if s.use_count(overflowed.reg()) > 0 {
         s.emit_shaped(CSET, Shape::S32, overflowed, Operand::from(cond));
     }

@@ -39,6 +39,9 @@ pub fn extend(s: &mut Selector, inst: Inst) {
 }
 
 pub fn shift(s: &mut Selector, inst: Inst) {
+    if let Some(value) = s.swapped_halfword(s.result(inst), op::G_ROTR) {
+        return define(s, inst, REV16, value);
+    }
     if let Some(field) = s.bit_field(inst, is_one_move) {
         return define_field(s, inst, field);
     }
@@ -125,7 +128,11 @@ fn second_operand(
 fn insert(s: &mut Selector, inst: Inst, kept: Reg, inserted: Reg) -> bool {
     let Some((base, field)) = s.insertion(kept, inserted, is_one_move) else { return false };
     let (opcode, lowest) = if field.to == 0 { (BFXIL, field.from) } else { (BFI, field.to) };
-    define(s, inst, opcode, (base, field.source, i64::from(lowest), i64::from(field.width)));
+    let (mut source, ty) = (field.source, s.ty(kept));
+    if !is_one_move(field) {
+        source = s.value_shaped(LSR_IMM, Shape::of(ty), ty, (source, i64::from(field.from)));
+    }
+    define(s, inst, opcode, (base, source, i64::from(lowest), i64::from(field.width)));
     true
 }
 
@@ -149,6 +156,7 @@ pub fn count(s: &mut Selector, inst: Inst) {
     }
     let bytes = s.value_shaped(FMOV_TO_FLOAT, Shape::of(ty), Ty::F64, value);
     let counts = s.value(BIT_COUNTS, Ty::F64, bytes);
-    let sum = s.value(SUM_BYTES, Ty::F64, counts);
+    let is_byte = s.field_in(value, |field| !field.is_signed && field.end() <= 8).is_some();
+    let sum = if is_byte { counts } else { s.value(SUM_BYTES, Ty::F64, counts) };
     s.emit_shaped(FMOV_FROM_FLOAT, Shape::S32, result, sum);
 }

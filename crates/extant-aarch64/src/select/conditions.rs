@@ -2,6 +2,7 @@
 //!
 //! Each consumer of a condition sets the flags again for itself, so that they never have to be kept.
 
+use extant_codegen::select::VectorMatch;
 use extant_codegen::select::{BitField, Selector};
 use extant_mir::{Inst, Opcode, Operand, Pred, Reg, Shape, Ty, op};
 
@@ -39,7 +40,10 @@ fn test_producer(s: &mut Selector, inst: Inst) -> Cond {
         op::G_ICMP_PAIR => compare_pairs(s, inst),
         op::G_XOR => test(s, s.input(inst, 0)).inverse(),
         op::G_AND | op::G_OR => chain(s, inst),
-        _ => arithmetic::overflow(s, inst, None),
+        _ => {
+            let value = s.take_checked_value(inst);
+            arithmetic::overflow(s, inst, value)
+        }
     }
 }
 
@@ -155,7 +159,8 @@ fn chain(s: &mut Selector, inst: Inst) -> Cond {
 /// The condition whose value `reg` is, if its user could test the flags instead.
 pub fn counted(s: &Selector, reg: Reg) -> Option<Reg> {
     let condition = s.foldable(reg, op::G_ZEXT).map_or(reg, |extension| s.input(extension, 0));
-    (link(s, condition).is_some() || (s.sole(condition).is_some() && is_chain(s, condition))).then_some(condition)
+    let is_test = link(s, condition).is_some() || s.is_sole_overflow(condition);
+    (is_test || (s.sole(condition).is_some() && is_chain(s, condition))).then_some(condition)
 }
 
 pub fn value(s: &mut Selector, inst: Inst) {
@@ -181,6 +186,10 @@ pub fn extremum(s: &mut Selector, inst: Inst) {
 
 pub fn select(s: &mut Selector, inst: Inst) {
     let [condition, a, b] = [0, 1, 2].map(|index| s.input(inst, index));
+    if let Some((value, signed, if_negative)) = s.masked_by_sign(inst) {
+        let sign = Shift::Asr.by(s.ty(signed).bits() - 1);
+        return define(s, inst, if if_negative { AND } else { BIC }, (value, signed, sign));
+    }
     let (result, ty) = (s.result(inst), s.ty(a));
     let cond = test(s, condition);
     match ty.total_bits() {
@@ -216,6 +225,9 @@ fn derived(s: &Selector, first: Reg, second: Reg) -> Option<(Opcode, Operand)> {
         return from(0, ZR.into()).or_else(|| from(s.constant(first).filter(|_| value != 0)?, first.into()));
     }
     s.sole(second)?;
+    if s.both(second, op::G_SUB).is_some_and(|[a, b]| s.both(first, op::G_SUB) == Some([b, a])) {
+        return Some((CSNEG, first.into()));
+    }
     let incremented = s.with_constant(second, op::G_ADD).filter(|&(_, step)| step == 1).map(|(base, _)| (CSINC, base));
     let found =
         incremented.or_else(|| Some((CSINV, s.complemented(second)?))).or_else(|| Some((CSNEG, s.negated(second)?)));

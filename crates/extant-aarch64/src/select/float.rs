@@ -14,6 +14,13 @@ pub fn select(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
         define(s, inst, opcode, &inputs[..]);
         return Ok(());
     }
+    let fused = [(G_FNEG, G_FMUL, FNMUL), (G_FABS, G_FSUB, FABD)].into_iter().find(|row| row.0 == s[inst].opcode());
+    if let Some((inner, opcode)) =
+        fused.and_then(|(_, inner, opcode)| Some((s.foldable(s.input(inst, 0), inner)?, opcode)))
+    {
+        define(s, inst, opcode, s.pair(inner));
+        return Ok(());
+    }
     let opcode = match s[inst].opcode() {
         G_FADD => FADD,
         G_FSUB => FSUB,

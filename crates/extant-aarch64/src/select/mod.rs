@@ -22,7 +22,7 @@ impl Selection for Aarch64 {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
         match s[inst].opcode() {
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => memory::load(s, inst),
-            G_STORE => memory::store(s, inst),
+            G_STORE => neon::store_lane(s, inst).unwrap_or_else(|| memory::store(s, inst)),
             G_SELECT if !s.ty(s.input(inst, 0)).is_vector() => conditions::select(s, inst),
             G_BITCAST => float::bitcast(s, inst),
             _ if s.touches_vectors(inst) => neon::select(s, inst).ok_or_else(|| s.unselectable(inst))?,

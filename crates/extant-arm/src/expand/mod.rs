@@ -49,6 +49,18 @@ impl Arm {
                     b.emit(LDR, result, (PC, result, 0))
                 };
             }
+            QUAD_LITERAL => {
+                for (&half, bits) in b
+                    .function
+                    .machine
+                    .register(operand(b, 0).phys())
+                    .parts
+                    .iter()
+                    .zip([1, 2].map(|index| operand(b, index)))
+                {
+                    b.emit_shaped(FLOAT_LITERAL, Shape::S64, half, bits);
+                }
+            }
             FCMP => compare_floats(b, inst),
             ATOMIC_LOOP | CAS_LOOP | CAS_PAIR_LOOP => self.atomic_loop(b, inst),
             VMOV_Q_IF => {

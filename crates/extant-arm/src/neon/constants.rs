@@ -1,14 +1,15 @@
-//! Vector constants: an immediate, a splat of a general register, or a load from the pool.
+//! Vector constants: an immediate, a splat of a general register, or literals.
 
 use extant_codegen::Settings;
 use extant_codegen::forms::float_to_byte;
 use extant_codegen::neon::{arrangement, mask_of_bytes, repeated, spell};
 use extant_codegen::select::Selection;
-use extant_mir::{Builder, Leaf, Reg, Ty};
+use extant_mir::{Builder, Leaf, Reg, Shape, Ty};
 
 use super::dialect::opcode_of;
 use super::table::*;
 use crate::Arm;
+use crate::table::{FLOAT_LITERAL, QUAD_LITERAL};
 
 impl Arm {
     /// Gives the D or Q register `result` these bits, if one instruction does.
@@ -31,13 +32,15 @@ impl Arm {
             return;
         }
         let (ty, general) = (builder.ty(result), builder.add_reg(Ty::I32));
-        if let Some((width, lane)) = [16, 32].into_iter().find_map(|width| Some((width, repeated(ty, bits, width)?))) {
+        if ty.total_bits() == 64 {
+            builder.emit_shaped(FLOAT_LITERAL, Shape::S64, result, bits as i64);
+        } else if let Some((width, lane)) =
+            [16, 32].into_iter().find_map(|width| Some((width, repeated(ty, bits, width)?)))
+        {
             self.materialize(builder, general, Leaf::Constant(Ty::I32.signed(lane as i64)), settings);
             builder.emit_shaped(VDUP, arrangement(ty.total_bits(), width), result, general);
         } else {
-            let constant = builder.pool_constant(&bits.to_le_bytes()[..ty.bytes() as usize]);
-            self.materialize(builder, general, Leaf::Symbol(constant, 0), settings);
-            builder.emit(if ty.total_bits() == 128 { VLD_POOL_Q } else { VLD_POOL_D }, result, (general, 0));
+            builder.emit(QUAD_LITERAL, result, (bits as i64, (bits >> 64) as i64));
         }
     }
 }

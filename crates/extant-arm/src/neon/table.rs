@@ -298,9 +298,7 @@ extant_mir::instructions! {
     VST4_LANE [STORES TRAPS] = form("vst4.{s} {0}, {1}", 0xf480_0300, MEMORY_LANES, &[LaneList(4), Base]);
     VLD1R [LOADS TRAPS] = form("vld1.{s} {0}, {1}", 0xf4a0_0c00, MEMORY_SPLATS, &[SplatList(1), Base]);
 
-    // The pool can always be read, and never changes.
-    VLD_POOL_D [] = form("vld1.8 {0}, {1}", 0xf420_0700, SHAPELESS, &[List(1), Base]);
-    VLD_POOL_Q [] = form("vld1.8 {0}, {1}", 0xf420_0a00, SHAPELESS, &[List(2), Base]);
+
 
     /// `= if false, if true, Cond`, on Q registers: a conditional move of each half.
     VMOV_Q_IF [READS_FLAGS TIED] = form("", 0, SHAPELESS, &[]);

@@ -29,6 +29,9 @@ pub fn add(s: &mut Selector, inst: Inst) {
                 None => define(s, inst, MLA, (s.input(product, 0), s.input(product, 1), addend)),
             };
         }
+        if let Some(product) = s.foldable(other, op::G_SMULH).filter(|&high| s.sibling(high, op::G_MUL).is_none()) {
+            return define(s, inst, SMMLA, (s.input(product, 0), s.input(product, 1), addend));
+        }
         let field = s.field_in(other, |field| extension_of(field).is_some()).filter(|_| s.is_worth_folding(other));
         if let Some((field, [_, adding])) = field.and_then(|field| Some((field, extension_of(field)?))) {
             return define(s, inst, adding, (addend, field.source, i64::from(field.from)));

@@ -48,6 +48,11 @@ impl Arm {
     }
 
     pub(super) fn shift(&self, s: &mut Selector, inst: Inst) {
+        for (shift, opcode) in [(op::G_ROTR, REV16), (op::G_ASHR, REVSH)] {
+            if let Some(value) = s.swapped_halfword(s.result(inst), shift) {
+                return define(s, inst, opcode, value);
+            }
+        }
         if self.one_field(s, inst) {
             return;
         }
@@ -102,6 +107,11 @@ impl Arm {
 /// Selects `(base & !mask) | field`, where the field fills the mask, if `kept` and `inserted` are those.
 fn insert(s: &mut Selector, inst: Inst, kept: Reg, inserted: Reg) -> bool {
     let Some((base, field)) = s.insertion(kept, inserted, |field| field.from == 0) else { return false };
-    define(s, inst, BFI, (base, field.source, i64::from(field.to), i64::from(field.width)));
+    let source = if field.from == 0 {
+        field.source
+    } else {
+        s.value(MOV, Ty::I32, (field.source, Shift::Lsr.by(field.from), 0))
+    };
+    define(s, inst, BFI, (base, source, i64::from(field.to), i64::from(field.width)));
     true
 }

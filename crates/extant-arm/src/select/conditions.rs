@@ -27,7 +27,10 @@ fn test_producer(s: &mut Selector, inst: Inst) -> Cond {
         op::G_ICMP => compare(s, s.inputs(inst)[0].pred(), s.input(inst, 1), s.input(inst, 2)),
         op::G_FCMP => compare_floats(s, inst),
         op::G_ICMP_PAIR => compare_pairs(s, inst),
-        _ => arithmetic::overflow(s, inst, None),
+        _ => {
+            let value = s.take_checked_value(inst);
+            arithmetic::overflow(s, inst, value)
+        }
     }
 }
 
@@ -59,6 +62,10 @@ fn compare_floats(s: &mut Selector, inst: Inst) -> Cond {
 
 fn compare_pairs(s: &mut Selector, inst: Inst) -> Cond {
     let (pred, a, b) = s.compared_pairs(inst);
+    if !pred.is_equality() && s.constant(b[0]) == Some(0) {
+        // Nothing is borrowed from the high words.
+        return compare(s, pred, a[1], b[1]);
+    }
     let unused = s.add_reg(Ty::I32);
     if pred.is_equality() && b.iter().all(|&word| s.constant(word) == Some(0)) {
         Operation::either_way(s, [ORRS, ORRS], a[0], a[1]).0.emit(s, unused);
@@ -73,7 +80,10 @@ fn compare_pairs(s: &mut Selector, inst: Inst) -> Cond {
         s.emit(high.opcode, (), &inputs[..]);
     } else {
         let low = s.add_reg(Ty::I32);
-        Operation::either_way(s, [SUBS, RSBS], a[0], b[0]).0.emit(s, low);
+        match Operation::either_way(s, [CMP, RSBS], a[0], b[0]) {
+            (operation, true) => operation.emit(s, low),
+            (operation, false) => _ = s.emit(CMP, (), &operation.inputs()[..]),
+        }
         Operation::either_way(s, [SBCS, RSCS], a[1], b[1]).0.emit(s, unused);
     }
     Cond::of_integers(pred)
@@ -93,6 +103,17 @@ pub fn value(s: &mut Selector, inst: Inst) {
             let zeros = s.value(CLZ, Ty::I32, a);
             define(s, inst, MOV, (zeros, Shift::Lsr.by(5), 0));
         }
+        (op::G_ICMP, Pred::Ne, _) if s.produced_by(a, op::G_AND).is_none() => {
+            // The difference is the zero that is needed otherwise.
+            let difference = s.add_reg(Ty::I32);
+            Operation::either_way(s, [SUBS, RSBS], a, s.input(inst, 2)).0.emit(s, difference);
+            Operation { opcode: MOV, first: None, last: Flexible::immediate(1) }.emit_if(
+                s,
+                result,
+                Cond::NE,
+                difference,
+            );
+        }
         _ => {
             let cond = test_producer(s, inst);
             set_if(s, result, cond);
@@ -108,7 +129,8 @@ pub fn apply_conditionally(s: &mut Selector, inst: Inst) -> bool {
     };
     let orders = &s.both_ways(inst)[..if opcode == op::G_SUB { 1 } else { 2 }];
     let applies = |&&(base, flag): &&(Reg, Reg)| {
-        is_comparison(flag) && s.sole(flag).is_some() && (opcode != op::G_AND || is_comparison(base))
+        ((is_comparison(flag) && s.sole(flag).is_some()) || s.is_sole_overflow(flag))
+            && (opcode != op::G_AND || is_comparison(base))
     };
     let Some(&(base, flag)) = orders.iter().find(applies) else { return false };
     let cond = test(s, flag);
@@ -158,6 +180,11 @@ fn choose(s: &mut Selector, result: Reg, cond: Cond, a: Reg, b: Reg) {
 
 pub fn select(s: &mut Selector, inst: Inst) {
     let [condition, a, b] = [0, 1, 2].map(|index| s.input(inst, index));
+    if let Some((value, signed, if_negative)) =
+        s.masked_by_sign(inst).filter(|&(value, ..)| s.constant(value).is_none())
+    {
+        return define(s, inst, if if_negative { AND } else { BIC }, (value, signed, Shift::Asr.by(31), 0));
+    }
     let (result, ty) = (s.result(inst), s.ty(a));
     let cond = test(s, condition);
     if ty.is_float() {
@@ -167,15 +194,16 @@ pub fn select(s: &mut Selector, inst: Inst) {
     }
 }
 
-/// Selects a signed minimum of a maximum, or the reverse, if their bounds are those of some width.
+/// Selects a minimum of a signed maximum, or the reverse, if their bounds are those of some width.
 fn saturate(s: &mut Selector, inst: Inst) -> Option<()> {
     let (inner, outer_bound) = (s.input(inst, 0), s.constant(s.input(inst, 1))?);
-    let is_minimum = s[inst].opcode() == op::G_SMIN;
+    let is_minimum = s[inst].opcode() != op::G_SMAX;
     let (value, inner_bound) = s.with_constant(inner, if is_minimum { op::G_SMAX } else { op::G_SMIN })?;
     let (low, high) = if is_minimum { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
     let bits = i64::from(high.trailing_ones());
     let (opcode, width) = if low == 0 { (USAT, bits) } else { (SSAT, bits + 1) };
-    (high >= 0 && high >> bits == 0 && (low == 0 || low == !high)).then(|| define(s, inst, opcode, (width, value)))
+    (high >= 0 && high >> bits == 0 && (low == 0 || (low == !high && s[inst].opcode() != op::G_UMIN)))
+        .then(|| define(s, inst, opcode, (width, value)))
 }
 
 pub fn extremum(s: &mut Selector, inst: Inst) {
@@ -185,7 +213,7 @@ pub fn extremum(s: &mut Selector, inst: Inst) {
         return Operation::new(RSB, a, Flexible::immediate(0)).emit_if(s, result, Cond::MI, a);
     };
     let b = s.input(inst, 1);
-    if pred.is_signed() && saturate(s, inst).is_some() {
+    if s[inst].opcode() != op::G_UMAX && saturate(s, inst).is_some() {
         return;
     }
     if s.constant(b) == Some(0) && pred.is_signed() {

@@ -75,16 +75,7 @@ impl Arm {
         {
             return;
         }
-        let mut word = |value: i64| {
-            let reg = builder.add_reg(Ty::I32);
-            self.integer(builder, reg, value);
-            reg
-        };
-        let low = word(bits);
-        match (ty == Ty::F64).then(|| word(bits >> 32)) {
-            Some(high) => builder.emit(VMOV_TO_D, result, (low, high)),
-            None => builder.emit(VMOV_TO_S, result, low),
-        };
+        builder.emit_shaped(FLOAT_LITERAL, Shape::of(ty), result, bits);
     }
 
     pub(super) fn thread_pointer(&self, s: &mut Selector) -> Reg {

@@ -3,6 +3,7 @@
 use extant_codegen::select::{Selector, Shift};
 use extant_mir::{Inst, Leaf, Operand, Ordering, Reg, Shape, Ty, op};
 
+use super::float::{suits_float_register, to_integer};
 use super::leaves::address_of;
 use crate::fields::{Reach, mode};
 use crate::immediates;
@@ -78,6 +79,8 @@ impl Arm {
 
     pub(super) fn store(&self, s: &mut Selector, inst: Inst) {
         let ((value, pointer), access) = (s.pair(inst), s[inst].access);
+        let conversion = s.foldable(value, op::G_FPTOSI).or(s.foldable(value, op::G_FPTOUI));
+        let value = conversion.filter(|_| suits_float_register(access)).map_or(value, |inst| to_integer(s, inst));
         let ty = s.ty(value);
         let (opcode, reach, value) = match (access.bytes, s.constant(value)) {
             (4, Some(bits)) => (STR, Reach::Word, s.add_constant(Ty::I32, bits)),

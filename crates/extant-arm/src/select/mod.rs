@@ -30,6 +30,8 @@ impl Selection for Arm {
             G_ADD => arithmetic::add(s, inst),
             G_SUB => self.subtract(s, inst),
             G_MUL | G_SMULH | G_UMULH => arithmetic::multiply(s, inst),
+            G_SADDSAT => same_inputs(s, inst, QADD),
+            G_SSUBSAT => same_inputs(s, inst, QSUB),
             G_SDIV => same_inputs(s, inst, SDIV),
             G_UDIV => same_inputs(s, inst, UDIV),
             G_ADD_PAIR | G_SUB_PAIR => arithmetic::pair(s, inst),

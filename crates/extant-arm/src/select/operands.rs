@@ -127,6 +127,11 @@ impl Operation {
 
     /// Defines `result` as this if `cond` passes, and else as `otherwise`.
     pub fn emit_if(self, s: &mut Selector, result: Reg, cond: Cond, otherwise: Reg) {
+        if let (MOV, [chosen @ Operand::Reg(..), Operand::Imm(0), Operand::Imm(0)]) = (self.opcode, self.last.operands)
+        {
+            s.emit(SELECT, result, (otherwise, chosen, cond));
+            return;
+        }
         let opcode = match self.opcode {
             ADD => ADD_IF,
             SUB => SUB_IF,

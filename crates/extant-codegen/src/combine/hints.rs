@@ -27,6 +27,26 @@ impl Hints<'_> {
         !self.root.ty.is_vector()
     }
 
+    /// Whether the root is a scalar that one register holds.
+    pub fn is_register(&self) -> bool {
+        self.fits_register(self.root)
+    }
+
+    pub fn fits_register(&self, value: Value) -> bool {
+        !value.ty.is_vector() && value.ty.bits() <= self.rewriter.function.machine.word.bits()
+    }
+
+    /// Whether the constants that the root needs are likely to be made elsewhere.
+    pub fn is_in_loop(&self) -> bool {
+        let Rewriter { function, flow, .. } = self.rewriter;
+        function.producer(self.root.reg).is_some_and(|inst| flow.loops.innermost(function.block_of(inst)).is_some())
+    }
+
+    /// Whether comparing a value with the extension of its low `bits` beats a check of its range.
+    pub fn compares_extended(&self, bits: i64) -> bool {
+        bits == 32 || (matches!(bits, 8 | 16) && self.rewriter.costs.has_extended_operands())
+    }
+
     /// Whether the root is an address, or a constant away from one.
     pub fn is_address(&self) -> bool {
         self.rewriter.tables.is_address.get(self.root.reg.index()) == Some(&true)
@@ -79,8 +99,7 @@ impl Hints<'_> {
             let width = if extension == Zero { facts.unsigned_width() } else { facts.signed_width() };
             width <= value.ty.bits() && facts.width() >= self.root.ty.bits()
         };
-        self.is_scalar()
-            && self.root.ty.bits() <= function.machine.word.bits()
+        self.is_register()
             && (value.constant().is_some()
                 || value.produced_by(op::G_TRUNC).is_some_and(is_extended)
                 || (self.is_load(value) && function.use_count(value.reg) == 1))
@@ -104,9 +123,6 @@ impl Hints<'_> {
     /// Whether an addition of a value shifted by `amount`, and `extra` more instructions, beat a multiplication.
     pub fn beats_multiply(&self, amount: i64, extra: i64) -> bool {
         let costs = self.rewriter.costs;
-        let fits_register = self.root.ty.bits() <= self.rewriter.function.machine.word.bits();
-        self.is_scalar()
-            && fits_register
-            && costs.shifted_add_cost(amount as u32) + (extra as u32) < costs.multiply_cost()
+        self.is_register() && costs.shifted_add_cost(amount as u32) + (extra as u32) < costs.multiply_cost()
     }
 }

@@ -57,12 +57,12 @@ impl Rewriter<'_> {
 
 /// What constant offsets are counted from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Base {
+pub(super) enum Base {
     Reg(Reg),
     Leaf(Leaf),
 }
 
-fn split_address(function: &Function, address: Reg) -> (Base, i64) {
+pub(super) fn split_address(function: &Function, address: Reg) -> (Base, i64) {
     let parts = |add| Some((Base::Reg(function.input(add, 0)), function.constant(function.input(add, 1))?));
     match function.leaf(address) {
         Some(Leaf::Symbol(symbol, offset)) => (Base::Leaf(Leaf::Symbol(symbol, 0)), offset),

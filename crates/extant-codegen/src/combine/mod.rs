@@ -12,9 +12,11 @@
 //! Local rewrites of integers are rules in `extant-rules`, where they are proved.
 
 mod branches;
+mod bytes;
 mod demand;
 mod freeze;
 mod hints;
+mod idioms;
 mod known;
 mod memory;
 mod rewriter;

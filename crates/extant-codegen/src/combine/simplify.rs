@@ -61,7 +61,7 @@ impl Rewriter<'_> {
             op::G_FREEZE => self.simplify_freeze(inst),
             _ => None,
         };
-        is_rewritten.is_some() || matcher::keep_value(self, inst)
+        is_rewritten.is_some() || matcher::keep_value(self, inst) || self.idiom(inst).is_some()
     }
 
     fn simplify_phi(&mut self, phi: Inst) -> bool {

@@ -103,7 +103,7 @@ pub(super) fn by_constant(emit: &mut Emitter, inst: Inst) -> Option<Reg> {
 }
 
 /// The number whose product with `odd` is 1, modulo `2^64`. Each step of Newton's doubles the right bits.
-fn inverse(odd: i64) -> i64 {
+pub(crate) fn inverse(odd: i64) -> i64 {
     (0..5).fold(odd, |guess, _| guess.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(guess))))
 }
 
@@ -131,7 +131,9 @@ fn signed_quotient(emit: &mut Emitter, dividend: Reg, divisor: u64) -> Reg {
         // The product took the multiplier for a negative number.
         high = emit.add(high, dividend);
     }
-    let (rounded_down, is_negative) = (emit.ashr(high, magic.shift), emit.lshr(dividend, ty.bits() - 1));
+    // Both have the same sign, but a narrow dividend may have to be extended to show it.
+    let signed = if ty.is_vector() || ty.bits() >= 32 { dividend } else { high };
+    let (rounded_down, is_negative) = (emit.ashr(high, magic.shift), emit.lshr(signed, ty.bits() - 1));
     emit.add(rounded_down, is_negative)
 }
 

@@ -24,10 +24,15 @@ fn widen_integer(emit: &mut Emitter, inst: Inst, wide: Ty) -> Option<Results> {
         }
         op::G_SHL => repeat(emit, inst, wide, &[G_ANYEXT, G_ZEXT]),
         op::G_ASHR => repeat(emit, inst, wide, &[G_SEXT, G_ZEXT]),
-        op::G_LSHR | op::G_UDIV | op::G_UREM | op::G_UMIN | op::G_UMAX | op::G_USUBSAT | op::G_CTPOP => {
+        op::G_LSHR | op::G_UDIV | op::G_UREM | op::G_UMIN | op::G_UMAX | op::G_CTPOP => {
             repeat(emit, inst, wide, &[G_ZEXT, G_ZEXT])
         }
         op::G_SDIV | op::G_SREM | op::G_SMIN | op::G_SMAX | op::G_ABS => repeat(emit, inst, wide, &[G_SEXT, G_SEXT]),
+        op::G_BSWAP | op::G_BITREVERSE if !ty.is_vector() && matches!(ty.bits(), 8 | 16) && !emit.has(opcode, wide) => {
+            let source = emit.input(inst, 0);
+            let value = emit.resize(G_ANYEXT, wide, source);
+            super::lower::reverse_low_bits(emit, value, ty.bits(), if opcode == op::G_BSWAP { 8 } else { 1 })
+        }
         op::G_BSWAP | op::G_BITREVERSE => {
             let reversed = repeat(emit, inst, wide, &[G_ANYEXT]);
             emit.lshr(reversed, added)
@@ -37,6 +42,11 @@ fn widen_integer(emit: &mut Emitter, inst: Inst, wide: Ty) -> Option<Results> {
             let sum = exactly(emit, inst, op::G_ADD, G_ZEXT, wide);
             clamp(emit, sum, G_ZEXT, ty)
         }
+        op::G_USUBSAT if emit.has(op::G_SMAX, wide) && !emit.has(opcode, wide) => {
+            let difference = exactly(emit, inst, op::G_SUB, G_ZEXT, wide);
+            emit.binary_with(op::G_SMAX, difference, 0)
+        }
+        op::G_USUBSAT => repeat(emit, inst, wide, &[G_ZEXT, G_ZEXT]),
         op::G_SADDSAT | op::G_SSUBSAT => {
             let exact = exactly(emit, inst, if opcode == op::G_SADDSAT { op::G_ADD } else { op::G_SUB }, G_SEXT, wide);
             clamp(emit, exact, G_SEXT, ty)

@@ -106,6 +106,14 @@ fn distance(s: &mut Neon, narrow: Reg) -> Option<([Reg; 2], Shape, bool)> {
 
 /// Both inputs are extended alike. The opcodes are the unsigned one, and the signed one.
 fn long(s: &mut Neon, result: Reg, opcodes: [Op; 2], (a, b): (Reg, Reg)) -> Option<()> {
+    // Short vectors are the low halves of their extensions.
+    let whole = |reg| s.through(reg, G_LOW_HALF).filter(|&whole| s.sole(whole).is_some() && s.use_count(reg) == 1);
+    if let Some((a, b)) = whole(a).zip(whole(b)).filter(|&(a, _)| s.extended(a).is_some()) {
+        let full = s.add_reg_like(a);
+        long(s, full, opcodes, (a, b))?;
+        s.emit(EXTRACT_PART, result, (full, 0));
+        return Some(());
+    }
     let (a, is_signed) = s.extended(a)?;
     let (b, _) = s.extended(b).filter(|&(_, also_signed)| also_signed == is_signed)?;
     let is_high = |reg| s.through(reg, G_HIGH_HALF).is_some();

@@ -1,5 +1,6 @@
 //! Bitwise logic, comparisons and selects.
 
+use crate::combine::facts_near;
 use crate::select::{Selector, VectorMatch};
 use extant_mir::op::*;
 use extant_mir::{Inst, Pred, Reg};
@@ -10,6 +11,9 @@ use super::{Neon, compute, define, put};
 pub fn logic(s: &mut Neon, inst: Inst) {
     let (result, opcode, (a, b)) = (s.result(inst), s[inst].opcode(), s.pair(inst));
     if opcode == G_XOR {
+        if s.both_ways(inst).into_iter().any(|(a, b)| merge_by_difference(s, result, a, b).is_some()) {
+            return;
+        }
         return if s.constant(b) == Some(-1) { define(s, result, VMVN, a) } else { define(s, result, VEOR, (a, b)) };
     }
     let (plain, inverting, immediate) = if opcode == G_AND { (VAND, VBIC, VBIC_IMM) } else { (VORR, VORN, VORR_IMM) };
@@ -33,21 +37,54 @@ pub fn logic(s: &mut Neon, inst: Inst) {
 /// `mask & x | !mask & y`.
 fn merge_by_mask(s: &mut Neon, result: Reg, a: Reg, b: Reg) -> Option<()> {
     let (first, second) = (s.both_ways(s.foldable(a, G_AND)?), s.both_ways(s.foldable(b, G_AND)?));
-    let (mask, if_clear) = second.into_iter().find_map(|(inverse, value)| Some((s.complemented(inverse)?, value)))?;
-    let (_, if_set) = first.into_iter().find(|&(other, _)| other == mask)?;
+    let are_opposite = |mask: Reg, inverse: Reg| {
+        let all = u128::MAX >> (128 - s.ty(mask).total_bits());
+        s.complemented(inverse) == Some(mask)
+            || s.constant_bits(mask).zip(s.constant_bits(inverse)).is_some_and(|(a, b)| a ^ b == all)
+    };
+    let (mask, if_set, if_clear) = first.into_iter().find_map(|(mask, if_set)| {
+        second
+            .into_iter()
+            .find(|&(inverse, _)| are_opposite(mask, inverse))
+            .map(|(_, if_clear)| (mask, if_set, if_clear))
+    })?;
     blend(s, result, mask, if_set, if_clear);
     Some(())
 }
 
-/// `x << n | y >> (width - n)`.
-fn merge_shifted(s: &mut Neon, result: Reg, a: Reg, b: Reg) -> Option<()> {
-    let (_, left) = s.constant_shift(s.foldable(a, G_SHL)?)?;
-    let (low, right) = s.constant_shift(s.foldable(b, G_LSHR)?)?;
-    (left + right == s.ty(result).bits().into()).then(|| define(s, result, VSRI, (a, low, right)))
+/// `(x ^ y) & mask ^ y`.
+fn merge_by_difference(s: &mut Neon, result: Reg, change: Reg, if_clear: Reg) -> Option<()> {
+    let (mask, if_set) = s.both_ways(s.foldable(change, G_AND)?).into_iter().find_map(|(mask, difference)| {
+        let (if_set, _) = s.both_ways(s.foldable(difference, G_XOR)?).into_iter().find(|terms| terms.1 == if_clear)?;
+        Some((mask, if_set))
+    })?;
+    blend(s, result, mask, if_set, if_clear);
+    Some(())
+}
+
+/// A shifted vector, and in the bits that the shift leaves, those of another.
+fn merge_shifted(s: &mut Neon, result: Reg, kept: Reg, inserted: Reg) -> Option<()> {
+    let (ty, shift) = (s.ty(result), s.sole(inserted)?);
+    let insert = [(G_SHL, VSLI), (G_LSHR, VSRI)].into_iter().find(|pair| pair.0 == s[shift].opcode())?.1;
+    let (value, amount) = s.constant_shift(shift)?;
+    let filled = if insert == VSLI { ty.unsigned(-1 << amount) } else { ty.unsigned(-1) >> amount };
+    let base = match s.with_constant(kept, G_AND) {
+        Some((base, mask)) if ty.unsigned(!mask) == filled => base,
+        _ => s.sole(kept).filter(|_| facts_near(s, kept, 2).zeros() as u64 & filled == filled).map(|_| kept)?,
+    };
+    define(s, result, insert, (base, value, amount));
+    Some(())
 }
 
 /// Each of the three instructions overwrites another input; this takes one that is needed no longer.
 pub fn blend(s: &mut Neon, result: Reg, mask: Reg, if_set: Reg, if_clear: Reg) {
+    match (s.constant(if_set), s.constant(if_clear)) {
+        (_, Some(0)) => return define(s, result, VAND, (if_set, mask)),
+        (Some(0), _) => return define(s, result, VBIC, (if_clear, mask)),
+        (Some(-1), _) => return define(s, result, VORR, (if_clear, mask)),
+        (_, Some(-1)) => return define(s, result, VORN, (if_set, mask)),
+        _ => {}
+    }
     let dies = |reg| s.use_count(reg) == 0 || (s.sole(reg).is_some() && s.sole(s.holder(reg)).is_some());
     let is_carried = |reg| s.produced_by(reg, PHI).is_some() && s.feeds_phi(result);
     if is_carried(if_clear) || (!is_carried(if_set) && !dies(mask) && dies(if_clear)) {

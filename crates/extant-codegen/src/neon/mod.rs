@@ -193,7 +193,11 @@ fn halves<const N: usize>(s: &mut Neon, narrow: [Reg; N]) -> ([Reg; N], Shape) {
         || !narrow.into_iter().any(is_high)
         || !narrow.into_iter().all(|reg| is_high(reg) || is_either(reg))
     {
-        return (narrow, Shape::of(ty));
+        // One register of a constant serves the instructions on both halves.
+        let reads_either = s.dialect.reads_high_halves();
+        let shared =
+            narrow.map(|reg| s.constant(reg).filter(|_| reads_either).map_or(reg, |value| s.add_constant(full, value)));
+        return (shared, Shape::of(ty));
     }
     let whole = narrow.map(|reg| match s.constant(reg) {
         Some(value) => s.add_constant(full, value),

@@ -80,17 +80,27 @@ impl Selector<'_> {
         self.bit_field(self.producer(reg)?, fits)
     }
 
-    /// If `kept` is a register with a hole masked out, and `inserted` a field that `fits` and fills the hole: both.
+    /// For a disjunction of `kept` and `inserted`, where the second is a field that overwrites nothing: a register that
+    /// has the other bits, and the field. Unless that spares a mask on `kept`, the field must be one that `fits`.
     pub fn insertion(&self, kept: Reg, inserted: Reg, fits: impl Fn(BitField) -> bool) -> Option<(Reg, BitField)> {
-        let ty = self.ty(kept);
-        let (base, mask) = self
-            .with_constant(kept, op::G_AND)
-            .filter(|_| self.use_count(kept) == 1 && self.use_count(inserted) == 1)?;
-        let hole = run_of_ones(ty.unsigned(!mask))?;
-        let fills = |field: BitField| {
-            !field.is_signed && (field.to, field.width) == hole && field.from + field.width <= ty.bits()
-        };
-        Some((base, self.field_in(inserted, |field| fills(field) && fits(field))?))
+        const DEPTH: u32 = 4;
+        let ty = Some(self.ty(kept)).filter(|_| self.use_count(kept) == 1 && self.use_count(inserted) == 1)?;
+        let field = self.field_in(inserted, |field| !field.is_signed && field.from + field.width <= ty.bits())?;
+        let hole = u64::MAX >> (64 - field.width) << field.to;
+        let is_shift =
+            (field.from == 0 && field.end() == ty.bits()) || (field.to == 0 && field.from + field.width == ty.bits());
+        match self.with_constant(kept, op::G_AND) {
+            Some((base, mask)) if ty.unsigned(!mask) == hole && (fits(field) || !is_shift) => Some((base, field)),
+            _ if is_shift || !fits(field) || self.sole(kept).is_none() => None,
+            _ => (crate::combine::facts_near(self, kept, DEPTH).zeros() as u64 & hole == hole).then_some((kept, field)),
+        }
+    }
+
+    /// If `reg` is a word whose low halfword is that of another with its bytes swapped, extended by `shift`: that other.
+    pub fn swapped_halfword(&self, reg: Reg, shift: extant_mir::Opcode) -> Option<Reg> {
+        let (swapped, _) =
+            self.shifted_by_constant(reg, shift).filter(|&(_, amount)| amount == 16 && self.ty(reg).bits() == 32)?;
+        Some(self.input(self.foldable(swapped, op::G_BSWAP)?, 0))
     }
 
     fn is_field_step(&self, inst: Inst) -> bool {

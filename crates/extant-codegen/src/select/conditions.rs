@@ -1,5 +1,6 @@
 //! What targets with condition flags ask about conditions.
 
+use extant_mir::Position;
 use extant_mir::{Inst, Pred, Reg, op};
 
 use super::Selector;
@@ -16,6 +17,47 @@ impl Selector<'_> {
             op::G_SADDO | op::G_UADDO | op::G_SSUBO | op::G_USUBO => self.result(producer) != condition,
             _ => false,
         })
+    }
+
+    /// Whether `reg` says that an addition or a subtraction overflowed, to one user alone.
+    pub fn is_sole_overflow(&self, reg: Reg) -> bool {
+        let is_checked =
+            |inst: Inst| matches!(self[inst].opcode(), op::G_SADDO | op::G_UADDO | op::G_SSUBO | op::G_USUBO);
+        self.sole(reg).is_some_and(|inst| is_checked(inst) && self.result(inst) != reg)
+    }
+
+    /// The value of the checked operation `inst`, if nothing has needed it yet. The caller must then define it here, as it
+    /// sets the flags.
+    pub fn take_checked_value(&mut self, inst: Inst) -> Option<Reg> {
+        const NEAR: usize = 12;
+        let value = self.result(inst);
+        let following = std::iter::successors(self.next(inst), |&other| self.next(other)).take(NEAR);
+        let is_here = |other: Inst| Position::Before(other) == self.position;
+        let first = { following }.find(|&other| is_here(other) || self.input_regs(other).any(|reg| reg == value))?;
+        (is_here(first) && self.use_count(value) > 0).then(|| {
+            let spare = self.add_reg_like(value);
+            self.set_result(inst, 0, spare);
+            value
+        })
+    }
+
+    /// If `select` gives a value or zero by the sign of another as wide: the value, that other, and whether the value is
+    /// chosen when it is negative.
+    pub fn masked_by_sign(&self, select: Inst) -> Option<(Reg, Reg, bool)> {
+        let [condition, a, b] = [0, 1, 2].map(|index| self.input(select, index));
+        let compare = self.foldable(condition, op::G_ICMP)?;
+        let if_negative = match (self.inputs(compare)[0].pred(), self.constant(self.input(compare, 2))?) {
+            (Pred::Slt, 0) => true,
+            (Pred::Sgt, -1) => false,
+            _ => return None,
+        };
+        let (value, if_negative) = match (self.constant(a), self.constant(b)) {
+            (_, Some(0)) => (a, if_negative),
+            (Some(0), _) => (b, !if_negative),
+            _ => return None,
+        };
+        let signed = self.input(compare, 1);
+        (self.ty(signed) == self.ty(value)).then_some((value, signed, if_negative))
     }
 
     /// The predicate and the two sides of a `G_ICMP_PAIR`, low words first. An order comes as "less" or "not less",

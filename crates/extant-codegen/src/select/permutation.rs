@@ -1,5 +1,7 @@
 //! Recognises the shuffles that machines do in one instruction.
 
+use super::{Selector, VectorMatch};
+use extant_mir::op;
 use extant_mir::{Function, Inst, Leaf, Reg, Shape};
 use smallvec::SmallVec;
 
@@ -142,5 +144,27 @@ impl Permutation {
     pub fn byte_picks(&self) -> impl Iterator<Item = u8> {
         let bytes = self.shape.bits() / 8;
         self.picks.iter().flat_map(move |pick| (0..bytes).map(move |byte| (pick.unwrap_or(0) * bytes + byte) as u8))
+    }
+}
+
+impl Selector<'_> {
+    /// If the inputs of `inst` are the even and the odd lanes of two vectors, picked for it alone: those vectors, and their
+    /// shape. That is twice the size of `inst` if only its low half is wanted.
+    pub fn neighbouring_lanes(&self, inst: Inst) -> Option<(Shape, [Reg; 2])> {
+        let permutation = |reg: Reg| {
+            let shuffle = self.foldable(self.through(reg, op::G_LOW_HALF).unwrap_or(reg), op::G_SHUFFLE)?;
+            (self.use_count(reg) == 1).then(|| Permutation::of(self, shuffle))
+        };
+        let (a, b) = (permutation(self.input(inst, 0))?, permutation(self.input(inst, 1))?);
+        let [first, second] = a.sources;
+        let are_unzipped = |sources: &[Reg; 2]| {
+            [(&a, &b), (&b, &a)].into_iter().any(|(even, odd)| {
+                even.is_done_by(Pattern::Unzip(0), *sources) && odd.is_done_by(Pattern::Unzip(1), *sources)
+            })
+        };
+        Some((
+            a.shape,
+            [[first, second], [second, first]].into_iter().filter(|_| a.shape == b.shape).find(are_unzipped)?,
+        ))
     }
 }

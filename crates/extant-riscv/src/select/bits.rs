@@ -28,7 +28,8 @@ impl RiscV {
     pub(super) fn select_field(&self, s: &mut Selector, inst: Inst) -> bool {
         let (result, opcode) = (s.result(inst), s[inst].opcode());
         let (bits, is_hot) = (s.ty(result).bits(), is_repeated(s, inst));
-        let mask_of = |field: BitField| (u64::MAX >> (64 - field.width) << field.to) as i64;
+        let ty = s.ty(result);
+        let mask_of = |field: BitField| ty.signed((u64::MAX >> (64 - field.width) << field.to) as i64);
         let reaches_top = |field: BitField| matches!(field.from + field.width, 32 | 64) && field.from > 0;
         // A mask is one instruction, once its constant is in a register.
         let is_maskable = |field: BitField| !field.is_signed && (is_hot || is_immediate(mask_of(field)));
@@ -46,6 +47,10 @@ impl RiscV {
         if field.from > 0 && !reaches_top(field) {
             let lowered = value(s, SRLI, Ty::I64, (field.source, i64::from(field.from - field.to)));
             keep_bits(s, result, lowered, mask_of(field));
+            return true;
+        }
+        if field.from == 0 && field.is_signed && field.end() == 32 {
+            s.emit_shaped(SLLI, Shape::S32, result, (field.source, i64::from(field.to)));
             return true;
         }
         let mut low = field.source;

@@ -104,6 +104,14 @@ pub fn branch(s: &mut Selector, inst: Inst) {
 }
 
 pub fn select(s: &mut Selector, inst: Inst) {
+    if let Some((value, signed, true)) = s.masked_by_sign(inst).filter(|&(value, ..)| s.ty(value).is_scalar_int()) {
+        let ty = s.ty(signed);
+        let mask = super::value(s, SRAI, ty, (signed, i64::from(ty.bits() - 1)));
+        return match s.constant(value).filter(|&constant| is_immediate(constant)) {
+            Some(constant) => define(s, inst, ANDI, (mask, constant)),
+            None => define(s, inst, AND, (mask, value)),
+        };
+    }
     let [condition, a, b] = [0, 1, 2].map(|index| s.input(inst, index));
     let Test { pred, sides, sources } = test(s, condition);
     let small = |reg: Reg| s.constant(reg).filter(|&constant| is_immediate(constant) && s.ty(reg).is_scalar_int());

@@ -11,9 +11,6 @@ use crate::cond::Cond;
 use crate::registers::{RAX, RDX};
 use crate::table::*;
 
-/// How many instructions apart two may be, and still be selected as one.
-const NEAR: usize = 12;
-
 pub fn add(s: &mut Selector, inst: Inst) {
     if !s.both_ways(inst).into_iter().any(|(a, b)| add_carry(s, inst, a, b, false)) && !add_by_lea(s, inst) {
         binary(s, [ADD, ADD_IMM], s.result(inst), s.pair(inst));
@@ -30,9 +27,12 @@ pub fn add_by_lea(s: &mut Selector, inst: Inst) -> bool {
 /// Adds or subtracts `count`, if that is a comparison that the carry can hold.
 fn add_carry(s: &mut Selector, inst: Inst, value: Reg, count: Reg, subtracts: bool) -> bool {
     let condition = s.foldable(count, G_ZEXT).map_or(count, |extension| s.input(extension, 0));
-    let Some(carry) = s.foldable(condition, G_ICMP).and_then(|comparison| compare::into_carry(s, comparison)) else {
-        return false;
+    let carry = match s.sole(condition).map(|producer| (s[producer].opcode(), producer)) {
+        Some((G_ICMP, comparison)) => compare::into_carry(s, comparison),
+        Some((G_UADDO | G_USUBO, checked)) if s.is_sole_overflow(condition) => Some(overflow(s, checked)),
+        _ => None,
     };
+    let Some(carry) = carry else { return false };
     let is_set = carry == Cond::B;
     define(s, inst, if is_set != subtracts { ADC_IMM } else { SBB_IMM }, (value, if is_set { 0 } else { -1 }));
     true
@@ -40,9 +40,12 @@ fn add_carry(s: &mut Selector, inst: Inst, value: Reg, count: Reg, subtracts: bo
 
 pub fn subtract(s: &mut Selector, inst: Inst) {
     let (a, b) = s.pair(inst);
+    if add_carry(s, inst, a, b, true) {
+        return;
+    }
     if s.constant(a) == Some(0) {
         define(s, inst, NEG, b);
-    } else if !add_carry(s, inst, a, b, true) {
+    } else {
         binary(s, [SUB, SUB_IMM], s.result(inst), (a, b));
     }
 }
@@ -143,16 +146,7 @@ pub fn checked(s: &mut Selector, inst: Inst) {
 
 /// Sets the flags for a test of whether `inst` overflowed. If nothing has needed its value yet, it moves here.
 pub fn overflow(s: &mut Selector, inst: Inst) -> Cond {
-    let (value, here) = (s.result(inst), s.position);
-    let following = std::iter::successors(s.next(inst), |&other| s.next(other));
-    let mut unaffected = following.take(NEAR).scan(false, |is_needed, other| {
-        (!std::mem::replace(is_needed, s.input_regs(other).any(|reg| reg == value))).then_some(other)
-    });
-    let can_move = unaffected.any(|other| Position::Before(other) == here);
-    drop(unaffected);
-    let spare = s.add_reg_like(value);
-    if can_move {
-        s.set_result(inst, 0, spare);
-    }
-    with_flags(s, inst, if can_move { value } else { spare })
+    let value = s.result(inst);
+    let result = s.take_checked_value(inst).unwrap_or_else(|| s.add_reg_like(value));
+    with_flags(s, inst, result)
 }

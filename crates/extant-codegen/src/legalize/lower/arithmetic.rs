@@ -77,6 +77,11 @@ pub(super) fn with_overflow(emit: &mut Emitter, opcode: Opcode, a: Reg, b: Reg) 
     let overflow = match opcode {
         op::G_UADDO => emit.icmp(Pred::Ult, result, a),
         op::G_USUBO => emit.icmp(Pred::Ult, a, b),
+        op::G_SADDO | op::G_SSUBO if emit.ty(a).is_scalar_int() && emit.ty(a).bits() <= emit.machine.word.bits() => {
+            let has_fallen = emit.icmp(Pred::Slt, result, a);
+            let should_fall = emit.icmp_with(if opcode == op::G_SADDO { Pred::Slt } else { Pred::Sgt }, b, 0);
+            emit.icmp(Pred::Ne, has_fallen, should_fall)
+        }
         op::G_SADDO | op::G_SSUBO => {
             // The result's sign differs from that of `a`, although `b` pushed it the other way.
             let changed = emit.xor(result, a);

@@ -1,8 +1,10 @@
 //! Rotations, counts and permutations of bits, in terms of shifts and masks.
 
 use extant_mir::{Access, Leaf, Opcode, Pred, Reg, Ty, op};
+use rustc_hash::FxHashSet;
 
 use crate::legalize::Emitter;
+use crate::legalize::widths::Widths;
 
 /// Whether masks made of repeated bytes serve `ty`.
 pub(super) fn is_machine_width(ty: Ty) -> bool {
@@ -151,53 +153,65 @@ pub(super) fn trailing_zeros(emit: &mut Emitter, a: Reg) -> Reg {
     emit.unary(op::G_CTPOP, trailing)
 }
 
-/// Ones in every other field of `width` bits, starting with the lowest.
-fn alternate_fields(width: u32) -> i64 {
-    (u64::MAX / ((1 << width) + 1)) as i64
+/// Ones in every other field of `width` among the low `bits`, starting with the lowest.
+fn alternate_fields(width: u32, bits: u32) -> i64 {
+    ((u64::MAX >> (64 - bits)) / ((1 << width) + 1)) as i64
 }
 
-/// The even fields of `width` bits, and the odd ones moved down onto them.
-fn split_fields(emit: &mut Emitter, a: Reg, width: u32) -> (Reg, Reg) {
-    let (mask, odd) = (emit.constant_like(a, alternate_fields(width)), emit.lshr(a, width));
+/// The even fields of `width` among the low `bits`, and the odd ones moved down onto them.
+fn split_fields(emit: &mut Emitter, a: Reg, width: u32, bits: u32) -> (Reg, Reg) {
+    let (mask, odd) = (emit.constant_like(a, alternate_fields(width, bits)), emit.lshr(a, width));
     (emit.and(a, mask), emit.and(odd, mask))
 }
 
 pub(super) fn population(emit: &mut Emitter, a: Reg) -> Reg {
     let ty = emit.ty(a);
+    let used = Widths::of(emit, a, &FxHashSet::default()).unsigned;
+    let bits = if used <= 16 { used.next_power_of_two().max(8) } else { ty.bits() };
     let odd = emit.lshr(a, 1);
-    let odd = emit.binary_with(op::G_AND, odd, alternate_fields(1));
+    let odd = emit.binary_with(op::G_AND, odd, alternate_fields(1, bits));
     let in_pairs = emit.sub(a, odd);
-    let (even, odd) = split_fields(emit, in_pairs, 2);
+    let (even, odd) = split_fields(emit, in_pairs, 2, bits);
     let in_nibbles = emit.add(even, odd);
     let odd = emit.lshr(in_nibbles, 4);
     let sums = emit.add(in_nibbles, odd);
-    let in_bytes = emit.binary_with(op::G_AND, sums, alternate_fields(4));
-    let in_top_byte = if emit.has(op::G_MUL, ty) {
-        emit.binary_with(op::G_MUL, in_bytes, 0x0101_0101_0101_0101)
-    } else {
-        (3..ty.bits().ilog2()).fold(in_bytes, |sums, step| {
+    let in_bytes = emit.binary_with(op::G_AND, sums, alternate_fields(4, bits));
+    let in_top_byte = match bits {
+        8 => return in_bytes,
+        16 if bits < ty.bits() => {
+            let high = emit.lshr(in_bytes, 8);
+            let total = emit.add(in_bytes, high);
+            return emit.binary_with(op::G_AND, total, 0x1f);
+        }
+        _ if emit.has(op::G_MUL, ty) && !(ty.is_vector() && bits == 64) => {
+            emit.binary_with(op::G_MUL, in_bytes, 0x0101_0101_0101_0101)
+        }
+        _ => (3..bits.ilog2()).fold(in_bytes, |sums, step| {
             let shifted = emit.shl(sums, 1 << step);
             emit.add(sums, shifted)
-        })
+        }),
     };
-    emit.lshr(in_top_byte, ty.bits() - 8)
+    emit.lshr(in_top_byte, bits - 8)
 }
 
-/// Exchanges neighbouring fields of `width` bits.
-fn swap_fields(emit: &mut Emitter, a: Reg, width: u32) -> Reg {
+/// Exchanges neighbouring fields of `width` among the low `bits`, and clears any bits above those.
+fn swap_fields(emit: &mut Emitter, a: Reg, width: u32, bits: u32) -> Reg {
     let (even, odd) =
-        if 2 * width == emit.ty(a).bits() { (a, emit.lshr(a, width)) } else { split_fields(emit, a, width) };
+        if 2 * width == emit.ty(a).bits() { (a, emit.lshr(a, width)) } else { split_fields(emit, a, width, bits) };
     let raised = emit.shl(even, width);
-    emit.or(raised, odd)
+    // The two are disjoint, and more machines can shift as they add.
+    if emit.ty(a).is_vector() { emit.or(raised, odd) } else { emit.add(raised, odd) }
 }
 
-pub(super) fn swap_bytes(emit: &mut Emitter, a: Reg) -> Reg {
-    (3..emit.ty(a).bits().ilog2()).fold(a, |a, step| swap_fields(emit, a, 1 << step))
+/// The low `bits` of `a`, with their fields of `unit` bits in reverse.
+pub(in crate::legalize) fn reverse_low_bits(emit: &mut Emitter, a: Reg, bits: u32, unit: u32) -> Reg {
+    (unit.ilog2()..bits.ilog2()).fold(a, |a, step| swap_fields(emit, a, 1 << step, bits))
 }
 
 pub(super) fn reverse(emit: &mut Emitter, a: Reg) -> Reg {
-    let bytes = if emit.ty(a).bits() == 8 { a } else { emit.unary(op::G_BSWAP, a) };
-    [4, 2, 1].into_iter().fold(bytes, |a, width| swap_fields(emit, a, width))
+    let bits = emit.ty(a).bits();
+    let bytes = if bits == 8 { a } else { emit.unary(op::G_BSWAP, a) };
+    [4, 2, 1].into_iter().fold(bytes, |a, width| swap_fields(emit, a, width, bits))
 }
 
 /// A select by masks. The input that is not chosen may be poison, so both are frozen.

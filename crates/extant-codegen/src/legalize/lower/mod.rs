@@ -11,7 +11,7 @@ mod float;
 use extant_mir::{Flags, Inst, op};
 use smallvec::smallvec;
 
-pub(super) use self::bits::funnel_shift;
+pub(super) use self::bits::{funnel_shift, reverse_low_bits};
 use super::{Emitter, Results};
 
 /// Computes the results of `inst` in another way, or adds nothing and gives `None`. The caller makes the
@@ -47,7 +47,7 @@ pub fn lower(emit: &mut Emitter, inst: Inst) -> Option<Results> {
         op::G_CTLZ => bits::leading_zeros(emit, a),
         op::G_CTTZ => bits::trailing_zeros(emit, a),
         op::G_CTPOP if bits::is_machine_width(ty) => bits::population(emit, a),
-        op::G_BSWAP if bits::is_machine_width(ty) => bits::swap_bytes(emit, a),
+        op::G_BSWAP if bits::is_machine_width(ty) => bits::reverse_low_bits(emit, a, ty.bits(), 8),
         op::G_BITREVERSE if bits::is_machine_width(ty) => bits::reverse(emit, a),
         op::G_SELECT => bits::blend(emit, a, b, c),
         op::G_SEXT_INREG => {

@@ -35,6 +35,11 @@ pub trait VectorLegality {
         64
     }
 
+    /// Whether one instruction makes signed products of type `element`, and adds them up in pairs.
+    fn adds_neighbouring_products(&self, _element: Ty) -> bool {
+        false
+    }
+
     /// Whether selection takes `inst`, whose type is `ty` in that sense. Its immediates and flags may count too.
     fn is_legal_vector(&self, function: &Function, inst: Inst, ty: Ty) -> bool {
         self.has_vector(function[inst].opcode(), ty)

@@ -152,13 +152,14 @@ fn reduce_by_halving(builder: &mut Builder, inst: Inst, target: &dyn VectorLegal
     let (mut vector, row) = (builder.input(inst, 0), builder.inputs(inst)[1]);
     let (ty, opcode) = (builder.ty(vector), Opcode::new(0, row.imm() as usize));
     let mut count = ty.lanes();
-    if count > 2 && target.has_vector(opcode, ty) {
+    let is_extremum = matches!(opcode, op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX);
+    if count > 2 && (target.has_vector(opcode, ty) || (is_extremum && count > 4)) {
         if ty.total_bits() == FULL {
             let (low, high) = (builder.slice(vector, 0, count / 2), builder.slice(vector, count / 2, count / 2));
             let half = builder.binary(opcode, low, high);
             return builder.value(op::G_REDUCE, carrier(ty), (half, row));
         }
-        while count > 2 {
+        while count > 2 || (count == 2 && ty.bits() < 32) {
             count /= 2;
             let rotated =
                 builder.shuffle(vector, vector, (0..ty.lanes()).map(|lane| Some((lane + count) % ty.lanes())));

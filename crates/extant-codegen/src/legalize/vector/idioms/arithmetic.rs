@@ -1,7 +1,10 @@
 //! Distances, means, saturating and rounding truncations, and sums of neighbours.
 
+use extant_mir::Opcode;
+use extant_mir::Pred;
 use extant_mir::{Flags, Inst, Reg, op};
 
+use super::super::lanes::FULL;
 use super::{Matcher, is_natural, picks, progression};
 use crate::select::VectorMatch;
 
@@ -25,11 +28,25 @@ impl Matcher<'_> {
             Some(width) => (width.bits, width.is_signed),
             None => self.function[difference].flags.contains(Flags::NSW).then_some((ty.bits(), true))?,
         };
-        let opcode =
-            Some(if is_signed { op::G_SABD } else { op::G_UABD }).filter(|&it| self.has(it, ty.with_bits(bits)))?;
+        let opcode = if is_signed { op::G_SABD } else { op::G_UABD };
+        if bits == ty.bits() && !self.has(opcode, ty) {
+            return None;
+        }
         let [a, b] = inputs.map(|input| self.narrowed(abs, input, bits));
-        let distance = self.compute(abs, opcode, ty.with_bits(bits), (a, b));
+        let distance = match self.has(opcode, self.ty(a)) {
+            true => self.compute(abs, opcode, self.ty(a), (a, b)),
+            false => self.distance_by_mask(abs, a, b, is_signed),
+        };
         self.replace(abs, distance, false)
+    }
+
+    /// The difference, negated where it is the wrong way round.
+    fn distance_by_mask(&mut self, user: Inst, a: Reg, b: Reg, is_signed: bool) -> Reg {
+        let (ty, mut builder) = (self.ty(a), self.function.before(user));
+        let is_less = builder.compare(ty.with_bits(1), if is_signed { Pred::Slt } else { Pred::Ult }, a, b);
+        let (mask, difference) = (builder.value(op::G_SEXT, ty, is_less), builder.binary(op::G_SUB, a, b));
+        let flipped = builder.binary(op::G_XOR, difference, mask);
+        builder.binary(op::G_SUB, flipped, mask)
     }
 
     /// `max(a, b) - min(a, b)`.
@@ -65,12 +82,32 @@ impl Matcher<'_> {
         let (opcode, ty) =
             (means[usize::from(width.is_signed)][usize::from(rounds_up)], self.ty(sum).with_bits(width.bits));
         let loses_sign = width.is_signed && user == shift && self.function[shift].opcode() == op::G_LSHR;
-        if loses_sign || !self.has(opcode, ty) || self.result_type(user).bits() < width.bits {
+        let pays = self.has(opcode, ty)
+            || (self.result_type(user).bits() == width.bits && ty.bits() > 8)
+            || self.is_split(sum);
+        if loses_sign || !pays || self.result_type(user).bits() < width.bits {
             return None;
         }
         let [a, b] = terms.map(|term| self.narrowed(user, term, width.bits));
-        let mean = self.compute(user, opcode, ty, (a, b));
+        let mean = match self.has(opcode, ty) {
+            true => self.compute(user, opcode, ty, (a, b)),
+            false => self.mean_by_logic(user, [a, b], if width.is_signed { op::G_ASHR } else { op::G_LSHR }, rounds_up),
+        };
         self.replace(user, mean, width.is_signed)
+    }
+
+    /// Whether `reg` takes several registers.
+    fn is_split(&self, reg: Reg) -> bool {
+        self.ty(reg).total_bits() > FULL
+    }
+
+    /// The bits that both terms have count in full, and the others by half.
+    fn mean_by_logic(&mut self, user: Inst, [a, b]: [Reg; 2], shift: Opcode, rounds_up: bool) -> Reg {
+        let (start, correction) = if rounds_up { (op::G_OR, op::G_SUB) } else { (op::G_AND, op::G_ADD) };
+        let mut builder = self.function.before(user);
+        let (whole, differing) = (builder.binary(start, a, b), builder.binary(op::G_XOR, a, b));
+        let half = builder.binary_with(shift, differing, 1);
+        builder.binary(correction, whole, half)
     }
 
     fn truncated_mean(&mut self, trunc: Inst) -> Option<()> {

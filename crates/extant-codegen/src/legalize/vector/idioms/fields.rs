@@ -14,6 +14,7 @@ impl Matcher<'_> {
             _ if !self.function[inst].access.is_simple() => None,
             op::G_LOAD => self.load_fields(inst, users),
             op::G_STORE => self.store_fields(inst),
+            op::G_ZEXT | op::G_SEXT => self.extend_alternate_lanes(inst),
             _ => None,
         }
     }

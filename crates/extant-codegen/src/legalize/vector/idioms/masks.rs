@@ -1,6 +1,7 @@
 //! Makes masks in the lane width of their users, and tests them without gathering their bits.
 
 use extant_mir::{Inst, Ty, op};
+use extant_mir::{Opcode, Pred, Reg};
 
 use super::super::lanes::{FULL, filling};
 use super::Matcher;
@@ -16,6 +17,7 @@ impl Matcher<'_> {
             op::G_SELECT => self.select_by_mask(inst),
             op::G_ICMP => self.compare_narrow(inst),
             op::G_BITCAST => self.any_or_all(inst),
+            op::G_REDUCE => self.reduce_by_bits(inst),
             _ => None,
         }
     }
@@ -63,17 +65,42 @@ impl Matcher<'_> {
         Some(())
     }
 
-    /// Compares the sources of extensions, where their results are too wide for one instruction.
+    /// Compares the sources of extensions, where their results are too wide for one instruction, or needed no longer.
     fn compare_narrow(&mut self, compare: Inst) -> Option<()> {
         let (pred, inputs) =
             (self.function.inputs(compare)[0].pred(), [1, 2].map(|at| self.function.input(compare, at)));
-        if self.ty(inputs[0]).bits() <= self.target.widest_comparison() {
+        let is_spared = |&input: &Reg| {
+            self.function.leaf(input).is_some() || (self.is_extension(input) && self.function.use_count(input) == 1)
+        };
+        if self.ty(inputs[0]).bits() <= self.target.widest_comparison() && !inputs.iter().all(is_spared) {
             return None;
         }
         let width = self.free_common_width(inputs)?;
         let pred = if pred.is_signed() && !width.is_signed { pred.with_other_sign() } else { pred };
         let [a, b] = inputs.map(|input| self.narrowed(compare, input, width.bits));
         self.function.rewrite(compare, op::G_ICMP, &[pred.into(), a.into(), b.into()]);
+        Some(())
+    }
+
+    /// Where one instruction gathers the bits of a mask, those say whether any or all of its lanes are set.
+    fn reduce_by_bits(&mut self, reduction: Inst) -> Option<()> {
+        let (mask, row) = (self.function.input(reduction, 0), self.function.inputs(reduction)[1].imm());
+        let (pred, bound) = match Opcode::new(0, row as usize) {
+            op::G_OR => (Pred::Ne, 0),
+            op::G_AND => (Pred::Eq, -1),
+            _ => return None,
+        };
+        let ty = self.ty(mask);
+        if ty.bits() != 1
+            || ty.lanes() > 64
+            || self.result_type(reduction) != Ty::I1
+            || !self.target.has_vector(op::G_MASK_BITS, filling(FULL, Ty::I8))
+        {
+            return None;
+        }
+        let bits = self.function.before(reduction).bitcast(Ty::int(ty.lanes()), mask);
+        let bound = self.function.add_constant(self.ty(bits), bound);
+        self.function.rewrite(reduction, op::G_ICMP, &[pred.into(), bits.into(), bound.into()]);
         Some(())
     }
 

@@ -1,9 +1,11 @@
 //! Does arithmetic on extended vectors at the narrowest width that is exact, and extends the result.
 
+use extant_mir::Reg;
 use extant_mir::{Inst, op};
 
 use super::width::Width;
 use super::{Matcher, extension, is_natural};
+use super::{picks, progression};
 use crate::select::VectorMatch;
 
 impl Matcher<'_> {
@@ -11,8 +13,9 @@ impl Matcher<'_> {
         match self.function[inst].opcode() {
             op::G_ADD | op::G_SUB => self.narrow_sum(inst),
             op::G_MUL => self.narrow_product(inst),
-            op::G_LSHR | op::G_ASHR => self.narrow_shift(inst),
-            op::G_TRUNC => self.truncate_extension(inst),
+            op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => self.narrow_extremum(inst),
+            op::G_LSHR | op::G_ASHR => self.high_product(inst).or_else(|| self.narrow_shift(inst)),
+            op::G_TRUNC => self.truncate_extension(inst).or_else(|| self.truncate_shift(inst)),
             _ => None,
         }
     }
@@ -34,6 +37,67 @@ impl Matcher<'_> {
             let mask = self.function.add_constant(ty, self.ty(narrow).unsigned(-1) as i64);
             self.function.rewrite(inst, op::G_AND, &[wide.into(), mask.into()]);
         }
+        Some(())
+    }
+
+    /// The even or the odd lanes of a vector, extended, are a field of each lane twice as wide.
+    pub(super) fn extend_alternate_lanes(&mut self, inst: Inst) -> Option<()> {
+        let result = self.function.result_regs(inst).next()?;
+        let (narrow, is_signed) = self.function.extended(result)?;
+        let shuffle =
+            self.function.produced_by(narrow, op::G_SHUFFLE).filter(|_| self.function.use_count(narrow) == 1)?;
+        let (source, ty) = (self.function.input(shuffle, 0), self.ty(narrow));
+        let is_odd = progression(picks(self.function, shuffle), 2).filter(|&start| start < 2)? == 1;
+        let wide = ty.with_bits(2 * ty.bits());
+        if !is_natural(ty) || wide.bits() > self.ty(result).bits() || self.ty(source).lanes() != 2 * ty.lanes() {
+            return None;
+        }
+        let mut builder = self.function.before(inst);
+        let (pairs, bits) = (builder.bitcast(wide, source), i64::from(ty.bits()));
+        let field = match (is_odd, is_signed) {
+            (true, _) => builder.binary_with(if is_signed { op::G_ASHR } else { op::G_LSHR }, pairs, bits),
+            (false, true) => builder.value(op::G_SEXT_INREG, wide, (pairs, bits)),
+            (false, false) => builder.binary_with(op::G_AND, pairs, ty.unsigned(-1) as i64),
+        };
+        self.replace(inst, field, is_signed)
+    }
+
+    fn narrow_extremum(&mut self, inst: Inst) -> Option<()> {
+        let inputs = self.pair(inst);
+        let is_spared = |input: Reg| self.is_extension(input) && self.function.use_count(input) == 1;
+        let width = inputs.into_iter().any(is_spared).then(|| self.free_common_width(inputs))??;
+        let opcode = match self.function[inst].opcode() {
+            op::G_SMIN if !width.is_signed => op::G_UMIN,
+            op::G_SMAX if !width.is_signed => op::G_UMAX,
+            same => same,
+        };
+        let [a, b] = inputs.map(|input| self.narrowed(inst, input, width.bits));
+        let extremum = self.compute(inst, opcode, self.ty(a), (a, b));
+        self.replace(inst, extremum, width.is_signed)
+    }
+
+    fn high_product(&mut self, shift: Inst) -> Option<()> {
+        let (product, amount) = self.function.constant_shift(shift)?;
+        let (opcode, [a, b]) = [(op::G_SMULL, op::G_SMULH), (op::G_UMULL, op::G_UMULH)]
+            .into_iter()
+            .find_map(|(whole, high)| Some((high, self.sole(product, whole)?)))?;
+        if amount != self.ty(a).bits().into() || !self.has(opcode, self.ty(a)) {
+            return None;
+        }
+        let high = self.compute(shift, opcode, self.ty(a), (a, b));
+        self.replace(shift, high, self.function[shift].opcode() == op::G_ASHR)
+    }
+
+    /// A truncation that drops all that a shift brought in from an extension needs no extension.
+    fn truncate_shift(&mut self, trunc: Inst) -> Option<()> {
+        let (shifted, ty) = (self.function.input(trunc, 0), self.result_type(trunc));
+        let (wide, amount) = self.sole_with_constant(shifted, op::G_LSHR)?;
+        let (narrow, _) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;
+        if !(1..=i64::from(self.ty(narrow).bits()) - i64::from(ty.bits())).contains(&amount) {
+            return None;
+        }
+        let shifted = self.function.before(trunc).binary_with(op::G_LSHR, narrow, amount);
+        self.function.rewrite(trunc, op::G_TRUNC, &[shifted.into()]);
         Some(())
     }
 

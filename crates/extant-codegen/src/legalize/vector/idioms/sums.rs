@@ -36,6 +36,7 @@ pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegal
     let is_widening = |reg: Reg| {
         let source = function.extended(reg).map(|(narrow, _)| function.ty(narrow));
         source.is_some_and(|ty| is_natural(ty) && target.has_vector(op::G_UADD_NEIGHBOURS, filling(FULL, ty)))
+            || sums_in_pairs(function, target, reg)
     };
     let mut gaining = SmallVec::<[Ty; 4]>::new();
     for term in scratch.candidates.iter().flat_map(|&inst| function.input_regs(inst)) {
@@ -122,6 +123,14 @@ impl Scratch {
     }
 }
 
+/// Whether `term` is a product whose neighbouring lanes the target adds as it makes them.
+fn sums_in_pairs(function: &Function, target: &dyn VectorLegality, term: Reg) -> bool {
+    let ty = function.ty(term);
+    ty.total_bits() > FULL
+        && function.produced_by(term, op::G_SMULL).is_some()
+        && target.adds_neighbouring_products(ty.element())
+}
+
 /// Single registers whose lanes add up to those of `term`.
 fn registers_of(builder: &mut Builder, target: &dyn VectorLegality, mut term: Reg) -> SmallVec<[Reg; 4]> {
     let ty = filling(FULL, builder.ty(term));
@@ -139,6 +148,11 @@ fn registers_of(builder: &mut Builder, target: &dyn VectorLegality, mut term: Re
         }
         let wide = builder.ty(narrow).with_bits(ty.bits());
         term = builder.resize(extension(is_signed), wide, narrow);
+    }
+    if sums_in_pairs(builder, target, term) {
+        let count = builder.ty(term).lanes();
+        let [even, odd] = [0, 1].map(|start| builder.shuffle(term, term, (start..count).step_by(2).map(Some)));
+        term = builder.binary(op::G_ADD, even, odd);
     }
     let starts = (0..builder.ty(term).lanes()).step_by(ty.lanes() as usize);
     starts.map(|start| builder.shuffle(term, term, (start..start + ty.lanes()).map(Some))).collect()

@@ -113,7 +113,7 @@ impl Matcher<'_> {
             }
             op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT => self.freeze_before_extending(inst),
             op::G_TRUNC => self.truncate_extension(inst),
-            op::G_SHUFFLE => self.splat(inst),
+            op::G_SHUFFLE => self.splat(inst).or_else(|| self.alternate_before_extending(inst)),
             _ => None,
         }
     }
@@ -139,6 +139,17 @@ impl Matcher<'_> {
         };
         self.function.rewrite(trunc, opcode, &[narrow.into()]);
         Some(())
+    }
+
+    /// Takes the even or the odd lanes of an extension from its source.
+    fn alternate_before_extending(&mut self, shuffle: Inst) -> Option<()> {
+        let (wide, count) = (self.function.input(shuffle, 0), self.result_type(shuffle).lanes());
+        let (narrow, is_signed) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;
+        let start = progression(picks(self.function, shuffle), 2)
+            .filter(|&start| start < 2 && self.ty(wide).lanes() == 2 * count)?;
+        let picked =
+            self.function.before(shuffle).shuffle(narrow, narrow, (0..count).map(|lane| Some(start + 2 * lane)));
+        self.replace(shuffle, picked, is_signed)
     }
 
     /// A shuffle that repeats an inserted scalar is a splat, and one that repeats an extended lane extends last.

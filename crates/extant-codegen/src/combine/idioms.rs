@@ -1,0 +1,219 @@
+//! Local rewrites that rules cannot express, because they touch memory, floats or carries, or need a constant's inverse.
+
+use extant_mir::{Flags, Inst, Opcode, Pred, Properties, Reg, Ty, op};
+
+use super::rewriter::Rewriter;
+use super::{Extension, Phase};
+use crate::legalize::divide::inverse;
+
+/// How many instructions apart the parts of an idiom may be.
+const NEAR: usize = 6;
+
+impl Rewriter<'_> {
+    #[inline]
+    pub(super) fn idiom(&mut self, inst: Inst) -> Option<()> {
+        match self.function[inst].opcode() {
+            op::G_ZEXT | op::G_SEXT if self.phase == Phase::AfterLegalization => self.extend_load_further(inst),
+            _ if self.phase == Phase::AfterLegalization => None,
+            op::G_OR => self.gather_bytes(inst),
+            op::G_STORE => self.scatter_bytes(inst),
+            op::G_ICMP => self.test_carry(inst).or_else(|| self.test_divisibility(inst)),
+            op::G_SELECT => self.choose_address(inst),
+            op::G_ABS => self.distance_of_words(inst),
+            op::G_SITOFP | op::G_UITOFP => self.convert_narrow(inst),
+            op::G_FMUL => self.double_by_adding(inst),
+            op::G_FADD => self.subtract_negation(inst),
+            _ => None,
+        }
+    }
+
+    /// The producer of `reg`, if it has `opcode` and goes away with `root`.
+    fn only_for(&self, reg: Reg, opcode: Opcode, root: Inst) -> Option<Inst> {
+        self.function.produced_by(reg, opcode).filter(|&inner| self.is_only_for(inner, root))
+    }
+
+    fn plain(&mut self, inst: Inst, opcode: Opcode, a: Reg, b: Reg) -> Reg {
+        self.build(inst, opcode, self.function.ty(a), (a, b), Flags::empty())
+    }
+
+    fn with_constant(&mut self, inst: Inst, opcode: Opcode, a: Reg, constant: i64) -> Reg {
+        let b = self.function.add_constant(self.function.ty(a), constant);
+        self.plain(inst, opcode, a, b)
+    }
+
+    /// Whether `loads` are all among the `window` instructions before `inst`, and could as well happen there.
+    pub(super) fn can_wait_for(&self, loads: &[Inst], inst: Inst, window: usize) -> bool {
+        let function = &*self.function;
+        let keeps_memory = |&other: &Inst| {
+            !function[other].has(Properties::STORES | Properties::EFFECTS) && function[other].access.is_simple()
+        };
+        let earlier = std::iter::successors(function.previous(inst), |&other| function.previous(other));
+        earlier
+            .take(window)
+            .take_while(keeps_memory)
+            .filter(|other| loads.contains(other))
+            .nth(loads.len() - 1)
+            .is_some()
+    }
+
+    /// An extending load that is only extended again goes all the way itself.
+    fn extend_load_further(&mut self, inst: Inst) -> Option<()> {
+        let (source, ty) = (self.function.input(inst, 0), self.function.ty(self.function.result(inst)));
+        let kind = if self.function[inst].opcode() == op::G_SEXT { op::G_SEXTLOAD } else { op::G_ZEXTLOAD };
+        let load = self.only_for(source, kind, inst).filter(|&load| self.function[load].access.is_simple())?;
+        let (address, access) = (self.function.input(load, 0), self.function[load].access);
+        let wide = ty.is_scalar_int().then(|| self.function.before(load).load(kind, ty, address, access))?;
+        self.learn(self.function.producer(wide)?);
+        self.because(|| "the load extends it all the way".to_owned());
+        self.replace(inst, wide);
+        Some(())
+    }
+
+    /// A choice between two loads is one load from a choice of addresses, if those are in registers anyway.
+    fn choose_address(&mut self, select: Inst) -> Option<()> {
+        let function = &*self.function;
+        let load = |index| self.only_for(function.input(select, index), op::G_LOAD, select);
+        let (loads, condition) = ([load(1)?, load(2)?], function.input(select, 0));
+        let [a, b] = loads.map(|load| function.input(load, 0));
+        let is_computed =
+            |address| function.leaf(address).is_some() || function.produced_by(address, op::G_ADD).is_some();
+        if function.ty(condition).is_vector()
+            || is_computed(a)
+            || is_computed(b)
+            || !self.can_wait_for(&loads, select, NEAR)
+        {
+            return None;
+        }
+        let (ty, [first, second]) = (function.ty(function.result(select)), loads.map(|load| function[load].access));
+        let access = extant_mir::Access::plain(first.bytes, first.align_log2.min(second.align_log2));
+        let address = self.build(select, op::G_SELECT, self.function.ty(a), (condition, a, b), Flags::empty());
+        let loaded = self.function.before(select).load(op::G_LOAD, ty, address, access);
+        self.replace(select, loaded);
+        Some(())
+    }
+
+    /// A sum is below one of its terms exactly if it carries.
+    fn test_carry(&mut self, compare: Inst) -> Option<()> {
+        let function = &*self.function;
+        let (sum, term) = match (function.inputs(compare)[0].pred(), [1, 2].map(|index| function.input(compare, index)))
+        {
+            (Pred::Ult, [sum, term]) | (Pred::Ugt, [term, sum]) => (sum, term),
+            _ => return None,
+        };
+        let (add, ty) = (function.produced_by(sum, op::G_ADD)?, function.ty(sum));
+        let terms = [0, 1].map(|index| function.input(add, index));
+        let mut earlier = std::iter::successors(Some(compare), |&inst| function.previous(inst)).take(NEAR);
+        if !terms.contains(&term) || (ty != Ty::I32 && ty != function.machine.word) || !earlier.any(|inst| inst == add)
+        {
+            return None;
+        }
+        let results = (self.function.add_reg(ty), self.function.add_reg(Ty::I1));
+        let checked = self.function.before(add).emit(op::G_UADDO, results, &terms[..]);
+        self.learn(checked);
+        self.function.rewrite(add, op::COPY, &[results.0.into()]);
+        self.replace(compare, results.1);
+        Some(())
+    }
+
+    /// Multiplying by the inverse of a divisor takes its multiples, and nothing else, to the least numbers (Granlund and
+    /// Montgomery). A rotation does the same for its factors of two.
+    fn test_divisibility(&mut self, compare: Inst) -> Option<()> {
+        let function = &*self.function;
+        let pred = Some(function.inputs(compare)[0].pred()).filter(|pred| pred.is_equality())?;
+        let remainder = function.producer(function.input(compare, 1))?;
+        let is_signed = function[remainder].opcode() == op::G_SREM;
+        if !is_signed && function[remainder].opcode() != op::G_UREM {
+            return None;
+        }
+        let (dividend, divisor) = (function.input(remainder, 0), function.constant(function.input(remainder, 1))?);
+        let ty = Some(function.ty(dividend)).filter(|&ty| ty == Ty::I32 || ty == Ty::I64)?;
+        let is_zero = function.constant(function.input(compare, 2)) == Some(0);
+        if !is_zero || divisor <= 0 || divisor.count_ones() == 1 || !self.is_only_for(remainder, compare) {
+            return None;
+        }
+        let (twos, largest) = (divisor.trailing_zeros(), ty.unsigned(-1));
+        // Signed multiples lie on both sides of zero, and are moved up by as many as there are below it.
+        let below_zero = if is_signed { largest / 2 / divisor as u64 } else { 0 };
+        let last = if is_signed { 2 * below_zero } else { largest / divisor as u64 };
+        let product = self.with_constant(compare, op::G_MUL, dividend, inverse(divisor >> twos));
+        let mut place = self.with_constant(compare, op::G_ADD, product, (below_zero << twos) as i64);
+        if twos > 0 {
+            place = self.with_constant(compare, op::G_ROTR, place, twos.into());
+        }
+        let last = self.function.add_constant(ty, last as i64);
+        let pred = if pred == Pred::Eq { Pred::Ule } else { Pred::Ugt };
+        let condition = self.build(compare, op::G_ICMP, Ty::I1, (pred, place, last), Flags::empty());
+        self.replace(compare, condition);
+        Some(())
+    }
+
+    /// The distance between two extended words is one of their two differences.
+    fn distance_of_words(&mut self, abs: Inst) -> Option<()> {
+        let function = &*self.function;
+        let difference = self.only_for(function.input(abs, 0), op::G_SUB, abs)?;
+        let (a, b, pred) =
+            [(op::G_SEXT, Pred::Sgt), (op::G_ZEXT, Pred::Ugt)].into_iter().find_map(|(opcode, pred)| {
+                let word = |index| {
+                    let extension = self.only_for(function.input(difference, index), opcode, abs)?;
+                    Some(function.input(extension, 0)).filter(|&word| function.ty(word) == Ty::I32)
+                };
+                Some((word(0)?, word(1)?, pred))
+            })?;
+        if self.costs.extension_cost(Extension::Sign, 32) == 0 {
+            return None;
+        }
+        let ty = function.ty(function.result(abs));
+        let (down, up) = (self.plain(abs, op::G_SUB, b, a), self.plain(abs, op::G_SUB, a, b));
+        let is_above = self.build(abs, op::G_ICMP, Ty::I1, (pred, a, b), Flags::empty());
+        let distance = self.build(abs, op::G_SELECT, Ty::I32, (is_above, up, down), Flags::empty());
+        let wide = self.build(abs, op::G_ZEXT, ty, distance, Flags::empty());
+        self.because(|| "the distance between two words fits a word".to_owned());
+        self.replace(abs, wide);
+        Some(())
+    }
+
+    /// Converts an integer to a float as a word if it fits one, and as a signed number if it is one.
+    fn convert_narrow(&mut self, inst: Inst) -> Option<()> {
+        let (mut value, old) = (self.function.input(inst, 0), self.function[inst].opcode());
+        let from = Some(self.function.ty(value)).filter(|&ty| ty == Ty::I32 || ty == Ty::I64)?;
+        let facts = self.facts(value);
+        let is_signed = old == op::G_SITOFP || facts.is_non_negative();
+        let (opcode, ty) = match is_signed {
+            true if facts.is_sign_extended(32) => (op::G_SITOFP, Ty::I32),
+            _ if facts.is_zero_extended(32) => (op::G_UITOFP, Ty::I32),
+            true => (op::G_SITOFP, from),
+            false => return None,
+        };
+        if (opcode, ty) == (old, from) {
+            return None;
+        }
+        value = self.resize(inst, op::G_ZEXT, ty, value, Flags::empty());
+        let float = self.build(inst, opcode, self.function.ty(self.function.result(inst)), value, Flags::empty());
+        self.because(|| "the conversion can read it as it was".to_owned());
+        self.replace(inst, float);
+        Some(())
+    }
+
+    fn double_by_adding(&mut self, product: Inst) -> Option<()> {
+        let (value, factor) = (self.function.input(product, 0), self.function.input(product, 1));
+        let ty = self.function.ty(value);
+        // Of the bits of 2.0, only the highest of the exponent is set.
+        if !matches!(ty.element(), Ty::F32 | Ty::F64) || self.function.constant(factor) != Some(1 << (ty.bits() - 2)) {
+            return None;
+        }
+        let sum = self.build(product, op::G_FADD, ty, (value, value), self.function[product].flags);
+        self.replace(product, sum);
+        Some(())
+    }
+
+    fn subtract_negation(&mut self, sum: Inst) -> Option<()> {
+        let function = &*self.function;
+        let (kept, negation) = [(0, 1), (1, 0)].into_iter().find_map(|(kept, negated)| {
+            Some((function.input(sum, kept), function.produced_by(function.input(sum, negated), op::G_FNEG)?))
+        })?;
+        let (inputs, flags) = ((kept, function.input(negation, 0)), function[sum].flags);
+        let difference = self.build(sum, op::G_FSUB, self.function.ty(kept), inputs, flags);
+        self.replace(sum, difference);
+        Some(())
+    }
+}
