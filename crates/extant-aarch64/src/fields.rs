@@ -283,7 +283,7 @@ impl forms::Field for Field {
             Field::Arithmetic if imm(0) >= 4096 => write!(text, "#{}, lsl #12", imm(0) >> 12),
             Field::Logical => write!(text, "#{:#x}", imm(0) as u64 & u64::MAX >> (64 - shape.bits())),
             Field::Wide if imm(1) != 0 => write!(text, "#{}, lsl #{}", imm(0), imm(1)),
-            Field::Float => write!(text, "#{:.8}", immediates::float_value(imm(0) as u32)),
+            Field::Float => write!(text, "#{:.8}", forms::float_from_byte(imm(0) as u32)),
             Field::Test(_) | Field::OppositeTest => text.push(Cond(imm(0) as u8).name()),
             Field::Extract | Field::Insert => write!(text, "#{}, #{}", imm(0), imm(1)),
             Field::Arithmetic

@@ -1,6 +1,5 @@
 //! Which constants fit into instructions, and how the others are built.
 
-pub use extant_codegen::forms::{float_from_byte as float_value, float_to_byte as float};
 use smallvec::SmallVec;
 
 /// Whether `add` and `cmp` take `value`: 12 bits, perhaps shifted left by 12.

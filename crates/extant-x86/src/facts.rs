@@ -96,7 +96,7 @@ fn common_kind(opcode: Opcode, width: u32) -> Option<Computes> {
         LZCNT => Computes::Op(Op::Ctlz),
         TZCNT => Computes::Op(Op::Cttz),
         POPCNT => Computes::Op(Op::Ctpop),
-        ADC | ADC_IMM | SBB | SBB_IMM | MUL_WIDE | IMUL_WIDE | DIV | IDIV | BTS | BTR | BLSR | BLSI => {
+        ADC | ADC_IMM | SBB | SBB_IMM | MUL_WIDE | IMUL_WIDE | DIV | IDIV | BTS | BTR | BTC | BLSR | BLSI => {
             Computes::Something
         }
         ROL | ROL_IMM | ROR | ROR_IMM | RORX | SHLD | SHLD_IMM | SHRD | SHRD_IMM | BZHI => Computes::Something,

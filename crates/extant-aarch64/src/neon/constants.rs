@@ -1,12 +1,12 @@
 //! Vector constants: one instruction of the `movi` family, or a load from the pool.
 
+use extant_codegen::forms::float_to_byte;
 use extant_codegen::neon::{arrangement, mask_of_bytes, repeated, spell};
 use extant_codegen::select::pack;
 use extant_mir::{Builder, Opcode, Operand, Reg, Shape, Ty};
 
 use super::opcode_of;
 use super::table::*;
-use crate::immediates;
 use crate::table::{FZERO, POOL_CONSTANT};
 
 /// Puts `value` in every lane of `result`.
@@ -27,7 +27,7 @@ fn without_shift(ty: Ty, bits: u128) -> Option<(Opcode, Shape, i64)> {
         return Some((VMOVI_MASK, Shape::new(2, 64), mask));
     }
     [32, 64].into_iter().find_map(|width| {
-        let code = immediates::float(repeated(ty, bits, width)? as i64, width)?;
+        let code = float_to_byte(repeated(ty, bits, width)? as i64, width)?;
         Some((VFMOV_IMM, arrangement(128, width), code.into()))
     })
 }

@@ -6,7 +6,6 @@ use extant_codegen::neon::bytes_from_mask;
 use extant_mir::{Operand, Shape};
 
 use crate::fields::{number, print_float, print_general, sample_general};
-use crate::immediates;
 use crate::registers::{SP, ZR, q};
 
 /// A kind of operand. A lone number is its bit position.
@@ -145,7 +144,7 @@ impl forms::Field for Field {
             }
             Field::FilledByte => write!(text, "#{}, msl #{}", imm(0), imm(1)),
             Field::ByteMask => write!(text, "#{:#x}", bytes_from_mask(imm(0))),
-            Field::Float => write!(text, "#{:.8}", immediates::float_value(imm(0) as u32)),
+            Field::Float => write!(text, "#{:.8}", forms::float_from_byte(imm(0) as u32)),
             Field::List(count) => print_list(operands[0], count, text, |v, text| print_vector(v, total, bits, text)),
             Field::Table(count) => print_list(operands[0], count, text, |v, text| print_vector(v, 128, 8, text)),
             Field::LaneList(count) => {

@@ -4,7 +4,7 @@
 //! opcode says exactly becomes that, so that selection can fold high halves and accumulators into it.
 
 use extant_codegen::calls::Regs;
-use extant_codegen::neon::{generic_twin, is_legal};
+use extant_codegen::neon::{Call, generic_twin, is_legal};
 use extant_mir::op::*;
 use extant_mir::{Access, Builder, Opcode, Operand, Reg, Shape, Ty};
 use smallvec::{SmallVec, smallvec};
@@ -134,21 +134,24 @@ pub fn translate(builder: &mut Builder, features: Features, name: &str, args: &[
     let name = name.strip_prefix("llvm.aarch64.")?;
     let mut call = Call { builder, args, results };
     if let Some(kind) = name.strip_prefix("crc32") {
-        return features.contains(Features::CRC).then(|| call.checksum(kind))?.map(|sum| smallvec![sum]);
+        return features.contains(Features::CRC).then(|| checksum(&mut call, kind))?.map(|sum| smallvec![sum]);
     }
     let name = mnemonic(name.strip_prefix("neon.").or(name.strip_prefix("crypto."))?);
     if name == "pmull64" {
-        return features.contains(Features::AES).then(|| call.polynomial_product())?.map(|product| smallvec![product]);
+        return features
+            .contains(Features::AES)
+            .then(|| polynomial_product(&mut call))?
+            .map(|product| smallvec![product]);
     }
     if let Some(&(_, opcode, extend)) = REDUCTIONS.iter().find(|row| row.0 == name) {
-        return call.reduction(opcode, extend).map(|result| smallvec![result]);
+        return reduction(&mut call, opcode, extend).map(|result| smallvec![result]);
     }
     let is_named = |opcode: &&Opcode| super::table::DESCRIPTIONS[opcode.row()].name[1..].eq_ignore_ascii_case(&name);
     let mut available = INTRINSICS.iter().filter(|row| features.contains(row.1));
     let (signature, &opcode) = available.find_map(|row| Some((row.0, row.2.iter().find(is_named)?)))?;
     match signature {
-        Load(count) | LoadLane(count) | Store(count) | StoreLane(count) => call.access(signature, opcode, count),
-        _ => call.value(signature, opcode).map(|result| smallvec![result]),
+        Load(count) | LoadLane(count) | Store(count) | StoreLane(count) => access(&mut call, signature, opcode, count),
+        _ => value(&mut call, signature, opcode).map(|result| smallvec![result]),
     }
 }
 
@@ -158,244 +161,216 @@ fn shape_for(opcode: Opcode, ty: Ty) -> Option<Shape> {
     is_legal(ty).then(|| Shape::of(ty)).filter(is_variant)
 }
 
-struct Call<'a, 'f> {
-    builder: &'a mut Builder<'f>,
-    args: &'a [Reg],
-    results: &'a [Ty],
+/// `opcode` in the shape of `shaped`, or its generic twin.
+fn emit(call: &mut Call, opcode: Opcode, shaped: Ty, ty: Ty, inputs: &[Operand]) -> Option<Reg> {
+    let shape = shape_for(opcode, shaped)?;
+    Some(match generic_twin(opcode, super::opcode_of).filter(|_| is_legal(ty) && !ty.is_float()) {
+        Some(generic) => call.builder.value(generic, ty, inputs),
+        None => call.builder.value_shaped(opcode, shape, ty, inputs),
+    })
 }
 
-impl Call<'_, '_> {
-    fn result(&self) -> Option<Ty> {
-        if let [ty] = *self.results { Some(ty) } else { None }
-    }
+fn operands(call: &Call) -> SmallVec<[Operand; 4]> {
+    call.args.iter().map(|&arg| arg.into()).collect()
+}
 
-    fn arg_type(&self, index: usize) -> Option<Ty> {
-        self.args.get(index).map(|&arg| self.builder.ty(arg))
-    }
-
-    /// Succeeds if the arguments have these types.
-    fn takes(&self, types: impl IntoIterator<Item = Ty>) -> Option<()> {
-        self.args.iter().map(|&arg| self.builder.ty(arg)).eq(types).then_some(())
-    }
-
-    fn immediate(&self, index: usize, range: std::ops::Range<i64>) -> Option<i64> {
-        self.builder.constant(*self.args.get(index)?).filter(|value| range.contains(value))
-    }
-
-    /// `opcode` in the shape of `shaped`, or its generic twin.
-    fn emit(&mut self, opcode: Opcode, shaped: Ty, ty: Ty, inputs: &[Operand]) -> Option<Reg> {
-        let shape = shape_for(opcode, shaped)?;
-        Some(match generic_twin(opcode, super::opcode_of).filter(|_| is_legal(ty) && !ty.is_float()) {
-            Some(generic) => self.builder.value(generic, ty, inputs),
-            None => self.builder.value_shaped(opcode, shape, ty, inputs),
-        })
-    }
-
-    fn operands(&self) -> SmallVec<[Operand; 4]> {
-        self.args.iter().map(|&arg| arg.into()).collect()
-    }
-
-    fn value(&mut self, signature: Signature, opcode: Opcode) -> Option<Reg> {
-        let (ty, first) = (self.result()?, self.arg_type(0)?);
-        let (wide, bits) = (ty.with_bits(2 * ty.bits()), i64::from(ty.bits()));
-        let is_half = |ty: Ty| (ty.total_bits() == 64 && !ty.is_float()).then_some(());
-        match signature {
-            Lanewise(count) => {
-                self.takes(std::iter::repeat_n(first, count)).filter(|()| first.as_int() == ty.as_int())?;
-                self.lanewise(opcode, ty)
-            }
-            Long => {
-                self.takes([first; 2]).and(is_half(first)).filter(|()| first.with_bits(2 * first.bits()) == ty)?;
-                self.emit(opcode, first, ty, &self.operands())
-            }
-            Narrow(count) => {
-                self.takes(std::iter::repeat_n(wide, count)).and(is_half(ty))?;
-                self.emit(opcode, ty, ty, &self.operands())
-            }
-            NarrowShift => {
-                self.takes([wide, Ty::I32]).and(is_half(ty))?;
-                self.narrow_shift(opcode, ty, self.immediate(1, 1..bits + 1)?)
-            }
-            WithAmount(_) if ty.lanes() == 1 => self.in_first_lane(signature, opcode, ty),
-            WithAmount(least) => {
-                self.takes([ty, ty, self.arg_type(2)?])?;
-                let amount = self.immediate(2, least..least + bits)?;
-                self.emit(opcode, ty, ty, &[self.args[0].into(), self.args[1].into(), amount.into()])
-            }
-            ByLane => {
-                let factors = self.arg_type(1).filter(|factors| factors.element() == ty.element())?;
-                self.takes([ty, factors, Ty::I32])?;
-                let lane = Some(self.immediate(2, 0..factors.lanes().into())? as u32);
-                let factor = self.builder.shuffle(self.args[1], self.args[1], (0..ty.lanes()).map(|_| lane));
-                let opcode = if opcode == VSQDMULH_LANE { VSQDMULH } else { VSQRDMULH };
-                self.emit(opcode, ty, ty, &[self.args[0].into(), factor.into()])
-            }
-            Neighbours => {
-                self.takes([ty.with_bits(ty.bits() / 2).with_lanes(2 * ty.lanes())])?;
-                let sums = self.emit(opcode, first, if ty.lanes() == 1 { Ty::F64 } else { ty }, &self.operands())?;
-                Some(self.builder.bitcast(ty, sums))
-            }
-            Dot => {
-                let bytes = Ty::I8.with_lanes(ty.bytes());
-                self.takes([ty, bytes, bytes])?;
-                self.emit(opcode, ty, ty, &self.operands())
-            }
-            LongSum => self.long_sum(opcode, first, ty),
-            Table(count) => self.look_up(opcode, count, ty),
-            Sha1 => self.sha1(opcode, ty),
-            Load(_) | LoadLane(_) | Store(_) | StoreLane(_) => None,
+fn value(call: &mut Call, signature: Signature, opcode: Opcode) -> Option<Reg> {
+    let (ty, first) = (call.result()?, call.arg_type(0)?);
+    let (wide, bits) = (ty.with_bits(2 * ty.bits()), i64::from(ty.bits()));
+    let is_half = |ty: Ty| (ty.total_bits() == 64 && !ty.is_float()).then_some(());
+    match signature {
+        Lanewise(count) => {
+            call.takes(std::iter::repeat_n(first, count)).filter(|()| first.as_int() == ty.as_int())?;
+            lanewise(call, opcode, ty)
         }
+        Long => {
+            call.takes([first; 2]).and(is_half(first)).filter(|()| first.with_bits(2 * first.bits()) == ty)?;
+            emit(call, opcode, first, ty, &operands(call))
+        }
+        Narrow(count) => {
+            call.takes(std::iter::repeat_n(wide, count)).and(is_half(ty))?;
+            emit(call, opcode, ty, ty, &operands(call))
+        }
+        NarrowShift => {
+            call.takes([wide, Ty::I32]).and(is_half(ty))?;
+            narrow_shift(call, opcode, ty, call.immediate(1, 1..bits + 1)?)
+        }
+        WithAmount(_) if ty.lanes() == 1 => in_first_lane(call, signature, opcode, ty),
+        WithAmount(least) => {
+            call.takes([ty, ty, call.arg_type(2)?])?;
+            let amount = call.immediate(2, least..least + bits)?;
+            emit(call, opcode, ty, ty, &[call.args[0].into(), call.args[1].into(), amount.into()])
+        }
+        ByLane => {
+            let factors = call.arg_type(1).filter(|factors| factors.element() == ty.element())?;
+            call.takes([ty, factors, Ty::I32])?;
+            let lane = Some(call.immediate(2, 0..factors.lanes().into())? as u32);
+            let factor = call.builder.shuffle(call.args[1], call.args[1], (0..ty.lanes()).map(|_| lane));
+            let opcode = if opcode == VSQDMULH_LANE { VSQDMULH } else { VSQRDMULH };
+            emit(call, opcode, ty, ty, &[call.args[0].into(), factor.into()])
+        }
+        Neighbours => {
+            call.takes([ty.with_bits(ty.bits() / 2).with_lanes(2 * ty.lanes())])?;
+            let sums = emit(call, opcode, first, if ty.lanes() == 1 { Ty::F64 } else { ty }, &operands(call))?;
+            Some(call.builder.bitcast(ty, sums))
+        }
+        Dot => {
+            let bytes = Ty::I8.with_lanes(ty.bytes());
+            call.takes([ty, bytes, bytes])?;
+            emit(call, opcode, ty, ty, &operands(call))
+        }
+        LongSum => long_sum(call, opcode, first, ty),
+        Table(count) => look_up(call, opcode, count, ty),
+        Sha1 => sha1(call, opcode, ty),
+        Load(_) | LoadLane(_) | Store(_) | StoreLane(_) => None,
     }
+}
 
-    fn lanewise(&mut self, opcode: Opcode, ty: Ty) -> Option<Reg> {
-        if ty.lanes() == 1 {
-            return self.in_first_lane(Lanewise(self.args.len()), opcode, ty);
-        }
-        if matches!(opcode, VEOR3 | VBCAX) && ty.total_bits() == 128 {
-            let bytes = Ty::I8.with_lanes(16);
-            let inputs: Regs = self.args.iter().map(|&arg| self.builder.bitcast(bytes, arg)).collect();
-            let result = self.builder.value_shaped(opcode, Shape::of(bytes), bytes, &inputs[..]);
-            return Some(self.builder.bitcast(ty, result));
-        }
-        let bits = i64::from(ty.bits());
-        let (left, right) = (self.immediate(1, 0..bits), self.immediate(1, -bits..0).map(i64::abs));
-        let with_immediate = match opcode {
-            VSQSHLU => Some((VSQSHLU, left?)),
-            VSQSHL => Some(VSQSHL_IMM).zip(left),
-            VUQSHL => Some(VUQSHL_IMM).zip(left),
-            VSRSHL => Some(VSRSHR).zip(right),
-            VURSHL => Some(VURSHR).zip(right),
-            _ => None,
-        };
-        match with_immediate {
-            Some((opcode, amount)) => self.emit(opcode, ty, ty, &[self.args[0].into(), amount.into()]),
-            None => self.emit(opcode, ty, ty, &self.operands()),
-        }
+fn lanewise(call: &mut Call, opcode: Opcode, ty: Ty) -> Option<Reg> {
+    if ty.lanes() == 1 {
+        return in_first_lane(call, Lanewise(call.args.len()), opcode, ty);
     }
+    if matches!(opcode, VEOR3 | VBCAX) && ty.total_bits() == 128 {
+        let bytes = Ty::I8.with_lanes(16);
+        let inputs: Regs = call.args.iter().map(|&arg| call.builder.bitcast(bytes, arg)).collect();
+        let result = call.builder.value_shaped(opcode, Shape::of(bytes), bytes, &inputs[..]);
+        return Some(call.builder.bitcast(ty, result));
+    }
+    let bits = i64::from(ty.bits());
+    let (left, right) = (call.immediate(1, 0..bits), call.immediate(1, -bits..0).map(i64::abs));
+    let with_immediate = match opcode {
+        VSQSHLU => Some((VSQSHLU, left?)),
+        VSQSHL => Some(VSQSHL_IMM).zip(left),
+        VUQSHL => Some(VUQSHL_IMM).zip(left),
+        VSRSHL => Some(VSRSHR).zip(right),
+        VURSHL => Some(VURSHR).zip(right),
+        _ => None,
+    };
+    match with_immediate {
+        Some((opcode, amount)) => emit(call, opcode, ty, ty, &[call.args[0].into(), amount.into()]),
+        None => emit(call, opcode, ty, ty, &operands(call)),
+    }
+}
 
-    /// The form for scalars and for vectors of one lane is the vector form on splats.
-    fn in_first_lane(&mut self, signature: Signature, opcode: Opcode, ty: Ty) -> Option<Reg> {
-        let pair = ty.with_lanes(2);
-        let splat = |&arg: &Reg| {
-            let from = self.builder.ty(arg);
-            match self.builder.constant(arg) {
-                Some(value) => self.builder.add_constant(from.with_lanes(2), value),
-                None => {
-                    let scalar = self.builder.bitcast(from.element(), arg);
-                    self.builder.value(G_SPLAT, from.with_lanes(2), scalar)
-                }
+/// The form for scalars and for vectors of one lane is the vector form on splats.
+fn in_first_lane(call: &mut Call, signature: Signature, opcode: Opcode, ty: Ty) -> Option<Reg> {
+    let pair = ty.with_lanes(2);
+    let splat = |&arg: &Reg| {
+        let from = call.builder.ty(arg);
+        match call.builder.constant(arg) {
+            Some(value) => call.builder.add_constant(from.with_lanes(2), value),
+            None => {
+                let scalar = call.builder.bitcast(from.element(), arg);
+                call.builder.value(G_SPLAT, from.with_lanes(2), scalar)
             }
-        };
-        let splats: Regs = self.args.iter().map(splat).collect();
-        let both = Call { builder: self.builder, args: &splats, results: &[pair] }.value(signature, opcode)?;
-        let scalar = self.builder.lane(both, 0);
-        Some(self.builder.bitcast(ty, scalar))
-    }
-
-    fn narrow_shift(&mut self, opcode: Opcode, ty: Ty, amount: i64) -> Option<Reg> {
-        let (shift, narrow) = match opcode {
-            VRSHRN => (G_LSHR, G_TRUNC),
-            VSQSHRN => (G_ASHR, G_TRUNC_SSAT),
-            VUQSHRN => (G_LSHR, G_TRUNC_USAT),
-            VSQSHRUN => (G_ASHR, G_TRUNC_SUSAT),
-            _ => return self.emit(opcode, ty, ty, &[self.args[0].into(), amount.into()]),
-        };
-        shape_for(opcode, ty)?;
-        let rounded = (opcode == VRSHRN).then(|| self.builder.binary_with(G_ADD, self.args[0], 1 << (amount - 1)));
-        let shifted = self.builder.binary_with(shift, rounded.unwrap_or(self.args[0]), amount);
-        Some(self.builder.value(narrow, ty, shifted))
-    }
-
-    fn long_sum(&mut self, opcode: Opcode, from: Ty, ty: Ty) -> Option<Reg> {
-        self.takes([from]).filter(|()| ty.is_scalar_int() && !from.is_float())?;
-        let (of_two, extend) = if opcode == VSADDLV { (VSADDLP, G_SEXT) } else { (VUADDLP, G_ZEXT) };
-        let opcode = if from.lanes() == 2 { of_two } else { opcode };
-        let shape = shape_for(opcode, from)?;
-        let holder = Ty::int(2 * from.bits()).with_lanes(64 / from.bits());
-        let sum = self.builder.value_shaped(opcode, shape, holder, self.args[0]);
-        let sum = self.builder.lane(sum, 0);
-        Some(self.builder.resize(extend, ty, sum))
-    }
-
-    fn reduction(&mut self, opcode: Opcode, extend: Opcode) -> Option<Reg> {
-        let (ty, from) = (self.result()?, self.arg_type(0)?);
-        let fits = if extend == G_FPEXT {
-            ty == from.element() && ty.is_float()
-        } else {
-            ty.is_scalar_int() && !from.is_float()
-        };
-        self.takes([from]).filter(|()| fits && is_legal(from))?;
-        let reduced = self.builder.value(G_REDUCE, from.element(), (self.args[0], opcode.row() as i64));
-        Some(self.builder.resize(extend, ty, reduced))
-    }
-
-    fn look_up(&mut self, opcode: Opcode, count: usize, ty: Ty) -> Option<Reg> {
-        let old = usize::from(matches!(opcode, VTBX1 | VTBX2 | VTBX3 | VTBX4));
-        let tables = std::iter::repeat_n(Ty::I8.with_lanes(16), count);
-        self.takes(std::iter::repeat_n(ty, old).chain(tables).chain([ty])).filter(|()| ty.bits() == 8)?;
-        let table = group(self.builder, &self.args[old..old + count]);
-        let inputs = self.args[..old].iter().copied().chain([table, self.args[old + count]]);
-        self.emit(opcode, ty, ty, &inputs.map(Operand::from).collect::<SmallVec<[_; 3]>>())
-    }
-
-    fn sha1(&mut self, opcode: Opcode, ty: Ty) -> Option<Reg> {
-        let state = Ty::I32.with_lanes(4);
-        if opcode == VSHA1H {
-            self.takes([Ty::I32]).filter(|()| ty == Ty::I32)?;
-            let word = self.builder.bitcast(Ty::F32, self.args[0]);
-            let rotated = self.emit(opcode, state, Ty::F32, &[word.into()])?;
-            return Some(self.builder.bitcast(ty, rotated));
         }
-        self.takes([state, Ty::I32, state]).filter(|()| ty == state)?;
-        let word = self.builder.bitcast(Ty::F32, self.args[1]);
-        self.emit(opcode, state, state, &[self.args[0], word, self.args[2]].map(Operand::from))
-    }
+    };
+    let splats: Regs = call.args.iter().map(splat).collect();
+    let both = value(&mut Call { builder: call.builder, args: &splats, results: &[pair] }, signature, opcode)?;
+    let scalar = call.builder.lane(both, 0);
+    Some(call.builder.bitcast(ty, scalar))
+}
 
-    fn polynomial_product(&mut self) -> Option<Reg> {
-        let ty = self.result().filter(|&ty| ty == Ty::I8.with_lanes(16))?;
-        self.takes([Ty::I64; 2])?;
-        let factor = |arg: Reg| {
-            // A factor that comes out of a vector stays in that register file.
-            let source =
-                self.builder.produced_by(arg, G_EXTRACT_LANE).map(|lane| [0, 1].map(|at| self.builder.input(lane, at)));
-            let Some([vector, index]) = source else { return self.builder.bitcast(Ty::F64, arg) };
-            let floats = self.builder.ty(vector).with_element(Ty::F64);
-            let floats = self.builder.bitcast(floats, vector);
-            self.builder.value(G_EXTRACT_LANE, Ty::F64, (floats, index))
-        };
-        let factors: Regs = self.args.iter().copied().map(factor).collect();
-        Some(self.builder.value_shaped(VPMULL, Shape::S64, ty, &factors[..]))
-    }
+fn narrow_shift(call: &mut Call, opcode: Opcode, ty: Ty, amount: i64) -> Option<Reg> {
+    let (shift, narrow) = match opcode {
+        VRSHRN => (G_LSHR, G_TRUNC),
+        VSQSHRN => (G_ASHR, G_TRUNC_SSAT),
+        VUQSHRN => (G_LSHR, G_TRUNC_USAT),
+        VSQSHRUN => (G_ASHR, G_TRUNC_SUSAT),
+        _ => return emit(call, opcode, ty, ty, &[call.args[0].into(), amount.into()]),
+    };
+    shape_for(opcode, ty)?;
+    let rounded = (opcode == VRSHRN).then(|| call.builder.binary_with(G_ADD, call.args[0], 1 << (amount - 1)));
+    let shifted = call.builder.binary_with(shift, rounded.unwrap_or(call.args[0]), amount);
+    Some(call.builder.value(narrow, ty, shifted))
+}
 
-    fn checksum(&mut self, kind: &str) -> Option<Reg> {
-        let (opcode, size) = kind.strip_prefix('c').map_or((CRC32, kind), |size| (CRC32C, size));
-        let shape = ROWS[opcode.row()].variants.iter().find(|variant| variant.text == size)?.shape;
-        self.takes([Ty::I32, Ty::int(shape.bits().max(32))]).filter(|()| self.result() == Some(Ty::I32))?;
-        Some(self.builder.value_shaped(opcode, shape, Ty::I32, self.args))
-    }
+fn long_sum(call: &mut Call, opcode: Opcode, from: Ty, ty: Ty) -> Option<Reg> {
+    call.takes([from]).filter(|()| ty.is_scalar_int() && !from.is_float())?;
+    let (of_two, extend) = if opcode == VSADDLV { (VSADDLP, G_SEXT) } else { (VUADDLP, G_ZEXT) };
+    let opcode = if from.lanes() == 2 { of_two } else { opcode };
+    let shape = shape_for(opcode, from)?;
+    let holder = Ty::int(2 * from.bits()).with_lanes(64 / from.bits());
+    let sum = call.builder.value_shaped(opcode, shape, holder, call.args[0]);
+    let sum = call.builder.lane(sum, 0);
+    Some(call.builder.resize(extend, ty, sum))
+}
 
-    fn access(&mut self, signature: Signature, opcode: Opcode, count: usize) -> Option<Regs> {
-        let (is_load, has_lane) =
-            (matches!(signature, Load(_) | LoadLane(_)), matches!(signature, LoadLane(_) | StoreLane(_)));
-        let ty = if is_load { *self.results.first()? } else { self.arg_type(0)? };
-        let (given, taken) = (if is_load && !has_lane { 0 } else { count }, if is_load { count } else { 0 });
-        self.takes(std::iter::repeat_n(ty, given).chain(std::iter::repeat_n(Ty::I64, 1 + usize::from(has_lane))))?;
-        if !is_legal(ty) || !self.results.iter().copied().eq(std::iter::repeat_n(ty, taken)) {
-            return None;
-        }
-        let mut inputs = SmallVec::<[Operand; 3]>::new();
-        inputs.extend((given > 0).then(|| group(self.builder, &self.args[..given]).into()));
-        if has_lane {
-            inputs.push(self.immediate(given, 0..ty.lanes().into())?.into());
-        }
-        inputs.push(self.args[self.args.len() - 1].into());
-        let loaded = is_load.then(|| add_group(self.builder, ty, count));
-        let shape = Shape::of(if has_lane { ty.element() } else { ty });
-        let inst = self.builder.emit_shaped(opcode, shape, loaded.as_slice(), &inputs[..]);
-        let each = if matches!(opcode, VLD2R | VLD3R | VLD4R) { ty.bits() } else { shape.total_bits() };
-        self.builder[inst].access = Access::plain(each / 8 * count as u32, 0);
-        let vectors: Regs = (0..taken).map(|_| self.builder.add_reg(ty)).collect();
-        loaded.inspect(|&group| ungroup(self.builder, &vectors, group));
-        Some(vectors)
+fn reduction(call: &mut Call, opcode: Opcode, extend: Opcode) -> Option<Reg> {
+    let (ty, from) = (call.result()?, call.arg_type(0)?);
+    let fits =
+        if extend == G_FPEXT { ty == from.element() && ty.is_float() } else { ty.is_scalar_int() && !from.is_float() };
+    call.takes([from]).filter(|()| fits && is_legal(from))?;
+    let reduced = call.builder.value(G_REDUCE, from.element(), (call.args[0], opcode.row() as i64));
+    Some(call.builder.resize(extend, ty, reduced))
+}
+
+fn look_up(call: &mut Call, opcode: Opcode, count: usize, ty: Ty) -> Option<Reg> {
+    let old = usize::from(matches!(opcode, VTBX1 | VTBX2 | VTBX3 | VTBX4));
+    let tables = std::iter::repeat_n(Ty::I8.with_lanes(16), count);
+    call.takes(std::iter::repeat_n(ty, old).chain(tables).chain([ty])).filter(|()| ty.bits() == 8)?;
+    let table = group(call.builder, &call.args[old..old + count]);
+    let inputs = call.args[..old].iter().copied().chain([table, call.args[old + count]]);
+    emit(call, opcode, ty, ty, &inputs.map(Operand::from).collect::<SmallVec<[_; 3]>>())
+}
+
+fn sha1(call: &mut Call, opcode: Opcode, ty: Ty) -> Option<Reg> {
+    let state = Ty::I32.with_lanes(4);
+    if opcode == VSHA1H {
+        call.takes([Ty::I32]).filter(|()| ty == Ty::I32)?;
+        let word = call.builder.bitcast(Ty::F32, call.args[0]);
+        let rotated = emit(call, opcode, state, Ty::F32, &[word.into()])?;
+        return Some(call.builder.bitcast(ty, rotated));
     }
+    call.takes([state, Ty::I32, state]).filter(|()| ty == state)?;
+    let word = call.builder.bitcast(Ty::F32, call.args[1]);
+    emit(call, opcode, state, state, &[call.args[0], word, call.args[2]].map(Operand::from))
+}
+
+fn polynomial_product(call: &mut Call) -> Option<Reg> {
+    let ty = call.result().filter(|&ty| ty == Ty::I8.with_lanes(16))?;
+    call.takes([Ty::I64; 2])?;
+    let factor = |arg: Reg| {
+        // A factor that comes out of a vector stays in that register file.
+        let source =
+            call.builder.produced_by(arg, G_EXTRACT_LANE).map(|lane| [0, 1].map(|at| call.builder.input(lane, at)));
+        let Some([vector, index]) = source else { return call.builder.bitcast(Ty::F64, arg) };
+        let floats = call.builder.ty(vector).with_element(Ty::F64);
+        let floats = call.builder.bitcast(floats, vector);
+        call.builder.value(G_EXTRACT_LANE, Ty::F64, (floats, index))
+    };
+    let factors: Regs = call.args.iter().copied().map(factor).collect();
+    Some(call.builder.value_shaped(VPMULL, Shape::S64, ty, &factors[..]))
+}
+
+fn checksum(call: &mut Call, kind: &str) -> Option<Reg> {
+    let (opcode, size) = kind.strip_prefix('c').map_or((CRC32, kind), |size| (CRC32C, size));
+    let shape = ROWS[opcode.row()].variants.iter().find(|variant| variant.text == size)?.shape;
+    call.takes([Ty::I32, Ty::int(shape.bits().max(32))]).filter(|()| call.result() == Some(Ty::I32))?;
+    Some(call.builder.value_shaped(opcode, shape, Ty::I32, call.args))
+}
+
+fn access(call: &mut Call, signature: Signature, opcode: Opcode, count: usize) -> Option<Regs> {
+    let (is_load, has_lane) =
+        (matches!(signature, Load(_) | LoadLane(_)), matches!(signature, LoadLane(_) | StoreLane(_)));
+    let ty = if is_load { *call.results.first()? } else { call.arg_type(0)? };
+    let (given, taken) = (if is_load && !has_lane { 0 } else { count }, if is_load { count } else { 0 });
+    call.takes(std::iter::repeat_n(ty, given).chain(std::iter::repeat_n(Ty::I64, 1 + usize::from(has_lane))))?;
+    if !is_legal(ty) || !call.results.iter().copied().eq(std::iter::repeat_n(ty, taken)) {
+        return None;
+    }
+    let mut inputs = SmallVec::<[Operand; 3]>::new();
+    inputs.extend((given > 0).then(|| group(call.builder, &call.args[..given]).into()));
+    if has_lane {
+        inputs.push(call.immediate(given, 0..ty.lanes().into())?.into());
+    }
+    inputs.push(call.args[call.args.len() - 1].into());
+    let loaded = is_load.then(|| add_group(call.builder, ty, count));
+    let shape = Shape::of(if has_lane { ty.element() } else { ty });
+    let inst = call.builder.emit_shaped(opcode, shape, loaded.as_slice(), &inputs[..]);
+    let each = if matches!(opcode, VLD2R | VLD3R | VLD4R) { ty.bits() } else { shape.total_bits() };
+    call.builder[inst].access = Access::plain(each / 8 * count as u32, 0);
+    let vectors: Regs = (0..taken).map(|_| call.builder.add_reg(ty)).collect();
+    loaded.inspect(|&group| ungroup(call.builder, &vectors, group));
+    Some(vectors)
 }

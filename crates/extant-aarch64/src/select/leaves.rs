@@ -1,6 +1,7 @@
 //! Constants, and the addresses of symbols and slots.
 
 use extant_codegen::Settings;
+use extant_codegen::forms::float_to_byte;
 use extant_codegen::select::Selector;
 use extant_mir::{Builder, Inst, Leaf, Operand, Reg, Shape, Symbol, TlsModel, Ty};
 
@@ -29,7 +30,7 @@ fn integer(builder: &mut Builder, result: Reg, value: i64) {
 
 fn float(builder: &mut Builder, result: Reg, bits: i64) {
     let ty = builder.ty(result);
-    let code = immediates::float(bits, ty.bits().max(32)).filter(|_| matches!(ty, Ty::F32 | Ty::F64));
+    let code = float_to_byte(bits, ty.bits().max(32)).filter(|_| matches!(ty, Ty::F32 | Ty::F64));
     if let Some(code) = code {
         builder.emit_shaped(FMOV_IMM, Shape::of(ty), result, i64::from(code));
     } else if ty.total_bits() <= 64 && !ty.is_vector() && immediates::steps(ty.unsigned(bits) as i64).1.len() == 1 {

@@ -6,9 +6,8 @@ use extant_mir::{Inst, Leaf, Operand, Ordering, Reg, Shape, Ty, op};
 use super::float::{suits_float_register, to_integer};
 use super::leaves::address_of;
 use crate::fields::{Reach, mode};
-use crate::immediates;
 use crate::table::*;
-use crate::{Arm, Features};
+use crate::{Arm, Features, immediates};
 
 /// How much of the reach of an access to leave for the spills, which lie nearer to the stack pointer than locals.
 const SPILL_MARGIN: i64 = 128;

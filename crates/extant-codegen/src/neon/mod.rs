@@ -4,6 +4,7 @@
 //! [`Dialect`], and selects for itself whatever moves lanes about, since their register files differ.
 
 mod arithmetic;
+mod call;
 mod compare;
 mod constants;
 mod loads;
@@ -17,6 +18,7 @@ use extant_mir::{Function, Inst, Opcode, Operand, Operands, Reg, Shape, Ty};
 use smallvec::SmallVec;
 
 use self::Op::*;
+pub use self::call::Call;
 pub use self::constants::{bytes_from_mask, mask_of_bytes, repeated, spell};
 pub use self::loads::{lane_load, movable_load};
 pub use self::narrow::Narrowing;

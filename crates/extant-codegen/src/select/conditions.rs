@@ -1,7 +1,6 @@
 //! What targets with condition flags ask about conditions.
 
-use extant_mir::Position;
-use extant_mir::{Inst, Pred, Reg, op};
+use extant_mir::{Inst, Position, Pred, Reg, op};
 
 use super::Selector;
 

@@ -1,8 +1,7 @@
 //! Recognises the shuffles that machines do in one instruction.
 
 use super::{Selector, VectorMatch};
-use extant_mir::op;
-use extant_mir::{Function, Inst, Leaf, Reg, Shape};
+use extant_mir::{Function, Inst, Leaf, Reg, Shape, op};
 use smallvec::SmallVec;
 
 /// A regular way to pick lanes from a first and a second vector.

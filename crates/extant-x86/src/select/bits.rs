@@ -136,7 +136,16 @@ pub fn or(s: &mut Selector, inst: Inst) {
     }
 }
 
-pub fn xor(s: &mut Selector, inst: Inst) {
+pub fn xor(s: &mut Selector, inst: Inst, features: Features) {
+    if let Some((value, bit)) = s.both_ways(inst).into_iter().find_map(|(a, b)| Some((a, single_bit(s, b)?))) {
+        return define(s, inst, BTC, (value, bit));
+    }
+    let (a, b) = s.pair(inst);
+    let is_top = s.constant(b) == Some(i64::from(s.ty(a).bits() - 1)) && !features.contains(Features::LZCNT);
+    if let Some(count) = s.foldable(a, G_CTLZ).filter(|_| is_top) {
+        let inputs = search_inputs(s, count);
+        return define(s, inst, BSR, inputs);
+    }
     match s.complemented(s.result(inst)) {
         Some(value) => define(s, inst, NOT, value),
         None => _ = binary(s, [XOR, XOR_IMM], s.result(inst), s.pair(inst)),
@@ -185,25 +194,30 @@ pub fn funnel_shift(s: &mut Selector, inst: Inst) {
     }
 }
 
-/// `bsf` and `bsr` leave their result as it was if the input is zero.
 pub fn count_zeros(s: &mut Selector, inst: Inst, features: Features) {
     let (value, is_leading) = (s.input(inst, 0), s[inst].opcode() == G_CTLZ);
     if features.contains(if is_leading { Features::LZCNT } else { Features::BMI }) {
         return define(s, inst, if is_leading { LZCNT } else { TZCNT }, value);
     }
+    let (ty, result, inputs) = (s.ty(value), s.result(inst), search_inputs(s, inst));
+    if is_leading {
+        let index = compute(s, BSR, ty, inputs);
+        s.emit_shaped(XOR_IMM, Shape::S32, result, (index, i64::from(ty.bits() - 1)));
+    } else {
+        define(s, inst, BSF, inputs);
+    }
+}
+
+/// The inputs of `bsf` or `bsr` for the count `inst`. They leave their result as it was if they find no bit.
+fn search_inputs(s: &mut Selector, inst: Inst) -> (Reg, Reg) {
+    let (value, is_leading) = (s.input(inst, 0), s[inst].opcode() == G_CTLZ);
     let (ty, bits) = (s.ty(value), i64::from(s.ty(value).bits()));
     let has_set_bit = s.with_constant(value, G_OR).is_some_and(|(_, constant)| constant != 0);
     let for_zero = match has_set_bit || s[inst].flags.contains(Flags::ZERO_IS_POISON) {
         // Starting from the input adds no wait for an unrelated result.
-        true if s.use_count(value) == 1 => value,
+        true if s.use_count(value) == 1 && s.produced_by(value, ARGUMENTS).is_none() => value,
         true => s.add_leaf(ty, Leaf::Undefined),
         false => s.add_constant(ty, if is_leading { 2 * bits - 1 } else { bits }),
     };
-    if is_leading {
-        let index = compute(s, BSR, ty, (for_zero, value));
-        let result = s.result(inst);
-        s.emit_shaped(XOR_IMM, Shape::S32, result, (index, bits - 1));
-    } else {
-        define(s, inst, BSF, (for_zero, value));
-    }
+    (for_zero, value)
 }

@@ -40,7 +40,7 @@ impl Selection for X86 {
             G_SADDO | G_UADDO | G_SSUBO | G_USUBO | G_SMULO | G_UMULO => arithmetic::checked(s, inst),
             G_AND => bits::and(s, inst, self.features),
             G_OR => bits::or(s, inst),
-            G_XOR => bits::xor(s, inst),
+            G_XOR => bits::xor(s, inst, self.features),
             G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => bits::shift(s, inst, self.features),
             G_FSHL | G_FSHR => bits::funnel_shift(s, inst),
             G_ZEXT | G_SEXT | G_SEXT_INREG => bits::extend(s, inst),

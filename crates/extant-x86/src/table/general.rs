@@ -138,6 +138,7 @@ extant_mir::instructions! {
     BSWAP [TIED] = row("bswap{s} {0}", X0F + 0xc8, WIDE, &[InOpcode(Int), Tied]);
     BTS [TIED WRITES_FLAGS] = row("bts{s} {2}, {0}", X0F + 0xab, WIDE, &[Direct(Int), Tied, Reg(Int)]);
     BTR [TIED WRITES_FLAGS] = row("btr{s} {2}, {0}", X0F + 0xb3, WIDE, &[Direct(Int), Tied, Reg(Int)]);
+    BTC [TIED WRITES_FLAGS] = row("btc{s} {2}, {0}", X0F + 0xbb, WIDE, &[Direct(Int), Tied, Reg(Int)]);
     /// `index = result for zero, value`.
     BSR [TIED WRITES_FLAGS] = row("bsr{s} {2}, {0}", X0F + 0xbd, WIDE, UPDATE_BY_RM);
     /// The same for the lowest bit. A CPU with BMI runs it as [`TZCNT`], which is faster.

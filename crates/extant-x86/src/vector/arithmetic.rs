@@ -49,6 +49,12 @@ impl Sse<'_, '_> {
         {
             return Some(self.whole(PANDN, inputs));
         }
+        if opcode == G_ADD
+            && bits == 32
+            && let Some(sums) = self.add_neighbouring_products(inst)
+        {
+            return Some(sums);
+        }
         if let Some((opcode, shape)) = instruction(opcode, ty, self.features) {
             return Some(self.compute(opcode, shape, (a, b)));
         }
@@ -137,6 +143,19 @@ impl Sse<'_, '_> {
                 self.whole(if is_signed { PMULDQ } else { PMULUDQ }, &factors[..])
             }
         }
+    }
+
+    /// Selects the sum `inst`, if it adds up the signed products of eight words in pairs.
+    fn add_neighbouring_products(&mut self, inst: Inst) -> Option<Reg> {
+        let (_, [low, high]) = self.neighbouring_lanes(inst).filter(|found| found.0 == lanes_of(32))?;
+        let (low, high) = (self.both(low, G_SMULL)?, self.both(high, G_SMULL)?);
+        let factors = [0, 1].map(|side| {
+            let whole = self
+                .through(low[side], G_LOW_HALF)
+                .filter(|&whole| self.through(high[side], G_HIGH_HALF) == Some(whole));
+            whole.unwrap_or_else(|| self.by_lane(PUNPCKL, 64, (low[side], high[side])))
+        });
+        Some(self.whole(PMADDWD, &factors[..]))
     }
 
     fn add_neighbours(&mut self, is_signed: bool, value: Reg) -> Reg {

@@ -37,6 +37,12 @@ impl Sse<'_, '_> {
         };
         match pred {
             Pred::Eq | Pred::Ne => (self.equal(bits, a, b), pred == Pred::Ne),
+            Pred::Sgt | Pred::Sle if bits == 64 && self.constant(a) == Some(0) => {
+                (self.signs(64, b), pred == Pred::Sle)
+            }
+            Pred::Sgt | Pred::Sle if bits == 64 && self.constant(b) == Some(-1) => {
+                (self.signs(64, a), pred == Pred::Sgt)
+            }
             Pred::Sgt | Pred::Sle => (self.greater(bits, a, b, true), pred == Pred::Sle),
             Pred::Ugt | Pred::Ule if bits < 32 => {
                 let excess = self.by_lane(PSUBUS, bits, (a, b));

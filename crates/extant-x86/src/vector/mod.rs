@@ -45,6 +45,10 @@ impl VectorLegality for X86 {
         }
     }
 
+    fn adds_neighbouring_products(&self, element: Ty) -> bool {
+        element == Ty::I32
+    }
+
     fn is_legal_vector(&self, function: &Function, inst: Inst, ty: Ty) -> bool {
         match function[inst].opcode() {
             G_REDUCE => arithmetic::instruction(reduced_by(function, inst), ty, self.features).is_some(),

@@ -45,7 +45,13 @@ impl Sse<'_, '_> {
             let (bytes, interleave) = self.place_of(bytes);
             (self.by_lane(interleave, bits / 2, (bytes, bytes)), bits / 2)
         });
-        let doubled = self.by_lane(interleave, bits, (whole, whole));
+        // What is shifted out can be anything, which spares a copy of an input that lives on.
+        let below = if self.use_count(whole) > 1 || self.through(whole, G_LOW_HALF).is_some() {
+            self.add_leaf(Ty::F128, Leaf::Undefined)
+        } else {
+            whole
+        };
+        let doubled = self.by_lane(interleave, bits, (below, whole));
         self.by_lane(PSRA_IMM, 2 * bits, (doubled, i64::from(2 * bits - from)))
     }
 

@@ -1,8 +1,6 @@
 //! Distances, means, saturating and rounding truncations, and sums of neighbours.
 
-use extant_mir::Opcode;
-use extant_mir::Pred;
-use extant_mir::{Flags, Inst, Reg, op};
+use extant_mir::{Flags, Inst, Opcode, Pred, Reg, op};
 
 use super::super::lanes::FULL;
 use super::{Matcher, is_natural, picks, progression};

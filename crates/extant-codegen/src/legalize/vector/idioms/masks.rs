@@ -1,7 +1,6 @@
 //! Makes masks in the lane width of their users, and tests them without gathering their bits.
 
-use extant_mir::{Inst, Ty, op};
-use extant_mir::{Opcode, Pred, Reg};
+use extant_mir::{Inst, Opcode, Pred, Reg, Ty, op};
 
 use super::super::lanes::{FULL, filling};
 use super::Matcher;

@@ -1,11 +1,9 @@
 //! Does arithmetic on extended vectors at the narrowest width that is exact, and extends the result.
 
-use extant_mir::Reg;
-use extant_mir::{Inst, op};
+use extant_mir::{Inst, Reg, op};
 
 use super::width::Width;
-use super::{Matcher, extension, is_natural};
-use super::{picks, progression};
+use super::{Matcher, extension, is_natural, picks, progression};
 use crate::select::VectorMatch;
 
 impl Matcher<'_> {
