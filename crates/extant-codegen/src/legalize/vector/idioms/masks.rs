@@ -33,7 +33,8 @@ impl Matcher<'_> {
         let extension_of = |narrow| {
             let inst = *self.extensions.get(&(narrow, bits))?;
             let is_here = self.function.is_placed(inst) && self.function.block_of(inst) == self.function.block_of(user);
-            is_here.then(|| (self.function.result(inst), self.function[inst].opcode() == op::G_SEXT))
+            let is_needed = is_here && self.function.use_count(self.function.result(inst)) > 0;
+            is_needed.then(|| (self.function.result(inst), self.function[inst].opcode() == op::G_SEXT))
         };
         // Both extensions keep the unsigned order, and only one keeps the signed.
         let (wide_a, is_signed) = extension_of(a).filter(|&(_, is_signed)| is_signed || !pred.is_signed())?;
