@@ -2,10 +2,11 @@
 
 use extant_codegen::calls::call_runtime;
 use extant_codegen::legalize::{Action, FloatHome, Legality, Query, Results};
+use extant_codegen::select::Shift;
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Ordering, Reg, Ty};
+use extant_mir::{Builder, Inst, Opcode, Ordering, Pred, Reg, Ty};
 
-use crate::table::{VMOV_FROM_D, VMOV_TO_D};
+use crate::table::{MOV, ORR, VMOV_FROM_D, VMOV_TO_D};
 use crate::{Arm, Features};
 
 impl Legality for Arm {
@@ -41,6 +42,41 @@ impl Legality for Arm {
         let results = &[query.ty; 2][..1 + usize::from(matches!(query.opcode, G_SREM | G_UREM))];
         let values = call_runtime(builder, self, self.helper(&query)?, &arguments, results);
         Some(values.last().copied().into_iter().collect())
+    }
+
+    /// A shift by a register reads a whole byte of it, so that no bit is left by an amount under 0 or over 31.
+    fn shift_pair(
+        &self,
+        builder: &mut Builder,
+        opcode: Opcode,
+        [low, high]: [Reg; 2],
+        amount: Reg,
+    ) -> Option<[Reg; 2]> {
+        // Bits leave one word and enter the other.
+        let (left, entered, along, against) = match opcode {
+            G_SHL => (low, high, Shift::Lsl, Shift::Lsr),
+            _ => (high, low, Shift::Lsr, Shift::Lsl),
+        };
+        let shifted = |builder: &mut Builder, rest: Option<Reg>, value: Reg, shift: Shift, amount: Reg| match rest {
+            Some(rest) => builder.value(ORR, Ty::I32, (rest, value, shift.by(0), amount)),
+            None => builder.value(MOV, Ty::I32, (value, shift.by(0), amount)),
+        };
+        let width = builder.add_constant(Ty::I32, 32);
+        let (shortfall, excess) = (builder.binary(G_SUB, width, amount), builder.binary_with(G_ADD, amount, -32));
+        let kept = (builder.constant(entered) != Some(0)).then(|| shifted(builder, None, entered, along, amount));
+        let near = shifted(builder, kept, left, against, shortfall);
+        if opcode == G_ASHR {
+            let zero = builder.add_constant(Ty::I32, 0);
+            let (is_near, far) =
+                (builder.compare(Ty::I32, Pred::Slt, excess, zero), builder.binary(G_ASHR, left, excess));
+            return Some([
+                builder.value(G_SELECT, Ty::I32, (is_near, near, far)),
+                shifted(builder, None, left, Shift::Asr, amount),
+            ]);
+        }
+        let (entered, left) =
+            (shifted(builder, Some(near), left, along, excess), shifted(builder, None, left, along, amount));
+        Some(if opcode == G_SHL { [left, entered] } else { [entered, left] })
     }
 
     fn pack_float(&self, builder: &mut Builder, ty: Ty, words: &[Reg]) -> Reg {

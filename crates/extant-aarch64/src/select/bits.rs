@@ -39,7 +39,9 @@ pub fn extend(s: &mut Selector, inst: Inst) {
 }
 
 pub fn shift(s: &mut Selector, inst: Inst) {
-    if let Some(value) = s.swapped_halfword(s.result(inst), op::G_ROTR) {
+    let result = s.result(inst);
+    let halfword = s.swapped_halfword(result, op::G_LSHR).filter(|&value| s.facts(value).unsigned_width() <= 16);
+    if let Some(value) = halfword.or_else(|| s.swapped_halfword(result, op::G_ROTR)) {
         return define(s, inst, REV16, value);
     }
     if let Some(field) = s.bit_field(inst, is_one_move) {
@@ -156,7 +158,7 @@ pub fn count(s: &mut Selector, inst: Inst) {
     }
     let bytes = s.value_shaped(FMOV_TO_FLOAT, Shape::of(ty), Ty::F64, value);
     let counts = s.value(BIT_COUNTS, Ty::F64, bytes);
-    let is_byte = s.field_in(value, |field| !field.is_signed && field.end() <= 8).is_some();
+    let is_byte = s.facts(value).unsigned_width() <= 8;
     let sum = if is_byte { counts } else { s.value(SUM_BYTES, Ty::F64, counts) };
     s.emit_shaped(FMOV_FROM_FLOAT, Shape::S32, result, sum);
 }

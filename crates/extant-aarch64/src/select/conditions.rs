@@ -58,6 +58,7 @@ fn compare(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Cond {
     }
     let fits = |value: i64| immediates::is_arithmetic(value.wrapping_abs());
     let (pred, b) = s.comparable_constant(pred, b, fits);
+    let (pred, b) = s.subtracted_constant(pred, a, b);
     let (straight, swapped) = (COMPARISON.best_for(s, b), COMPARISON.best_for(s, a));
     let (pred, first, form) =
         if swapped.gain > straight.gain { (pred.swapped(), b, swapped) } else { (pred, a, straight) };

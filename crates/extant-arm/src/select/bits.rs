@@ -53,6 +53,11 @@ impl Arm {
                 return define(s, inst, opcode, value);
             }
         }
+        if let Some(value) =
+            s.swapped_halfword(s.result(inst), op::G_LSHR).filter(|&value| s.facts(value).unsigned_width() <= 16)
+        {
+            return define(s, inst, REV16, value);
+        }
         if self.one_field(s, inst) {
             return;
         }

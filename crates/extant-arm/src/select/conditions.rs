@@ -36,6 +36,7 @@ fn test_producer(s: &mut Selector, inst: Inst) -> Cond {
 
 fn compare(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Cond {
     let (pred, b) = s.comparable_constant(pred, b, |value| fits(value) || fits(-value));
+    let (pred, b) = s.subtracted_constant(pred, a, b);
     let conjunction = s.foldable(a, op::G_AND).filter(|_| s.constant(b) == Some(0) && pred.is_equality());
     let bits = conjunction.and_then(|and| Operation::binary(s, op::G_AND, s.input(and, 0), s.input(and, 1)));
     let (operation, is_swapped) = match (bits, s.constant(b).filter(|&value| !fits(value) && fits(-value))) {
@@ -179,14 +180,29 @@ fn choose(s: &mut Selector, result: Reg, cond: Cond, a: Reg, b: Reg) {
 }
 
 pub fn select(s: &mut Selector, inst: Inst) {
-    let [condition, a, b] = [0, 1, 2].map(|index| s.input(inst, index));
+    let condition = s.input(inst, 0);
     if let Some((value, signed, if_negative)) =
         s.masked_by_sign(inst).filter(|&(value, ..)| s.constant(value).is_none())
     {
         return define(s, inst, if if_negative { AND } else { BIC }, (value, signed, Shift::Asr.by(31), 0));
     }
-    let (result, ty) = (s.result(inst), s.ty(a));
+    // The halves of a wide select stand together, and share one test.
+    let shares_test = |&other: &Inst| {
+        s[other].opcode() == op::G_SELECT && s.input(other, 0) == condition && !s.touches_vectors(other)
+    };
+    let twin = s.previous(inst).filter(shares_test).filter(|&twin| s.use_count(s.result(twin)) > 0);
     let cond = test(s, condition);
+    if let Some(twin) = twin {
+        move_if(s, twin, cond);
+        s.erase(twin);
+    }
+    move_if(s, inst, cond);
+}
+
+/// Does the select `inst`, whose condition holds if `cond` passes.
+fn move_if(s: &mut Selector, inst: Inst, cond: Cond) {
+    let (result, a, b) = (s.result(inst), s.input(inst, 1), s.input(inst, 2));
+    let ty = s.ty(a);
     if ty.is_float() {
         s.emit_shaped(VMOV_IF, Shape::of(ty), result, (b, a, cond));
     } else {
@@ -218,6 +234,11 @@ pub fn extremum(s: &mut Selector, inst: Inst) {
     }
     if s.constant(b) == Some(0) && pred.is_signed() {
         return define(s, inst, if pred == Pred::Slt { AND } else { BIC }, (a, a, Shift::Asr.by(31), 0));
+    }
+    if let Some(bound) = s.constant(b).filter(|&bound| pred == Pred::Ult && bound > 0 && (bound + 1).count_ones() == 1)
+        && s.facts(a).unsigned_width() < 32
+    {
+        return define(s, inst, USAT, (i64::from(bound.count_ones()), a));
     }
     let cond = compare(s, pred, a, b);
     choose(s, result, cond, a, b);

@@ -86,7 +86,10 @@ impl Arm {
             _ if ty.is_float() => (VSTR, Reach::Float, value),
             (1, Some(bits)) => (STRB, Reach::Word, s.add_constant(Ty::I32, bits & 0xff)),
             (1, _) => (STRB, Reach::Word, s.low_bits_of(value, 8)),
-            (2, _) => (STRH, Reach::Half, s.low_bits_of(value, 16)),
+            (2, _) => match s.swapped_halfword(value, op::G_LSHR).filter(|_| s.use_count(value) == 1) {
+                Some(unswapped) => (STRH, Reach::Half, s.value(REV16, Ty::I32, unswapped)),
+                None => (STRH, Reach::Half, s.low_bits_of(value, 16)),
+            },
             _ => (STR, Reach::Word, value),
         };
         if access.ordering.releases() {

@@ -17,7 +17,9 @@ impl Rewriter<'_> {
             _ if self.phase == Phase::AfterLegalization => None,
             op::G_OR => self.gather_bytes(inst),
             op::G_STORE => self.scatter_bytes(inst),
-            op::G_ICMP => self.test_carry(inst).or_else(|| self.test_divisibility(inst)),
+            op::G_ICMP => {
+                self.test_carry(inst).or_else(|| self.compare_low_word(inst)).or_else(|| self.test_divisibility(inst))
+            }
             op::G_SELECT => self.choose_address(inst),
             op::G_ABS => self.distance_of_words(inst),
             op::G_SITOFP | op::G_UITOFP => self.convert_narrow(inst),
@@ -89,6 +91,27 @@ impl Rewriter<'_> {
         let address = self.build(select, op::G_SELECT, self.function.ty(a), (condition, a, b), Flags::empty());
         let loaded = self.function.before(select).load(op::G_LOAD, ty, address, access);
         self.replace(select, loaded);
+        Some(())
+    }
+
+    /// A masked low word can be compared with a constant as a word.
+    fn compare_low_word(&mut self, compare: Inst) -> Option<()> {
+        let function = &*self.function;
+        let (pred, masked) = (function.inputs(compare)[0].pred(), function.input(compare, 1));
+        let bound = function.constant(function.input(compare, 2)).filter(|&bound| bound > 0 && bound >> 32 == 0)?;
+        let and =
+            function.produced_by(masked, op::G_AND).filter(|_| function.ty(masked) == Ty::I64 && !pred.is_signed())?;
+        if function.constant(function.input(and, 1)) != Some(0xffff_ffff) || !self.is_only_for(and, compare) {
+            return None;
+        }
+        let whole = function.input(and, 0);
+        let word = self.build(compare, op::G_TRUNC, Ty::I32, whole, Flags::empty());
+        let (bound, ty) = (
+            self.function.add_constant(Ty::I32, Ty::I32.signed(bound)),
+            self.function.ty(self.function.result(compare)),
+        );
+        let narrow = self.build(compare, op::G_ICMP, ty, (pred, word, bound), Flags::empty());
+        self.replace(compare, narrow);
         Some(())
     }
 

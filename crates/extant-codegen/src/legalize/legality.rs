@@ -18,6 +18,11 @@ pub trait Legality {
         None
     }
 
+    /// Adds code for the shift `opcode` of two words by a variable amount, if the target has a better way than selects.
+    fn shift_pair(&self, _builder: &mut Builder, _opcode: Opcode, _words: [Reg; 2], _amount: Reg) -> Option<[Reg; 2]> {
+        None
+    }
+
     /// Whether to extend with the sign where either extension of `bits` would do, and neither comes free.
     fn prefers_sign_extension(&self, _bits: u32) -> bool {
         false

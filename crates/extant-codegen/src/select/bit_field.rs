@@ -83,7 +83,6 @@ impl Selector<'_> {
     /// For a disjunction of `kept` and `inserted`, where the second is a field that overwrites nothing: a register that
     /// has the other bits, and the field. Unless that spares a mask on `kept`, the field must be one that `fits`.
     pub fn insertion(&self, kept: Reg, inserted: Reg, fits: impl Fn(BitField) -> bool) -> Option<(Reg, BitField)> {
-        const DEPTH: u32 = 4;
         let ty = Some(self.ty(kept)).filter(|_| self.use_count(kept) == 1 && self.use_count(inserted) == 1)?;
         let field = self.field_in(inserted, |field| !field.is_signed && field.from + field.width <= ty.bits())?;
         let hole = u64::MAX >> (64 - field.width) << field.to;
@@ -92,7 +91,9 @@ impl Selector<'_> {
         match self.with_constant(kept, op::G_AND) {
             Some((base, mask)) if ty.unsigned(!mask) == hole && (fits(field) || !is_shift) => Some((base, field)),
             _ if is_shift || !fits(field) || self.sole(kept).is_none() => None,
-            _ => (crate::combine::facts_near(self, kept, DEPTH).zeros() as u64 & hole == hole).then_some((kept, field)),
+            // A shift is free as an operand.
+            _ if self.shifted(kept, false).0 != kept => None,
+            _ => (self.facts(kept).zeros() as u64 & hole == hole).then_some((kept, field)),
         }
     }
 

@@ -18,6 +18,22 @@ impl Selector<'_> {
         })
     }
 
+    /// [`Selector::comparable_constant`], towards a constant that was just subtracted from `value`: that subtraction can
+    /// then set the flags.
+    pub fn subtracted_constant(&mut self, pred: Pred, value: Reg, bound: Reg) -> (Pred, Reg) {
+        const NEAR: usize = 4;
+        let (Position::Before(here), Some(_), 2..) = (self.position, self.constant(bound), self.use_count(value))
+        else {
+            return (pred, bound);
+        };
+        let earlier = std::iter::successors(self.previous(here), |&inst| self.previous(inst)).take(NEAR);
+        let mut steps = earlier.filter(|&inst| self[inst].opcode() == op::G_ADD && self.input(inst, 0) == value);
+        match steps.next().and_then(|add| self.constant(self.input(add, 1))) {
+            Some(step @ -255..0) => self.comparable_constant(pred, bound, |other| other == -step),
+            _ => (pred, bound),
+        }
+    }
+
     /// Whether `reg` says that an addition or a subtraction overflowed, to one user alone.
     pub fn is_sole_overflow(&self, reg: Reg) -> bool {
         let is_checked =

@@ -95,6 +95,12 @@ impl Selector<'_> {
         self.sole(reg).filter(|&inst| self[inst].opcode() == opcode)
     }
 
+    /// What the few instructions behind `reg` show of it, or of each of its lanes. Selection must not have reached them.
+    pub fn facts(&self, reg: Reg) -> extant_bits::Facts {
+        const DEPTH: u32 = 5;
+        crate::combine::facts_near(self, reg, DEPTH)
+    }
+
     /// Whether any operand of `inst` is a vector.
     pub fn touches_vectors(&self, inst: Inst) -> bool {
         self.operands(inst).iter().filter_map(|operand| operand.as_reg()).any(|reg| self.ty(reg).is_vector())

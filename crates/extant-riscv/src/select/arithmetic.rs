@@ -1,9 +1,9 @@
 //! Sums, products and extrema of integers.
 
 use extant_codegen::select::Selector;
-use extant_mir::{Inst, Opcode, Ty};
+use extant_mir::{Inst, Opcode, Reg, Ty, op};
 
-use super::{define, is_repeated, same_inputs, sign_extended, value};
+use super::{conditions, define, is_repeated, same_inputs, sign_extended, value};
 use crate::constants::{is_immediate, two_immediates};
 use crate::table::*;
 
@@ -23,9 +23,28 @@ pub fn add(s: &mut Selector, inst: Inst) {
 
 pub fn subtract(s: &mut Selector, inst: Inst) {
     match s.negated(s.result(inst)) {
+        Some(negated) if conditions::negated_value(s, inst, negated) => {}
         Some(negated) => define(s, inst, NEG, negated),
         None => same_inputs(s, inst, SUB),
     }
+}
+
+/// Selects the product `inst`, if both factors are zero-extended words: raising each is half of extending it.
+pub fn multiply_words(s: &mut Selector, inst: Inst) -> bool {
+    let word = |reg: Reg| {
+        let field = s.bit_field(s.sole(reg)?, |field| {
+            (field.from, field.width, field.to, field.is_signed) == (0, 32, 0, false)
+        })?;
+        // Others may well be extended already, or be loaded so.
+        s.produced_by(field.source, op::G_ASSERT_SEXT)
+            .or(s.produced_by(field.source, op::ARGUMENTS))
+            .map(|_| field.source)
+    };
+    let (a, b) = s.pair(inst);
+    let (Some(a), Some(b), Ty::I64) = (word(a), word(b), s.ty(a)) else { return false };
+    let raised = [a, b].map(|factor| value(s, SLLI, Ty::I64, (factor, 32)));
+    define(s, inst, MULHU, &raised[..]);
+    true
 }
 
 /// For words, raising one factor drops its undefined bits, and moves the wanted half of the product to the top.

@@ -113,6 +113,9 @@ pub fn select(s: &mut Selector, inst: Inst) {
         };
     }
     let [condition, a, b] = [0, 1, 2].map(|index| s.input(inst, index));
+    if choose_by_arithmetic(s, inst) {
+        return;
+    }
     let Test { pred, sides, sources } = test(s, condition);
     let small = |reg: Reg| s.constant(reg).filter(|&constant| is_immediate(constant) && s.ty(reg).is_scalar_int());
     // The result overwrites the value that it keeps, which costs a copy if that lives on.
@@ -137,6 +140,60 @@ pub fn select(s: &mut Selector, inst: Inst) {
     define(s, inst, SELECT, inputs);
 }
 
+/// Selects a choice between two constants as one step from the value of its comparison, if that takes one instruction.
+fn choose_by_arithmetic(s: &mut Selector, select: Inst) -> bool {
+    let [condition, a, b] = [0, 1, 2].map(|index| s.input(select, index));
+    let (Some(a), Some(b), Some(compare), true) =
+        (s.constant(a), s.constant(b), s.foldable(condition, op::G_ICMP), s.ty(a).is_scalar_int())
+    else {
+        return false;
+    };
+    let (pred, left, right) = (s.inputs(compare)[0].pred(), s.input(compare, 1), s.input(compare, 2));
+    let is_zero_test = pred.is_equality() && s.constant(right) == Some(0);
+    let step = |a: i64, b: i64| match a.wrapping_sub(b) {
+        1 if is_immediate(b) => Some((ADDI, b)),
+        power if b == 0 && power > 0 && power.count_ones() == 1 => Some((SLLI, i64::from(power.ilog2()))),
+        _ => None,
+    };
+    let orders = [(pred, a, b), (pred.inverse(), b, a)].into_iter().filter(|order| is_zero_test || is_strict(order.0));
+    let Some((pred, (opcode, immediate))) = { orders }.find_map(|(pred, a, b)| Some((pred, step(a, b)?))) else {
+        return false;
+    };
+    let flag = s.add_reg(Ty::I64);
+    if is_zero_test {
+        let whole = sign_extended(s, left);
+        emit(s, if pred == Pred::Eq { SEQZ } else { SNEZ }, flag, whole);
+    } else {
+        strict_order(s, flag, pred, left, right);
+    }
+    define(s, select, opcode, (flag, immediate));
+    true
+}
+
+/// Selects `inst`, which negates `flag`, as the opposite comparison less one, if that is the shorter one.
+pub fn negated_value(s: &mut Selector, inst: Inst, flag: Reg) -> bool {
+    let flag = s.foldable(flag, op::G_ZEXT).map_or(flag, |extension| s.input(extension, 0));
+    let Some(compare) = s.foldable(flag, op::G_ICMP) else { return false };
+    let (pred, a, b) = (s.inputs(compare)[0].pred(), s.input(compare, 1), s.input(compare, 2));
+    let bound = s.constant(b);
+    let (pred, b) = match pred {
+        // Only the greater side can be an immediate.
+        Pred::Sgt | Pred::Ugt => s.comparable_constant(pred, b, |other| Some(other) != bound && is_immediate(other)),
+        _ => (pred, b),
+    };
+    if !is_strict(pred.inverse()) {
+        return false;
+    }
+    let opposite = s.add_reg(Ty::I64);
+    strict_order(s, opposite, pred.inverse(), a, b);
+    define(s, inst, ADDI, (opposite, -1));
+    true
+}
+
+fn is_strict(pred: Pred) -> bool {
+    matches!(pred, Pred::Slt | Pred::Ult | Pred::Sgt | Pred::Ugt)
+}
+
 /// A comparison of integers, as 0 or 1.
 pub fn value(s: &mut Selector, inst: Inst) {
     let (pred, a, b) = (s.inputs(inst)[0].pred(), s.input(inst, 1), s.input(inst, 2));
@@ -144,7 +201,7 @@ pub fn value(s: &mut Selector, inst: Inst) {
         let difference = difference(s, a, b);
         return define(s, inst, if pred == Pred::Eq { SEQZ } else { SNEZ }, difference);
     }
-    let is_strict = |pred| matches!(pred, Pred::Slt | Pred::Ult | Pred::Sgt | Pred::Ugt);
+
     let bound = s.constant(b);
     let (pred, b) = s.comparable_constant(pred, b, |other| is_strict(pred) || Some(other) != bound);
     let result = s.result(inst);

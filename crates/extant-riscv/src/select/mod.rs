@@ -14,9 +14,9 @@ use extant_mir::op::*;
 use extant_mir::{Builder, Inst, Leaf, Opcode, Operand, Operands, Reg, Ty};
 
 pub use self::conditions::branch_for;
-use crate::RiscV;
 use crate::registers::{FP, TP, ZERO};
 use crate::table::*;
+use crate::{Features, RiscV};
 
 impl Selection for RiscV {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
@@ -25,6 +25,7 @@ impl Selection for RiscV {
             G_STORE => memory::store(s, inst),
             G_ADD => arithmetic::add(s, inst),
             G_SUB => arithmetic::subtract(s, inst),
+            G_MUL if !self.has(Features::ZBA) && arithmetic::multiply_words(s, inst) => {}
             G_MUL => same_inputs(s, inst, MUL),
             G_SMULH => same_inputs(s, inst, MULH),
             G_UMULH => arithmetic::unsigned_high_product(s, inst),

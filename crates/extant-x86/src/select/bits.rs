@@ -81,7 +81,7 @@ fn low_ones(s: &Selector, reg: Reg) -> Option<Reg> {
 fn fused_and(s: &Selector, a: Reg, b: Reg, features: Features) -> Option<(Opcode, Reg, Option<Reg>)> {
     let has_bmi = features.contains(Features::BMI);
     if let Some(bit) = single_hole(s, b) {
-        Some((BTR, a, Some(bit)))
+        Some((BTR, a, Some(count(s, bit))))
     } else if let Some(count) = low_ones(s, b).filter(|_| features.contains(Features::BMI2) && s.sole(b).is_some()) {
         Some((BZHI, a, Some(count)))
     } else if has_bmi && s.with_constant(b, G_ADD) == Some((a, -1)) {
@@ -128,7 +128,7 @@ pub fn or(s: &mut Selector, inst: Inst) {
     let (a, b) = s.pair(inst);
     let is_sum = s[inst].flags.contains(Flags::DISJOINT);
     if let Some((value, bit)) = s.both_ways(inst).into_iter().find_map(|(a, b)| Some((a, single_bit(s, b)?))) {
-        define(s, inst, BTS, (value, bit));
+        define(s, inst, BTS, (value, count(s, bit)));
     } else if !(is_sum && arithmetic::add_by_lea(s, inst)) {
         // A sum needs no copy of an input that lives on.
         let lives_on = s.use_count(a) > 1 && s.constant(b).is_some();
@@ -138,12 +138,12 @@ pub fn or(s: &mut Selector, inst: Inst) {
 
 pub fn xor(s: &mut Selector, inst: Inst, features: Features) {
     if let Some((value, bit)) = s.both_ways(inst).into_iter().find_map(|(a, b)| Some((a, single_bit(s, b)?))) {
-        return define(s, inst, BTC, (value, bit));
+        return define(s, inst, BTC, (value, count(s, bit)));
     }
     let (a, b) = s.pair(inst);
     let is_top = s.constant(b) == Some(i64::from(s.ty(a).bits() - 1)) && !features.contains(Features::LZCNT);
-    if let Some(count) = s.foldable(a, G_CTLZ).filter(|_| is_top) {
-        let inputs = search_inputs(s, count);
+    if let Some(zeros) = s.foldable(a, G_CTLZ).filter(|_| is_top) {
+        let inputs = search_inputs(s, zeros);
         return define(s, inst, BSR, inputs);
     }
     match s.complemented(s.result(inst)) {

@@ -6,7 +6,7 @@ use extant_mir::op::*;
 use extant_mir::{Flags, Inst, Pred, Reg, Shape, Ty};
 
 use super::bits::single_bit;
-use super::{arithmetic, binary, compute, is_immediate, keep_for_flags, with_second, x87};
+use super::{arithmetic, binary, compute, conditions, is_immediate, keep_for_flags, with_second, x87};
 use crate::cond::Cond;
 use crate::table::*;
 
@@ -22,6 +22,13 @@ pub fn test(s: &mut Selector, condition: Reg) -> Cond {
         s.repeatable_test(condition, is_immediate).or(s.producer(condition).filter(is_overflow))
     {
         test_producer(s, producer)
+    } else if s
+        .sole(condition)
+        .is_some_and(|inst| matches!(s[inst].opcode(), G_AND | G_OR | G_XOR) && conditions::is_logic(s, inst))
+    {
+        // Reading the low byte alone makes its extension needless.
+        s.emit_shaped(CMP_IMM, Shape::S8, (), (condition, 0));
+        Cond::NE
     } else {
         let ty = s.ty(condition);
         let zero = s.add_constant(ty, 0);
@@ -51,8 +58,10 @@ pub fn into_carry(s: &mut Selector, inst: Inst) -> Option<Cond> {
         (Pred::Ugt | Pred::Ule, None) => (pred.swapped(), b, a),
         _ => return None,
     };
-    subtract(s, Shape::of(ty), a, b);
-    Some(Cond::of_integers(pred))
+    narrow(s, pred, a, b).or_else(|| {
+        subtract(s, Shape::of(ty), a, b);
+        Some(Cond::of_integers(pred))
+    })
 }
 
 fn subtract(s: &mut Selector, shape: Shape, a: Reg, b: Reg) {

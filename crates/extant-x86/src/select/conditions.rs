@@ -1,7 +1,7 @@
 //! The users of conditions: branches, selects, and conditions as values.
 
 use extant_codegen::select::Selector;
-use extant_mir::{Inst, Operand, Reg, Shape, Ty};
+use extant_mir::{Inst, Operand, Reg, Shape, Ty, op};
 
 use super::{compare, compute, define, float, keep_for_flags};
 use crate::cond::Cond;
@@ -27,6 +27,47 @@ pub fn materialize(s: &mut Selector, result: Reg, cond: Cond) {
 pub fn value(s: &mut Selector, inst: Inst) {
     let cond = compare::test_producer(s, inst);
     materialize(s, s.result(inst), cond);
+}
+
+/// Whether `inst` is logic on comparisons that are made for it alone.
+pub fn is_logic(s: &Selector, inst: Inst) -> bool {
+    is_logic_within(s, inst, 4)
+}
+
+fn is_logic_within(s: &Selector, inst: Inst, depth: u32) -> bool {
+    s.input_regs(inst).all(|input| {
+        s.sole(input).filter(|&producer| s.block_of(producer) == s.block_of(inst)).is_some_and(|producer| {
+            match s[producer].opcode() {
+                op::G_ICMP | op::G_FCMP => true,
+                op::G_AND | op::G_OR | op::G_XOR => depth > 0 && is_logic_within(s, producer, depth - 1),
+                _ => false,
+            }
+        })
+    })
+}
+
+/// Selects [such logic](is_logic) on bytes, so that only its result is extended.
+pub fn logic(s: &mut Selector, inst: Inst) {
+    let byte = logic_byte(s, inst);
+    let result = s.result(inst);
+    s.emit_shaped(MOVZX8, Shape::S32, result, byte);
+}
+
+fn logic_byte(s: &mut Selector, inst: Inst) -> Reg {
+    let join = match s[inst].opcode() {
+        op::G_AND => AND,
+        op::G_OR => OR,
+        op::G_XOR => XOR,
+        _ => {
+            let cond = compare::test_producer(s, inst);
+            return low_byte(s, cond);
+        }
+    };
+    let bytes = [0, 1].map(|index| {
+        let producer = s.producer(s.input(inst, index)).expect("this is logic on comparisons");
+        logic_byte(s, producer)
+    });
+    compute(s, join, Ty::I32, &bytes[..])
 }
 
 pub fn branch(s: &mut Selector, inst: Inst) {

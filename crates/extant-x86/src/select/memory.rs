@@ -1,6 +1,6 @@
 //! Loads, stores and jumps through memory.
 
-use extant_codegen::select::Selector;
+use extant_codegen::select::{Selector, VectorMatch};
 use extant_mir::{Access, Inst, Ordering, Reg, Shape, Ty, op};
 
 use super::addressing::address;
@@ -47,8 +47,11 @@ fn load_integer(s: &mut Selector, result: Reg, is_signed: bool, at: Address, acc
 pub fn store(s: &mut Selector, inst: Inst) {
     let ((value, pointer), access) = (s.pair(inst), s[inst].access);
     let (ty, size, at) = (s.ty(value), size_of(access), address(s, pointer));
-    let is_one_number = access.bytes <= 8 && (!ty.is_vector() || matches!(s.constant(value), Some(0 | -1)));
-    let constant = s.constant(value).filter(|_| is_one_number).map(|bits| Ty::int(size.bits()).signed(bits));
+    let number = match s.constant(value) {
+        _ if ty.is_vector() && access.bytes <= 4 => s.constant_bits(value).map(|bits| bits as i64),
+        constant => constant.filter(|&bits| access.bytes <= 8 && (!ty.is_vector() || matches!(bits, 0 | -1))),
+    };
+    let constant = number.map(|bits| Ty::int(size.bits()).signed(bits));
     match (constant, access.bytes) {
         _ if access.ordering == Ordering::Sequential => {
             let old = s.add_reg_like(value);

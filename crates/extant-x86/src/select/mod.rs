@@ -38,6 +38,7 @@ impl Selection for X86 {
             G_SDIV | G_UDIV | G_SREM | G_UREM => arithmetic::divide(s, inst),
             G_ADD_PAIR | G_SUB_PAIR => arithmetic::pair(s, inst),
             G_SADDO | G_UADDO | G_SSUBO | G_USUBO | G_SMULO | G_UMULO => arithmetic::checked(s, inst),
+            G_AND | G_OR | G_XOR if conditions::is_logic(s, inst) => conditions::logic(s, inst),
             G_AND => bits::and(s, inst, self.features),
             G_OR => bits::or(s, inst),
             G_XOR => bits::xor(s, inst, self.features),

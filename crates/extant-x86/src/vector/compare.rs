@@ -1,6 +1,5 @@
 //! Comparisons, and selects by their masks.
 
-use extant_bits::Facts;
 use extant_mir::op::*;
 use extant_mir::{Inst, Operand, Pred, Reg};
 
@@ -11,12 +10,6 @@ use crate::select::float;
 use crate::table::*;
 
 impl Sse<'_, '_> {
-    /// What is known of every lane of `reg`, which selection has not reached yet.
-    pub(super) fn facts(&self, reg: Reg) -> Facts {
-        const DEPTH: u32 = 5;
-        extant_codegen::combine::facts_near(self, reg, DEPTH)
-    }
-
     pub(super) fn compare(&mut self, inst: Inst) -> Reg {
         match self.mask_or_inverse(inst) {
             (mask, false) => mask,

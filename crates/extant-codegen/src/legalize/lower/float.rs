@@ -117,7 +117,7 @@ pub(super) fn compare(emit: &mut Emitter, pred: Pred, a: Reg, b: Reg) -> Option<
             let (is_less, is_greater) = (emit.fcmp(Pred::FOlt, a, b), emit.fcmp(Pred::FOlt, b, a));
             emit.or(is_less, is_greater)
         }
-        Pred::FOrd if a == b => emit.fcmp(Pred::FOeq, a, a),
+        Pred::FOrd if a == b || emit.constant(b) == Some(0) => emit.fcmp(Pred::FOeq, a, a),
         Pred::FOrd => {
             let (a_is_number, b_is_number) = (emit.fcmp(Pred::FOeq, a, a), emit.fcmp(Pred::FOeq, b, b));
             emit.and(a_is_number, b_is_number)

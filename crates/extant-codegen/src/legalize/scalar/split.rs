@@ -150,6 +150,11 @@ impl Walk<'_> {
     fn shift(&mut self, inst: Inst) -> Words {
         let (opcode, word) = (self.emit[inst].opcode(), self.types.word);
         let (mut words, amount) = (self.words(self.emit.input(inst, 0)), self.word(self.emit.input(inst, 1), 0));
+        if let ([low, high], None) = (&words[..], self.emit.constant(amount))
+            && let Some(shifted) = self.target.shift_pair(&mut self.emit, opcode, [*low, *high], amount)
+        {
+            return shifted.into_iter().collect();
+        }
         let count = words.len();
         let filler =
             if opcode == op::G_ASHR { self.emit.sign_of(words[count - 1]) } else { self.emit.add_constant(word, 0) };
