@@ -4,6 +4,7 @@ mod bench;
 mod codecs;
 mod packages;
 mod prove;
+mod release;
 mod sources;
 
 use std::path::Path;
@@ -28,6 +29,10 @@ enum Task {
     Codecs(codecs::Campaign),
     /// Look for wrong code on seeded random inputs
     Fuzz(xtask::fuzz::Fuzz),
+    /// Check the licences of the crates that the command is built from
+    Licences,
+    /// Install the command from git and from its packages, outside the checkout, and try it
+    Installation,
     /// Prove the rewrite rules with Z3
     Prove {
         /// Only the rules with this in their name or their FILE:LINE
@@ -58,6 +63,8 @@ fn main() -> Result<()> {
             }
             fuzz.run(&xtask::tools::extant().with_file_name("fuzz"))
         }
+        Task::Licences => release::check_licences(),
+        Task::Installation => release::check_installation(),
         Task::Prove { filter, timeout } => prove::prove(&filter, Duration::from_secs(timeout)),
         Task::Test { arguments } => {
             packages::install(packages::FOR_TESTS)?;

@@ -279,6 +279,11 @@ conventions! {
     X86_64_SYSV = 78 "x86_64_sysvcc", WIN64 = 79 "win64cc", X86_VECTORCALL = 80 "x86_vectorcallcc",
     X86_INTERRUPT = 83 "x86_intrcc", X86_REGCALL = 92 "x86_regcallcc", AARCH64_VECTOR = 97 "aarch64_vector_pcs",
     AARCH64_SVE_VECTOR = 98 "aarch64_sve_vector_pcs", GRAAL = 107 "graalcc", RISCV_VECTOR = 110 "riscv_vector_cc",
+    SME_PRESERVE_FROM_X0 = 102 "aarch64_sme_preservemost_from_x0",
+    SME_PRESERVE_FROM_X1 = 111 "aarch64_sme_preservemost_from_x1",
+    SME_PRESERVE_FROM_X2 = 103 "aarch64_sme_preservemost_from_x2", PTX_KERNEL = 71 "ptx_kernel",
+    PTX_DEVICE = 72 "ptx_device", SPIR_FUNCTION = 75 "spir_func", SPIR_KERNEL = 76 "spir_kernel",
+    AMDGPU_KERNEL = 91 "amdgpu_kernel",
 }
 
 /// How `load`, `store`, `fence`, `cmpxchg` or `atomicrmw` touches memory.

@@ -89,6 +89,8 @@ impl DataLayout {
 
     fn apply(&mut self, item: &str) -> Option<()> {
         let (letter, rest) = item.split_at_checked(1)?;
+        // These flags say only what the optimiser may assume of a pointer.
+        let rest = if letter == "p" { rest.trim_start_matches(['u', 'e']) } else { rest };
         let numbers = || -> Option<SmallVec<[u32; 5]>> {
             rest.split(':').map(|field| if field.is_empty() { Some(0) } else { field.parse().ok() }).collect()
         };

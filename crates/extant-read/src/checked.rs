@@ -146,6 +146,11 @@ fn fold(out: &mut Interner, ty: Type, expr: ConstExpr) -> Option<Value> {
             return rest.iter().all(|index| index.is_zero()).then_some(first);
         }
         Opcode::AddrSpaceCast => return None,
+        Opcode::ExtractElement => return view.member(first, view.as_u64(rest[0])?),
+        Opcode::InsertElement | Opcode::ShuffleVector => {
+            let lanes = folded_lanes(view, ty, expr)?;
+            return Some(out.constant(ty, Const::Aggregate(&lanes)));
+        }
         opcode if opcode.is_cast() && first.is_zero() => return Some(Value::zero(ty)),
         Opcode::BitCast => {
             return match view.constant(first)? {
@@ -161,6 +166,21 @@ fn fold(out: &mut Interner, ty: Type, expr: ConstExpr) -> Option<Value> {
         _ => return None,
     };
     Some(out.int(ty, number))
+}
+
+/// The lanes that `insertelement` or `shufflevector` makes, if those of its operands are written out.
+fn folded_lanes(view: View, ty: Type, expr: ConstExpr) -> Option<Vec<Value>> {
+    let &[first, second, selector] = expr.operands else { return None };
+    let count = view.member_count(view.type_of(first));
+    if expr.opcode == Opcode::InsertElement {
+        let place = view.as_u64(selector).filter(|&place| place < count)?;
+        return (0..count).map(|index| if index == place { Some(second) } else { view.member(first, index) }).collect();
+    }
+    let lane = |source: Option<u32>| match source.map(u64::from) {
+        Some(index) => view.member(if index < count { first } else { second }, index % count),
+        None => Some(Value::poison(view.scalar_type(ty))),
+    };
+    view.shuffle_mask(selector).map(lane).collect()
 }
 
 /// The type of a constant expression that is not a cast.

@@ -47,7 +47,6 @@ pub fn declare_intrinsics<'a>(
                 last_call = Some(lex.peek().pos());
             } else if is_undeclared(&lex, symbols)
                 && let Some(call) = last_call.take()
-                && Intrinsic::from_name(lex.text) != Some(Intrinsic::Unknown)
             {
                 let ty = Parser::new(source, call, module.interner(), symbols, &mut Locals::default()).called_type()?;
                 declarations.entry((lex.text, ty)).or_insert(lex.pos());

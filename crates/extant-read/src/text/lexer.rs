@@ -168,6 +168,12 @@ impl<'a> Lexer<'a> {
         } else if self.source.get(from) == Some(&b'"') && matches!(token, Token::Local | Token::Global | Token::Comdat)
         {
             self.string(token, from);
+        } else if token == Token::Metadata
+            && let digits = self.run(from, SPACE)
+            && let end = self.run(digits, DIGIT)
+            && end > digits
+        {
+            self.set(token, digits, end);
         } else {
             self.set(Token::Mark(self.source[self.start]), self.start, from);
         }

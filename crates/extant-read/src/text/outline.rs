@@ -7,7 +7,7 @@ use extant_ir::{
 };
 
 use super::Symbols;
-use super::lexer::{Lexer, Token};
+use super::lexer::{Lexer, Name, Token};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -40,10 +40,12 @@ struct Outliner<'a, 'b> {
     symbols: &'b mut Symbols<'a>,
     /// No table by number is made longer than this.
     table_limit: u64,
+    /// The number that a global with an empty name gets.
+    next_global: u32,
 }
 
 pub fn find_entities<'a>(source: &'a [u8], module: &mut Module, symbols: &mut Symbols<'a>) -> Result<Vec<Entity>> {
-    let mut outliner = Outliner { module, symbols, table_limit: source.len() as u64 / 4 };
+    let mut outliner = Outliner { module, symbols, table_limit: source.len() as u64 / 4, next_global: 0 };
     let mut lex =
         Lexer::new(source, Pos(if source.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() as u32 } else { 0 }));
     let mut entities: Vec<Entity> = Vec::new();
@@ -126,7 +128,11 @@ impl<'a> Outliner<'a, '_> {
 
     fn global(&mut self, lex: &Lexer<'a>) -> Result<EntityKind> {
         let id = self.module.globals.push(Global::new(b"", Type::VOID, GlobalKind::Variable(Variable::default())));
-        once(self.symbols.globals.insert(lex.name(), id), '@', lex)?;
+        let name = if lex.text.is_empty() { Name::Number(self.next_global) } else { lex.name() };
+        if let Name::Number(number) = name {
+            self.next_global = number.saturating_add(1);
+        }
+        once(self.symbols.globals.insert(name, id), '@', lex)?;
         Ok(EntityKind::Global(id))
     }
 

@@ -5,6 +5,11 @@
 @floats = global [3 x half] [half 1.0, half 0xH7C00, half -0.0]
 @short = global { fp128, fp128, x86_fp80, half, double }
   { fp128 0xL0, fp128 0xL00000000000000013FFF, x86_fp80 0xK0, half 0xH1, double 0x1 }
+@lane = global i8 extractelement (<2 x i8> <i8 1, i8 2>, i32 1)
+@lanes = global <3 x i8> shufflevector (<2 x i8> insertelement (<2 x i8> poison, i8 1, i32 0), <2 x i8> <i8 2, i8 3>,
+  <3 x i32> <i32 3, i32 0, i32 poison>)
+@"" = global ptr @0, !note ! 0
+! 0 = ! { }
 @spaced = addrspace("G") global i8 0
 
 define <2 x i16> @overloads(i32 %x, i64 %y, <2 x i16> %v) #7 {
