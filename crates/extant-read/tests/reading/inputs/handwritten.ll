@@ -7,7 +7,7 @@
   { fp128 0xL0, fp128 0xL00000000000000013FFF, x86_fp80 0xK0, half 0xH1, double 0x1 }
 @lane = global i8 extractelement (<2 x i8> <i8 1, i8 2>, i32 1)
 @lanes = global <3 x i8> shufflevector (<2 x i8> insertelement (<2 x i8> poison, i8 1, i32 0), <2 x i8> <i8 2, i8 3>,
-  <3 x i32> <i32 3, i32 0, i32 poison>)
+  <3 x i32> <i32 3, i32 0, i32 2>)
 @"" = global ptr @0, !note ! 0
 ! 0 = ! { }
 @spaced = addrspace("G") global i8 0
