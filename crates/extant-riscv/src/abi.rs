@@ -21,13 +21,20 @@ impl Abi for RiscV {
 
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
         let mut assigner = Assigner { plan, general: 0, float: 0 };
+        let has_floats = items.iter().any(|item| item.ty.is_float());
         for item in items {
             let is_runtime_int = signature.runtime.is_some() && item.ty == Ty::I32;
-            let extension = if is_runtime_int { Extension::Sign } else { item.extension };
+            // clang gives no attribute to a `_Bool` that shares a structure with a float, but gcc reads its whole byte.
+            let is_bare_bool = has_floats && item.ty == Ty::I1 && item.extension == Extension::None;
+            let extension = match () {
+                () if is_runtime_int => Extension::Sign,
+                () if is_bare_bool => Extension::Zero,
+                () => item.extension,
+            };
             let first = assigner.plan.pieces.len();
             let cut = assigner.place(item, role);
             let pieces = (assigner.plan.pieces.len() - first) as u32;
-            assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces, extension, is_trusted: true });
+            assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces, extension, is_trusted: !is_bare_bool });
         }
         let general = assigner.general;
         if role == Role::Results && plan.pieces.len() > RESULT_REGISTERS {
