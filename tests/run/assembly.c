@@ -58,6 +58,16 @@ static void particular(void) {
   __asm__ volatile("again%=: ldrex %0, %2\n add %0, %0, #2\n strex %1, %0, %2\n teq %1, #0\n bne again%="
                    : "=&r"(low), "=&r"(high), "+Q"(cell) : : "cc");
   CHECK(cell == 42);
+
+  u64 copy;
+  __asm__("ldrd %0, %H0, %2\n ssat %1, #16, %3, ASR #12" : "=&r"(copy), "=r"(result) : "m"(wide), "r"(HIDE(1 << 30)));
+  CHECK(copy == 1ull << 32 && result == 32767);
+
+  u64x2 sums = {HIDE(1), 2};
+  int pair[2] = {HIDE(30), 40};
+  __asm__("vld1.32 {d0}, [%1]; vmov.u32 r3, d0[1]; vdup.32 d1, r3; vaddw.u32 %q0, %q0, d1; vswp %e0, %f0"
+          : "+w"(sums) : "r"(pair) : "q0", "r3", "memory");
+  CHECK(sums[0] == 42 && sums[1] == 41);
 }
 #elif defined __x86_64__
 MODULE(".intel_syntax noprefix\n lea eax, [rdi + 1]\n ret\n.att_syntax")

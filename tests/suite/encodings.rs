@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use extant_codegen::asm::Line;
+use extant_codegen::asm::bytes_of_text;
 use extant_codegen::emit::{CodeBuffer, Names, Printer};
 use extant_codegen::forms::Dice;
 use extant_codegen::module::{Architecture, TargetRequest};
@@ -56,10 +56,8 @@ fn samples(triple: &str) -> Result<(String, Vec<Sample>)> {
             let (mut code, mut printer) = (CodeBuffer::default(), Printer::new(&function, names));
             target.encode(&function, inst, &mut code);
             target.print(&function, inst, &mut printer);
-            let (text, mut again) = (String::from_utf8(printer.take())?, CodeBuffer::default());
-            let line = Line { rest: &text.to_lowercase(), distance_to: &|_| None };
-            let is_taken = target.assembler().and_then(|assembler| assembler.assemble(line, false, &mut again));
-            let reassembled = is_taken.map(|()| again.bytes().to_vec());
+            let text = String::from_utf8(printer.take())?;
+            let reassembled = bytes_of_text(&text, &*target).ok();
             samples.push(Sample { text, bytes: code.bytes().to_vec(), reassembled });
         }
     }

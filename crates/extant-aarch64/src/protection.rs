@@ -2,7 +2,7 @@
 //! processors ignore.
 
 use extant_codegen::frame::record;
-use extant_codegen::hardening::{Arrival, PROBE_STEP, Property, Protection};
+use extant_codegen::hardening::{Arrival, Key, PROBE_STEP, Property, Protection};
 use extant_mir::{Builder, FrameEvent, Operand, Reg, Shape, Ty};
 
 use crate::Aarch64;
@@ -32,13 +32,13 @@ impl Protection for Aarch64 {
         true
     }
 
-    fn sign(&self, b: &mut Builder) -> bool {
-        b.emit(PACIASP, (), ());
+    fn sign(&self, b: &mut Builder, key: Key) -> bool {
+        b.emit(if key == Key::A { PACIASP } else { PACIBSP }, (), ());
         true
     }
 
-    fn authenticate(&self, b: &mut Builder) {
-        b.emit(AUTIASP, (), ());
+    fn authenticate(&self, b: &mut Builder, key: Key) {
+        b.emit(if key == Key::A { AUTIASP } else { AUTIBSP }, (), ());
     }
 
     fn strip_signature(&self, b: &mut Builder, address: Reg) -> Reg {

@@ -27,10 +27,14 @@ fn patch_branch<const POSITION: u32, const BITS: u32>(bytes: &mut [u8], distance
     fits_signed(distance >> 2, BITS)
 }
 
+fn patch_nearby(bytes: &mut [u8], distance: i64) -> bool {
+    let bits = |value: i64| place(value, 29, 2) | place(value >> 2, 5, 19);
+    patch_word(bytes, bits(-1), bits(distance));
+    fits_signed(distance, 21)
+}
+
 fn patch_page(bytes: &mut [u8], distance: i64) -> bool {
-    let bits = |pages: i64| place(pages, 29, 2) | place(pages >> 2, 5, 19);
-    patch_word(bytes, bits(-1), bits(distance >> 12));
-    fits_signed(distance, 33)
+    patch_nearby(bytes, distance >> 12)
 }
 
 fn patch_low<const SCALE: u32>(bytes: &mut [u8], address: i64) -> bool {
@@ -57,6 +61,10 @@ relocations! {
     CONDITIONAL = "" R_AARCH64_CONDBR19 Relative patch_branch::<5, 19>;
     /// The destination of `tbz`.
     TEST = "" R_AARCH64_TSTBR14 Relative patch_branch::<5, 14>;
+    /// What `adr` gives the address of.
+    NEARBY = "" R_AARCH64_ADR_PREL_LO21 Relative patch_nearby;
+    /// What a load reads, where that is among the code.
+    LITERAL = "" R_AARCH64_LD_PREL_LO19 Relative patch_branch::<5, 19>;
     /// A symbol's page.
     PAGE = "" R_AARCH64_ADR_PREL_PG_HI21 Page patch_page;
     /// A symbol's place in its page.

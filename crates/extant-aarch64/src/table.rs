@@ -446,6 +446,10 @@ extant_mir::instructions! {
     PACIASP [EFFECTS] = form("paciasp", 0xd503_233f, SHAPELESS, &[]);
     /// Checks that signature, and removes it.
     AUTIASP [EFFECTS] = form("autiasp", 0xd503_23bf, SHAPELESS, &[]);
+    /// Signs with the other key.
+    PACIBSP [EFFECTS] = form("pacibsp", 0xd503_237f, SHAPELESS, &[]);
+    /// Checks that signature.
+    AUTIBSP [EFFECTS] = form("autibsp", 0xd503_23ff, SHAPELESS, &[]);
     /// `x30 = x30` without its signature.
     XPACLRI [EFFECTS] = form("xpaclri", 0xd503_20ff, SHAPELESS, &[]);
 

@@ -3,7 +3,7 @@
 //! Needs every other instruction to be a real one. A pool goes where control cannot fall into it, once its first user
 //! is far behind; if no such place comes in time, a branch goes around it.
 
-use extant_codegen::asm::bytes_of;
+use extant_codegen::asm::most_bytes_of;
 use extant_codegen::emit::is_marker;
 use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position, Shape, op};
 
@@ -45,7 +45,7 @@ pub fn place(function: &mut Function) {
             if is_marker(opcode) {
                 continue;
             }
-            let bytes = if opcode == op::ASSEMBLED { bytes_of(function, inst).len() as i64 } else { 4 };
+            let bytes = if opcode == op::ASSEMBLED { most_bytes_of(function, inst) } else { 4 };
             if pool.is_due_within(bytes) && !follows_load && !is_exclusive {
                 let jump = function.before(inst).emit(B, (), 0);
                 let start = pool.offset;

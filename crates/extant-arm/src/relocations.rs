@@ -33,6 +33,17 @@ fn patch_branch(bytes: &mut [u8], distance: i64) -> bool {
     fits_signed(words, 24)
 }
 
+const fn half(relocation: RelocationType) -> Relocation {
+    Relocation { suffix: "", kind: FixupKind { relocation, formula: Formula::Absolute, patch: patch_half, growth: 0 } }
+}
+
+/// Only ever stores an addend, which is the same for both halves.
+fn patch_half(bytes: &mut [u8], addend: i64) -> bool {
+    let bits = |value: i64| place(value >> 12, 16, 4) | place(value, 0, 12);
+    patch_word(bytes, bits(-1), bits(addend));
+    fits_signed(addend, 16)
+}
+
 fn patch_literal(bytes: &mut [u8], value: i64) -> bool {
     patch_word(bytes, u32::MAX, value as u32);
     true
@@ -44,6 +55,10 @@ pub static JUMP: Relocation = branch(abi::R_ARM_JUMP24);
 pub static CALL: Relocation = branch(abi::R_ARM_CALL);
 /// A symbol's address.
 pub static ABSOLUTE: Relocation = word("", abi::R_ARM_ABS32, Formula::Absolute);
+/// Its low half, for `movw`.
+pub static LOW_HALF: Relocation = half(abi::R_ARM_MOVW_ABS_NC);
+/// Its high half, for `movt`.
+pub static HIGH_HALF: Relocation = half(abi::R_ARM_MOVT_ABS);
 /// The distance to a symbol.
 pub static RELATIVE: Relocation = word("", abi::R_ARM_REL32, Formula::Relative);
 /// The distance to a symbol's GOT slot.

@@ -109,6 +109,7 @@ impl Translation for Arm {
             ('r' | 'l', _) => Some(Ty::I32),
             ('w' | 't' | 'x', ..=32) => Some(Ty::F32),
             ('w' | 't' | 'x', ..=64) => Some(Ty::F64),
+            ('w', 128) if self.has(Features::NEON) => Some(Ty::I64.with_lanes(2)),
             _ => None,
         }
     }

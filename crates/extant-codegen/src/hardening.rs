@@ -3,7 +3,7 @@
 //! The stack protector is in [`translate`](crate::translate), and so are the probes of objects of variable size. The
 //! [frame pass](crate::frame) adds the rest.
 
-use extant_ir::{AttrSet, Error, Module, Pos, Result};
+use extant_ir::{Attr, AttrSet, Error, Module, Pos, Result};
 use extant_mir::{Builder, Reg};
 use extant_object::{Atom, Contents, Object, Section, SectionKind, abi};
 
@@ -32,6 +32,16 @@ pub enum Signing {
     Always,
 }
 
+/// Which of the process's keys signs return addresses.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Key {
+    /// The usual one.
+    #[default]
+    A,
+    /// The other.
+    B,
+}
+
 /// The protection that one function asks for.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hardening {
@@ -41,6 +51,8 @@ pub struct Hardening {
     pub marks_targets: bool,
     /// Whether it signs its return address.
     pub signing: Signing,
+    /// With what.
+    pub key: Key,
 }
 
 /// How an indirect branch gets to a mark.
@@ -74,12 +86,12 @@ pub trait Protection {
     }
 
     /// Signs the return address, with an instruction that is also a mark for calls.
-    fn sign(&self, _builder: &mut Builder) -> bool {
+    fn sign(&self, _builder: &mut Builder, _key: Key) -> bool {
         false
     }
 
     /// Checks and removes that signature.
-    fn authenticate(&self, _builder: &mut Builder) {}
+    fn authenticate(&self, _builder: &mut Builder, _key: Key) {}
 
     /// In generic MIR, gives a return address without its signature.
     fn strip_signature(&self, _builder: &mut Builder, address: Reg) -> Reg {
@@ -107,13 +119,20 @@ impl Hardening {
             None => is_default("branch-target-enforcement") || is_default("cf-protection-branch"),
         };
         let signing = match attributes.string("sign-return-address") {
+            _ if attributes.has(Attr::Naked) => Signing::Never,
             Some(b"all") => Signing::Always,
             Some(b"non-leaf") => Signing::IfSaved,
             None if is_default("sign-return-address-all") => Signing::Always,
             None if is_default("sign-return-address") => Signing::IfSaved,
             _ => Signing::Never,
         };
-        Hardening { probes_stack: attributes.string("probe-stack") == Some(b"inline-asm"), marks_targets, signing }
+        let key = match attributes.string("sign-return-address-key") {
+            _ if signing == Signing::Never => Key::A,
+            Some(b"b_key") => Key::B,
+            None if is_default("sign-return-address-with-bkey") => Key::B,
+            _ => Key::A,
+        };
+        Hardening { probes_stack: attributes.string("probe-stack") == Some(b"inline-asm"), marks_targets, signing, key }
     }
 }
 
@@ -123,8 +142,8 @@ pub(crate) fn implements(name: &[u8], value: &[u8]) -> bool {
         b"probe-stack" => value == b"inline-asm",
         b"stack-probe-size" => str::from_utf8(value).is_ok_and(|size| size.parse().is_ok_and(|size: u64| size >= 4096)),
         b"sign-return-address" => matches!(value, b"" | b"all" | b"non-leaf"),
-        b"sign-return-address-key" => value == b"a_key",
-        b"sign-return-address-all" => true,
+        b"sign-return-address-key" => matches!(value, b"a_key" | b"b_key"),
+        b"sign-return-address-all" | b"sign-return-address-with-bkey" => true,
         _ => PROMISES.iter().any(|promise| promise.as_bytes() == name),
     }
 }

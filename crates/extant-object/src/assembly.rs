@@ -29,7 +29,7 @@ impl Object {
         printer.header();
         let unique_numbers = unique_numbers(&layout);
         let mut current = None;
-        let mut atoms = self.atoms.iter().zip(&layout.atoms);
+        let mut atoms = self.atoms.iter().zip(&layout.atoms).filter(|(atom, _)| !atom.is_handwritten);
         while let Some((atom, place)) = atoms.next() {
             if current.replace(place.section) != Some(place.section) {
                 printer.section(&atom.section, unique_numbers[place.section as usize]);
@@ -195,7 +195,7 @@ impl Printer<'_> {
             return self.text.push(if atom.is_function() { "\t.fnstart\n" } else { "" });
         }
         let Some(frame) = &atom.frame else { return };
-        self.text.push("\t.cfi_startproc\n");
+        self.text.push(if frame.uses_b_key { "\t.cfi_startproc\n\t.cfi_b_key_frame\n" } else { "\t.cfi_startproc\n" });
         if let Some(routine) = frame.personality {
             write!(self.text, "\t.cfi_personality {}, ", INDIRECT.0);
             self.text.symbol(self.object.personality_pointers[&routine]);
@@ -246,7 +246,8 @@ impl Printer<'_> {
         let symbol = &self.object.symbols[id];
         match symbol.value {
             Value::Defined => {}
-            Value::Undefined => {
+            Value::Label { .. } if symbol.is_local() => {}
+            Value::Undefined | Value::Label { .. } => {
                 let ordinary = symbol.binding == Binding::Global && symbol.visibility == Visibility::Default;
                 if used && !ordinary {
                     self.attributes(id);

@@ -1,5 +1,7 @@
 //! Functions and pieces of data.
 
+use std::ops::Range;
+
 use crate::{Fixup, Frame, Label, Section, SymbolId, Target};
 
 /// How assembly text shows a run of data.
@@ -51,8 +53,12 @@ pub struct Atom {
     pub references: Vec<Reference>,
     /// How to unwind out of the code.
     pub frame: Option<Box<Frame>>,
+    /// How to unwind out of each part of handwritten code.
+    pub procedures: Vec<(Range<u32>, Frame)>,
+    /// Whether assembly text that is written elsewhere defines it.
+    pub is_handwritten: bool,
     /// The parts of its code that are data, in ascending order.
-    pub literals: Vec<std::ops::Range<u32>>,
+    pub literals: Vec<Range<u32>>,
     /// The code as assembly text, with its labels and frame directives. It is needed only for that output.
     pub listing: Option<Vec<u8>>,
     /// The style of each run of the bytes, and where the run ends.
@@ -73,6 +79,8 @@ impl Atom {
             imports: Vec::new(),
             references: Vec::new(),
             frame: None,
+            procedures: Vec::new(),
+            is_handwritten: false,
             literals: Vec::new(),
             listing: None,
             runs: Vec::new(),
@@ -118,7 +126,7 @@ impl Atom {
     }
 
     pub(crate) fn is_function(&self) -> bool {
-        self.is_code() && self.section.kind.executable && self.symbol.is_some()
+        self.is_code() && self.section.kind.executable && self.symbol.is_some() && !self.is_handwritten
     }
 
     /// The function or variable to blame for a fault in this atom.

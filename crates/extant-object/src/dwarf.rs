@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::frame::{Writer, common_entry};
 use crate::{
-    Atom, Binding, Contents, Error, Frame, Label, Object, Reference, Role, Section, SectionKind, Style, Symbol,
-    SymbolId, Target, Value,
+    Atom, Contents, Error, Frame, Label, Object, Reference, Role, Section, SectionKind, Style, SymbolId, Target, Value,
 };
 
 /// The address of a variable or a function, for [`Object::add_dwarf`].
@@ -43,9 +42,7 @@ impl Object {
         let (mut written, mut starts) = (Vec::new(), FxHashMap::default());
         sections.for_each_mut(|id, writer| {
             if !writer.bytes.slice().is_empty() {
-                let start =
-                    Symbol { binding: Binding::Private, value: Value::Defined, ..Symbol::undefined(Box::default()) };
-                starts.insert(id, self.symbols.push(start));
+                starts.insert(id, self.add_nameless_symbol(Value::Defined));
                 written.push((id, std::mem::take(writer)));
             }
             Ok::<(), Error>(())

@@ -8,7 +8,7 @@ use gimli::write::{
 };
 use gimli::{DwEhPe, Encoding, Format, LittleEndian, Register};
 
-use crate::{Atom, Error, Label, Machine, Object, Reference, Role, Section, SectionKind, SymbolId, Target};
+use crate::{Atom, Error, Label, Machine, Object, Reference, Role, Section, SectionKind, SymbolId, Target, Value};
 
 /// A 32-bit distance from the field itself.
 pub(crate) const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);
@@ -25,10 +25,16 @@ pub enum FrameRule {
     Address(u16, i32),
     /// The frame's address is the same register plus this offset.
     AddressOffset(i32),
+    /// The frame's address is this register plus the same offset.
+    AddressRegister(u16),
     /// This register is saved at this offset from the frame's address.
     Saved(u16, i32),
     /// This register has the caller's value again.
     Restored(u16),
+    /// The caller's value of the first register is in the second.
+    Moved(u16, u16),
+    /// The caller's value of this register cannot be found.
+    Lost(u16),
     /// Pushes all the rules in force.
     Remember,
     /// Pops the rules that were pushed last.
@@ -44,6 +50,9 @@ impl FrameRule {
             FrameRule::AddressOffset(offset) => CallFrameInstruction::CfaOffset(offset),
             FrameRule::Saved(register, offset) => CallFrameInstruction::Offset(Register(register), offset),
             FrameRule::Restored(register) => CallFrameInstruction::Restore(Register(register)),
+            FrameRule::AddressRegister(register) => CallFrameInstruction::CfaRegister(Register(register)),
+            FrameRule::Moved(register, to) => CallFrameInstruction::Register(Register(register), Register(to)),
+            FrameRule::Lost(register) => CallFrameInstruction::Undefined(Register(register)),
             FrameRule::Remember => CallFrameInstruction::RememberState,
             FrameRule::Recall => CallFrameInstruction::RestoreState,
             FrameRule::ToggleSigning => CallFrameInstruction::NegateRaState,
@@ -59,6 +68,9 @@ impl fmt::Display for FrameRule {
             FrameRule::AddressOffset(offset) => write!(f, ".cfi_def_cfa_offset {offset}"),
             FrameRule::Saved(register, offset) => write!(f, ".cfi_offset {register}, {offset}"),
             FrameRule::Restored(register) => write!(f, ".cfi_restore {register}"),
+            FrameRule::AddressRegister(register) => write!(f, ".cfi_def_cfa_register {register}"),
+            FrameRule::Moved(register, to) => write!(f, ".cfi_register {register}, {to}"),
+            FrameRule::Lost(register) => write!(f, ".cfi_undefined {register}"),
             FrameRule::Remember => f.write_str(".cfi_remember_state"),
             FrameRule::Recall => f.write_str(".cfi_restore_state"),
             FrameRule::ToggleSigning => f.write_str(".cfi_negate_ra_state"),
@@ -75,6 +87,8 @@ pub struct Frame {
     pub personality: Option<SymbolId>,
     /// The table that the personality routine reads.
     pub exception_table: Option<Label>,
+    /// Whether the key that signs the return address is AArch64's second.
+    pub uses_b_key: bool,
 }
 
 /// Collects the bytes of a section, and the fields that gimli leaves open.
@@ -113,7 +127,7 @@ pub(crate) fn common_entry(machine: &Machine) -> CommonInformationEntry {
     let return_address = Register(frames.return_address);
     let mut entry = CommonInformationEntry::new(encoding, frames.code_alignment, frames.data_alignment, return_address);
     entry.fde_address_encoding = RELATIVE;
-    let pushed = if frames.call_pushes_return_address { machine.pointer_size.into() } else { 0 };
+    let pushed = machine.bytes_pushed_by_call();
     entry.add_instruction(CallFrameInstruction::Cfa(Register(frames.stack_pointer), pushed));
     if pushed != 0 {
         entry.add_instruction(CallFrameInstruction::Offset(return_address, -pushed));
@@ -125,25 +139,29 @@ impl Object {
     /// Moves the frames of all atoms into one more atom, `.eh_frame`.
     pub(crate) fn add_eh_frame(&mut self) -> Result<(), Error> {
         let mut targets = Vec::new();
-        let mut address_of = |target| {
+        let mut address_of = |target, offset: u32| {
             targets.push(target);
-            Address::Symbol { symbol: targets.len() - 1, addend: 0 }
+            Address::Symbol { symbol: targets.len() - 1, addend: offset.into() }
         };
         let mut table = FrameTable::default();
         let mut common_entries = rustc_hash::FxHashMap::default();
-        for atom in &mut self.atoms {
-            let (Some(frame), Some(function)) = (atom.frame.take(), atom.symbol) else { continue };
-            let key = (frame.personality, frame.exception_table.is_some());
+        let procedures = self.atoms.iter_mut().flat_map(|atom| {
+            let (owner, whole) = (atom.symbol, atom.frame.take().map(|frame| (0..atom.bytes.len() as u32, *frame)));
+            whole.into_iter().chain(atom.procedures.drain(..)).filter_map(move |procedure| Some((owner?, procedure)))
+        });
+        for (function, (code, frame)) in procedures {
+            let key = (frame.personality, frame.exception_table.is_some(), frame.uses_b_key);
             let common = *common_entries.entry(key).or_insert_with(|| {
                 let mut entry = common_entry(self.machine);
                 let pointer = frame.personality.map(|routine| Target::Symbol(self.personality_pointers[&routine]));
-                entry.personality = pointer.map(|pointer| (INDIRECT, address_of(pointer)));
+                entry.personality = pointer.map(|pointer| (INDIRECT, address_of(pointer, 0)));
                 entry.lsda_encoding = frame.exception_table.map(|_| RELATIVE);
+                entry.signal_trampoline = frame.uses_b_key;
                 table.add_cie(entry)
             });
-            let begin = address_of(Target::Label(Label::sole(function, Role::Begin)));
-            let mut entry = FrameDescriptionEntry::new(begin, atom.bytes.len() as u32);
-            entry.lsda = frame.exception_table.map(|label| address_of(Target::Label(label)));
+            let begin = address_of(Target::Label(Label::sole(function, Role::Begin)), code.start);
+            let mut entry = FrameDescriptionEntry::new(begin, code.len() as u32);
+            entry.lsda = frame.exception_table.map(|label| address_of(Target::Label(label), 0));
             for &(offset, rule) in &frame.rules {
                 entry.add_instruction(offset, rule.instruction());
             }
@@ -158,20 +176,35 @@ impl Object {
     }
 
     fn add_eh_frame_atom(&mut self, written: Writer, targets: &[Target]) {
-        let start = self.symbols.push(crate::Symbol {
-            binding: crate::Binding::Private,
-            value: crate::Value::Defined,
-            ..crate::Symbol::undefined(Box::default())
-        });
+        let start = self.add_nameless_symbol(Value::Defined);
         let section = Section::new(b".eh_frame", SectionKind::READ_ONLY);
         let mut atom = Atom::new(section, self.machine.pointer_size.into());
         atom.symbol = Some(start);
         atom.bytes = written.bytes.into_vec();
+        mark_b_keys(&mut atom.bytes);
         atom.references.extend(written.open_fields.iter().map(|field| {
             let RelocationTarget::Symbol(index) = field.target else { unreachable!("only symbols were given") };
             let (offset, base) = (field.offset as u32, Some(Target::Symbol(start)));
-            Reference { offset, size: field.size, target: targets[index], base, addend: -i64::from(offset) }
+            Reference {
+                offset,
+                size: field.size,
+                target: targets[index],
+                base,
+                addend: field.addend - i64::from(offset),
+            }
         }));
         self.atoms.push(atom);
+    }
+}
+
+/// gimli cannot write the augmentation `B`, so it has written `S`, which has no data either and no other use here.
+fn mark_b_keys(mut section: &mut [u8]) {
+    while let Some(&length) = section.first_chunk() {
+        let entry = section.split_off_mut(..4 + u32::from_le_bytes(length) as usize).expect("gimli wrote it whole");
+        // In a common entry, the augmentation follows an identifier of zero and the version.
+        if let [_, _, _, _, 0, 0, 0, 0, _, augmentation @ ..] = entry {
+            let letters = augmentation.iter_mut().take_while(|letter| **letter != 0);
+            letters.filter(|letter| **letter == b'S').for_each(|letter| *letter = b'B');
+        }
     }
 }

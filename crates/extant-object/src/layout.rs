@@ -85,8 +85,9 @@ impl Layout {
 
     fn place_aliases(&mut self, object: &Object) {
         for (id, symbol) in object.symbols.iter() {
-            if let Value::Alias { base, offset } = symbol.value {
+            if let Value::Alias { base, offset } | Value::Label { base, offset } = symbol.value {
                 self.symbols[id.index()] = self.symbols[base.index()].map(|(place, size)| {
+                    let size = if matches!(symbol.value, Value::Label { .. }) { 0 } else { size };
                     (Place { offset: place.offset.wrapping_add_signed(offset), ..place }, symbol.size.unwrap_or(size))
                 });
             }

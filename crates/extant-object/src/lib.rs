@@ -71,14 +71,17 @@ pub struct Object {
     pub source_name: Vec<u8>,
     /// The names of the programs that made it.
     pub producers: Vec<Vec<u8>>,
-    /// Directives that open the assembly text.
+    /// What opens the assembly text: directives, and the text of the handwritten atoms.
     pub directives: String,
     /// Every symbol that an atom defines or may refer to.
     pub symbols: SymbolTable,
     /// The section groups, indexed by [`GroupId`].
     pub groups: Vec<Group>,
     atoms: Vec<Atom>,
+    /// The symbols that have been asked for by name.
     imported: FxHashMap<Box<[u8]>, SymbolId>,
+    /// Whether that has every symbol with a name.
+    is_indexed: bool,
     personality_pointers: FxHashMap<SymbolId, SymbolId>,
     pointers: FxHashSet<SymbolId>,
 }
@@ -97,6 +100,7 @@ impl Object {
             groups: Vec::new(),
             atoms: Vec::new(),
             imported: FxHashMap::default(),
+            is_indexed: false,
             personality_pointers: FxHashMap::default(),
             pointers: FxHashSet::default(),
         }
@@ -136,11 +140,25 @@ impl Object {
 
     /// The symbol of this name, which is added as an undefined one if the module has none.
     fn import(&mut self, name: Box<[u8]>) -> SymbolId {
-        let symbols = &mut self.symbols;
+        let (symbols, unseen) = (&mut self.symbols, if self.is_indexed { 0 } else { usize::MAX });
         *self.imported.entry(name).or_insert_with_key(|name| {
-            let declared = symbols.iter().find(|(_, s)| s.binding != Binding::Private && s.name == *name);
+            let declared = symbols.iter().take(unseen).find(|(_, s)| s.binding != Binding::Private && s.name == *name);
             declared.map(|(id, _)| id).unwrap_or_else(|| symbols.push(Symbol::undefined(name.clone())))
         })
+    }
+
+    /// The same, for assembly text, which may name any number of symbols.
+    pub fn symbol_named(&mut self, name: &[u8]) -> SymbolId {
+        if !std::mem::replace(&mut self.is_indexed, true) {
+            let visible = self.symbols.iter().filter(|(_, symbol)| symbol.binding != Binding::Private);
+            self.imported.extend(visible.map(|(id, symbol)| (symbol.name.clone(), id)));
+        }
+        self.import(name.into())
+    }
+
+    /// Adds a symbol that only this object can refer to.
+    pub fn add_nameless_symbol(&mut self, value: Value) -> SymbolId {
+        self.symbols.push(Symbol { binding: Binding::Private, value, ..Symbol::undefined(Box::default()) })
     }
 
     fn pointer_atom(&self, section: Section, target: SymbolId) -> Atom {

@@ -28,6 +28,11 @@ impl Machine {
     pub fn uses_ehabi(&self) -> bool {
         self.elf_machine == abi::EM_ARM
     }
+
+    /// How far a call moves the stack pointer.
+    pub fn bytes_pushed_by_call(&self) -> i32 {
+        if self.frames.call_pushes_return_address { self.pointer_size.into() } else { 0 }
+    }
 }
 
 /// The relocations for an address, or a distance from the field itself, in a word of data.

@@ -70,6 +70,13 @@ pub enum Value {
         /// In bytes.
         offset: i64,
     },
+    /// The same, where handwritten assembly defines it. It has no size but its own.
+    Label {
+        /// A symbol whose value is [`Value::Defined`].
+        base: SymbolId,
+        /// In bytes.
+        offset: i64,
+    },
 }
 
 /// A name for an address.

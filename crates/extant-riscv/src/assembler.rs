@@ -1,15 +1,18 @@
 //! Inline assembly: operands as text, text as operands, and the instructions that only people write.
 
-use extant_codegen::asm::{Argument, Assembler, Line, Parsed};
-use extant_codegen::emit::CodeBuffer;
+use extant_codegen::asm::{Argument, Assembler, Line, Mode, Parsed, Setting, number_after};
+use extant_codegen::emit::{CodeBuffer, FixupKind};
 use extant_codegen::forms::{Form, SHAPELESS};
-use extant_mir::{Operand, PhysReg, Shape};
+use extant_mir::{Operand, PhysReg, Shape, Units};
 use smallvec::smallvec;
 
 use crate::compress::compress;
-use crate::fields::BRANCH_REACH;
-use crate::fields::Field::{self, General, Target};
+use crate::constants;
+use crate::emit::start_pair;
+use crate::fields::Field::{self, General, Immediate, Source, Target, Upper};
+use crate::fields::{BRANCH_REACH, JUMP_REACH};
 use crate::registers::{FP, MACHINE, f, x};
+use crate::relocations::{TO_DATA, TO_GOT, TO_STORED_DATA};
 use crate::table::ROWS;
 use crate::{Features, RiscV};
 
@@ -17,6 +20,7 @@ const NOP: u32 = 0x13;
 const SHORT_NOP: u16 = 1;
 const RESULT: &[Field] = &[General(7)];
 const TESTED: &[Field] = &[General(15), Target(&BRANCH_REACH)];
+const SWAPPED: &[Field] = &[General(20), General(15), Target(&BRANCH_REACH)];
 
 const fn form(template: &'static str, bits: u32, fields: &'static [Field]) -> Form<Field> {
     Form { template, bits, variants: SHAPELESS, fields }
@@ -31,6 +35,17 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("bnez {0}, {1}", 0x0000_1063, TESTED),
     form("bltz {0}, {1}", 0x0000_4063, TESTED),
     form("bgez {0}, {1}", 0x0000_5063, TESTED),
+    form("blez {0}, {1}", 0x0000_5063, &[General(20), Target(&BRANCH_REACH)]),
+    form("bgtz {0}, {1}", 0x0000_4063, &[General(20), Target(&BRANCH_REACH)]),
+    form("bgt {0}, {1}, {2}", 0x0000_4063, SWAPPED),
+    form("ble {0}, {1}, {2}", 0x0000_5063, SWAPPED),
+    form("bgtu {0}, {1}, {2}", 0x0000_6063, SWAPPED),
+    form("bleu {0}, {1}, {2}", 0x0000_7063, SWAPPED),
+    form("jal {0}, {1}", 0x0000_006f, &[General(7), Target(&JUMP_REACH)]),
+    form("jal {0}", 0x0000_00ef, &[Target(&JUMP_REACH)]),
+    form("jalr {0}, {1}", 0x0000_0067, &[General(7), Source]),
+    form("jalr {0}, {1}, {2}", 0x0000_0067, &[General(7), General(15), Immediate]),
+    form("auipc {0}, {1}", 0x0000_0017, &[General(7), Upper]),
     form("ecall", 0x0000_0073, &[]),
     form("fence", 0x0ff0_000f, &[]),
     form("fence.i", 0x0000_100f, &[]),
@@ -55,6 +70,19 @@ impl Assembler for RiscV {
         if self.has(Features::C) { 2 } else { 4 }
     }
 
+    fn setting(&self, directive: &str, arguments: &str) -> Option<Setting> {
+        let adds_extensions =
+            |list: &str| list.split(',').map(str::trim).all(|name| name.starts_with('+') && name != "+c");
+        Some(match Some(arguments).filter(|_| directive == ".option")? {
+            "push" => Setting::Push,
+            "pop" => Setting::Pop,
+            "rvc" => Setting::Compression(true),
+            "norvc" => Setting::Compression(false),
+            "pic" | "relax" | "norelax" => Setting::Inert,
+            other => other.strip_prefix("arch,").filter(|list| adds_extensions(list)).map(|_| Setting::Inert)?,
+        })
+    }
+
     fn spell(&self, argument: Argument, modifier: Option<char>, _: bool) -> Option<String> {
         Some(match (argument, modifier) {
             (Argument::Number(0), Some('z')) => "zero".into(),
@@ -62,36 +90,109 @@ impl Assembler for RiscV {
             (Argument::Register(..), Some('i')) => String::new(),
             (Argument::Number(value), None | Some('z')) => value.to_string(),
             (Argument::Register(register, _), None | Some('z')) => MACHINE.register(register).name.clone(),
+            (Argument::Address(address), None) => address.to_owned(),
             (Argument::Memory(base), None) => format!("0({})", MACHINE.register(base).name),
             _ => return None,
         })
     }
 
-    fn assemble(&self, line: Line, _: bool, code: &mut CodeBuffer) -> Option<()> {
+    fn assemble(&self, line: Line, mode: Mode, code: &mut CodeBuffer) -> Option<()> {
+        let may_shrink = self.has(Features::C) && !mode.is_uncompressed;
+        if let Some((before, after)) = line.rest.split_once('%') {
+            return with_part_of_address(line, before, after, code);
+        }
         // Atomic accesses have no offset, but may be written with one of zero.
         let plain = line.rest.replace(" 0(", " (").replace(",0(", ",(");
-        let mut rows = ROWS.iter().chain(HANDWRITTEN);
-        let (row, (shape, operands)) = rows.find_map(|row| Some((row, row.parse(line.with(&plain), read)?)))?;
-        let word = row.word(shape, &operands, code);
-        let branch = match (row.fields.last(), operands.last()) {
-            (Some(Target(reach)), Some(&Operand::Imm(distance))) => Some((reach, distance)),
-            _ => None,
-        };
-        let is_near = branch.is_none_or(|(reach, distance)| (-reach.limits[0]..reach.limits[0]).contains(&distance));
-        let half = compress(word).or((word == NOP).then_some(SHORT_NOP)).filter(|_| is_near && self.has(Features::C));
-        let bytes = &mut half.map_or(word, u32::from).to_le_bytes()[..if half.is_some() { 2 } else { 4 }];
-        if let Some((reach, distance)) = branch {
-            let kind = if half.is_some() { reach.short } else { reach.full };
-            (kind.patch)(bytes, distance).then_some(())?;
-        }
-        code.put(bytes);
-        Some(())
+        in_tables(line.with(&plain), may_shrink, code).or_else(|| load_immediate(line, may_shrink, code))
     }
+
+    fn dwarf_register(&self, line: &mut Line) -> Option<u16> {
+        let found = line.attempt(|line| register(line, "x", x)).or_else(|| register(line, "f", f))?;
+        Some(MACHINE.register(found.phys()).dwarf)
+    }
+
+    fn other_clobber(&self, name: &str) -> Option<Units> {
+        match name {
+            "x8" | "s0" | "fp" => Some(MACHINE.register(FP).units),
+            "x6" | "t1" | "x2" | "sp" | "vl" | "vtype" | "vxrm" | "vxsat" | "fflags" | "frm" => Some(0),
+            _ => number_after("v", name).map(|_| 0),
+        }
+    }
+
+    fn read_out(&self, name: &str, operand: usize) -> Option<String> {
+        matches!(name, "x6" | "t1").then(|| format!("mv ${operand}, t1"))
+    }
+
+    fn set_number(&self, operand: usize, number: usize) -> String {
+        format!("li ${operand}, {number}")
+    }
+
+    fn jump(&self) -> &'static str {
+        "j"
+    }
+}
+
+fn in_tables(line: Line, mut may_shrink: bool, code: &mut CodeBuffer) -> Option<()> {
+    let (row, (shape, operands)) =
+        ROWS.iter().chain(HANDWRITTEN).find_map(|row| Some((row, row.parse(line, read)?)))?;
+    let (word, mut branch) = (row.word(shape, &operands, code), None);
+    match row.split(&operands).last() {
+        Some((Target(reach), &[Operand::Imm(distance)])) => {
+            may_shrink &= (-reach.limits[0]..reach.limits[0]).contains(&distance);
+            branch = Some((reach, distance));
+        }
+        Some((Target(reach), &[symbol])) => {
+            may_shrink = false;
+            code.fixup(reach.full, symbol);
+        }
+        Some((Field::Far(pair), &[symbol])) => {
+            may_shrink = false;
+            start_pair(pair, symbol, word, code);
+        }
+        _ => {}
+    }
+    let half = compress(word).or((word == NOP).then_some(SHORT_NOP)).filter(|_| may_shrink);
+    let bytes = &mut half.map_or(word, u32::from).to_le_bytes()[..if half.is_some() { 2 } else { 4 }];
+    if let Some((reach, distance)) = branch {
+        (if half.is_some() { reach.short } else { reach.full }.patch)(bytes, distance).then_some(())?;
+    }
+    code.put(bytes);
+    Some(())
+}
+
+/// An instruction whose immediate is `%NAME(SYMBOL)`, given the text before and after the `%`.
+fn with_part_of_address(line: Line, before: &str, after: &str, code: &mut CodeBuffer) -> Option<()> {
+    let (mnemonic, mut rest) = (line.split().0, line.with(after));
+    let kind: &FixupKind = match (rest.word(), mnemonic) {
+        ("pcrel_hi", "auipc") => &TO_DATA.high,
+        ("got_pcrel_hi", "auipc") => &TO_GOT.high,
+        ("pcrel_lo", "sb" | "sh" | "sw" | "sd" | "fsw" | "fsd") => TO_STORED_DATA.low.as_ref()?,
+        ("pcrel_lo", "addi" | "lb" | "lbu" | "lh" | "lhu" | "lw" | "lwu" | "ld" | "flw" | "fld" | "jalr") => {
+            TO_DATA.low.as_ref()?
+        }
+        _ => return None,
+    };
+    rest.expect("(")?;
+    code.fixup(kind, rest.symbol().filter(|_| rest.eat(")"))?);
+    in_tables(line.with(&format!("{before}0{}", rest.rest)), false, code)
+}
+
+/// `li` of any number.
+fn load_immediate(line: Line, may_shrink: bool, code: &mut CodeBuffer) -> Option<()> {
+    let (result, value) = line.split().1.split_once(',').filter(|_| line.split().0 == "li")?;
+    let mut rest = line.with(value);
+    let steps = constants::steps(rest.number().filter(|_| rest.is_done())?);
+    steps.into_iter().enumerate().try_for_each(|(index, (opcode, shape, immediate))| {
+        let form = &ROWS[opcode.row()];
+        let mnemonic = form.template.split(' ').next()?.replace("{s}", form.variant(shape).text);
+        let input = if index == 0 { String::new() } else { format!("{result}, ") };
+        in_tables(line.with(&format!("{mnemonic} {result}, {input}{immediate}")), may_shrink, code)
+    })
 }
 
 fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
     let single: Operand = match field {
-        General(_) | Field::OrZero(_) => register(line, "x", x)?,
+        General(_) | Field::OrZero(_) | Field::ResultAndBase => register(line, "x", x)?,
         Field::Float(_) | Field::FloatTwice => register(line, "f", f)?,
         Field::Immediate => line.immediate(-2048..=2047)?.into(),
         Field::Amount => line.immediate(0..=i64::from(shape.bits()) - 1)?.into(),
@@ -99,7 +200,8 @@ fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
         Field::Rounding => [0, 1, 2, 3, 4, 7][line.choose(["rne", "rtz", "rdn", "rup", "rmm", "dyn"])?].into(),
         Field::Order => (line.choose(["", ".rl", ".aq", ".aqrl"])? as i64).into(),
         Field::Accesses(_) => (1 + line.choose(["w", "r", "rw"])? as i64).into(),
-        Target(_) => line.destination().filter(|distance| distance % 2 == 0)?.into(),
+        Target(_) => line.destination_if(|distance| distance % 2 == 0)?,
+        Field::Far(_) => line.symbol().inspect(|_| _ = line.eat("@plt"))?,
         Field::Source | Field::Destination => {
             let offset = line.attempt(|line| line.immediate(-2048..=2047)).unwrap_or(0);
             line.expect("(")?;

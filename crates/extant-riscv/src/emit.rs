@@ -11,6 +11,7 @@ use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 use crate::compress::compress;
 use crate::fields::Field;
 use crate::registers::{RA, SP};
+use crate::relocations::Pair;
 use crate::table::*;
 use crate::{Features, RiscV};
 
@@ -99,6 +100,16 @@ impl RiscV {
     }
 }
 
+/// Appends the `auipc` of the base register of the instruction `word`, which is to come next.
+pub fn start_pair(pair: &'static Pair, address: Operand, word: u32, code: &mut CodeBuffer) {
+    let start = code.offset();
+    code.fixup(&pair.high, address);
+    code.put_u32(AUIPC | (word >> 15 & 31) << 7);
+    if let Some(low) = &pair.low {
+        code.fixup_to_instruction(low, start);
+    }
+}
+
 /// `llvm-mc` takes no quotes after `call` or `tail`, so a name that needs them goes into a relocation of its own.
 fn print_call(is_tail: bool, callee: Operand, text: &mut Printer<'_>) {
     if let Some(name) = text.bare_name(callee) {
@@ -152,14 +163,7 @@ impl Emission for RiscV {
                     edge => code.fixup(kind, edge),
                 }
             }
-            Some((Field::Far(pair), address)) => {
-                let start = code.offset();
-                code.fixup(&pair.high, address);
-                code.put_u32(AUIPC | (bits >> 15 & 31) << 7);
-                if let Some(low) = &pair.low {
-                    code.fixup_to_instruction(low, start);
-                }
-            }
+            Some((Field::Far(pair), address)) => start_pair(pair, address, bits, code),
             _ => {}
         }
         code.put(bytes);

@@ -1,4 +1,4 @@
-; A statement that only aligns starts an aligned block.
+; A statement that aligns also aligns its function.
 ; RUN: %llc %s -o - | FileCheck %s
 ; RUN: %llc %s -filetype=obj -o %t.o && llvm-nm -S -t d %t.o | FileCheck %s --check-prefix=SIZE
 

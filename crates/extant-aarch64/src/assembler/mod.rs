@@ -3,13 +3,15 @@
 mod scalar;
 mod vector;
 
-use extant_codegen::asm::{Argument, Assembler, Line, find_word};
+use extant_codegen::asm::{Argument, Assembler, Line, Mode, Setting, find_word, number_after};
 use extant_codegen::emit::CodeBuffer;
 use extant_codegen::forms::{Form, Variant, variant};
-use extant_mir::Shape;
+use extant_mir::{Shape, Units};
 
 use crate::fields::Field::{self, *};
-use crate::registers::{GPR, MACHINE};
+use crate::fields::number;
+use crate::registers::{FP, GPR, MACHINE, SP, ZR};
+use crate::relocations::{LITERAL, NEARBY};
 use crate::{Aarch64, neon, table};
 
 const WX: &[Variant] = &[variant(Shape::S32, 0, ""), variant(Shape::S64, 1 << 31, "")];
@@ -49,6 +51,11 @@ static HANDWRITTEN: &[Form<Field>] = &[
         0xf880_0000,
         &[Named(3, &["pld", "pli", "pst"]), CACHE_LEVEL, Named(0, &["keep", "strm"]), Address],
     ),
+    wide("adr {0}, {1}", 0x1000_0000, &[X(0), Relocated(&NEARBY)]),
+    wide("ldr {0}, {1}", 0x5800_0000, &[X(0), Destination(&LITERAL, 5, 19)]),
+    wide("ldr {0}, {1}", 0x1800_0000, &[W(0), Destination(&LITERAL, 5, 19)]),
+    wide("ret {0}", 0xd65f_0000, &[X(5)]),
+    wide("bti jc", 0xd503_24df, &[]),
     wide("svc {0}", 0xd400_0001, &[Unsigned(5, 16)]),
     wide("udf {0}", 0, &[Unsigned(0, 16)]),
     wide("hint {0}", 0xd503_201f, &[Unsigned(5, 7)]),
@@ -89,10 +96,15 @@ impl Assembler for Aarch64 {
         4
     }
 
+    fn setting(&self, directive: &str, _: &str) -> Option<Setting> {
+        matches!(directive, ".arch" | ".arch_extension" | ".cpu").then_some(Setting::Inert)
+    }
+
     fn spell(&self, argument: Argument, modifier: Option<char>, _: bool) -> Option<String> {
         Some(match (argument, modifier) {
             (Argument::Number(0), Some(letter @ ('w' | 'x'))) => format!("{letter}zr"),
             (Argument::Number(value), None | Some('w' | 'x')) => value.to_string(),
+            (Argument::Address(address), None) => address.to_owned(),
             (Argument::Memory(base), None | Some('a')) => format!("[{}]", MACHINE.register(base).name),
             (Argument::Register(register, _), _) => {
                 let register = MACHINE.register(register);
@@ -104,17 +116,63 @@ impl Assembler for Aarch64 {
         })
     }
 
-    fn assemble(&self, line: Line, _: bool, code: &mut CodeBuffer) -> Option<()> {
-        let word = in_tables(line).or_else(|| system_move(line)).or_else(|| immediate_move(line))?;
+    fn assemble(&self, line: Line, _: Mode, code: &mut CodeBuffer) -> Option<()> {
+        let word = in_tables(line, code).or_else(|| system_move(line)).or_else(|| with_aliases(line, code))?;
         code.put_u32(word);
         Some(())
     }
+
+    fn dwarf_register(&self, line: &mut Line) -> Option<u16> {
+        let general = [64, 32].into_iter().find_map(|bits| line.attempt(|line| scalar::general(line, bits, SP)));
+        Some(MACHINE.register(general.or_else(|| scalar::float(line, 64))?.phys()).dwarf)
+    }
+
+    fn other_clobber(&self, name: &str) -> Option<Units> {
+        let register = match name {
+            "fp" | "x29" | "w29" => FP,
+            "x17" | "w17" | "sp" | "ffr" | "fpcr" | "za" | "zt0" => return Some(0),
+            _ if number_after("p", name).is_some() => return Some(0),
+            _ => crate::registers::q(number_after("z", name).filter(|&number| number < 32)?),
+        };
+        Some(MACHINE.register(register).units)
+    }
+
+    fn read_out(&self, name: &str, operand: usize) -> Option<String> {
+        match name.strip_prefix("@cc") {
+            Some(test) => Some(format!("cset ${{{operand}:w}}, {test}")),
+            None => matches!(name, "x17" | "w17").then(|| format!("mov ${{{operand}:x}}, x17")),
+        }
+    }
+
+    fn set_number(&self, operand: usize, number: usize) -> String {
+        format!("mov ${operand}, #{number}")
+    }
+
+    fn jump(&self) -> &'static str {
+        "b"
+    }
 }
 
-fn in_tables(line: Line) -> Option<u32> {
-    find_word(table::ROWS, line, scalar::read)
-        .or_else(|| find_word(neon::table::ROWS, line, vector::read))
-        .or_else(|| find_word(HANDWRITTEN, line, scalar::read))
+fn in_tables(line: Line, code: &mut CodeBuffer) -> Option<u32> {
+    find_word(table::ROWS, line, scalar::read, code)
+        .or_else(|| find_word(neon::table::ROWS, line, vector::read, code))
+        .or_else(|| find_word(HANDWRITTEN, line, scalar::read, code))
+}
+
+/// The other spellings of what is in the tables.
+fn with_aliases(line: Line, code: &mut CodeBuffer) -> Option<u32> {
+    let (mnemonic, operands) = line.split();
+    let opposite = [("add", "sub"), ("adds", "subs"), ("cmp", "cmn")].into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
+    if let Some((_, opposite)) = opposite.into_iter().find(|&(name, _)| name == mnemonic) {
+        let (registers, last) = operands.rsplit_once(',')?;
+        let mut rest = line.with(last);
+        let negated = -rest.immediate(-0xff_f000..=-1).filter(|_| rest.is_done())?;
+        return in_tables(line.with(&format!("{opposite} {registers}, {negated}")), code);
+    }
+    match mnemonic {
+        "mov" => immediate_move(line),
+        _ => in_tables(line.with(&format!("b.{} {operands}", mnemonic.strip_prefix('b')?)), code),
+    }
 }
 
 fn system_move(line: Line) -> Option<u32> {
@@ -125,19 +183,21 @@ fn system_move(line: Line) -> Option<u32> {
         _ => return None,
     };
     let (_, bits) = SYSTEM_REGISTERS.iter().find(|(name, _)| *name == system.trim())?;
-    Some(bits | direction | find_word(&[wide("{0}", 0, &[X(0)])], line.with(general.trim()), scalar::read)?)
+    let mut rest = line.with(general.trim());
+    Some(bits | direction | number(scalar::general(&mut rest, 64, ZR).filter(|_| rest.is_done())?))
 }
 
 /// `mov` of an immediate is the first of `movz`, `movn` and `orr` that can do it.
 fn immediate_move(line: Line) -> Option<u32> {
-    let (register, value) = line.split().1.split_once(',').filter(|_| line.split().0 == "mov")?;
+    let (register, value) = line.split().1.split_once(',')?;
+    let code = &mut CodeBuffer::default();
     let (bits, zero) = if register.starts_with('w') { (32, "wzr") } else { (64, "xzr") };
     let mut rest = line.with(value);
     let value = rest.bits(bits).filter(|_| rest.is_done())? as u64;
     let shifted = [("movz", value), ("movn", !value)].into_iter().find_map(|(mnemonic, wanted)| {
         let wanted = wanted & u64::MAX >> (64 - bits);
         let shift = wanted.trailing_zeros() & 48;
-        in_tables(line.with(&format!("{mnemonic} {register}, {}, lsl {shift}", wanted >> shift)))
+        in_tables(line.with(&format!("{mnemonic} {register}, {}, lsl {shift}", wanted >> shift)), code)
     });
-    shifted.or_else(|| in_tables(line.with(&format!("orr {register}, {zero}, {}", value as i64))))
+    shifted.or_else(|| in_tables(line.with(&format!("orr {register}, {zero}, {}", value as i64)), code))
 }

@@ -32,9 +32,8 @@ pub fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
         Field::Unsigned(_, width) => line.immediate(0..=(1 << width) - 1)?.into(),
         Field::Test(_) | Field::OppositeTest => Cond::read(line)?.into(),
         Field::Bit(_) | Field::LeftShift | Field::TestedBit => line.immediate(0..=top)?.into(),
-        Field::Destination(_, _, width) => {
-            line.destination().filter(|&to| to % 4 == 0 && fits_signed(to, width + 2))?.into()
-        }
+        Field::Destination(_, _, width) => line.destination_if(|to| to % 4 == 0 && fits_signed(to, width + 2))?,
+        Field::Relocated(relocation) => relocated(relocation.prefix, line)?,
         _ => return several(field, shape, line),
     };
     Some(smallvec![single])
@@ -115,12 +114,22 @@ fn extended(line: &mut Line, bits: u32) -> Option<(Operand, Extend, u32)> {
     (extend.bits().clamp(32, bits) == written_bits).then_some((register, extend, amount as u32))
 }
 
+/// A symbol, after the `prefix` that says which part of its address is meant.
+fn relocated(prefix: &str, line: &mut Line) -> Option<Operand> {
+    line.eat("#");
+    line.expect(prefix)?;
+    line.symbol()
+}
+
 fn address(field: Field, bytes: u32, line: &mut Line) -> Option<Parsed> {
     line.expect("[")?;
     let base = general(line, 64, SP)?;
     let any_offset = |line: &mut Line| line.immediate(-1 << 20..=1 << 20);
     let inner = line.attempt(|line| line.expect(",").and_then(|()| any_offset(line)));
     if inner.is_none() && line.eat(",") {
+        if let Some(symbol) = line.attempt(|line| relocated(":lo12:", line)) {
+            return (matches!(field, Field::Address) && line.eat("]")).then(|| smallvec![base, symbol, 0.into()]);
+        }
         let (index, extend, amount) = extended(line, 64)?;
         let is_allowed = matches!(field, Field::Address) && extend.bits() >= 32 && [0, bytes.ilog2()].contains(&amount);
         return (is_allowed && line.eat("]")).then(|| smallvec![base, index, extend.by(amount).into()]);

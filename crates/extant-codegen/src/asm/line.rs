@@ -5,26 +5,13 @@ use std::ops::RangeInclusive;
 use extant_mir::Operand;
 use smallvec::SmallVec;
 
+use super::scope::Scope;
+
 /// The operands that some text stands for.
 pub type Parsed = SmallVec<[Operand; 4]>;
 
 /// A template names its fields by one digit.
 const MOST_FIELDS: usize = 10;
-const DEEPEST_EXPRESSION: u32 = 32;
-
-type Operator = (&'static str, fn(i64, i64) -> Option<i64>);
-
-/// The binary operators, from the loosest to the tightest, as GNU `as` ranks them.
-const OPERATORS: [&[Operator]; 3] = [
-    &[("+", |a, b| Some(a.wrapping_add(b))), ("-", |a, b| Some(a.wrapping_sub(b)))],
-    &[("|", |a, b| Some(a | b)), ("&", |a, b| Some(a & b)), ("^", |a, b| Some(a ^ b))],
-    &[
-        ("*", |a, b| Some(a.wrapping_mul(b))),
-        ("/", i64::checked_div),
-        ("<<", |a, b| a.checked_shl(b.try_into().ok()?)),
-        (">>", |a, b| Some((a as u64).checked_shr(b.try_into().ok()?)? as i64)),
-    ],
-];
 
 /// What is left of an instruction, in lower case. After a method gives none, the position is undefined; see
 /// [`attempt`](Self::attempt).
@@ -32,8 +19,7 @@ const OPERATORS: [&[Operator]; 3] = [
 pub struct Line<'a> {
     /// The text.
     pub rest: &'a str,
-    /// How far a label is from the start of the instruction.
-    pub distance_to: &'a dyn Fn(&str) -> Option<i64>,
+    pub(super) scope: &'a Scope<'a>,
 }
 
 pub(super) fn is_in_word(letter: char) -> bool {
@@ -46,7 +32,7 @@ impl<'a> Line<'a> {
     where
         'a: 'b,
     {
-        Line { rest, distance_to: self.distance_to }
+        Line { rest, scope: self.scope }
     }
 
     /// The mnemonic, and the operands.
@@ -79,7 +65,7 @@ impl<'a> Line<'a> {
         self.eat(mark).then_some(())
     }
 
-    fn take_while(&mut self, is_part: impl Fn(char) -> bool) -> &'a str {
+    pub(super) fn take_while(&mut self, is_part: impl Fn(char) -> bool) -> &'a str {
         let rest = self.rest.trim_start();
         let taken;
         (taken, self.rest) = rest.split_at(rest.find(|letter| !is_part(letter)).unwrap_or(rest.len()));
@@ -106,7 +92,7 @@ impl<'a> Line<'a> {
 
     /// The value of an expression of numbers.
     pub fn number(&mut self) -> Option<i64> {
-        self.expression(0, 0)
+        self.expression()?.as_number()
     }
 
     /// A number within `range`, with or without `#`.
@@ -128,45 +114,23 @@ impl<'a> Line<'a> {
         self.take_while(|letter| letter.is_ascii_digit() || "+-.e".contains(letter)).parse().ok()
     }
 
-    /// How far the destination of a branch is from the start of the instruction.
-    pub fn destination(&mut self) -> Option<i64> {
-        let distance = match self.take_while(is_in_word) {
-            "." => 0,
-            label => (self.distance_to)(label)?,
-        };
-        distance.checked_add(if self.rest.trim_start().starts_with(['+', '-']) { self.number()? } else { 0 })
+    /// A symbol or a label, with its offset. [`CodeBuffer::fixup`](crate::emit::CodeBuffer::fixup) takes it.
+    pub fn symbol(&mut self) -> Option<Operand> {
+        self.expression()?.as_address().map(|(symbol, offset)| Operand::Symbol(symbol, offset))
     }
 
-    fn expression(&mut self, rank: usize, depth: u32) -> Option<i64> {
-        let Some(operators) = OPERATORS.get(rank) else { return self.term(depth) };
-        let mut value = self.expression(rank + 1, depth)?;
-        while let Some((_, apply)) = operators.iter().find(|(mark, _)| self.eat(mark)) {
-            value = apply(value, self.expression(rank + 1, depth)?)?;
-        }
-        Some(value)
+    /// The destination of a branch: how far it is from the start of the instruction, or else its [symbol](Self::symbol).
+    pub fn destination(&mut self) -> Option<Operand> {
+        let (symbol, offset) = self.expression()?.as_address()?;
+        Some(match self.scope.reach(symbol) {
+            Some(distance) => distance.checked_add(offset)?.into(),
+            None => Operand::Symbol(symbol, offset),
+        })
     }
 
-    fn term(&mut self, depth: u32) -> Option<i64> {
-        if depth > DEEPEST_EXPRESSION {
-            None
-        } else if self.eat("(") {
-            self.expression(0, depth + 1).filter(|_| self.eat(")"))
-        } else if self.eat("-") {
-            self.term(depth + 1).map(i64::wrapping_neg)
-        } else if self.eat("~") {
-            self.term(depth + 1).map(|value| !value)
-        } else if self.eat("+") {
-            self.term(depth + 1)
-        } else {
-            let word = self.word();
-            let (digits, radix) = match word.as_bytes() {
-                [b'0', b'x', ..] => (&word[2..], 16),
-                [b'0', b'b', ..] => (&word[2..], 2),
-                [b'0', ..] => (word, 8),
-                _ => (word, 10),
-            };
-            u64::from_str_radix(digits, radix).ok().map(|value| value as i64)
-        }
+    /// The same, where a distance must pass `is_fit`.
+    pub fn destination_if(&mut self, is_fit: impl FnOnce(i64) -> bool) -> Option<Operand> {
+        self.destination().filter(|&to| if let Operand::Imm(distance) = to { is_fit(distance) } else { true })
     }
 
     /// If all of the text is an instance of a [form's](crate::forms::Form) template, what `read` made of each field.
@@ -200,19 +164,5 @@ impl<'a> Line<'a> {
             }
         }
         self.is_done().then_some(fields)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn expressions_follow_the_assemblers() {
-        let value = |rest: &str| Line { rest, distance_to: &|_| None }.number();
-        assert_eq!(value("1 + 2 << 3"), Some(17));
-        assert_eq!(value("~(0x10 | 010) & 0b11111"), Some(7));
-        assert_eq!(value("1 / 0"), None);
-        assert_eq!(value(&"(".repeat(100_000)), None);
     }
 }

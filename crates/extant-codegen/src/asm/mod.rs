@@ -1,23 +1,34 @@
 //! An assembler for inline assembly and `module asm`.
 //!
 //! A statement keeps its template until registers are allocated. Then its operands are spelled out, and each of its
-//! instructions is [matched](Line::matches) against the templates that the target prints with. The result is bytes and
-//! text that later passes do not look into. Nothing in it can refer to a symbol.
+//! instructions is [matched](Line::matches) against the templates that the target prints with. No pass looks into the
+//! text. It is assembled where the emitter comes to it, and its symbols are found when the object is put together.
 
+mod directives;
+mod expression;
+mod frames;
 mod line;
-pub(crate) mod source;
+mod link;
+mod round;
+mod scope;
+mod sections;
+mod source;
 pub(crate) mod template;
+mod unit;
 
-use extant_mir::{Function, Inst, PhysReg, Position, Shape, op};
+use extant_mir::{Function, Inst, Operand, PhysReg, Shape, Units, op};
 
 pub use self::line::{Line, Parsed};
-use crate::emit::CodeBuffer;
+pub(crate) use self::link::{Inlined, Linker};
+use self::round::Start;
+pub(crate) use self::unit::Unit;
+use crate::emit::{CodeBuffer, Emission};
 use crate::forms::{Field, Form};
 use crate::{Target, Unsupported};
 
 /// An operand of a statement, once it has its place.
 #[derive(Clone, Copy, Debug)]
-pub enum Argument {
+pub enum Argument<'a> {
     /// A value of this many bits in a register.
     Register(PhysReg, u32),
     /// A value in two registers, the low half first.
@@ -26,31 +37,93 @@ pub enum Argument {
     Memory(PhysReg),
     /// An immediate.
     Number(i64),
+    /// The address that this expression gives.
+    Address(&'a str),
 }
 
-/// A target's part in assembling.
-pub trait Assembler {
+/// How instructions are read and encoded.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mode {
+    /// On x86, whether the syntax is Intel's.
+    pub is_intel: bool,
+    /// On RISC-V, whether every instruction must take four bytes.
+    pub is_uncompressed: bool,
+}
+
+/// What a directive does to the [`Mode`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Setting {
+    /// Nothing, as when it only allows more instructions.
+    Inert,
+    /// Turns Intel's syntax on or off.
+    Intel(bool),
+    /// Turns short encodings on or off.
+    Compression(bool),
+    /// Saves the mode.
+    Push,
+    /// Goes back to the mode that was saved last.
+    Pop,
+}
+
+/// A target's part in assembling. The code that some methods give is a template, as in the IR.
+pub trait Assembler: Emission {
     /// What starts a comment that lasts to the end of the line.
     fn comment(&self) -> &'static str;
 
     /// The size of a `.word`.
-    fn word_bytes(&self) -> usize {
+    fn word_bytes(&self) -> u8 {
         4
+    }
+
+    /// Whether `.align` takes a power of two, and not a number of bytes.
+    fn aligns_by_power(&self) -> bool {
+        true
     }
 
     /// What the address of an instruction must be a multiple of.
     fn instruction_align(&self) -> usize;
 
+    /// What a directive does, if it is one of the target's own.
+    fn setting(&self, directive: &str, arguments: &str) -> Option<Setting>;
+
     /// The text for `${0}` or `${0:modifier}`; none if the modifier does not apply.
     fn spell(&self, argument: Argument, modifier: Option<char>, is_intel: bool) -> Option<String>;
 
-    /// Appends the bytes of one instruction; none if there is no such instruction.
-    fn assemble(&self, line: Line, is_intel: bool, code: &mut CodeBuffer) -> Option<()>;
+    /// Appends the bytes and the fixups of one instruction; none if there is no such instruction.
+    fn assemble(&self, line: Line, mode: Mode, code: &mut CodeBuffer) -> Option<()>;
+
+    /// Reads a register's name, and gives its number in DWARF.
+    fn dwarf_register(&self, line: &mut Line) -> Option<u16>;
+
+    /// The units to spare if a statement clobbers `name`, which no operand can be in; none if it is not known.
+    fn other_clobber(&self, name: &str) -> Option<Units>;
+
+    /// The registers for values that take two, if an instruction of `template` cannot have them in just any.
+    fn adjacent_pairs(&self, _template: &str) -> &'static [[PhysReg; 2]] {
+        &[]
+    }
+
+    /// Code that copies `name` into the register operand `operand`, if that is a flag or a register that is never allocated.
+    fn read_out(&self, name: &str, operand: usize) -> Option<String>;
+
+    /// Code that puts a small `number` into the register operand `operand`, and leaves the flags alone.
+    fn set_number(&self, operand: usize, number: usize) -> String;
+
+    /// The mnemonic of a jump to a label.
+    fn jump(&self) -> &'static str;
 }
 
+/// The number in the name of a register such as `k7`.
+pub fn number_after(prefix: &str, name: &str) -> Option<u16> {
+    name.strip_prefix(prefix)?.parse().ok()
+}
+
+/// The inverse of [`Field::print`].
+pub type FieldReader<F> = fn(F, Shape, &mut Line) -> Option<Parsed>;
+
 impl<F: Field> Form<F> {
-    /// The shape and operands for which this form prints as `line`. `read` is the inverse of [`Field::print`].
-    pub fn parse(&self, line: Line, read: fn(F, Shape, &mut Line) -> Option<Parsed>) -> Option<(Shape, Parsed)> {
+    /// The shape and operands for which this form prints as `line`.
+    pub fn parse(&self, line: Line, read: FieldReader<F>) -> Option<(Shape, Parsed)> {
         self.variants.iter().find_map(|variant| {
             let mut found =
                 line.matches(self.template, variant.text, |index, line| read(self.fields[index], variant.shape, line))?;
@@ -65,84 +138,87 @@ impl<F: Field> Form<F> {
     }
 }
 
-/// The word of the first of `rows` that prints as `line`.
-pub fn find_word<F: Field>(
-    rows: &[Form<F>],
-    line: Line,
-    read: fn(F, Shape, &mut Line) -> Option<Parsed>,
-) -> Option<u32> {
-    rows.iter().find_map(|row| {
-        let (shape, operands) = row.parse(line, read)?;
-        Some(row.word(shape, &operands, &mut CodeBuffer::default()))
-    })
+/// The word of the first of `rows` that prints as `line`. Its fixups are recorded in `code`.
+pub fn find_word<F: Field>(rows: &[Form<F>], line: Line, read: FieldReader<F>, code: &mut CodeBuffer) -> Option<u32> {
+    rows.iter().find_map(|row| row.parse(line, read).map(|(shape, operands)| row.word(shape, &operands, code)))
 }
 
-/// The power of two that `template` aligns to, if it does nothing else.
-fn alignment(template: &[u8]) -> Option<u8> {
-    const LARGEST_LOG2: u32 = 6;
-    let (name, amount) = str::from_utf8(template).ok()?.trim().split_once(char::is_whitespace)?;
-    let amount: u32 = amount.trim().parse().ok()?;
-    let log2 = match name {
-        ".p2align" => amount,
-        ".balign" if amount.is_power_of_two() => amount.ilog2(),
-        _ => return None,
-    };
-    (log2 <= LARGEST_LOG2).then_some(log2 as u8)
+pub(crate) fn assembler(target: &dyn Emission) -> Result<&dyn Assembler, String> {
+    target.assembler().ok_or_else(|| "assembly text is not supported on this target".into())
 }
 
-/// Replaces each statement that only aligns by the start of an aligned block. Fall-through must be implicit already.
-pub(crate) fn align_blocks(function: &mut Function) {
-    if !function.assembly.iter().any(|template| alignment(template).is_some()) {
-        return;
-    }
-    for block in std::mem::take(&mut function.layout) {
-        function.layout.push(block);
-        let (mut cursor, mut current) = (function.first(block), block);
-        while let Some(inst) = cursor {
-            cursor = function.next(inst);
-            let template = (function[inst].opcode() == op::INLINE_ASM).then(|| function.inputs(inst)[0].imm() as usize);
-            if let Some(align_log2) = template.and_then(|index| alignment(&function.assembly[index])) {
-                current = function.add_block();
-                function[current].align_log2 = align_log2;
-                function.erase(inst);
-            } else if current != block {
-                function.move_to(inst, Position::End(current));
-            }
-        }
-    }
+/// The bytes that `text` puts where it starts, with zeros where an address goes.
+pub fn bytes_of_text(text: &str, target: &dyn Emission) -> Result<Vec<u8>, String> {
+    Ok(assemble(text, Start::InModule, target)?.0.fragments.swap_remove(0).bytes)
+}
+
+/// What a module's `asm` comes to, and its text for another assembler.
+pub(crate) fn assemble_module(text: &[u8], target: &dyn Emission) -> Result<(Unit, String), String> {
+    let text = str::from_utf8(text).map_err(|_| "`module asm` that is not UTF-8 is not supported")?;
+    assemble(text, Start::InModule, target)
+}
+
+fn assemble(text: &str, start: Start, target: &dyn Emission) -> Result<(Unit, String), String> {
+    let assembler = assembler(target)?;
+    let statements = source::split(text, assembler);
+    Ok((round::assemble(&statements, start, assembler)?, source::listing(&statements)))
 }
 
 /// Turns an `INLINE_ASM` whose registers are allocated into an `ASSEMBLED`, or erases it if it is empty.
-pub(crate) fn assemble_statement(function: &mut Function, inst: Inst, target: &dyn Target) -> Result<(), Unsupported> {
-    let template = &function.assembly[function.inputs(inst)[0].imm() as usize];
+pub(crate) fn finish_statement(function: &mut Function, inst: Inst, target: &dyn Target) -> Result<(), Unsupported> {
+    let fail = |message| Unsupported::new(function[inst].origin, message);
+    if takes_frame_pointer(function, inst, target) {
+        return Err(fail("the assembly uses the frame pointer's register, which this function needs".into()));
+    }
+    let template = String::from_utf8_lossy(text_of(function, inst));
     if !template.is_empty() {
-        let fail = |message| Unsupported::new(function[inst].origin, message);
-        let assembler = assembler(target).map_err(fail)?;
         let text =
-            template::fill(&String::from_utf8_lossy(template), function.operands(inst), assembler).map_err(fail)?;
-        let statements = source::split(&text, assembler);
-        let bytes = source::assemble(&statements, assembler).map_err(fail)?;
-        if !bytes.len().is_multiple_of(assembler.instruction_align()) {
-            return Err(fail("the assembly leaves the next instruction misaligned".into()));
-        }
-        let index = function.assembly.len() as i64;
-        function.assembly.extend([source::listing(&statements).into_bytes(), bytes]);
-        function.before(inst).emit(op::ASSEMBLED, (), (index, index + 1));
+            template::fill(&template, function.operands(inst), assembler(target).map_err(fail)?).map_err(fail)?;
+        let (unit, listing) = assemble(&text, Start::InFunction(0), target).map_err(fail)?;
+        // Elsewhere than at an aligned address, the first alignment may pad more.
+        let most_bytes = unit.fragments[0].bytes.len() as i64 + unit.fragments[0].align as i64 - 1;
+        let leading = [Operand::Imm(function.assembly.len() as i64), most_bytes.into()];
+        let inputs: Vec<Operand> = leading.into_iter().chain(addresses_of(function, inst)).collect();
+        function.assembly.push(listing.into_bytes());
+        function.before(inst).emit(op::ASSEMBLED, (), &inputs[..]);
     }
     function.erase(inst);
     Ok(())
 }
 
-pub(crate) fn assembler(target: &dyn Target) -> Result<&dyn Assembler, String> {
-    target.assembler().ok_or_else(|| "assembly text is not supported on this target".into())
+fn takes_frame_pointer(function: &Function, inst: Inst, target: &dyn Target) -> bool {
+    let units = |operand: &Operand| match *operand {
+        Operand::Phys(register) => function.machine.register(register).units,
+        Operand::Clobbers(set) => function.clobbered(set),
+        _ => 0,
+    };
+    let frame_pointer = units(&target.frame_pointer().into());
+    function.frame.needs_frame_pointer
+        && function.operands(inst).iter().any(|operand| units(operand) & frame_pointer != 0)
 }
 
-/// The text of an `ASSEMBLED`.
+/// What an `ASSEMBLED` comes to, `offset` bytes into its function.
+pub(crate) fn place_statement(
+    function: &Function,
+    inst: Inst,
+    offset: u32,
+    target: &dyn Emission,
+) -> Result<Unit, Unsupported> {
+    let placed = assemble(&String::from_utf8_lossy(text_of(function, inst)), Start::InFunction(offset), target);
+    placed.map(|(unit, _)| unit).map_err(|message| Unsupported::new(function[inst].origin, message))
+}
+
+/// The text of a statement. It names its [addresses](addresses_of) by [placeholders](template::replace_placeholders).
 pub(crate) fn text_of(function: &Function, inst: Inst) -> &[u8] {
     &function.assembly[function.inputs(inst)[0].imm() as usize]
 }
 
-/// The bytes of an `ASSEMBLED`.
-pub fn bytes_of(function: &Function, inst: Inst) -> &[u8] {
-    &function.assembly[function.inputs(inst)[1].imm() as usize]
+/// The symbols among the operands of a statement.
+pub(crate) fn addresses_of(function: &Function, inst: Inst) -> impl Iterator<Item = Operand> {
+    function.inputs(inst).iter().copied().filter(|input| matches!(input, Operand::Symbol(..)))
+}
+
+/// A bound on the size of an `ASSEMBLED`.
+pub fn most_bytes_of(function: &Function, inst: Inst) -> i64 {
+    function.inputs(inst)[1].imm()
 }

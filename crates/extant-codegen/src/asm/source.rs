@@ -1,48 +1,98 @@
-//! From assembly text to bytes: comments, statements, local labels and data.
-
-use rustc_hash::FxHashMap;
+//! Takes assembly text apart into statements, and puts those together again.
 
 use super::line::is_in_word;
-use super::{Assembler, Line};
-use crate::emit::CodeBuffer;
-
-/// Lengthening one branch can push others out of reach, but not for ever.
-const MOST_ROUNDS: usize = 32;
-const LARGEST_GAP: i64 = 1 << 20;
+use super::{Assembler, Mode, Setting};
 
 /// One statement, without comments.
 #[derive(Debug)]
-pub(crate) enum Statement {
+pub(super) enum Statement {
     Label(String),
-    Directive { name: String, arguments: String },
-    Instruction { text: String, is_intel: bool },
+    Directive {
+        name: String,
+        arguments: String,
+    },
+    /// A directive that only changes the [`Mode`], or nothing that matters here.
+    Setting(String),
+    Instruction {
+        text: String,
+        mode: Mode,
+    },
 }
 
-/// Takes `text` apart.
-pub(crate) fn split(text: &str, assembler: &dyn Assembler) -> Vec<Statement> {
-    let (mut statements, mut is_intel) = (Vec::new(), false);
+/// How many bytes each argument takes, if `directive` is a list of numbers and addresses.
+pub(super) fn data_size(directive: &str, assembler: &dyn Assembler) -> Option<u8> {
+    Some(match directive {
+        ".byte" => 1,
+        ".short" | ".hword" | ".half" | ".value" | ".2byte" => 2,
+        ".long" | ".int" | ".inst" | ".4byte" => 4,
+        ".quad" | ".xword" | ".dword" | ".8byte" => 8,
+        ".word" => assembler.word_bytes(),
+        _ => return None,
+    })
+}
+
+/// The statements of `text`. They leave the syntax as they found it.
+pub(super) fn split(text: &str, assembler: &dyn Assembler) -> Vec<Statement> {
+    let (mut statements, mut mode, mut saved_modes) = (Vec::new(), Mode::default(), Vec::new());
     for piece in pieces(text, assembler.comment()) {
         let mut rest = piece.trim();
-        while let Some((label, after)) = rest.split_once(':').filter(|(label, _)| is_name(label.trim_end())) {
-            statements.push(Statement::Label(label.trim_end().to_owned()));
+        while let Some((label, after)) =
+            leading_name(rest).and_then(|(name, after)| Some((name, after.strip_prefix(':')?)))
+        {
+            statements.push(Statement::Label(label.to_owned()));
             rest = after.trim_start();
         }
-        let (name, arguments) = rest.split_at(rest.find(|letter| !is_in_word(letter)).unwrap_or(rest.len()));
-        match (name, arguments.trim()) {
-            ("", "") => {}
-            (".intel_syntax", "" | "noprefix") => is_intel = true,
-            (".att_syntax", "" | "prefix") => is_intel = false,
-            (_, arguments) if name.starts_with('.') => {
-                statements.push(Statement::Directive { name: name.to_lowercase(), arguments: arguments.to_owned() });
+        let (word, arguments) = leading_name(rest).unwrap_or(("", rest));
+        let name = word.to_lowercase();
+        let directive =
+            |name: &str, arguments: &str| Statement::Directive { name: name.into(), arguments: arguments.into() };
+        if let Some(value) = arguments.strip_prefix('=') {
+            statements
+                .push(directive(".set", &format!("{}, {value}", rest[..rest.len() - arguments.len()].trim_end())));
+        } else if !name.starts_with('.') {
+            statements.extend((!rest.is_empty()).then(|| Statement::Instruction { text: rest.to_owned(), mode }));
+        } else if let Some(setting) = assembler.setting(&name, arguments) {
+            match setting {
+                Setting::Inert => {}
+                Setting::Intel(is_on) => mode.is_intel = is_on,
+                Setting::Compression(is_on) => mode.is_uncompressed = !is_on,
+                Setting::Push => saved_modes.push(mode),
+                Setting::Pop => mode = saved_modes.pop().unwrap_or_default(),
             }
-            _ => statements.push(Statement::Instruction { text: rest.to_owned(), is_intel }),
+            // Without this word, GNU `as` wants a `%` before each register.
+            let arguments = if setting == Setting::Intel(true) { "noprefix" } else { arguments };
+            statements.push(Statement::Setting(format!("{name}\t{arguments}")));
+        } else if data_size(&name, assembler).is_some() && !arguments.contains('"') {
+            // Each word has a `.` of its own.
+            statements.extend(arguments.split(',').map(|word| directive(&name, word.trim())));
+        } else {
+            statements.push(directive(&name, arguments));
         }
     }
+    statements.extend(mode.is_intel.then(|| Statement::Setting(".att_syntax".into())));
     statements
 }
 
-pub(crate) fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(is_in_word)
+/// The name that `text` starts with, in quotes or not, and what follows it.
+pub(super) fn leading_name(text: &str) -> Option<(&str, &str)> {
+    let (name, rest) = match text.strip_prefix('"') {
+        Some(quoted) => quoted.split_once('"')?,
+        None => text.split_at(text.find(|letter| !is_in_word(letter)).unwrap_or(text.len())),
+    };
+    (!name.is_empty() && !name.contains(['\\', '\0'])).then_some((name, rest.trim_start()))
+}
+
+/// The names in a list of nothing else.
+pub(super) fn symbol_names(mut text: &str) -> Option<Vec<&str>> {
+    let mut names = Vec::new();
+    loop {
+        let (name, rest) = leading_name(text)?;
+        names.push(name);
+        if rest.is_empty() {
+            return Some(names);
+        }
+        text = rest.strip_prefix(',')?.trim_start();
+    }
 }
 
 /// What lies between line breaks and semicolons.
@@ -72,7 +122,7 @@ fn pieces(mut rest: &str, comment: &str) -> Vec<String> {
 }
 
 /// The bytes of the string that `text` starts with, and what follows it.
-pub(crate) fn string(text: &str) -> Option<(Vec<u8>, &str)> {
+pub(super) fn string(text: &str) -> Option<(Vec<u8>, &str)> {
     let (mut bytes, mut rest) = (Vec::new(), text.strip_prefix('"')?.as_bytes());
     loop {
         match *rest.split_off_first()? {
@@ -85,6 +135,8 @@ pub(crate) fn string(text: &str) -> Option<(Vec<u8>, &str)> {
                 b'n' => b'\n',
                 b'r' => b'\r',
                 b't' => b'\t',
+                b'b' => 8,
+                b'f' => 12,
                 same @ (b'\\' | b'"') => same,
                 _ => return None,
             }),
@@ -94,112 +146,12 @@ pub(crate) fn string(text: &str) -> Option<(Vec<u8>, &str)> {
 }
 
 /// The statements as text for another assembler.
-pub(crate) fn listing(statements: &[Statement]) -> String {
+pub(super) fn listing(statements: &[Statement]) -> String {
     let line = |statement: &Statement| match statement {
-        Statement::Label(name) => format!("{name}:\n"),
+        Statement::Label(name) if name.chars().all(is_in_word) => format!("{name}:\n"),
+        Statement::Label(name) => format!("\"{name}\":\n"),
         Statement::Directive { name, arguments } => format!("\t{name}\t{arguments}\n"),
-        Statement::Instruction { text, is_intel: false } => format!("\t{text}\n"),
-        Statement::Instruction { text, is_intel: true } => {
-            format!("\t.intel_syntax noprefix\n\t{text}\n\t.att_syntax\n")
-        }
+        Statement::Setting(text) | Statement::Instruction { text, .. } => format!("\t{text}\n"),
     };
     statements.iter().map(line).collect()
-}
-
-/// For each label, in lower case, the statements that define it. Only a number may have several.
-struct Labels(FxHashMap<String, Vec<usize>>);
-
-impl Labels {
-    fn new(statements: &[Statement]) -> Result<Labels, String> {
-        let mut labels = Labels(FxHashMap::default());
-        for (index, statement) in statements.iter().enumerate() {
-            let Statement::Label(name) = statement else { continue };
-            let places = labels.0.entry(name.to_lowercase()).or_default();
-            if !places.is_empty() && name.parse::<u32>().is_err() {
-                return Err(format!("the label `{name}` is defined twice"));
-            }
-            places.push(index);
-        }
-        Ok(labels)
-    }
-
-    /// The statement that `name` means in the statement `from`.
-    fn find(&self, name: &str, from: usize) -> Option<usize> {
-        if !name.starts_with(|first: char| first.is_ascii_digit()) {
-            return Some(self.0.get(name)?[0]);
-        }
-        let places = self.0.get(name.strip_suffix(['b', 'f'])?)?;
-        let (before, after) = places.split_at(places.partition_point(|&place| place < from));
-        if name.ends_with('b') { before.last().copied() } else { after.first().copied() }
-    }
-}
-
-/// Assembles with the offsets of the round before, from all zeros, until they stay the same.
-pub(crate) fn assemble(statements: &[Statement], assembler: &dyn Assembler) -> Result<Vec<u8>, String> {
-    let labels = Labels::new(statements)?;
-    let mut offsets = vec![0; statements.len()];
-    for _ in 0..MOST_ROUNDS {
-        let (mut code, mut new_offsets) = (CodeBuffer::default(), Vec::new());
-        for (index, statement) in statements.iter().enumerate() {
-            new_offsets.push(i64::from(code.offset()));
-            let distance_to = |name: &str| labels.find(name, index).map(|label| offsets[label] - offsets[index]);
-            match statement {
-                Statement::Label(_) => {}
-                Statement::Directive { name, arguments } => put_data(name, arguments, assembler, &mut code)
-                    .ok_or_else(|| {
-                        format!(
-                            "the directive `{}` is not supported",
-                            [name.as_str(), " ", arguments.as_str()].concat().trim()
-                        )
-                    })?,
-                Statement::Instruction { text, .. }
-                    if !code.bytes().len().is_multiple_of(assembler.instruction_align()) =>
-                {
-                    return Err(format!("the instruction `{text}` is misaligned"));
-                }
-                Statement::Instruction { text, is_intel } => assembler
-                    .assemble(Line { rest: &text.to_lowercase(), distance_to: &distance_to }, *is_intel, &mut code)
-                    .ok_or_else(|| {
-                        format!(
-                            "the instruction `{}` is unknown, or not supported with these operands",
-                            text.replace('\t', " ")
-                        )
-                    })?,
-            }
-        }
-        if labels.0.is_empty() || new_offsets == offsets {
-            return Ok(code.bytes().to_vec());
-        }
-        offsets = new_offsets;
-    }
-    Err("the lengths of the branches in the assembly do not settle".into())
-}
-
-fn put_data(name: &str, arguments: &str, assembler: &dyn Assembler, code: &mut CodeBuffer) -> Option<()> {
-    let mut line = Line { rest: &arguments.to_lowercase(), distance_to: &|_| None };
-    let size = match name {
-        ".byte" => 1,
-        ".short" | ".hword" | ".half" | ".2byte" => 2,
-        ".long" | ".int" | ".inst" | ".4byte" => 4,
-        ".quad" | ".xword" | ".dword" | ".8byte" => 8,
-        ".word" => assembler.word_bytes(),
-        ".zero" | ".space" | ".skip" => {
-            code.put(&vec![0; line.immediate(0..=LARGEST_GAP)? as usize]);
-            return line.is_done().then_some(());
-        }
-        ".ascii" | ".asciz" | ".string" => {
-            let (mut bytes, rest) = string(arguments)?;
-            bytes.extend((name != ".ascii").then_some(0));
-            code.put(&bytes);
-            return rest.is_empty().then_some(());
-        }
-        _ => return None,
-    };
-    loop {
-        code.put(&line.bits(8 * size as u32)?.to_le_bytes()[..size]);
-        if line.is_done() {
-            return Some(());
-        }
-        line.expect(",")?;
-    }
 }

@@ -5,6 +5,8 @@ use extant_object::{Atom, Fixup, FixupKind, Formula, Role, Target};
 
 use super::names::{Name, Names};
 use super::{Emission, is_marker};
+use crate::Unsupported;
+use crate::asm::{self, Inlined, Unit};
 
 /// A field that holds the distance to a block of the same function.
 #[derive(Clone, Copy, Debug)]
@@ -18,18 +20,18 @@ pub(super) struct Branch {
 
 /// What a field refers to that the function cannot fill by itself.
 #[derive(Clone, Copy, Debug)]
-enum Destination {
+pub(crate) enum Destination {
     Symbol(Symbol),
     Block(Block),
     Instruction(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
-struct OpenField {
-    offset: u32,
-    kind: &'static FixupKind,
-    to: Destination,
-    addend: i64,
+pub(crate) struct OpenField {
+    pub offset: u32,
+    pub kind: &'static FixupKind,
+    pub to: Destination,
+    pub addend: i64,
 }
 
 /// Where a block is.
@@ -68,6 +70,10 @@ pub struct CodeBuffer {
     pub(super) calls: Vec<Call>,
     /// The origin and the offset of every instruction, if they are wanted.
     pub(super) starts: Option<Vec<(Origin, u32)>>,
+    /// The most that a statement of assembly needs its function to be aligned to.
+    pub(super) stated_align: u64,
+    /// The statements that are more than their bytes.
+    statements: Vec<(Marker, Unit)>,
     open_fields: Vec<OpenField>,
     literals: Vec<std::ops::Range<u32>>,
     current: Option<Inst>,
@@ -135,8 +141,14 @@ impl CodeBuffer {
         });
     }
 
+    pub(crate) fn open_fields(&self) -> &[OpenField] {
+        &self.open_fields
+    }
+
     /// Encodes all of `function` afresh.
-    pub(super) fn encode(&mut self, function: &Function, target: &dyn Emission) {
+    pub(super) fn encode(&mut self, function: &Function, target: &dyn Emission) -> Result<(), Unsupported> {
+        self.stated_align = 1;
+        self.statements.clear();
         self.bytes.clear();
         self.branches.clear();
         self.markers.clear();
@@ -155,20 +167,47 @@ impl CodeBuffer {
             }
             self.blocks[block.index()] = BlockPlace { unpadded, start };
             for inst in function.insts(block) {
-                self.encode_inst(function, target, inst);
+                if let Some(starts) = &mut self.starts {
+                    starts.push((function[inst].origin, self.bytes.len() as u32));
+                }
+                match function[inst].opcode() {
+                    op::ASSEMBLED => self.encode_statement(function, target, inst)?,
+                    _ => self.encode_inst(function, target, inst),
+                }
             }
         }
+        Ok(())
+    }
+
+    fn encode_statement(&mut self, function: &Function, target: &dyn Emission, inst: Inst) -> Result<(), Unsupported> {
+        let offset = self.offset();
+        let unit = asm::place_statement(function, inst, offset, target)?;
+        self.put(&unit.fragments[0].bytes);
+        self.stated_align = self.stated_align.max(unit.fragments[0].align);
+        self.statements.extend((!unit.is_only_bytes()).then_some((Marker { inst, offset }, unit)));
+        Ok(())
+    }
+
+    /// Takes what the function's statements of assembly have yet to add to the object.
+    pub(super) fn take_statements(&mut self, function: &Function, names: Names<'_>) -> Vec<Inlined> {
+        let address = |operand| match operand {
+            Operand::Symbol(symbol, _) if let Name::Known(target, offset) = names.symbol(&function[symbol]) => {
+                (target, offset)
+            }
+            _ => unreachable!("the addresses of a statement come from the IR"),
+        };
+        let inlined = |(Marker { inst, offset }, unit)| Inlined {
+            offset,
+            unit,
+            operands: asm::addresses_of(function, inst).map(address).collect(),
+        };
+        self.statements.drain(..).map(inlined).collect()
     }
 
     #[inline]
     fn encode_inst(&mut self, function: &Function, target: &dyn Emission, inst: Inst) {
         let (data, start) = (&function[inst], self.offset());
-        if let Some(starts) = &mut self.starts {
-            starts.push((data.origin, start));
-        }
-        if data.opcode() == op::ASSEMBLED {
-            self.put(crate::asm::bytes_of(function, inst));
-        } else if !is_marker(data.opcode()) {
+        if !is_marker(data.opcode()) {
             self.current = Some(inst);
             target.encode(function, inst, self);
             if data.has(Properties::CALL) {

@@ -20,12 +20,13 @@ pub use extant_object::{
 use rustc_hash::FxHashSet;
 
 pub use self::buffer::CodeBuffer;
+pub(crate) use self::buffer::Destination;
 pub use self::names::{LocalAlias, Names};
 pub use self::print::Printer;
 use self::relax::Relaxer;
 pub use self::tables::constant_section;
 use crate::Unsupported;
-use crate::asm::Assembler;
+use crate::asm::{Assembler, Inlined};
 use crate::forms::Dice;
 
 /// What emission asks of an architecture.
@@ -95,6 +96,8 @@ pub struct Placement<'a> {
     pub addressed_blocks: &'a [(extant_ir::Label, Block)],
     /// Whether it must be possible to unwind out of it.
     pub needs_unwind_table: bool,
+    /// Whether the key that signs its return address is AArch64's second.
+    pub uses_b_key: bool,
     /// Whether assembly text is wanted.
     pub needs_listing: bool,
     /// The [directives](Emission::directives) that open that text, where functions differ in their features.
@@ -130,6 +133,11 @@ impl Emitter {
         })
     }
 
+    /// What the statements of assembly in the `function` that was emitted last have yet to add to the object.
+    pub(crate) fn take_statements(&mut self, function: &Function, names: Names<'_>) -> Vec<Inlined> {
+        self.code.take_statements(function, names)
+    }
+
     /// Appends to `atoms` the code of `function`, and then the tables and constants that it uses.
     pub fn emit(
         &mut self,
@@ -138,17 +146,20 @@ impl Emitter {
         placement: &Placement<'_>,
         atoms: &mut Vec<Atom>,
     ) -> Result<(), Unsupported> {
-        self.code.encode(function, target);
+        self.code.encode(function, target)?;
         while !self.code.patch_branches() {
             self.relaxer.relax(function, target, &self.code)?;
-            self.code.encode(function, target);
+            self.code.encode(function, target)?;
         }
         if self.code.bytes.len() > i32::MAX as usize {
             return Err(Unsupported::new(Origin::NONE, "a function's code is limited to 2 GiB"));
         }
 
         let block_align_log2 = function.layout.iter().map(|&block| function[block].align_log2).max().unwrap_or(0);
-        let mut atom = Atom::new(placement.section.clone(), placement.align.max(1 << block_align_log2));
+        let mut atom = Atom::new(
+            placement.section.clone(),
+            placement.align.max(1 << block_align_log2).max(self.code.stated_align),
+        );
         let owner = placement.names.owner;
         atom.symbol = Some(owner);
         atom.labels.push((Label::sole(owner, Role::Begin), 0));
@@ -157,6 +168,7 @@ impl Emitter {
         let position = atoms.len();
         if placement.needs_unwind_table {
             let mut frame = unwind::frame(function, &self.code)?;
+            frame.uses_b_key = placement.uses_b_key;
             if let Some(personality) = function.exceptions.personality {
                 frame.personality = Some(exceptions::global(function, personality));
                 frame.exception_table = Some(Label::sole(owner, Role::ExceptionTable));

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use extant_mir::{Function, Operand, op};
+use extant_mir::{Function, Inst, Operand, op};
 use extant_object::{Atom, Label, Listing, Role};
 use rustc_hash::FxHashSet;
 
 use super::exceptions::label_number;
 use super::names::{Name, Names};
 use super::{Emission, Placement, is_marker, unreachable_labels};
+use crate::asm;
 
 /// What a target prints instructions into. `write!` appends to it, and returns nothing.
 pub struct Printer<'a> {
@@ -48,6 +49,20 @@ impl<'a> Printer<'a> {
         let mut own = Printer::new(self.function, self.names);
         own.address(operand);
         Listing::unquoted(&own.take())
+    }
+
+    /// Appends the text of an `ASSEMBLED`.
+    fn statement(&mut self, inst: Inst) {
+        let name = |operand| {
+            self.bare_name(operand).unwrap_or_else(|| {
+                let mut own = Printer::new(self.function, self.names);
+                own.address(operand);
+                String::from_utf8_lossy(&own.take()).into_owned()
+            })
+        };
+        let names: Vec<String> = asm::addresses_of(self.function, inst).map(name).collect();
+        let text = String::from_utf8_lossy(asm::text_of(self.function, inst));
+        self.push(&asm::template::replace_placeholders(&text, &names));
     }
 
     /// As [`address`](Self::address), with a `suffix` such as `@GOTPCREL` between the name and the offset.
@@ -102,7 +117,7 @@ pub(super) fn listing(function: &Function, target: &dyn Emission, atom: &Atom, p
         for inst in function.insts(block) {
             let opcode = function[inst].opcode();
             if opcode == op::ASSEMBLED {
-                printer.push(&String::from_utf8_lossy(crate::asm::text_of(function, inst)));
+                printer.statement(inst);
             } else if !is_marker(opcode) {
                 define_call_label(&mut printer, label_number(inst));
                 printer.push("\t");

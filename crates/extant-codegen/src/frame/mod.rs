@@ -97,7 +97,6 @@ impl Finish {
         {
             return Err(Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"));
         }
-        crate::asm::align_blocks(function);
         target.arrange(function, layout);
         let guards = Guards::new(function, layout, target, settings.hardening);
         guards.mark_jump_targets(function, target);
@@ -111,7 +110,7 @@ impl Finish {
                     continue;
                 }
                 if function[inst].opcode() == op::INLINE_ASM {
-                    crate::asm::assemble_statement(function, inst, target)?;
+                    crate::asm::finish_statement(function, inst, target)?;
                 } else if !target.expand(&mut function.before(inst), inst, layout) {
                     function.erase(inst);
                 }

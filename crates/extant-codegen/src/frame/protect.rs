@@ -3,7 +3,7 @@
 use extant_mir::{Block, Builder, EntityRef, Flags, FrameEvent, Function, Origin, Position, Properties, op};
 
 use super::{FrameLayout, record};
-use crate::hardening::{Arrival, Hardening, PROBE_STEP, Protection, Signing};
+use crate::hardening::{Arrival, Hardening, Key, PROBE_STEP, Protection, Signing};
 use crate::{Target, Unsupported};
 
 /// What one function needs, now that its frame is known.
@@ -11,6 +11,7 @@ pub(super) struct Guards<'a> {
     protection: &'a dyn Protection,
     marks_targets: bool,
     pub signs: bool,
+    key: Key,
     probed_bytes: i64,
 }
 
@@ -22,6 +23,7 @@ impl<'a> Guards<'a> {
             protection: target.protection(),
             marks_targets: wanted.marks_targets,
             signs: wanted.signing == Signing::Always || (wanted.signing == Signing::IfSaved && is_saved()),
+            key: wanted.key,
             probed_bytes: if wanted.probes_stack { (layout.size - 1) / PROBE_STEP * PROBE_STEP } else { 0 },
         }
     }
@@ -30,7 +32,7 @@ impl<'a> Guards<'a> {
     pub fn enter(&self, function: &mut Function) -> Result<(), Unsupported> {
         let builder = &mut function.at(very_start(function, Block::ENTRY), Origin::NONE);
         if self.signs {
-            require(self.protection.sign(builder), "signing return addresses")?;
+            require(self.protection.sign(builder, self.key), "signing return addresses")?;
             record(builder, FrameEvent::ToggleSigning);
         } else if self.marks_targets {
             require(self.protection.mark_target(builder, Arrival::Call), "marking branch targets")?;
@@ -44,7 +46,7 @@ impl<'a> Guards<'a> {
     /// Adds what must come after an epilogue.
     pub fn leave(&self, builder: &mut Builder) {
         if self.signs {
-            self.protection.authenticate(builder);
+            self.protection.authenticate(builder, self.key);
             record(builder, FrameEvent::ToggleSigning);
         }
     }

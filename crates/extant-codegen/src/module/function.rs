@@ -14,7 +14,7 @@ use super::{Piece, Report};
 use crate::debug::Recorder;
 use crate::emit::{Emitter, Names, Placement};
 use crate::explain::Explainer;
-use crate::hardening::Hardening;
+use crate::hardening::{Hardening, Key};
 use crate::pipeline::{Context, PASSES, Pass};
 use crate::translate::Translator;
 use crate::{Settings, Target, Unsupported};
@@ -179,6 +179,7 @@ impl Worker {
         let (plan, target, placement) = (job.shared.plan, &*job.subtarget.target, job.placement(&self.body));
         self.emitter.prepare_to_describe(self.recorder.is_some());
         self.emitter.emit(&mut self.context.function, target, &placement, &mut piece.atoms)?;
+        piece.statements = self.emitter.take_statements(&self.context.function, placement.names);
         if let Some(recorder) = self.recorder.take() {
             let code = self.emitter.describe(&self.context.function, target, &placement)?;
             piece.debug =
@@ -273,6 +274,7 @@ impl<'a> Job<'a> {
             stands_alone: plan.stands_alone(id),
             addressed_blocks: body.labels(),
             needs_unwind_table: attributes.has(Attr::UwTable) || !attributes.has(Attr::NoUnwind) || has_personality,
+            uses_b_key: self.settings.hardening.key == Key::B,
             needs_listing: plan.options.needs_listing,
             directives: if self.shared.repeats_directives { &self.subtarget.directives } else { "" },
         }

@@ -5,7 +5,6 @@
 //! so the output is the same for any number of threads.
 
 mod address;
-mod assembly;
 mod data;
 mod function;
 mod listing;
@@ -27,6 +26,8 @@ use self::plan::Plan;
 pub use self::report::Report;
 use self::targets::Subtargets;
 pub use self::targets::{Architecture, TargetRequest};
+use crate::Target;
+use crate::asm::{self, Inlined, Linker};
 use crate::explain::Explanation;
 
 /// How many globals one job looks through for variables.
@@ -104,7 +105,9 @@ pub struct Compiled {
 /// What one job makes.
 #[derive(Default)]
 struct Piece {
+    /// Of a function, the code comes first.
     atoms: Vec<Atom>,
+    statements: Vec<Inlined>,
     text: String,
     debug: Option<Box<crate::debug::Summary>>,
     explanations: Vec<Explanation>,
@@ -186,13 +189,7 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, mut pieces: Vec<Piece>) -> Re
     object.source_name = source_name.rsplit(|&byte| byte == b'/' || byte == 0).next().unwrap_or_default().to_vec();
     special::add_groups(module, &mut object)?;
     let summaries = pieces.iter_mut().filter_map(|piece| Some(*piece.debug.take()?)).collect();
-    for atom in pieces.into_iter().flat_map(|piece| piece.atoms) {
-        object.add_atom(atom);
-    }
-    if !module.asm.trim_ascii().is_empty() {
-        assembly::add(&module.asm, &*main.target, plan.options.needs_listing, &mut object)
-            .map_err(|message| Error::new(module.asm_pos, message))?;
-    }
+    add_atoms(module, &*main.target, pieces, plan.options.needs_listing, &mut object)?;
     special::add_constructors(module, &mut object)?;
     crate::hardening::add_note(module, main.target.protection(), &mut object)?;
     special::add_notes(module, &mut object)?;
@@ -200,6 +197,31 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, mut pieces: Vec<Piece>) -> Re
         crate::debug::add_to(&mut object, module, &plan.debug_units, summaries)?;
     }
     Ok(object)
+}
+
+/// Adds the module's `asm`, and then the atoms of the pieces, with whatever their statements of assembly define.
+fn add_atoms(
+    module: &Module,
+    target: &dyn Target,
+    pieces: Vec<Piece>,
+    needs_listing: bool,
+    object: &mut Object,
+) -> Result<()> {
+    let (mut linker, in_module_asm) = (Linker::default(), |message| Error::new(module.asm_pos, message));
+    if !module.asm.trim_ascii().is_empty() {
+        let (unit, listing) = asm::assemble_module(&module.asm, target).map_err(in_module_asm)?;
+        object.directives += &listing;
+        linker.add_module(unit, object).map_err(in_module_asm)?;
+    }
+    for Piece { mut atoms, statements, .. } in pieces {
+        for statement in statements {
+            let pos = atoms[0].symbol.map_or(Pos::NONE, |function| position_of(module, function));
+            let others = linker.add_statement(statement, &mut atoms[0], object);
+            atoms.extend(others.map_err(|message| Error::new(pos, message))?);
+        }
+        atoms.into_iter().for_each(|atom| object.add_atom(atom));
+    }
+    linker.finish(needs_listing, object).map_err(in_module_asm)
 }
 
 /// The place in `module` of the function or variable that has `symbol`.

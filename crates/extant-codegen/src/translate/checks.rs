@@ -12,7 +12,6 @@ use crate::{Target, Unsupported, hardening};
 const FUNCTION_KEYWORDS: &[Attr] = &[
     Attr::FnRetThunkExtern,
     Attr::HybridPatchable,
-    Attr::Naked,
     Attr::NoImplicitFloat,
     Attr::SafeStack,
     Attr::SanitizeMemTag,

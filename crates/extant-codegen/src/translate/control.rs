@@ -62,7 +62,7 @@ pub(super) fn possible_successors<'a>(
     let opcode = ir.body[terminator].opcode;
     let only = match opcode {
         Ir::Br => constant_condition(ir, ir.operands(terminator)[0]).map(|holds| usize::from(!holds)),
-        Ir::Invoke | Ir::CallBr if !can_unwind(ir, terminator) => Some(0),
+        Ir::Invoke if !can_unwind(ir, terminator) => Some(0),
         _ => None,
     };
     ir.body.successors(block).enumerate().filter_map(move |(index, to)| {

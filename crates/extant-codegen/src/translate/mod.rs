@@ -140,6 +140,10 @@ impl Translator {
             dynamic_allocas: Vec::new(),
             pin: None,
         };
+        if ir.function_attrs().has(ir::Attr::Naked) {
+            lowering.naked_function();
+            return lowering.error.into_inner().map_or(Ok(()), Err);
+        }
         lowering.function(self.cfg.order());
         lowering.error.into_inner().map_or(Ok(()), Err)?;
         protector::run(ir.function_attrs(), function, target);

@@ -108,8 +108,11 @@ impl Builder<'_> {
             for &atom in &placed.atoms {
                 let (start, atom) = (self.layout.atoms[atom as usize], &self.object.atoms[atom as usize]);
                 let inner = atom.literals.iter().flat_map(|range| [(range.start, data), (range.end, code)]);
-                let markers = [(0, if atom.is_code() { code } else { data })].into_iter().chain(inner);
-                for (offset, marker) in markers.filter(|&(offset, _)| u64::from(offset) < atom.size()) {
+                let mut markers: Vec<_> =
+                    [(0, if atom.is_code() { code } else { data })].into_iter().chain(inner).collect();
+                // Of several at one place, the last counts.
+                markers.dedup_by(|later, earlier| (later.0 == earlier.0).then(|| *earlier = *later).is_some());
+                for (offset, marker) in markers.into_iter().filter(|&(offset, _)| u64::from(offset) < atom.size()) {
                     if current.replace(marker) != Some(marker) {
                         let place = Place { offset: start.offset + u64::from(offset), ..start };
                         self.push(self.local(marker, elf::STT_NOTYPE, Some(place)));
@@ -128,7 +131,8 @@ impl Builder<'_> {
                 }
                 Anchor::Target(Target::Symbol(symbol)) => self.needed[symbol.index()] = true,
                 Anchor::Target(target @ Target::Label(label)) if !self.table.of_label.contains_key(&label) => {
-                    let name = self.strings.add_with(|out| self.object.symbols.write_label_name(label, out));
+                    // Its own name would differ between text and bitcode, which number a function's labels differently.
+                    let name = self.strings.add(format!(".L{}", self.table.of_label.len()).as_bytes());
                     let index = self.push(self.local(name, elf::STT_NOTYPE, self.layout.place(target)));
                     self.table.of_label.insert(label, index);
                 }

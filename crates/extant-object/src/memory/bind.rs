@@ -83,10 +83,6 @@ struct Binder<'a> {
 }
 
 impl Binder<'_> {
-    fn new_symbol(&mut self, value: Value) -> SymbolId {
-        self.object.symbols.push(Symbol { binding: Binding::Private, value, ..Symbol::undefined(Box::default()) })
-    }
-
     fn define(&mut self, symbol: SymbolId, mut atom: Atom) {
         self.object.symbols[symbol].value = Value::Defined;
         atom.symbol = Some(symbol);
@@ -120,7 +116,7 @@ impl Binder<'_> {
                 (_, Value::Undefined) if id == self.bound.handle => self.define_zeros(id, WORD.into(), WORD.into()),
                 (_, Value::Common { align }) => self.define_zeros(id, size.unwrap_or(1), align),
                 (SymbolKind::IndirectFunction, Value::Alias { .. }) => {
-                    let resolver = self.new_symbol(value);
+                    let resolver = self.object.add_nameless_symbol(value);
                     self.define_stub(id, &[], resolver);
                     let slot = self.slot(resolver);
                     self.bound.resolver_slots.push(slot);
@@ -170,7 +166,7 @@ impl Binder<'_> {
 
     /// Returns the symbol of the function that it wraps.
     fn define_wrapper(&mut self, symbol: SymbolId, wrapper: &Wrapper) -> SymbolId {
-        let callee = self.new_symbol(Value::Undefined);
+        let callee = self.object.add_nameless_symbol(Value::Undefined);
         let nulls = (wrapper.arguments..wrapper.handle_position).map(|position| (position, None));
         let handle = (wrapper.handle_position, Some(Target::Symbol(self.bound.handle)));
         self.define_stub(symbol, &nulls.chain([handle]).collect::<Vec<_>>(), callee);
@@ -209,7 +205,7 @@ impl Binder<'_> {
 
     fn stub(&mut self, callee: SymbolId) -> Target {
         if !self.stubs.contains_key(&callee) {
-            let stub = self.new_symbol(Value::Defined);
+            let stub = self.object.add_nameless_symbol(Value::Defined);
             self.define_stub(stub, &[], callee);
             self.stubs.insert(callee, stub);
         }
@@ -228,7 +224,7 @@ impl Binder<'_> {
                 locate_thread_local(address).ok_or_else(|| format!("no library has a thread-local `{name}`"))?;
             [library, offset, 0].into_iter().for_each(|word| words.push_number(WORD, word as u64));
         } else {
-            let own = self.bound.thread_locals.unwrap_or_else(|| self.new_symbol(Value::Undefined));
+            let own = self.bound.thread_locals.unwrap_or_else(|| self.object.add_nameless_symbol(Value::Undefined));
             self.bound.thread_locals = Some(own);
             words.push_number(WORD, 0);
             match variable {
@@ -237,7 +233,7 @@ impl Binder<'_> {
             }
             words.push_reference(WORD, Target::Symbol(own), None, 0);
         }
-        let index = self.new_symbol(Value::Defined);
+        let index = self.object.add_nameless_symbol(Value::Defined);
         self.define(index, words);
         self.indices.insert(variable, index);
         Ok(Target::Symbol(index))

@@ -5,6 +5,7 @@ use extant_mir::{Operand, PhysReg, Shape};
 use smallvec::smallvec;
 
 use super::{Address, Field, Form, Kind};
+use crate::address::Reference;
 use crate::cond::Cond;
 use crate::registers::{NAMES, RSP, xmm};
 
@@ -88,8 +89,19 @@ fn register(kind: Kind, shape: Shape, line: &mut Line) -> Option<Operand> {
 
 fn address(line: &mut Line) -> Option<Address> {
     let mut address = Address { is_in_thread: line.eat("%fs:"), ..Address::ZERO };
-    let displacement = line.attempt(doubleword);
-    address.displacement = displacement.unwrap_or(0).into();
+    let displacement = line.attempt(doubleword).map(Operand::Imm).or_else(|| line.attempt(Line::symbol));
+    address.displacement = displacement.unwrap_or(0.into());
+    if let Operand::Symbol(symbol, offset) = address.displacement {
+        let references = [Reference::Got, Reference::ThreadOffset, Reference::GotThreadOffset];
+        let stated = references.into_iter().find(|reference| line.eat(&reference.suffix().to_lowercase()));
+        address.reference = stated.unwrap_or_default();
+        let further = if line.rest.starts_with(['+', '-']) { doubleword(line)? } else { 0 };
+        address.displacement = Operand::Symbol(symbol, offset.checked_add(further)?);
+        // An absolute address would need a relocation that position-independent code cannot have.
+        if address.is_relative() {
+            return ["(", "%rip", ")"].into_iter().all(|mark| line.eat(mark)).then_some(address);
+        }
+    }
     if !line.eat("(") {
         return displacement.and(Some(address));
     }

@@ -1,11 +1,15 @@
 //! Inline assembly: gives its operands the places that their constraints ask for. The text is [assembled](crate::asm)
 //! once those are known.
 
+mod constraint;
+mod exits;
+
 use std::ops::Range;
 
-use extant_ir::{self as ir, Attr, Call, InlineAsm, Value};
-use extant_mir::{Access, Constraint, Operand, PhysReg, Reg, Ty, Units, op};
+use extant_ir::{self as ir, Attr, Call, InlineAsm, Opcode as Ir, Value};
+use extant_mir::{Access, Constraint, Leaf, Operand, PhysReg, Reg, Symbol, SymbolKind, Ty, Units, op};
 
+use self::constraint::{Parsed, braced};
 use super::Lowering;
 use super::stacked::Stacked;
 use crate::asm::template::{self, Binding};
@@ -16,49 +20,13 @@ const IMPLIED_CLOBBERS: [&str; 6] = ["memory", "cc", "dirflag", "fpsr", "flags",
 /// The inputs that precede the operands: the statement and its clobbers.
 const LEADING_INPUTS: usize = 2;
 
-/// One constraint, taken apart.
-struct Parsed<'a> {
-    is_output: bool,
-    /// Whether the argument is the operand's address.
-    is_indirect: bool,
-    is_early: bool,
-    /// A register in braces, the number of an output, or letters; of several alternatives, the first.
-    codes: &'a str,
-}
-
-impl<'a> Parsed<'a> {
-    fn new(text: &'a str) -> Parsed<'a> {
-        let codes = text.trim_start_matches(['=', '*', '&', '%']);
-        let prefix = &text[..text.len() - codes.len()];
-        let codes = codes.split('|').next().unwrap_or_default();
-        Parsed {
-            is_output: prefix.contains('='),
-            is_indirect: prefix.contains('*'),
-            is_early: prefix.contains('&'),
-            codes,
-        }
-    }
-
-    fn allows(&self, letters: &[char]) -> bool {
-        self.codes.split('{').next().is_some_and(|codes| codes.contains(letters))
-    }
-
-    /// The register that it names, perhaps after letters.
-    fn register(&self) -> Option<&'a str> {
-        braced(&self.codes[self.codes.find('{')?..])
-    }
-
-    fn allows_memory(&self) -> bool {
-        self.allows(&['m', 'o', 'Q', 'V', 'g', 'X'])
-    }
-}
-
 /// The registers that hold an operand.
 #[derive(Clone, Copy)]
 struct Placement {
     piece: Ty,
     count: u32,
-    fixed: Option<PhysReg>,
+    /// The register of each piece, unless any will do.
+    fixed: Option<[PhysReg; 2]>,
 }
 
 /// An output in registers.
@@ -69,6 +37,8 @@ struct Output {
     results: Range<usize>,
     /// Where it is stored, if it is not a result of the call.
     address: Option<Reg>,
+    /// Whether the template itself writes those results.
+    is_in_place: bool,
 }
 
 #[derive(Default)]
@@ -77,7 +47,11 @@ struct Statement {
     inputs: Vec<Operand>,
     /// One for each output constraint; none for those in memory.
     outputs: Vec<Option<Output>>,
+    /// The name of each output that has to be copied, and the result that takes it.
+    read_out: Vec<(String, Binding)>,
     clobbered: Units,
+    /// The [adjacent pairs](crate::asm::Assembler::adjacent_pairs) that nothing has taken yet.
+    free_pairs: Vec<[PhysReg; 2]>,
     /// What each operand's number stands for. Until all results are known, the index of an input counts only inputs.
     bindings: Vec<(Binding, Side)>,
 }
@@ -95,6 +69,10 @@ impl Placement {
 }
 
 impl Statement {
+    fn with_pair(&mut self, placement: Placement) -> Placement {
+        Placement { fixed: if placement.count == 2 { self.free_pairs.pop() } else { placement.fixed }, ..placement }
+    }
+
     fn add_address(&mut self, address: Reg) {
         self.bindings.push((Binding::Memory(self.inputs.len()), Side::Input));
         self.inputs.push(address.into());
@@ -127,20 +105,92 @@ impl Lowering<'_> {
         self.emit_statement(b"", &Statement::default());
     }
 
-    pub(super) fn inline_assembly(&mut self, inst: ir::Inst, call: Call, assembly: InlineAsm) {
-        let Ok(source) = str::from_utf8(assembly.template.trim_ascii()) else {
-            return self.reject("inline assembly that is not UTF-8");
-        };
-        if assembly.can_unwind && !source.is_empty() {
-            return self.reject("inline assembly that can unwind");
+    /// Translates a function that is only assembly, and has no frame.
+    pub(super) fn naked_function(&mut self) {
+        for inst in self.ir.body.insts(ir::Block::ENTRY) {
+            self.builder.origin = extant_mir::Origin(inst.as_u32());
+            let callee = self.ir.call(inst).and_then(|call| self.ir.constant(call.callee));
+            match (self.ir.body[inst].opcode, callee) {
+                (Ir::Call, Some(ir::Const::InlineAsm(_))) | (Ir::Unreachable, _) => self.instruction(inst),
+                (Ir::Ret, _) if self.ir.operands(inst).is_empty() => self.instruction(inst),
+                (Ir::Alloca, _) => {}
+                _ => return self.reject("anything but assembly in a `naked` function"),
+            }
         }
-        let text = String::from_utf8_lossy(assembly.constraints);
-        let constraints: Vec<&str> =
-            text.split(',').filter(|text| !text.is_empty() && !text.starts_with('!')).collect();
+    }
+
+    pub(super) fn inline_assembly(&mut self, inst: ir::Inst, call: Call, assembly: InlineAsm) {
+        if let Err(what) = self.statement(inst, call, assembly) {
+            self.reject(what);
+        }
+    }
+
+    fn statement(&mut self, inst: ir::Inst, call: Call, assembly: InlineAsm) -> Result<(), String> {
+        let source = str::from_utf8(assembly.template.trim_ascii()).map_err(|_| "inline assembly that is not UTF-8")?;
+        if assembly.can_unwind && !source.is_empty() {
+            return Err("inline assembly that can unwind".into());
+        }
+        let is_naked = self.ir.function_attrs().has(Attr::Naked);
+        if is_naked && !call.args.iter().all(|arg| arg.is_const()) {
+            return Err("an operand that is not constant, in a `naked` function,".into());
+        }
+        let (target, text) = (self.target, String::from_utf8_lossy(assembly.constraints));
+        let (labels, constraints): (Vec<&str>, _) = text.split_terminator(',').partition(|text| text.starts_with('!'));
+        let (assembler, mut source) = (crate::asm::assembler(target)?, source.to_owned());
+        let free_pairs = self.unnamed_pairs(assembler.adjacent_pairs(&source), &constraints);
+        let mut statement = Statement { free_pairs, ..Statement::default() };
+        let stacked = self.add_operands(&mut statement, inst, call, &constraints)?;
+        if !stacked.is_empty() {
+            let is_plain = statement.outputs.is_empty() && statement.clobbered == 0 && labels.is_empty();
+            let wrapped =
+                stacked.wrap(&source, statement.bindings.len()).filter(|_| is_plain && !assembly.intel_dialect);
+            let addresses;
+            (source, addresses) = wrapped.ok_or("this mix of operands on the register stack and others")?;
+            addresses.into_iter().for_each(|address| statement.add_address(address));
+        }
+        let exit = (!labels.is_empty()).then(|| self.add_labels(&mut statement, labels.len(), assembler, &mut source));
+        statement.add_copies(assembler, &mut source);
+        statement.keep_results_from_clobbers();
+        if is_naked {
+            statement.clobbered = 0;
+            if statement.results.iter().chain(&statement.inputs).any(|operand| operand.as_reg().is_some()) {
+                return Err("an operand in a register, in a `naked` function,".into());
+            }
+        } else if target.object_machine().bytes_pushed_by_call() > 0
+            && (assembly.align_stack || source.contains("call"))
+        {
+            // A frame that holds something is aligned as a call needs.
+            self.local(1, 0);
+        }
+        let unique = format!("{}0{:08}", self.ir.body.id().as_u32() + 1, self.builder.assembly.len());
+        let bound =
+            template::bind(&source, &statement.bindings(), assembly.intel_dialect && !source.is_empty(), &unique);
+        self.emit_statement(bound.map_err(|what| format!("in inline assembly, {what}"))?.as_bytes(), &statement);
+        let mut results = self.collect_outputs(&statement);
+        results.extend(self.stacked_results(&stacked));
+        self.define_all(inst, &results);
+        exit.into_iter().for_each(|exit| self.branch_to_labels(inst, exit));
+        Ok(())
+    }
+
+    /// Those of `pairs` that no constraint names a part of, the best last.
+    fn unnamed_pairs(&self, pairs: &[[PhysReg; 2]], constraints: &[&str]) -> Vec<[PhysReg; 2]> {
+        let named = |text: &&str| self.target.named_register(Parsed::new(text).register()?, self.word);
+        let is_free = |pair: &[PhysReg; 2]| !constraints.iter().filter_map(named).any(|(used, _)| pair.contains(&used));
+        pairs.iter().rev().copied().filter(is_free).collect()
+    }
+
+    fn add_operands(
+        &mut self,
+        statement: &mut Statement,
+        inst: ir::Inst,
+        call: Call,
+        constraints: &[&str],
+    ) -> Result<Stacked, String> {
         let layout = self.layout(self.ir.body[inst].ty);
         let (mut types, mut args) = (layout.iter().map(|&(ty, _)| ty), call.args.iter().copied().enumerate());
-        let (mut statement, mut stacked) = (Statement::default(), Stacked::default());
-        for &constraint in &constraints {
+        let mut stacked = Stacked::default();
+        for &constraint in constraints {
             let parsed = Parsed::new(constraint);
             let tied = stacked.tied_depth(parsed.codes).inspect(|&depth| stacked.pop(depth));
             let depth = tied.or_else(|| self.target.stack_depth(parsed.register()?)).filter(|_| !parsed.is_indirect);
@@ -157,45 +207,26 @@ impl Lowering<'_> {
                     value.map(|(_, arg)| self.value(arg)).and_then(|value| self.stack_input(&mut stacked, depth, value))
                 }
             } else if let Some(name) = constraint.strip_prefix('~') {
-                self.add_clobber(&mut statement, name)
+                self.add_clobber(statement, name)
             } else if parsed.is_indirect {
                 let is_tied = constraints.iter().any(|other| other.parse() == Ok(statement.outputs.len()));
-                args.next()
-                    .and_then(|(index, arg)| self.add_indirect(&mut statement, &parsed, is_tied, call, index, arg))
+                args.next().and_then(|(index, arg)| self.add_indirect(statement, &parsed, is_tied, call, index, arg))
             } else if parsed.is_output {
-                types.next().and_then(|ty| self.add_output(&mut statement, &parsed, ty, None))
+                types.next().and_then(|ty| self.add_output(statement, &parsed, ty, None))
             } else {
-                args.next().and_then(|(_, arg)| self.add_argument(&mut statement, &parsed, arg))
+                args.next().and_then(|(_, arg)| self.add_argument(statement, &parsed, arg))
             };
-            if added.is_none() {
-                return self.reject(format_args!("the constraint \"{constraint}\" on this operand"));
-            }
+            added.ok_or_else(|| format!("the constraint \"{constraint}\" on this operand"))?;
         }
         if types.next().is_some() || args.next().is_some() {
-            return self.reject("inline assembly with fewer constraints than operands");
+            return Err("inline assembly with fewer constraints than operands".into());
         }
-        let mut source = source.to_owned();
-        if !stacked.is_empty() {
-            let is_plain = statement.outputs.is_empty() && statement.clobbered == 0 && !assembly.intel_dialect;
-            let Some((wrapped, addresses)) = stacked.wrap(&source, statement.bindings.len()).filter(|_| is_plain)
-            else {
-                return self.reject("this mix of operands on the register stack and others");
-            };
-            addresses.into_iter().for_each(|address| statement.add_address(address));
-            source = wrapped;
+        // Before version 15, LLVM passed the labels of `asm goto` in this way.
+        let is_block = |operand: &Operand| matches!(operand, &Operand::Symbol(symbol, _) if matches!(self.builder[symbol].kind, SymbolKind::BlockAddress { .. }));
+        if self.ir.body[inst].opcode == Ir::CallBr && statement.inputs.iter().any(is_block) {
+            return Err("a `blockaddress` as an operand of `asm goto`".into());
         }
-        statement.keep_results_from_clobbers();
-        let mut bindings = statement.bindings();
-        let labels = text.split(',').filter(|text| text.starts_with('!'));
-        bindings.extend(labels.map(|_| Binding::Unnameable("a jump to a label of `asm goto`")));
-        let unique = format!("{}0{:08}", self.ir.body.id().as_u32() + 1, self.builder.assembly.len());
-        match template::bind(&source, &bindings, assembly.intel_dialect && !source.is_empty(), &unique) {
-            Ok(bound) => self.emit_statement(bound.as_bytes(), &statement),
-            Err(what) => return self.reject(format_args!("in inline assembly, {what}")),
-        }
-        let mut results = self.collect_outputs(&statement);
-        results.extend(self.stacked_results(&stacked));
-        self.define_all(inst, &results);
+        Ok(stacked)
     }
 
     fn emit_statement(&mut self, template: &[u8], statement: &Statement) {
@@ -221,7 +252,7 @@ impl Lowering<'_> {
 
     fn placement(&self, parsed: &Parsed, ty: Ty) -> Option<Placement> {
         let (piece, fixed) = match parsed.register() {
-            Some(name) => self.target.named_register(name, ty).map(|(register, piece)| (piece, Some(register)))?,
+            Some(name) => self.target.named_register(name, ty).map(|(register, piece)| (piece, Some([register; 2])))?,
             None => {
                 let mut letters =
                     parsed.codes.chars().map(|letter| if matches!(letter, 'g' | 'X') { 'r' } else { letter });
@@ -235,26 +266,38 @@ impl Lowering<'_> {
     fn add_clobber(&self, statement: &mut Statement, name: &str) -> Option<()> {
         let name = braced(name)?;
         if !IMPLIED_CLOBBERS.contains(&name) {
-            let (register, _) = self.target.named_register(name, Ty::I128)?;
-            statement.clobbered |= self.builder.machine.register(register).units;
+            statement.clobbered |= match self.target.named_register(name, Ty::I128) {
+                Some((register, _)) => self.builder.machine.register(register).units,
+                None => self.target.assembler()?.other_clobber(name)?,
+            };
         }
         Some(())
     }
 
     fn add_output(&mut self, statement: &mut Statement, parsed: &Parsed, ty: Ty, address: Option<Reg>) -> Option<()> {
-        let (placement, first) = (self.placement(parsed, ty)?, statement.results.len());
+        let copied =
+            parsed.register().filter(|name| self.target.assembler().and_then(|own| own.read_out(name, 0)).is_some());
+        let placement = match copied {
+            Some(_) => self.placement(&Parsed::new("r"), ty).filter(|placement| placement.count == 1)?,
+            None => statement.with_pair(self.placement(parsed, ty)?),
+        };
+        let first = statement.results.len();
         let free = if parsed.is_early { Constraint::Early } else { Constraint::Any };
-        for _ in 0..placement.count {
-            statement.results.push(Operand::Reg(
-                self.builder.add_reg(placement.piece),
-                placement.fixed.map_or(free, Constraint::Fixed),
-            ));
+        for index in 0..placement.count as usize {
+            let fixed = placement.fixed.map(|registers| registers[index]);
+            statement
+                .results
+                .push(Operand::Reg(self.builder.add_reg(placement.piece), fixed.map_or(free, Constraint::Fixed)));
+            if let Some(register) = fixed.filter(|_| parsed.is_early) {
+                statement.clobbered |= self.builder.machine.register(register).units;
+            }
         }
-        if let Some(register) = placement.fixed.filter(|_| parsed.is_early) {
-            statement.clobbered |= self.builder.machine.register(register).units;
-        }
-        statement.bindings.push((placement.binding(first, ty), Side::Result));
-        statement.outputs.push(Some(Output { ty, placement, results: first..statement.results.len(), address }));
+        let binding = placement.binding(first, ty);
+        statement.read_out.extend(copied.map(|name| (name.to_owned(), binding)));
+        let named = if copied.is_some() { Binding::Unnameable("naming an output of this kind") } else { binding };
+        statement.bindings.push((named, Side::Result));
+        let results = first..statement.results.len();
+        statement.outputs.push(Some(Output { ty, placement, results, address, is_in_place: copied.is_none() }));
         Some(())
     }
 
@@ -300,9 +343,15 @@ impl Lowering<'_> {
             arg.is_const()
                 && parsed.allows(&['i', 'n', 's', 'e', 'E', 'F', 'I', 'J', 'K', 'L', 'M', 'N', 'O', 'S', 'Z'])
         };
+        if let Some((symbol, offset)) = (is_immediate || parsed.codes == "X").then(|| self.symbol_in(arg)).flatten() {
+            let index = statement.inputs.iter().filter(|input| matches!(input, Operand::Symbol(..))).count();
+            statement.bindings.push((Binding::Address(index, offset), Side::Input));
+            statement.inputs.push(Operand::Symbol(symbol, 0));
+            return Some(());
+        }
         if is_immediate || arg.as_block().is_some() {
-            let binding = number.map_or(Binding::Unnameable("an immediate that is not an integer"), Binding::Number);
-            statement.bindings.push((binding, Side::Input));
+            let other = Binding::Unnameable("an immediate that is neither an integer nor an address");
+            statement.bindings.push((number.map_or(other, Binding::Number), Side::Input));
             return Some(());
         }
         let &[value] = &self.members(arg)[..] else { return None };
@@ -315,12 +364,22 @@ impl Lowering<'_> {
         })
     }
 
+    /// The symbol and the offset from it, if `arg` is a constant address.
+    fn symbol_in(&mut self, arg: Value) -> Option<(Symbol, i64)> {
+        if let Some(global) = arg.as_global() {
+            return Some((self.symbol(global), 0));
+        }
+        let value = (arg.is_const() && self.ir.type_of(arg).is_scalar()).then(|| self.value(arg))?;
+        if let Leaf::Symbol(symbol, offset) = self.builder.leaf(value)? { Some((symbol, offset)) } else { None }
+    }
+
     fn add_input(&mut self, statement: &mut Statement, parsed: &Parsed, value: Reg) -> Option<()> {
         let (placement, tied) = match parsed.codes.parse::<usize>() {
             Ok(number) => {
-                statement.outputs.get(number)?.as_ref().map(|output| (output.placement, output.results.clone()))?
+                let output = statement.outputs.get(number)?.as_ref().filter(|output| output.is_in_place)?;
+                (output.placement, output.results.clone())
             }
-            Err(_) => (self.placement(parsed, self.builder.ty(value))?, 0..0),
+            Err(_) => (statement.with_pair(self.placement(parsed, self.builder.ty(value))?), 0..0),
         };
         let mut pieces = Regs::new();
         split_bits(
@@ -336,12 +395,11 @@ impl Lowering<'_> {
             }
         }
         statement.bindings.push((placement.binding(statement.inputs.len(), self.builder.ty(value)), Side::Input));
-        let constraint = placement.fixed.map_or(Constraint::Any, Constraint::Fixed);
-        statement.inputs.extend(pieces.iter().map(|&piece| Operand::Reg(piece, constraint)));
+        let constraint =
+            |index: usize| placement.fixed.map_or(Constraint::Any, |fixed| Constraint::Fixed(fixed[index]));
+        statement
+            .inputs
+            .extend(pieces.iter().enumerate().map(|(index, &piece)| Operand::Reg(piece, constraint(index))));
         Some(())
     }
-}
-
-fn braced(text: &str) -> Option<&str> {
-    text.strip_prefix('{')?.strip_suffix('}')
 }

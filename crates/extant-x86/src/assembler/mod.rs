@@ -1,0 +1,268 @@
+//! Inline assembly: operands as text, and the instructions that only people write.
+
+mod intel;
+
+use extant_codegen::asm::{Argument, Assembler, Line, Mode, Parsed, Setting, number_after};
+use extant_codegen::emit::{CodeBuffer, Emission};
+use extant_codegen::forms::{SHAPELESS, Variant, variant};
+use extant_mir::{Opcode, Operand, PhysReg, Shape, Units};
+
+use crate::X86;
+use crate::address::{Address, Reference};
+use crate::form::Field::*;
+use crate::form::Kind::Int;
+use crate::form::*;
+use crate::registers::{MACHINE, NAMES, RBP, is_general, number, xmm};
+use crate::relocations::BRANCH;
+use crate::table::{self, ANY_SIZE, WIDE, row};
+
+/// The instructions that are always the same bytes.
+const FIXED: &[(&str, &[u8])] = &[
+    ("cdq", &[0x99]),
+    ("cdqe", &[0x48, 0x98]),
+    ("clc", &[0xf8]),
+    ("cld", &[0xfc]),
+    ("cltq", &[0x48, 0x98]),
+    ("cqo", &[0x48, 0x99]),
+    ("cpuid", &[0x0f, 0xa2]),
+    ("f2xm1", &[0xd9, 0xf0]),
+    ("fcos", &[0xd9, 0xff]),
+    ("fpatan", &[0xd9, 0xf3]),
+    ("fprem", &[0xd9, 0xf8]),
+    ("frndint", &[0xd9, 0xfc]),
+    ("fscale", &[0xd9, 0xfd]),
+    ("fsin", &[0xd9, 0xfe]),
+    ("fsincos", &[0xd9, 0xfb]),
+    ("fsqrt", &[0xd9, 0xfa]),
+    ("fyl2x", &[0xd9, 0xf1]),
+    ("hlt", &[0xf4]),
+    ("int $3", &[0xcc]),
+    ("leave", &[0xc9]),
+    ("leaveq", &[0xc9]),
+    ("movsb", &[0xa4]),
+    ("movsq", &[0x48, 0xa5]),
+    ("nop", &[0x90]),
+    ("popfq", &[0x9d]),
+    ("pushfq", &[0x9c]),
+    ("rdtscp", &[0x0f, 0x01, 0xf9]),
+    ("stc", &[0xf9]),
+    ("std", &[0xfd]),
+    ("stosb", &[0xaa]),
+    ("stosq", &[0x48, 0xab]),
+    ("syscall", &[0x0f, 0x05]),
+    ("xgetbv", &[0x0f, 0x01, 0xd0]),
+];
+
+const PREFIXES: [(&str, u8); 2] = [("lock", 0xf0), ("rep", 0xf3)];
+
+const NARROW: &[Variant] = ANY_SIZE.split_at(2).1;
+
+/// What selection never makes.
+static HANDWRITTEN: &[Row] = &[
+    row("mov{s} {1}, {0}", 0x8b, NARROW, &[Reg(Int), Memory]),
+    row(
+        "mov{s} {1}, {0}",
+        0xb8,
+        &[
+            variant(Shape::S8, 0u32.wrapping_sub(8), "b"),
+            variant(Shape::S16, WORD_SIZE, "w"),
+            variant(Shape::S64, REX_W, "q"),
+        ],
+        &[InOpcode(Int), FullImm],
+    ),
+    row("xchg{s} {0}, {1}", 0x87, ANY_SIZE, &[Reg(Int), Direct(Int)]),
+    row("xchg{s} {1}, {0}", 0x87, ANY_SIZE, &[Reg(Int), Memory]),
+    row("xadd{s} {1}, {0}", X0F + 0xc1, ANY_SIZE, &[Dest(Int), Reg(Int)]),
+    row("cmpxchg{s} {1}, {0}", X0F + 0xb1, ANY_SIZE, &[Dest(Int), Reg(Int)]),
+    row("adc{s} {1}, {0}", 0x13, ANY_SIZE, &[Reg(Int), Memory]),
+    row("sbb{s} {1}, {0}", 0x1b, ANY_SIZE, &[Reg(Int), Memory]),
+    row("bsf{s} {1}, {0}", X0F + 0xbc, WIDE, &[Reg(Int), Rm(Int)]),
+    row("mulx{s} {2}, {1}, {0}", VEX + PF2 + X0F38 + 0xf6, WIDE, &[Reg(Int), InVex(Int), Rm(Int)]),
+    row("bts{s} {1}, {0}", X0F + 0xab, WIDE, &[Memory, Reg(Int)]),
+    row("btr{s} {1}, {0}", X0F + 0xb3, WIDE, &[Memory, Reg(Int)]),
+    row("bt{s} {1}, {0}", X0F + 0xa3, WIDE, &[Memory, Reg(Int)]),
+    row("bts{s} {1}, {0}", X0F + 0xba + digit(5), WIDE, &[Dest(Int), Byte]),
+    row("btr{s} {1}, {0}", X0F + 0xba + digit(6), WIDE, &[Dest(Int), Byte]),
+    row("bt{s} {1}, {0}", X0F + 0xba + digit(4), WIDE, &[Memory, Byte]),
+    row("pushq {0}", 0xff + digit(6), SHAPELESS, &[Memory]),
+    row("popq {0}", 0x8f, SHAPELESS, &[Memory]),
+    row("rdseed {0}", X0F + 0xc7 + digit(7), WIDE, &[Direct(Int)]),
+    row("rdrand {0}", X0F + 0xc7 + digit(6), WIDE, &[Direct(Int)]),
+    row("stmxcsr {0}", X0F + 0xae + digit(3), SHAPELESS, &[Memory]),
+];
+
+impl Assembler for X86 {
+    fn comment(&self) -> &'static str {
+        "#"
+    }
+
+    fn word_bytes(&self) -> u8 {
+        2
+    }
+
+    fn aligns_by_power(&self) -> bool {
+        false
+    }
+
+    fn instruction_align(&self) -> usize {
+        1
+    }
+
+    fn setting(&self, directive: &str, arguments: &str) -> Option<Setting> {
+        match (directive, arguments) {
+            (".intel_syntax", "" | "noprefix") => Some(Setting::Intel(true)),
+            (".att_syntax", "" | "prefix") => Some(Setting::Intel(false)),
+            (".code64", "") => Some(Setting::Inert),
+            _ => None,
+        }
+    }
+
+    fn spell(&self, argument: Argument, modifier: Option<char>, is_intel: bool) -> Option<String> {
+        let (register_mark, number_mark) = if is_intel { ("", "") } else { ("%", "$") };
+        Some(match (argument, modifier) {
+            (Argument::Number(value), None | Some('b' | 'w' | 'k' | 'q')) => format!("{number_mark}{value}"),
+            (Argument::Number(value), Some('P')) => value.to_string(),
+            (Argument::Address(address), Some('P')) => address.to_owned(),
+            (Argument::Address(address), Some('a')) if is_intel => format!("[rip + {address}]"),
+            (Argument::Address(address), Some('a')) => format!("{address}(%rip)"),
+            (Argument::Address(address), None) => format!("{number_mark}{address}"),
+            (Argument::Memory(base), None | Some('b' | 'w' | 'k' | 'q')) => {
+                let name = &MACHINE.register(base).name;
+                if is_intel { format!("[{name}]") } else { format!("(%{name})") }
+            }
+            (Argument::Register(register, bits), _) if is_general(register) => {
+                let usual = bits.next_power_of_two().clamp(8, 64).ilog2() as usize - 3;
+                let size = modifier.map_or(Some(usual), |letter| "bwkq".find(letter))?;
+                format!("{register_mark}{}", NAMES[size][usize::from(number(register))])
+            }
+            (Argument::Register(register, _), None | Some('x')) => format!("{register_mark}xmm{}", number(register)),
+            _ => return None,
+        })
+    }
+
+    fn assemble(&self, mut line: Line, mode: Mode, code: &mut CodeBuffer) -> Option<()> {
+        // Some rows have their prefix in them.
+        if let Some(found) = in_tables(line).filter(|_| !mode.is_intel) {
+            return encode(found, code);
+        }
+        while let Some(&(_, prefix)) = PREFIXES.iter().find(|(name, _)| *name == line.split().0) {
+            code.put(&[prefix]);
+            line.rest = line.split().1;
+        }
+        if let Some((_, bytes)) = FIXED.iter().find(|(name, _)| name.split(' ').eq(line.rest.split_whitespace())) {
+            code.put(bytes);
+            return Some(());
+        }
+        if line.is_done() {
+            return Some(());
+        }
+        let (mnemonic, operands) = line.split();
+        let (operands, size) =
+            if mode.is_intel { intel::operands(mnemonic, operands)? } else { (operands.into(), None) };
+        branch(mnemonic, line.with(&operands), code)
+            .or_else(|| encode(with_any_suffix(line, mnemonic, &operands, size)?, code))
+    }
+
+    fn dwarf_register(&self, line: &mut Line) -> Option<u16> {
+        line.eat("%");
+        match line.word() {
+            "rip" => Some(self.object_machine().frames.return_address),
+            name => Some(MACHINE.register(PhysReg(NAMES[3].iter().position(|&known| known == name)? as u16)).dwarf),
+        }
+    }
+
+    fn other_clobber(&self, name: &str) -> Option<Units> {
+        let vector = ["xmm", "ymm", "zmm"].into_iter().find_map(|prefix| number_after(prefix, name));
+        match (name, vector) {
+            ("rbp" | "ebp" | "bp", _) => Some(MACHINE.register(RBP).units),
+            ("rsp" | "esp" | "sp" | "fpcw" | "mxcsr", _) | (_, Some(16..)) => Some(0),
+            (_, Some(number)) => Some(MACHINE.register(xmm(number)).units),
+            _ => ["k", "mm", "tmm"].into_iter().find_map(|prefix| number_after(prefix, name)).map(|_| 0),
+        }
+    }
+
+    fn read_out(&self, name: &str, operand: usize) -> Option<String> {
+        let (test, byte, whole) = (name.strip_prefix("@cc")?, format!("${{{operand}:b}}"), format!("${{{operand}:k}}"));
+        Some(format!("set{test} {byte}\n$(movzbl {byte}, {whole}$|movzx {whole}, {byte}$)"))
+    }
+
+    fn set_number(&self, operand: usize, number: usize) -> String {
+        format!("$(movl $${number}, ${{{operand}:k}}$|mov ${{{operand}:k}}, {number}$)")
+    }
+
+    fn jump(&self) -> &'static str {
+        "jmp"
+    }
+}
+
+/// An instruction's form, shape and operands.
+type Found = (Form, Shape, Parsed);
+
+fn in_tables(line: Line) -> Option<Found> {
+    let handwritten = HANDWRITTEN.iter().flat_map(|row| [false, true].map(|is_in_memory| Form { row, is_in_memory }));
+    let mut forms = MACHINE.opcodes().map(table::form).chain(handwritten);
+    forms.find_map(|form| form.parse(line).map(|(shape, operands)| (form, shape, operands)))
+}
+
+fn encode((form, shape, operands): Found, code: &mut CodeBuffer) -> Option<()> {
+    // A linker rewrites the instructions that refer to the GOT, and knows only some.
+    let address =
+        operands.last_chunk::<{ Address::OPERANDS }>().filter(|address| matches!(address[2], Operand::Symbol(..)));
+    let is_one_of = |opcodes: &[Opcode]| opcodes.iter().any(|&opcode| std::ptr::eq(table::form(opcode).row, form.row));
+    let is_known = match address.map(|address| Address::read(address).reference) {
+        Some(Reference::Got) if is_one_of(&[table::CALL_INDIRECT, table::JMP_INDIRECT]) => true,
+        Some(Reference::Got) => shape == Shape::S64 && is_one_of(&[table::LOAD]),
+        Some(Reference::GotThreadOffset) => shape == Shape::S64 && is_one_of(&[table::LOAD, table::ADD_FROM]),
+        _ => true,
+    };
+    is_known.then(|| form.encode(shape, &operands, code))
+}
+
+/// A mnemonic may lack the suffix for its size if only one fits. `size` is that of the operand in memory, if known.
+fn with_any_suffix(line: Line, mnemonic: &str, operands: &str, size: Option<&str>) -> Option<Found> {
+    let suffixes = ["b", "w", "l", "q"].into_iter().filter(|&suffix| size.is_none_or(|size| size == suffix));
+    let named = |name: String| in_tables(line.with(&format!("{name} {operands}")));
+    let candidates: Vec<String> = match mnemonic {
+        "movzx" | "movsx" | "movsxd" => {
+            suffixes.flat_map(|from| ["l", "q"].map(|to| format!("{}{from}{to}", &mnemonic[..4]))).collect()
+        }
+        _ => suffixes.map(|suffix| format!("{mnemonic}{suffix}")).collect(),
+    };
+    named(mnemonic.to_owned()).or_else(|| {
+        let mut fitting = candidates.into_iter().filter_map(named);
+        fitting.next().filter(|_| fitting.next().is_none())
+    })
+}
+
+/// A direct jump or call, in the shorter form that reaches.
+fn branch(mnemonic: &str, mut operand: Line, code: &mut CodeBuffer) -> Option<()> {
+    let (short, long) = match mnemonic {
+        "jmp" => (Some(0xeb), vec![0xe9]),
+        "call" | "callq" => (None, vec![0xe8]),
+        _ => {
+            let mut name = operand.with(mnemonic.strip_prefix('j')?);
+            let test = read_test(&mut name).filter(|_| name.is_done())?.0;
+            (Some(0x70 + test), vec![0x0f, 0x80 + test])
+        }
+    };
+    // Intel's syntax has given it the mark of an immediate.
+    operand.eat("$");
+    let destination = operand.destination()?;
+    operand.eat("@plt");
+    match (Some(destination).filter(|_| operand.is_done())?, short) {
+        (Operand::Imm(distance), Some(short)) if let Ok(skipped) = i8::try_from(distance.saturating_sub(2)) => {
+            code.put(&[short, skipped as u8]);
+        }
+        (Operand::Imm(distance), _) => {
+            let skipped = i32::try_from(distance.saturating_sub(long.len() as i64 + 4)).ok()?;
+            code.put(&long);
+            code.put_u32(skipped as u32);
+        }
+        (symbol, _) => {
+            code.put(&long);
+            code.fixup_plus(&BRANCH, symbol, -4);
+            code.put_u32(0);
+        }
+    }
+    Some(())
+}
