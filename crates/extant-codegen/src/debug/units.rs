@@ -21,7 +21,9 @@ pub(crate) fn add_to(object: &mut Object, module: &Module, units: &[Md], summari
     summaries.iter().for_each(|summary| functions.entry(summary.unit).or_default().push(summary));
     let globals = attached_globals(module);
     let mut dwarf = Dwarf::new();
-    for &unit in units {
+    // Text and bitcode number the units differently, but list them alike.
+    let mut unwritten: FxHashSet<Md> = units.iter().copied().collect();
+    for &unit in module.named("llvm.dbg.cu").iter().filter(|unit| unwritten.remove(unit)) {
         let functions = functions.remove(&unit).unwrap_or_default();
         let mut writer = Writer::new(module.view(), unit, encoding, &mut dwarf);
         writer.add_globals(unit, &globals, &object.symbols);

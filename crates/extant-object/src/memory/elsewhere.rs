@@ -41,3 +41,19 @@ impl Image {
         match *self {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Load<T> = unsafe fn(Object, &dyn Fn(&[u8]) -> Option<usize>, &[PathBuf]) -> Result<T, Error>;
+    type Call<T> = unsafe fn(&T, usize, &mut [*const c_char]) -> c_int;
+    type Interface<T> = (Load<T>, fn(&T, SymbolId) -> Option<usize>, Call<T>);
+
+    #[test]
+    fn it_refuses_and_is_used_like_the_real_one() {
+        let _: Interface<Image> = (Image::load, Image::address, Image::call_as_main);
+        let _: Interface<crate::Image> = (crate::Image::load, crate::Image::address, crate::Image::call_as_main);
+        assert!(Image::check_architecture("x86_64").unwrap_err().to_string().contains("only on x86-64 Linux"));
+    }
+}

@@ -6,6 +6,9 @@
 //! code become executable, and from then on it is not writable.
 
 mod bind;
+// So that it is compiled on this machine too.
+#[cfg(test)]
+mod elsewhere;
 mod host;
 mod pages;
 mod place;
