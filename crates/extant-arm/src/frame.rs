@@ -131,7 +131,7 @@ impl Frames for Arm {
     fn finish(&self, function: &mut Function) {
         expand::join_transfers(function);
         expand::predicate::predicate(function);
-        literals::place(function);
+        literals::place(function, self);
     }
 }
 

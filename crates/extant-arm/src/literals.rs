@@ -3,8 +3,8 @@
 //! Needs every other instruction to be a real one. A pool goes where control cannot fall into it, once its first user
 //! is far behind; if no such place comes in time, a branch goes around it.
 
-use extant_codegen::asm::most_bytes_of;
-use extant_codegen::emit::is_marker;
+use extant_codegen::asm::size_of_statement;
+use extant_codegen::emit::{Emission, is_marker};
 use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position, Shape, op};
 
 use crate::expand::predicate::leaves;
@@ -30,7 +30,7 @@ struct Pool {
     offset: i64,
 }
 
-pub fn place(function: &mut Function) {
+pub fn place(function: &mut Function, target: &dyn Emission) {
     let mut pool = Pool::default();
     // A pool must not part a load from the instruction that adds the program counter, nor lengthen a counted branch.
     let (mut follows_load, mut is_exclusive) = (false, false);
@@ -45,13 +45,19 @@ pub fn place(function: &mut Function) {
             if is_marker(opcode) {
                 continue;
             }
-            let bytes = if opcode == op::ASSEMBLED { most_bytes_of(function, inst) } else { 4 };
+            // A statement of assembly may align, so its size depends on its place.
+            let size = |function: &Function, offset: i64| match opcode {
+                op::ASSEMBLED => size_of_statement(function, inst, offset as u32, target) as i64,
+                _ => 4,
+            };
+            let mut bytes = size(function, pool.offset);
             if pool.is_due_within(bytes) && !follows_load && !is_exclusive {
                 let jump = function.before(inst).emit(B, (), 0);
                 let start = pool.offset;
                 pool.offset += 4;
                 pool.flush(function, Position::Before(inst));
                 function.set_input(jump, 0, pool.offset - start);
+                bytes = size(function, pool.offset);
             }
             follows_load = opcode == LITERAL;
             is_exclusive =

@@ -88,7 +88,16 @@ OPAQUE static void *marked(void) {
   return *entry;
 }
 
+// On Arm, the literal with the variable's address comes after the statements, whose sizes must be known exactly.
+OPAQUE static int before_statements(void) {
+  int first = *(volatile int *)Numbers;
+  __asm__ volatile("nop");
+  __asm__ volatile(".p2align 5");
+  return first;
+}
+
 int main(void) {
+  CHECK(before_statements() == 10);
   int *third;
   __asm__(ADDRESS("%" BARE "1") : "=r"(third) : "i"(&Numbers[2]));
   CHECK(third == HIDE(&Numbers[2]) && second_number() == 20);

@@ -149,19 +149,18 @@ pub(crate) fn assembler(target: &dyn Emission) -> Result<&dyn Assembler, String>
 
 /// The bytes that `text` puts where it starts, with zeros where an address goes.
 pub fn bytes_of_text(text: &str, target: &dyn Emission) -> Result<Vec<u8>, String> {
-    Ok(assemble(text, Start::InModule, target)?.0.fragments.swap_remove(0).bytes)
+    Ok(assemble(text, Start::InModule, target)?.fragments.swap_remove(0).bytes)
 }
 
 /// What a module's `asm` comes to, and its text for another assembler.
 pub(crate) fn assemble_module(text: &[u8], target: &dyn Emission) -> Result<(Unit, String), String> {
     let text = str::from_utf8(text).map_err(|_| "`module asm` that is not UTF-8 is not supported")?;
-    assemble(text, Start::InModule, target)
+    Ok((assemble(text, Start::InModule, target)?, source::listing(&source::split(text, assembler(target)?))))
 }
 
-fn assemble(text: &str, start: Start, target: &dyn Emission) -> Result<(Unit, String), String> {
+fn assemble(text: &str, start: Start, target: &dyn Emission) -> Result<Unit, String> {
     let assembler = assembler(target)?;
-    let statements = source::split(text, assembler);
-    Ok((round::assemble(&statements, start, assembler)?, source::listing(&statements)))
+    round::assemble(&source::split(text, assembler), start, assembler)
 }
 
 /// Turns an `INLINE_ASM` whose registers are allocated into an `ASSEMBLED`, or erases it if it is empty.
@@ -172,14 +171,11 @@ pub(crate) fn finish_statement(function: &mut Function, inst: Inst, target: &dyn
     }
     let template = String::from_utf8_lossy(text_of(function, inst));
     if !template.is_empty() {
-        let text =
-            template::fill(&template, function.operands(inst), assembler(target).map_err(fail)?).map_err(fail)?;
-        let (unit, listing) = assemble(&text, Start::InFunction(0), target).map_err(fail)?;
-        // Elsewhere than at an aligned address, the first alignment may pad more.
-        let most_bytes = unit.fragments[0].bytes.len() as i64 + unit.fragments[0].align as i64 - 1;
-        let leading = [Operand::Imm(function.assembly.len() as i64), most_bytes.into()];
-        let inputs: Vec<Operand> = leading.into_iter().chain(addresses_of(function, inst)).collect();
-        function.assembly.push(listing.into_bytes());
+        let assembler = assembler(target).map_err(fail)?;
+        let text = template::fill(&template, function.operands(inst), assembler).map_err(fail)?;
+        let number = Operand::Imm(function.assembly.len() as i64);
+        let inputs: Vec<Operand> = [number].into_iter().chain(addresses_of(function, inst)).collect();
+        function.assembly.push(source::listing(&source::split(&text, assembler)).into_bytes());
         function.before(inst).emit(op::ASSEMBLED, (), &inputs[..]);
     }
     function.erase(inst);
@@ -205,7 +201,7 @@ pub(crate) fn place_statement(
     target: &dyn Emission,
 ) -> Result<Unit, Unsupported> {
     let placed = assemble(&String::from_utf8_lossy(text_of(function, inst)), Start::InFunction(offset), target);
-    placed.map(|(unit, _)| unit).map_err(|message| Unsupported::new(function[inst].origin, message))
+    placed.map_err(|message| Unsupported::new(function[inst].origin, message))
 }
 
 /// The text of a statement. It names its [addresses](addresses_of) by [placeholders](template::replace_placeholders).
@@ -218,7 +214,7 @@ pub(crate) fn addresses_of(function: &Function, inst: Inst) -> impl Iterator<Ite
     function.inputs(inst).iter().copied().filter(|input| matches!(input, Operand::Symbol(..)))
 }
 
-/// A bound on the size of an `ASSEMBLED`.
-pub fn most_bytes_of(function: &Function, inst: Inst) -> i64 {
-    function.inputs(inst)[1].imm()
+/// The size of an `ASSEMBLED` that is `offset` bytes into its function. Any fault in it is the emitter's to report.
+pub fn size_of_statement(function: &Function, inst: Inst, offset: u32, target: &dyn Emission) -> usize {
+    place_statement(function, inst, offset, target).map_or(0, |unit| unit.fragments[0].bytes.len())
 }
