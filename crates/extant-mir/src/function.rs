@@ -34,7 +34,7 @@ pub struct Function {
     pub jump_tables: Vec<JumpTable>,
     /// What its landing pads catch.
     pub exceptions: Exceptions,
-    /// The template of each statement of inline assembly; later also its final text, and its bytes.
+    /// The template of each statement of inline assembly; later also its final text.
     pub assembly: Vec<Vec<u8>>,
     blocks: PrimaryMap<Block, BlockData>,
     insts: PrimaryMap<Inst, InstData>,

@@ -61,7 +61,7 @@ crate::instructions! {
     ENTER_FRAME [EFFECTS];
     /// Stands for an epilogue after which the function goes on.
     LEAVE_FRAME [EFFECTS];
-    /// `= #text, #bytes`: an [`INLINE_ASM`] that has been assembled; see [`Function::assembly`](crate::Function::assembly).
+    /// `= #text, Symbol...`: an [`INLINE_ASM`] whose registers have been spelled out in its text.
     ASSEMBLED [EFFECTS LOADS STORES WRITES_FLAGS];
 
     // Integer arithmetic. `G_ADD` is the first generic opcode.

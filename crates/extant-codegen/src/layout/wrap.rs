@@ -83,7 +83,9 @@ fn needs_frame(function: &Function, inst: Inst, framed: Units) -> bool {
         Operand::Clobbers(set) => function.clobbered(set) & framed != 0,
         _ => false,
     };
-    function[inst].has(Properties::CALL) || function.operands(inst).iter().any(is_in_frame)
+    // Assembly may call too.
+    let is_assembly = function[inst].opcode() == op::INLINE_ASM && !crate::asm::text_of(function, inst).is_empty();
+    function[inst].has(Properties::CALL) || is_assembly || function.operands(inst).iter().any(is_in_frame)
 }
 
 fn starts_with_entry(function: &Function, block: Block) -> bool {
