@@ -96,6 +96,13 @@ impl Function {
         self.clobber_sets.clear();
     }
 
+    /// Makes room for all the passes' work on about `count` instructions, which spares a huge function much copying.
+    pub fn reserve(&mut self, count: usize) {
+        self.insts.reserve(3 * count);
+        self.operands.reserve(10 * count);
+        self.regs.reserve(3 * count);
+    }
+
     /// Adds an empty block at the end of the layout.
     pub fn add_block(&mut self) -> Block {
         let block = self.blocks.push(BlockData { frequency: 1.0, ..BlockData::default() });

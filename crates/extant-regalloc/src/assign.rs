@@ -95,7 +95,7 @@ impl Assigner<'_> {
 
     fn add_webs(&mut self, uses: &Uses, liveness: &Liveness) {
         let (values, webs) = (self.values, self.webs);
-        self.state.pieces.clear();
+        self.state.pieces.reset(values.count(), uses.count());
         self.state.urgent.clear();
         self.state.local.clear();
         self.state.deferred.clear();

@@ -69,10 +69,14 @@ fn indices(range: &Range<u32>) -> Range<usize> {
 }
 
 impl Pieces {
-    pub fn clear(&mut self) {
+    /// Removes all, and makes room for the webs of so many values with so many uses.
+    pub fn reset(&mut self, values: usize, uses: usize) {
         self.pieces.clear();
+        self.pieces.reserve(values);
         self.segments.clear();
+        self.segments.reserve(values);
         self.uses.clear();
+        self.uses.reserve(uses);
     }
 
     pub fn all(&self) -> impl Iterator<Item = PieceId> + use<> {

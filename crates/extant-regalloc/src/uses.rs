@@ -183,6 +183,10 @@ impl Uses {
     pub fn of(&self, value: Value) -> &[Use] {
         self.lists.get(value.0 as usize)
     }
+
+    pub fn count(&self) -> usize {
+        self.pairs.len()
+    }
 }
 
 /// One search for uses.
@@ -203,6 +207,7 @@ impl Collector<'_> {
     pub fn run(&mut self, cfg: &Cfg) {
         let (function, order) = (self.function, self.order);
         self.uses.pairs.clear();
+self.uses.pairs.reserve(2 * order.end() as usize);
         self.uses.affinities.clear();
         self.uses.links.clear();
         self.uses.second_returns.clear();
