@@ -54,6 +54,8 @@ pub struct Assignment {
     pub webs: Vec<WebState>,
     /// The callee-saved units that nothing uses yet.
     pub unsaved: Units,
+    /// What has been spent on avoiding them since the last one was taken.
+    forgone: f32,
     /// Pieces by priority.
     urgent: BinaryHeap<(u32, PieceId)>,
     /// Whole webs within one block and with no fixed hint, last first. They follow the urgent ones.
@@ -100,6 +102,7 @@ impl Assigner<'_> {
         self.state.local.clear();
         self.state.deferred.clear();
         self.state.regions.reset();
+        self.state.forgone = 0.0;
         self.state.unsaved = self.registers.machine.callee_saved;
         self.state.webs.clear();
         self.state.webs.resize(values.count(), WebState::default());
@@ -257,6 +260,12 @@ impl Assigner<'_> {
         let price = self.options.save_cost * self.order.blocks[0].frequency;
         let data = &self.state.pieces[piece];
         if data.traffic < price {
+            // One register would serve many such pieces, so it is saved after all once they add up.
+            self.state.forgone += data.traffic;
+            if self.state.forgone > 2.0 * price {
+                self.state.forgone = 0.0;
+                return false;
+            }
             self.split_plainly(piece);
             return true;
         }

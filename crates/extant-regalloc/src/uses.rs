@@ -207,7 +207,7 @@ impl Collector<'_> {
     pub fn run(&mut self, cfg: &Cfg) {
         let (function, order) = (self.function, self.order);
         self.uses.pairs.clear();
-self.uses.pairs.reserve(2 * order.end() as usize);
+        self.uses.pairs.reserve(2 * order.end() as usize);
         self.uses.affinities.clear();
         self.uses.links.clear();
         self.uses.second_returns.clear();

@@ -90,7 +90,7 @@ pub struct Values {
 impl Values {
     pub fn compute(&mut self, function: &mut Function, flow: &ControlFlow, registers: &Registers, order: &mut Order) {
         self.data.clear();
-self.data.reserve(function.reg_count());
+        self.data.reserve(function.reg_count());
         self.phis.clear();
         self.commutable.clear();
         self.of_reg.clear();

@@ -27,8 +27,8 @@ impl Known {
     pub fn reset(&mut self, function: &Function) {
         self.facts.clear();
         // Rewrites add registers, and growing would copy all.
-self.facts.reserve(2 * function.reg_count());
-let initial = |reg| if function.leaf(reg).is_some() { of_leaf(function, reg) } else { ABSENT };
+        self.facts.reserve(2 * function.reg_count());
+        let initial = |reg| if function.leaf(reg).is_some() { of_leaf(function, reg) } else { ABSENT };
         self.facts.extend((0..function.reg_count()).map(Reg::new).map(initial));
         self.saved.clear();
     }

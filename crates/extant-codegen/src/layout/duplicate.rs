@@ -21,11 +21,48 @@ pub(super) fn small_tails(function: &mut Function, target: &dyn Branches) {
             continue;
         }
         let tail = function.inputs(jump)[0].block();
-        if tail != block && Some(tail) != next && is_worth_copying(function, block, tail, next, target) {
-            function.erase(jump);
+        if tail == block || Some(tail) == next {
+            continue;
+        }
+        let mut path = path_to_indirect(function, block, tail, target).unwrap_or_default();
+        if path.is_empty() && is_worth_copying(function, block, tail, next, target) {
+            path.push(tail);
+        }
+        for tail in path {
+            function.erase(function.terminator(block));
             copy(function, tail, block, target);
         }
     }
+}
+
+fn can_copy(function: &Function, inst: Inst) -> bool {
+    !function[inst].has(Properties::CALL | Properties::ENTRY)
+        && !matches!(function[inst].opcode(), op::INLINE_ASM | op::ENTER_FRAME)
+}
+
+/// The blocks from `first` on that jump to one another and end in a computed `goto`, if they are short.
+fn path_to_indirect(
+    function: &Function,
+    from: Block,
+    first: Block,
+    target: &dyn Branches,
+) -> Option<SmallVec<[Block; 4]>> {
+    let is_table = |input: &Operand| matches!(*input, Operand::Symbol(symbol, _) if matches!(function[symbol].kind, SymbolKind::JumpTable(_)));
+    let (mut path, mut block, mut room) = (SmallVec::new(), first, BEFORE_INDIRECT);
+    while block != from {
+        path.push(block);
+        for inst in function.insts(block) {
+            room = room.checked_sub(1).filter(|_| can_copy(function, inst))?;
+        }
+        let branch = function.terminator(block);
+        if function[branch].opcode() != op::JUMP {
+            let is_computed = target.is_indirect(function, branch) && !function.inputs(branch).iter().any(is_table);
+            return is_computed.then_some(path);
+        }
+        block = function.inputs(branch)[0].block();
+        (function[from].frequency >= 1.0).then_some(())?;
+    }
+    None
 }
 
 fn is_worth_copying(
@@ -43,10 +80,6 @@ fn is_worth_copying(
         op::RETURN | op::TAIL_CALL if has_epilogue => 0,
         op::RETURN | op::TAIL_CALL if frequency < WARM => 1,
         op::RETURN | op::TAIL_CALL => BEFORE_OTHERS,
-        _ if target.is_indirect(function, branch) => {
-            let is_table = function.inputs(branch).iter().any(|input| matches!(*input, Operand::Symbol(symbol, _) if matches!(function[symbol].kind, SymbolKind::JumpTable(_))));
-            if is_table { 0 } else { BEFORE_INDIRECT }
-        }
         _ => match two_edges(function, branch, target) {
             Some(edges)
                 if frequency >= 1.0 || (frequency >= WARM && edges.iter().any(|edge| edge.as_edge() == next)) =>
@@ -58,12 +91,8 @@ fn is_worth_copying(
     };
     // Outside loops the jump is too rare to be worth a whole test.
     let room = if frequency <= 1.0 && two_edges(function, branch, target).is_some() { room.min(2) } else { room };
-    let can_copy = |inst: Inst| {
-        !function[inst].has(Properties::CALL | Properties::ENTRY)
-            && !matches!(function[inst].opcode(), op::INLINE_ASM | op::ENTER_FRAME)
-    };
     function.insts(tail).nth(room + usize::from(is_frameless(function, tail))).is_none()
-        && function.insts(tail).all(can_copy)
+        && function.insts(tail).all(|inst| can_copy(function, inst))
 }
 
 fn copy(function: &mut Function, tail: Block, into: Block, target: &dyn Branches) {

@@ -117,7 +117,7 @@ impl Translator {
     ) -> Result<(), Unsupported> {
         checks::check_function(ir, target)?;
         function.clear();
-function.reserve(ir.inst_count());
+        function.reserve(ir.inst_count());
         self.tables.reset(ir);
         self.cfg.compute(ir.block_count(), |block| control::possible_successors(ir, &self.tables.blocks, block));
         if settings.optimize {
