@@ -10,7 +10,8 @@ impl Matcher<'_> {
     pub(super) fn narrow(&mut self, inst: Inst) -> Option<()> {
         match self.function[inst].opcode() {
             op::G_ADD | op::G_SUB => self.narrow_sum(inst),
-            op::G_MUL => self.narrow_product(inst),
+            op::G_USUBSAT => self.narrow_floored_difference(inst),
+op::G_MUL => self.narrow_product(inst),
             op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => self.narrow_extremum(inst),
             op::G_LSHR | op::G_ASHR => self.high_product(inst).or_else(|| self.narrow_shift(inst)),
             op::G_TRUNC => self.truncate_extension(inst).or_else(|| self.truncate_shift(inst)),
@@ -120,6 +121,20 @@ impl Matcher<'_> {
         let extended = self.compute(inst, extension(common.is_signed), ty, narrow);
         self.function.set_input_reg(inst, index, extended);
         Some(())
+    }
+
+    /// Taking more than a narrow value can hold leaves zero, as taking the most that it can hold does.
+    fn narrow_floored_difference(&mut self, inst: Inst) -> Option<()> {
+        let [wide, taken] = self.pair(inst);
+        let (narrow, is_signed) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;
+        let (ty, lane) = (self.ty(narrow), self.ty(wide).element());
+        let splat = self.function.produced_by(taken, op::G_SPLAT).filter(|_| !is_signed && is_natural(self.ty(wide)))?;
+        let scalar = Some(self.function.input(splat, 0)).filter(|&scalar| self.ty(scalar) == lane)?;
+        let mut builder = self.function.before(splat);
+        let bounded = builder.binary_with(op::G_UMIN, scalar, ty.unsigned(-1) as i64);
+        let bounded = builder.value(op::G_SPLAT, ty, bounded);
+        let difference = self.compute(inst, op::G_USUBSAT, ty, (narrow, bounded));
+        self.replace(inst, difference, false)
     }
 
     fn narrow_product(&mut self, inst: Inst) -> Option<()> {
