@@ -11,7 +11,7 @@ impl Matcher<'_> {
         match self.function[inst].opcode() {
             op::G_ADD | op::G_SUB => self.narrow_sum(inst),
             op::G_USUBSAT => self.narrow_floored_difference(inst),
-op::G_MUL => self.narrow_product(inst),
+            op::G_MUL => self.narrow_product(inst),
             op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => self.narrow_extremum(inst),
             op::G_LSHR | op::G_ASHR => self.high_product(inst).or_else(|| self.narrow_shift(inst)),
             op::G_TRUNC => self.truncate_extension(inst).or_else(|| self.truncate_shift(inst)),
@@ -128,7 +128,8 @@ op::G_MUL => self.narrow_product(inst),
         let [wide, taken] = self.pair(inst);
         let (narrow, is_signed) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;
         let (ty, lane) = (self.ty(narrow), self.ty(wide).element());
-        let splat = self.function.produced_by(taken, op::G_SPLAT).filter(|_| !is_signed && is_natural(self.ty(wide)))?;
+        let splat =
+            self.function.produced_by(taken, op::G_SPLAT).filter(|_| !is_signed && is_natural(self.ty(wide)))?;
         let scalar = Some(self.function.input(splat, 0)).filter(|&scalar| self.ty(scalar) == lane)?;
         let mut builder = self.function.before(splat);
         let bounded = builder.binary_with(op::G_UMIN, scalar, ty.unsigned(-1) as i64);

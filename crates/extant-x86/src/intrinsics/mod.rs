@@ -1,5 +1,7 @@
 //! The `llvm.x86.*` intrinsics. Most are one instruction, whose row says what their arguments must be.
 
+mod wide;
+
 use extant_codegen::calls::Regs;
 use extant_mir::{Access, Builder, Opcode, Operand, Pred, Reg, Shape, Ty, op};
 use smallvec::{SmallVec, smallvec};
@@ -145,6 +147,9 @@ fn is_of_kind(ty: Ty, kind: Kind, shape: Shape) -> bool {
 
 /// Translates a call; none if the intrinsic is unknown, lacks its feature, or is declared with other types.
 pub fn translate(b: &mut Builder, features: Features, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
+    if let (Some(narrow), &[result]) = (wide::narrow_name(name), results) {
+        return features.contains(Features::AVX).then(|| wide::in_pieces(b, features, &narrow, args, result))?;
+    }
     if !features.contains(feature_of(name)?) {
         return None;
     }
