@@ -31,7 +31,11 @@ pub(super) fn shrink(function: &mut Function, flow: &ControlFlow, target: &dyn T
                 None => exits.push((to, frequency)),
             }
         }
-        if exits.len() > MOST_EXITS || function[from].address_of.is_some() {
+        // A cycle with two entries is no loop, but could carry a value in the frame from one visit to the next.
+        let position = |block: Block| flow.cfg.position(block);
+        let may_come_back = position(from) >= position(root)
+            && flow.cfg.successors(from).iter().any(|&to| position(to) <= position(root));
+        if exits.len() > MOST_EXITS || function[from].address_of.is_some() || may_come_back {
             return None;
         }
     }

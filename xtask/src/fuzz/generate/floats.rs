@@ -52,8 +52,13 @@ impl Generator {
                 false if is_signed => "sitofp",
                 false => "uitofp",
             };
-            // Beyond 128 bits, llc's code does not give infinity for a number that is too large.
-            let excess = if to.bits <= 32 && from.bits > 128 { from.bits - 127 } else { 0 };
+            // Beyond 128 bits, llc's code does not give infinity for a number that is too large, and it can take the
+            // top bit of an unsigned number for a sign.
+            let excess = match from.bits {
+                ..=128 => 0,
+                _ if to.bits <= 32 => from.bits - 127,
+                _ => u32::from(!is_signed),
+            };
             let source = if excess == 0 { source.clone() } else { self.binary_with("lshr", source, excess.into()) };
             return self.cast(opcode, &source, to);
         }
