@@ -4,6 +4,7 @@
 //! the saved general registers, which end in the frame record; the saved D registers; the locals; and the arguments of
 //! calls.
 
+use extant_codegen::Settings;
 use extant_codegen::frame::{FrameLayout, Frames, record};
 use extant_codegen::hardening::Protection;
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Position, SlotKind, Units, op};
@@ -128,8 +129,11 @@ impl Frames for Arm {
         self.expand_inst(builder, inst, layout)
     }
 
-    fn finish(&self, function: &mut Function) {
-        expand::join_transfers(function);
+    fn finish(&self, function: &mut Function, settings: &Settings) {
+        // Unlike single words, joined ones fault where a pointer is less aligned than the IR says.
+        if settings.optimize {
+            expand::join_transfers(function);
+        }
         expand::predicate::predicate(function);
         literals::place(function, self);
     }

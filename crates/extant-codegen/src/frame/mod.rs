@@ -44,7 +44,7 @@ pub trait Frames {
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool;
 
     /// Sees the function once all is expanded, say to put constants within reach of their loads.
-    fn finish(&self, _function: &mut Function) {}
+    fn finish(&self, _function: &mut Function, _settings: &Settings) {}
 
     /// Its instructions for hardening.
     fn protection(&self) -> &dyn Protection {
@@ -118,7 +118,7 @@ impl Finish {
             spans.end_block(function, position);
         }
         guards.enter(function)?;
-        target.finish(function);
+        target.finish(function, settings);
         Ok(())
     }
 }
