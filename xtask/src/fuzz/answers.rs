@@ -37,7 +37,8 @@ impl Answers {
         // llc crashes on some uses of `fp128`, and a module on which it crashes has to be compiled again.
         let (risky, plain): (Vec<_>, Vec<_>) = missing.partition(|(_, function)| function.text.contains("fp128"));
         let mut pending = vec![&risky[..], &plain[..]];
-        while let Some(part) = pending.pop().filter(|part| !part.is_empty()) {
+        pending.retain(|part| !part.is_empty());
+        while let Some(part) = pending.pop() {
             let path = judge.folder.join("reference.ll");
             fs::write(&path, module(part.iter().map(|entry| entry.1)))?;
             let output = judge.reference(x86_64(), 0, &path).filter(|output| output.lines().count() == part.len());
