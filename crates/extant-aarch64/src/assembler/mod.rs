@@ -39,7 +39,6 @@ static HANDWRITTEN: &[Form<Field>] = &[
     sized("bics {0}, {1}, {2}", 0x6a20_0000, &[R(0), R(5), Rotated]),
     sized("mov {0}, {1}", 0x1100_0000, &[Rsp(0), Rsp(5)]),
     sized("cls {0}, {1}", 0x5ac0_1400, &[R(0), R(5)]),
-    sized("rev16 {0}, {1}", 0x5ac0_0400, &[R(0), R(5)]),
     wide("rev32 {0}, {1}", 0xdac0_0800, &[X(0), X(5)]),
     wide("uxtb {0}, {1}", 0x5300_1c00, &[W(0), W(5)]),
     wide("uxth {0}, {1}", 0x5300_3c00, &[W(0), W(5)]),

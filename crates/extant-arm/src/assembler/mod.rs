@@ -18,7 +18,6 @@ use crate::{Arm, table};
 const ALWAYS: u32 = 0xe;
 const PRODUCT: &[Field] = &[R(16), R(0), R(8)];
 const ACCUMULATION: &[Field] = &[R(16), R(0), R(8), R(12)];
-const SATURATING: &[Field] = &[R(12), R(0), R(16)];
 const TRANSFER: &[Field] = &[R(16), List];
 const FLOAT_TRANSFER: &[Field] = &[R(16), FloatList];
 
@@ -31,12 +30,8 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("adcs {0}, {1}, {2}", 0xe0b0_0000, &[R(12), R(16), Flexible]),
     form("mvns {0}, {1}", 0xe1f0_0000, &[R(12), Flexible]),
     form("teq {0}, {1}", 0xe130_0000, &[R(16), Flexible]),
-    form("rev16 {0}, {1}", 0xe6bf_0fb0, &[R(12), R(0)]),
-    form("qadd {0}, {1}, {2}", 0xe100_0050, SATURATING),
-    form("qsub {0}, {1}, {2}", 0xe120_0050, SATURATING),
     form("smulw{3} {0}, {1}, {2}", 0xe120_00a0, &[R(16), R(0), R(8), Half(6)]),
     form("smlaw{4} {0}, {1}, {2}, {3}", 0xe120_0080, &[R(16), R(0), R(8), R(12), Half(6)]),
-    form("smmla {0}, {1}, {2}, {3}", 0xe750_0010, ACCUMULATION),
     form("smlad {0}, {1}, {2}, {3}", 0xe700_0010, ACCUMULATION),
     form("smuad {0}, {1}, {2}", 0xe700_f010, PRODUCT),
     form("umaal {0}, {1}, {2}, {3}", 0xe040_0090, &[R(12), R(16), R(0), R(8)]),
