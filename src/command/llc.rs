@@ -3,9 +3,8 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::{panic, process};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
 use extant::{Architecture, Compiled, FileType, Module, OptLevel, Options, RelocationModel};
 
@@ -159,19 +158,9 @@ impl Llc {
         self.finish(compiled, timing)
     }
 
-    /// The verifier cannot know all that each pass assumes of a target's instructions. A pass checks that as it goes,
-    /// and panics; but where the MIR was written by hand, the fault is the input's.
     fn run_passes(&self, input: &Input, options: &Options) -> Result<()> {
-        let (name, usual_hook) = (input.name.clone(), panic::take_hook());
-        panic::set_hook(Box::new(move |panic| {
-            let reason = panic.payload_as_str().unwrap_or_default();
-            let place = panic.location().map(ToString::to_string).unwrap_or_default();
-            super::report(&anyhow!("{name} is not MIR as the earlier passes leave it: {reason} (found by {place})"));
-            process::exit(1);
-        }));
-        let text = extant::run_mir_passes(&input.name, &input.bytes, &self.inspection.run_pass, options);
-        panic::set_hook(usual_hook);
-        let (text, output) = (text?, self.output.as_deref().unwrap_or(Path::new("-")));
+        let text = extant::run_mir_passes(&input.name, &input.bytes, &self.inspection.run_pass, options)?;
+        let output = self.output.as_deref().unwrap_or(Path::new("-"));
         files::write(output, |out| Ok(out.write_all(text.as_bytes())?))
     }
 

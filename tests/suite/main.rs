@@ -12,6 +12,7 @@ mod facts;
 mod files;
 mod fuzz;
 mod library;
+mod listings;
 mod mutants;
 mod programs;
 mod rules;
@@ -32,6 +33,7 @@ fn main() {
         files::trials,
         fuzz::trials,
         library::trials,
+        listings::trials,
         mutants::trials,
         programs::trials,
         vectors::trials,

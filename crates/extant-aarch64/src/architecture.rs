@@ -1,8 +1,10 @@
 //! How the command line and a function's attributes choose an [`Aarch64`].
 
 use extant_codegen::Target;
+use extant_codegen::features::starts_with_any;
 use extant_codegen::module::{Architecture, TargetRequest};
 
+use crate::features::{CPUS, NAMED};
 use crate::{Aarch64, Features};
 
 /// AArch64, whatever its features.
@@ -12,8 +14,8 @@ pub static ARCHITECTURE: Architecture = Architecture {
     is_named: |name| matches!(name, "aarch64" | "arm64"),
     default_system: "unknown-linux-gnu",
     data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32",
-    cpus: Features::cpu_names,
-    features: Features::names,
+    cpus: || CPUS.all(),
+    features: || NAMED.all(),
     new_target,
 };
 
@@ -21,13 +23,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
 const REFUSED: [&str; 5] = ["reserve-", "call-saved-", "harden-sls-", "tagged-globals", "strict-align"];
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
-    let is_refused = |name: &&str| *name != "reserve-x18" && REFUSED.iter().any(|start| name.starts_with(start));
-    if let Some(name) = request.enabled().find(is_refused) {
-        return Err(format!("the feature `+{name}` is not supported"));
-    }
-    if !matches!(request.abi, "" | "aapcs") {
-        return Err(format!("the ABI `{}` is not supported", request.abi));
-    }
+    request.check(|name| name != "reserve-x18" && starts_with_any(name, &REFUSED), &["aapcs"])?;
     let features = request.features("generic", Features::of_cpu, Features::named, warnings);
     if !features.contains(Features::FLOAT | Features::NEON) {
         return Err("AArch64 without `neon` or `fp-armv8` is not supported".into());

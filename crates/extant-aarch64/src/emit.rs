@@ -103,8 +103,4 @@ impl Branches for Aarch64 {
     fn is_indirect(&self, function: &Function, branch: Inst) -> bool {
         function[branch].opcode() == table::BR
     }
-
-    fn loop_align_log2(&self) -> u8 {
-        0
-    }
 }

@@ -1,5 +1,7 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs.
 
+use extant_codegen::features::FeatureNames;
+
 bitflags::bitflags! {
     /// The optional parts of the architecture that change the code.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -33,7 +35,7 @@ const V8_1: Features = Features::LSE.union(Features::CRC).union(Features::RDM);
 const V8_4: Features = V8_1.union(Features::DOTPROD);
 
 /// Families of CPUs, by the start of their names; the first match counts.
-const CPUS: &[(&[&str], Features)] = &[
+pub const CPUS: FeatureNames<Features> = FeatureNames(&[
     (&["generic"], Features::empty()),
     (&["cortex-a510", "cortex-a520", "cortex-a71", "cortex-a720", "cortex-a725", "cortex-x2", "cortex-x3"], V8_4),
     (&["cortex-x4", "cortex-x9", "neoverse-n2", "neoverse-n3", "neoverse-v2", "neoverse-v3", "grace", "cobalt"], V8_4),
@@ -43,49 +45,35 @@ const CPUS: &[(&[&str], Features)] = &[
     ),
     (&["cortex-a55", "cortex-a65", "cortex-a7", "cortex-x1", "neoverse-e1", "neoverse-n1"], V8_4.union(CRYPTO)),
     (&["neoverse-v1", "apple-m", "ampere1"], V8_4.union(CRYPTO).union(Features::SHA3)),
-];
+]);
 
-const NAMED: &[(&str, Features)] = &[
-    ("neon", Features::NEON),
-    ("fp-armv8", Features::FLOAT),
-    ("lse", Features::LSE),
-    ("crc", Features::CRC),
-    ("aes", Features::AES),
-    ("sha2", Features::SHA2),
-    ("sha3", Features::SHA3),
-    ("crypto", CRYPTO),
-    ("dotprod", Features::DOTPROD),
-    ("rdm", Features::RDM),
-    ("reserve-x18", Features::RESERVE_X18),
-    ("v8a", Features::empty()),
-    ("v8.1a", V8_1),
-    ("v8.2a", V8_1),
-    ("v8.3a", V8_1),
-    ("v8.4a", V8_4),
-];
+pub const NAMED: FeatureNames<Features> = FeatureNames(&[
+    (&["neon"], Features::NEON),
+    (&["fp-armv8"], Features::FLOAT),
+    (&["lse"], Features::LSE),
+    (&["crc"], Features::CRC),
+    (&["aes"], Features::AES),
+    (&["sha2"], Features::SHA2),
+    (&["sha3"], Features::SHA3),
+    (&["crypto"], CRYPTO),
+    (&["dotprod"], Features::DOTPROD),
+    (&["rdm"], Features::RDM),
+    (&["reserve-x18"], Features::RESERVE_X18),
+    (&["v8a"], Features::empty()),
+    (&["v8.1a", "v8.2a", "v8.3a"], V8_1),
+    (&["v8.4a"], V8_4),
+]);
 
 impl Features {
     /// The features of a CPU; none if it is unknown.
     pub fn of_cpu(name: &str) -> Option<Features> {
-        let family = CPUS.iter().find(|(prefixes, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
-        family.map(|(_, features)| BASE | *features)
+        CPUS.by_start(name).map(|features| BASE | features)
     }
 
     /// What LLVM's feature `name` stands for; none if it changes no code here.
     pub fn named(name: &str) -> Option<Features> {
         let is_later_version = (name.starts_with("v8.") || name.starts_with("v9")) && name.ends_with('a');
-        let listed = NAMED.iter().find(|&&(known, _)| known == name);
-        listed.map(|&(_, features)| features).or(is_later_version.then_some(V8_4))
-    }
-
-    /// The starts of the names that [`Features::of_cpu`] knows.
-    pub(crate) fn cpu_names() -> Vec<&'static str> {
-        CPUS.iter().flat_map(|(prefixes, _)| *prefixes).copied().collect()
-    }
-
-    /// The names that [`Features::named`] knows.
-    pub(crate) fn names() -> Vec<&'static str> {
-        NAMED.iter().map(|&(name, _)| name).collect()
+        NAMED.get(name).or(is_later_version.then_some(V8_4))
     }
 
     /// The argument of an `.arch` directive that allows these features.

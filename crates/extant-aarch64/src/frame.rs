@@ -4,8 +4,7 @@
 //! store also makes the whole frame. They also do where the frame pointer addresses them, since offsets reach much
 //! further up than down. Otherwise the locals lie below. Lowest of all are the arguments of calls.
 
-use extant_codegen::frame::{FrameLayout, Frames, record};
-use extant_codegen::hardening::Protection;
+use extant_codegen::frame::{FrameLayout, Frames, record, record_depth, record_restored, record_saved};
 use extant_mir::{Builder, Frame, FrameEvent, Function, Inst, PhysReg, Shape, Units};
 
 use crate::expand::{self, add_constant};
@@ -72,14 +71,10 @@ impl Frames for Aarch64 {
             builder.emit_shaped(MOV_SP, Shape::S64, FP, SP);
             record(builder, FrameEvent::Cfa(FP, layout.saves_size));
         }
-        for &(register, place) in &layout.saved {
-            record(builder, FrameEvent::Saved(register, place));
-        }
+        record_saved(builder, &layout.saved);
         if layout.size > layout.saves_size {
             add_constant(builder, SP, SP, layout.saves_size - layout.size);
-            if layout.frame_pointer.is_none() {
-                record(builder, FrameEvent::Cfa(SP, layout.size));
-            }
+            record_depth(builder, layout, layout.size);
         }
     }
 
@@ -99,17 +94,11 @@ impl Frames for Aarch64 {
         let apart = made_apart(layout);
         transfer(builder, false, first, layout.saves_size - apart, Update::Post);
         record(builder, FrameEvent::Cfa(SP, apart));
-        for &(register, _) in &layout.saved {
-            record(builder, FrameEvent::Restored(register));
-        }
+        record_restored(builder, &layout.saved);
         if apart > 0 {
             add_constant(builder, SP, SP, apart);
             record(builder, FrameEvent::Cfa(SP, 0));
         }
-    }
-
-    fn protection(&self) -> &dyn Protection {
-        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

@@ -14,6 +14,7 @@ mod immediates;
 mod legality;
 mod modifiers;
 mod neon;
+mod operands;
 mod peepholes;
 mod protection;
 pub mod registers;

@@ -95,27 +95,14 @@ fn describe() -> Machine {
     let general = (8..17).chain([18]).chain(0..8).chain(19..31);
     let vector = || (0..8).chain(16..32).chain(8..16);
     let class = |name, registers, superclass, bytes| ClassDesc { name, registers, superclass, bytes };
-    let mut classes = vec![
+    let classes = vec![
         class("gpr", general.map(x).collect(), GPR, 8),
         class("fpr64", vector().map(d).collect(), FPR64, 8),
         class("fpr128", vector().map(q).collect(), FPR128, 16),
         class("fpr64low", (0..16).map(d).collect(), FPR64, 8),
         class("fpr128low", (0..16).map(q).collect(), FPR128, 16),
     ];
-    for (member, first, names) in [(FPR64, FIRST_D, ["dd", "ddd", "dddd"]), (FPR128, FIRST_Q, ["qq", "qqq", "qqqq"])] {
-        for (count, name) in (2..).zip(names) {
-            let id = group_class(member, count as u8);
-            let mut groups = Vec::new();
-            for start in vector().filter(|start| start + count <= 32) {
-                let parts: Vec<_> = (start..start + count).map(|n| PhysReg(first + n)).collect();
-                let units = parts.iter().map(|part| registers[part.0 as usize].units).sum();
-                groups.push(PhysReg(registers.len() as u16));
-                registers.push(single(format!("{name}{start}"), start, 64 + start, units, id, parts));
-            }
-            classes.push(class(name, groups, id, classes[member.0 as usize].bytes * u32::from(count)));
-        }
-    }
-    Machine {
+    let mut machine = Machine {
         name: "aarch64",
         word: Ty::I64,
         registers,
@@ -124,5 +111,9 @@ fn describe() -> Machine {
         class_for,
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,
+    };
+    for (members, names) in [(FPR64, ["dd", "ddd", "dddd"]), (FPR128, ["qq", "qqq", "qqqq"])] {
+        (2..).zip(names).for_each(|(count, name)| machine.add_groups(name, members, count));
     }
+    machine
 }

@@ -68,7 +68,7 @@ extant_mir::instructions! {
     SUBS_IMM [WRITES_FLAGS] = form("subs {0}, {1}, {2}", 0x7100_0000, WX, &[R(0), Rsp(5), Arithmetic]);
     /// [`SUB_EXT`], setting the flags.
     SUBS_EXT [WRITES_FLAGS] = form("subs {0}, {1}, {2}", 0x6b20_0000, WX, &[R(0), Rsp(5), Extended]);
-/// `-(a, shift)`.
+    /// `-(a, shift)`.
     NEG [] = form("neg {0}, {1}", 0x4b00_03e0, WX, &[R(0), Shifted]);
     /// `a + b + carry`.
     ADC [READS_FLAGS] = form("adc {0}, {1}, {2}", 0x1a00_0000, WX, RRR);
@@ -294,7 +294,7 @@ extant_mir::instructions! {
     FMUL [] = form("fmul {0}, {1}, {2}", 0x1e20_0800, SD, &[F(0), F(5), F(16)]);
     /// `|a - b|`.
     FABD [] = form("fabd {0}, {1}, {2}", 0x7ea0_d400, SD, &[F(0), F(5), F(16)]);
-/// `-(a * b)`.
+    /// `-(a * b)`.
     FNMUL [] = form("fnmul {0}, {1}, {2}", 0x1e20_8800, SD, &[F(0), F(5), F(16)]);
     /// `a / b`.
     FDIV [TRAPS] = form("fdiv {0}, {1}, {2}", 0x1e20_1800, SD, &[F(0), F(5), F(16)]);

@@ -1,8 +1,10 @@
 //! How the command line and a function's attributes choose an [`Arm`].
 
 use extant_codegen::Target;
+use extant_codegen::features::starts_with_any;
 use extant_codegen::module::{Architecture, TargetRequest};
 
+use crate::features::{CPUS, NAMED};
 use crate::{Arm, Features};
 
 /// 32-bit Arm, whatever its features.
@@ -12,8 +14,8 @@ pub static ARCHITECTURE: Architecture = Architecture {
     is_named: |name| (name == "arm" || name.starts_with("armv") || name.starts_with("thumb")) && !name.ends_with("eb"),
     default_system: "unknown-linux-gnueabihf",
     data_layout: "e-m:e-p:32:32-Fi8-i64:64-v128:64:128-a:0:32-n32-S64",
-    cpus: Features::cpu_names,
-    features: Features::names,
+    cpus: || CPUS.all(),
+    features: || NAMED.all(),
     new_target,
 };
 
@@ -30,12 +32,7 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
             "`{triple}` has the soft-float ABI, which is not supported; use a triple that ends in `eabihf`"
         ));
     }
-    if let Some(name) = request.enabled().find(|name| REFUSED.iter().any(|start| name.starts_with(start))) {
-        return Err(format!("the feature `+{name}` is not supported"));
-    }
-    if !matches!(request.abi, "" | "aapcs" | "aapcs-linux") {
-        return Err(format!("the ABI `{}` is not supported", request.abi));
-    }
+    request.check(|name| starts_with_any(name, &REFUSED), &["aapcs", "aapcs-linux"])?;
     let baseline =
         match triple.split('-').next().unwrap_or_default().trim_start_matches("arm").trim_end_matches(['l', 'h']) {
             "" | "v6" | "v6k" | "v6kz" | "v6t2" => "armv6",
@@ -48,7 +45,7 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
             }
         };
     let request = TargetRequest { cpu: if request.cpu == "generic" { baseline } else { request.cpu }, ..*request };
-    let mut features = request.features(baseline, Features::of_cpu, Features::named, warnings);
+    let mut features = request.features(baseline, |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
     if request.is_disabled("vfp2") || request.is_disabled("fp64") {
         return Err("Arm without double-precision VFP is not supported".into());
     }

@@ -122,8 +122,4 @@ impl Branches for Arm {
     fn is_indirect(&self, function: &Function, branch: Inst) -> bool {
         matches!(function[branch].opcode(), table::BX | table::ADD_PC)
     }
-
-    fn loop_align_log2(&self) -> u8 {
-        0
-    }
 }

@@ -1,5 +1,7 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs. The floor is ARMv6 with VFPv2.
 
+use extant_codegen::features::FeatureNames;
+
 bitflags::bitflags! {
     /// The optional parts of the architecture that change the code.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -27,49 +29,31 @@ const V7: Features = Features::V7.union(Features::VFP3);
 const V7_NEON: Features = V7.union(Features::D32).union(Features::NEON);
 const V7_VE: Features = V7_NEON.union(Features::VFP4).union(Features::DIVIDE);
 
-const CPUS: &[(&[&str], Features)] = &[
+pub const CPUS: FeatureNames<Features> = FeatureNames(&[
     (&["armv6", "arm1136jf-s", "arm1176jzf-s", "mpcore"], Features::empty()),
     (&["armv7-a", "cortex-a8", "cortex-a9"], V7_NEON),
     (&["cortex-a5"], V7_NEON.union(Features::VFP4)),
     (&["armv7ve", "armv8-a", "cortex-a7", "cortex-a12", "cortex-a15", "cortex-a17", "krait"], V7_VE),
     (&["cortex-a32", "cortex-a35", "cortex-a53", "cortex-a55", "cortex-a57", "cortex-a72", "cortex-a73"], V7_VE),
-];
+]);
 
-const NAMES: &[(&str, Features)] = &[
-    ("armv6", Features::empty()),
-    ("armv7-a", Features::V7),
-    ("armv7ve", Features::V7.union(Features::DIVIDE)),
-    ("armv8-a", Features::V7.union(Features::DIVIDE)),
-    ("d32", Features::D32),
-    ("hwdiv-arm", Features::DIVIDE),
-    ("neon", Features::NEON),
-    ("reserve-r9", Features::RESERVE_R9),
-    ("strict-align", Features::STRICT_ALIGN),
-    ("v7", Features::V7),
-    ("vfp2", Features::empty()),
-    ("vfp3", Features::VFP3),
-    ("vfp4", Features::VFP4),
-];
+pub const NAMED: FeatureNames<Features> = FeatureNames(&[
+    (&["armv6"], Features::empty()),
+    (&["armv7-a"], Features::V7),
+    (&["armv7ve"], Features::V7.union(Features::DIVIDE)),
+    (&["armv8-a"], Features::V7.union(Features::DIVIDE)),
+    (&["d32"], Features::D32),
+    (&["hwdiv-arm"], Features::DIVIDE),
+    (&["neon"], Features::NEON),
+    (&["reserve-r9"], Features::RESERVE_R9),
+    (&["strict-align"], Features::STRICT_ALIGN),
+    (&["v7"], Features::V7),
+    (&["vfp2"], Features::empty()),
+    (&["vfp3"], Features::VFP3),
+    (&["vfp4"], Features::VFP4),
+]);
 
 impl Features {
-    /// The features of a CPU; none if it is unknown.
-    pub fn of_cpu(name: &str) -> Option<Features> {
-        CPUS.iter().find(|(names, _)| names.contains(&name)).map(|&(_, features)| features)
-    }
-
-    /// What LLVM's feature `name` stands for; none if it changes no code here.
-    pub fn named(name: &str) -> Option<Features> {
-        NAMES.iter().find(|(known, _)| *known == name).map(|&(_, features)| features)
-    }
-
-    pub fn cpu_names() -> Vec<&'static str> {
-        CPUS.iter().flat_map(|(names, _)| *names).copied().collect()
-    }
-
-    pub fn names() -> Vec<&'static str> {
-        NAMES.iter().map(|&(name, _)| name).collect()
-    }
-
     /// The arguments of the `.arch` and `.fpu` directives that allow these features.
     pub fn architecture(self) -> (&'static str, &'static str) {
         let [v7, neon, vfp4, vfp3, d32] =

@@ -21,7 +21,7 @@ pub mod mode {
 }
 
 /// Where the number of a float register goes: the positions of four of its bits, and of the fifth.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct FloatPlace(u32, u32);
 
 /// The destination.

@@ -5,8 +5,7 @@
 //! calls.
 
 use extant_codegen::Settings;
-use extant_codegen::frame::{FrameLayout, Frames, record};
-use extant_codegen::hardening::Protection;
+use extant_codegen::frame::{FrameLayout, Frames, record, record_depth, record_restored, record_saved};
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Position, SlotKind, Units, op};
 
 use crate::expand::{self, add_constant};
@@ -64,47 +63,37 @@ impl Frames for Arm {
         if let Some(&(_, lowest)) = saves.general.last() {
             builder.emit(PUSH, (), saves.mask());
             record(builder, FrameEvent::Cfa(SP, -lowest));
-            saves.general.iter().for_each(|&(register, place)| record(builder, FrameEvent::Saved(register, place)));
+            record_saved(builder, saves.general);
             if let Some(place) = layout.frame_pointer {
                 add_constant(builder, FP, SP, place - lowest);
                 record(builder, FrameEvent::Cfa(FP, -place));
             }
         }
-        let moved_to = |builder: &mut Builder, size: i64| {
-            if layout.frame_pointer.is_none() {
-                record(builder, FrameEvent::Cfa(SP, size));
-            }
-        };
         if !saves.floats.is_empty() {
             builder.emit(VPUSH, (), (d(8), saves.floats.len() as i64));
-            moved_to(builder, layout.saves_size);
-            saves.floats.iter().for_each(|&(register, place)| record(builder, FrameEvent::Saved(register, place)));
+            record_depth(builder, layout, layout.saves_size);
+            record_saved(builder, saves.floats);
         }
         if layout.size > layout.saves_size {
             add_constant(builder, SP, SP, layout.saves_size - layout.size);
-            moved_to(builder, layout.size);
+            record_depth(builder, layout, layout.size);
         }
     }
 
     /// Only debuggers read the events here: the unwinder looks at a frame only at its calls.
     fn epilogue(&self, builder: &mut Builder, layout: &FrameLayout) {
         let saves = Saves::of(layout);
-        let moved_to = |builder: &mut Builder, size: i64| {
-            if layout.frame_pointer.is_none() {
-                record(builder, FrameEvent::Cfa(SP, size));
-            }
-        };
         match layout.frame_pointer {
             Some(place) if builder.frame.is_dynamic => add_constant(builder, SP, FP, -layout.saves_size - place),
             _ if layout.size > layout.saves_size => {
                 add_constant(builder, SP, SP, layout.size - layout.saves_size);
-                moved_to(builder, layout.saves_size);
+                record_depth(builder, layout, layout.saves_size);
             }
             _ => {}
         }
         if !saves.floats.is_empty() {
             builder.emit(VPOP, (), (d(8), saves.floats.len() as i64));
-            moved_to(builder, layout.saves_size - 8 * saves.floats.len() as i64);
+            record_depth(builder, layout, layout.saves_size - 8 * saves.floats.len() as i64);
         }
         if !saves.general.is_empty() {
             builder.emit(POP, (), saves.mask());
@@ -112,17 +101,13 @@ impl Frames for Arm {
             let returns = matches!(builder.position, Position::Before(exit) if builder[exit].opcode() == op::RETURN);
             if !returns || saves.argument_room > 0 {
                 record(builder, FrameEvent::Cfa(SP, saves.argument_room));
-                saves.general.iter().for_each(|&(register, _)| record(builder, FrameEvent::Restored(register)));
+                record_restored(builder, saves.general);
             }
         }
         if saves.argument_room > 0 {
             add_constant(builder, SP, SP, saves.argument_room);
             record(builder, FrameEvent::Cfa(SP, 0));
         }
-    }
-
-    fn protection(&self) -> &dyn Protection {
-        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

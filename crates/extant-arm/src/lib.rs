@@ -15,6 +15,7 @@ mod immediates;
 mod legality;
 mod literals;
 mod neon;
+mod operands;
 mod peepholes;
 mod protection;
 mod registers;

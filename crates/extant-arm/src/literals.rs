@@ -33,7 +33,7 @@ struct Pool {
 pub fn place(function: &mut Function, target: &dyn Emission) {
     let mut pool = Pool::default();
     // A pool must not part a load from the instruction that adds the program counter, nor lengthen a counted branch.
-    let (mut follows_load, mut is_exclusive) = (false, false);
+    let mut is_exclusive = false;
     for position in 0..function.layout.len() {
         let block = function.layout[position];
         pool.offset = (pool.offset as u64).next_multiple_of(1 << function[block].align_log2) as i64;
@@ -51,7 +51,7 @@ pub fn place(function: &mut Function, target: &dyn Emission) {
                 _ => 4,
             };
             let mut bytes = size(function, pool.offset);
-            if pool.is_due_within(bytes) && !follows_load && !is_exclusive {
+            if pool.is_due_within(bytes) && !function.inputs(inst).contains(&PC.into()) && !is_exclusive {
                 let jump = function.before(inst).emit(B, (), 0);
                 let start = pool.offset;
                 pool.offset += 4;
@@ -59,7 +59,6 @@ pub fn place(function: &mut Function, target: &dyn Emission) {
                 function.set_input(jump, 0, pool.offset - start);
                 bytes = size(function, pool.offset);
             }
-            follows_load = opcode == LITERAL;
             is_exclusive =
                 matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD) || (is_exclusive && !is_retry(function, inst));
             match opcode {

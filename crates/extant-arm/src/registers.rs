@@ -118,7 +118,7 @@ fn describe() -> Machine {
 
     // Registers that need no saving come first.
     let class = |name, registers, superclass, bytes| ClassDesc { name, registers, superclass, bytes };
-    let mut classes = vec![
+    let classes = vec![
         class("gpr", [12, 3, 2, 1, 0, 14].into_iter().chain(4..12).map(r).collect(), GPR, 4),
         class("spr", (0..32).map(s).collect(), SPR, 4),
         class("dpr", (16..32).chain(0..16).map(d).collect(), DPR, 8),
@@ -128,11 +128,7 @@ fn describe() -> Machine {
         class("dpr_low", (0..8).map(d).collect(), DPR, 8),
         class("qpr_low", (0..4).map(q).collect(), QPR, 16),
     ];
-    for (name, members, count) in GROUPS {
-        let group = add_groups(&mut registers, &classes[usize::from(members.0)], RegClass(classes.len() as u8), count);
-        classes.push(ClassDesc { name, ..group });
-    }
-    Machine {
+    let mut machine = Machine {
         name: "arm",
         word: Ty::I32,
         registers,
@@ -141,20 +137,7 @@ fn describe() -> Machine {
         class_for,
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,
-    }
-}
-
-/// Adds each run of `count` consecutive `members` as a register, and describes their class, which is `class`.
-fn add_groups(registers: &mut Vec<RegDesc>, members: &ClassDesc, class: RegClass, count: u16) -> ClassDesc {
-    let mut groups = Vec::new();
-    for &first in members.registers.iter().filter(|first| members.registers.contains(&PhysReg(first.0 + count - 1))) {
-        let parts: Vec<PhysReg> = (first.0..first.0 + count).map(PhysReg).collect();
-        let described = || parts.iter().map(|part| &registers[usize::from(part.0)]);
-        let name = described().map(|part| &*part.name).collect::<Vec<_>>().join("_");
-        let units = described().map(|part| part.units).sum();
-        let RegDesc { encoding, dwarf, .. } = registers[usize::from(first.0)];
-        groups.push(PhysReg(registers.len() as u16));
-        registers.push(RegDesc { name, encoding, dwarf, units, class, parts });
-    }
-    ClassDesc { name: members.name, registers: groups, superclass: class, bytes: members.bytes * u32::from(count) }
+    };
+    GROUPS.into_iter().for_each(|(name, members, count)| machine.add_groups(name, members, count));
+    machine
 }

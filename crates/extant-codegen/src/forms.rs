@@ -3,7 +3,7 @@
 //! A [`Form`] is a template, fixed bits and a list of fields. A target says what its kinds of
 //! [`Field`] mean; everything else is here.
 
-use extant_mir::{Operand, Shape};
+use extant_mir::{Operand, OperandCheck, Shape};
 
 use crate::emit::{CodeBuffer, FixupKind, Printer};
 
@@ -163,6 +163,21 @@ impl<F> Form<F> {
     pub fn variant(&self, shape: Shape) -> &Variant {
         let found = self.variants.iter().find(|variant| variant.shape == shape);
         found.unwrap_or_else(|| panic!("`{}` has no shape `{shape:?}`", self.template))
+    }
+
+    /// For the verifier: checks that the instruction has one of the shapes, and says whether it does.
+    pub fn check_shape(&self, check: &mut OperandCheck<'_>) -> bool {
+        check.shape_among(self.variants.iter().map(|variant| variant.shape))
+    }
+
+    /// For the verifier: checks the shape, and then each field by `rule`.
+    pub fn check(&self, check: &mut OperandCheck<'_>, rule: fn(F, &mut OperandCheck<'_>))
+    where
+        F: Copy,
+    {
+        if self.check_shape(check) {
+            self.fields.iter().for_each(|&field| rule(field, check));
+        }
     }
 
     /// [`Form::print_with`], for any way of printing fields.

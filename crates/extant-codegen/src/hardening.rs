@@ -104,11 +104,6 @@ pub trait Protection {
     }
 }
 
-/// The protection of a target that has none.
-pub(crate) struct Unprotected;
-
-impl Protection for Unprotected {}
-
 impl Hardening {
     /// What a function with `attributes` asks for.
     pub(crate) fn of(module: &Module, attributes: AttrSet) -> Hardening {

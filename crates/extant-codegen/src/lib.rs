@@ -12,6 +12,7 @@ pub mod emit;
 mod error;
 pub mod explain;
 pub mod extensions;
+pub mod features;
 mod float_format;
 pub mod forms;
 pub mod frame;

@@ -1,11 +1,10 @@
 //! Tests of the flags N, Z, C and V, for the machines that number them alike.
 
 use extant_bits::Predicate;
-use extant_mir::{Function, Inst, Opcode, Operand, Pred, op};
-use smallvec::SmallVec;
+use extant_mir::{Function, Inst, Opcode, Operand, OperandCheck, Pred, op};
 
 use crate::asm::Line;
-use crate::peephole::flag_readers;
+use crate::peephole::retest_readers;
 
 /// A test of the condition flags, numbered as in instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -60,6 +59,11 @@ impl Cond {
     pub fn read(line: &mut Line) -> Option<Cond> {
         let usual = line.choose((0..14).map(|number| Cond(number).name())).map(|number| Cond(number as u8));
         usual.or_else(|| Some([Cond::HS, Cond::LO][line.choose(["cs", "cc"])?]))
+    }
+
+    /// For the verifier: takes a test.
+    pub fn check(check: &mut OperandCheck<'_>) {
+        check.between(0, Cond::LE.0.into());
     }
 
     /// The opposite test.
@@ -128,18 +132,14 @@ pub fn rely_on_sign_and_zero(
     compare: Inst,
     test_input: fn(&Function, Inst) -> Option<usize>,
 ) -> bool {
-    let adapted = |reader: Inst| {
+    retest_readers(function, compare, |function, reader| {
         let index = test_input(function, reader)?;
-        match Cond::from_operand(function.inputs(reader)[index]) {
-            Cond::LT => Some((reader, index, Cond::MI)),
-            Cond::GE => Some((reader, index, Cond::PL)),
-            cond @ (Cond::EQ | Cond::NE | Cond::MI | Cond::PL) => Some((reader, index, cond)),
-            _ => None,
-        }
-    };
-    let Some(changes) = flag_readers(function, compare).map(adapted).collect::<Option<SmallVec<[_; 4]>>>() else {
-        return false;
-    };
-    changes.into_iter().for_each(|(reader, index, cond)| function.set_input(reader, index, cond));
-    true
+        let cond = match Cond::from_operand(function.inputs(reader)[index]) {
+            Cond::LT => Cond::MI,
+            Cond::GE => Cond::PL,
+            cond @ (Cond::EQ | Cond::NE | Cond::MI | Cond::PL) => cond,
+            _ => return None,
+        };
+        Some((index, cond.into()))
+    })
 }

@@ -74,17 +74,17 @@ impl Context {
     }
 
     /// Checks that the function is well-formed for `stage`.
-    pub fn verify(&mut self, stage: Stage) -> Result<(), Unsupported> {
-        self.verifier.verify(&self.function, stage).map_err(|Fault { inst, message }| {
+    pub fn verify(&mut self, stage: Stage, target: &dyn Target) -> Result<(), Unsupported> {
+        self.verifier.verify(&self.function, stage, target).map_err(|Fault { inst, message }| {
             Unsupported::new(inst.map_or(Origin::NONE, |inst| self.function[inst].origin), message)
         })
     }
 
     /// Checks the work of the step `name`: one of [`PASSES`], or a step before them all.
-    pub fn verify_after(&mut self, name: &str) -> Result<(), Unsupported> {
+    pub fn verify_after(&mut self, name: &str, target: &dyn Target) -> Result<(), Unsupported> {
         let stage = stage_after(PASSES.iter().position(|pass| pass.name == name).map_or(0, |index| index + 1));
-        let (origin, problem) = match self.verifier.verify(&self.function, stage) {
-            Ok(()) if stage == Stage::Allocated || self.verifier.is_current(&self.flow) => return Ok(()),
+        let (origin, problem) = match self.verifier.verify(&self.function, stage, target) {
+            Ok(()) if stage >= Stage::Allocated || self.verifier.is_current(&self.flow) => return Ok(()),
             Ok(()) => (Origin::NONE, "the control-flow graph is out of date".into()),
             Err(Fault { inst: None, message }) => (Origin::NONE, message),
             Err(Fault { inst: Some(inst), message }) => {
@@ -119,6 +119,8 @@ fn stage_after(count: usize) -> Stage {
         "legalize" => Stage::Legal,
         "select" => Stage::Selected,
         "allocate" => Stage::Allocated,
+        "layout" => Stage::LaidOut,
+        "frame" => Stage::Expanded,
         _ => Stage::Generic,
     };
     PASSES[..count].iter().map(reached).max().unwrap_or(Stage::Generic)

@@ -1,6 +1,6 @@
 //! What the shared passes ask of an architecture.
 
-use extant_mir::Machine;
+use extant_mir::{Machine, OperandRules};
 
 use crate::allocate::Allocation;
 use crate::calls::Abi;
@@ -8,7 +8,7 @@ use crate::combine::Costs;
 use crate::emit::Emission;
 use crate::extensions::BitFacts;
 use crate::frame::Frames;
-use crate::hardening::Hardening;
+use crate::hardening::{Hardening, Protection};
 use crate::induction::Addressing;
 use crate::layout::Branches;
 use crate::legalize::Legality;
@@ -29,7 +29,9 @@ pub trait Target:
     + Emission
     + Frames
     + Legality
+    + OperandRules
     + Peepholes
+    + Protection
     + Selection
     + VectorLegality
     + Translation

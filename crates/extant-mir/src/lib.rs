@@ -45,4 +45,4 @@ pub use machine::{ClassDesc, InstDesc, Machine, Opcode, PhysReg, Properties, Reg
 pub use operand::{ClobberSet, Constraint, Operand, Pred, Weight};
 pub use ty::{Shape, Ty};
 pub use users::Users;
-pub use verify::{Fault, Stage, Verifier};
+pub use verify::{Fault, OperandCheck, OperandRules, Stage, Verifier};

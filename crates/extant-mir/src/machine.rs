@@ -100,7 +100,7 @@ macro_rules! instructions {
 }
 
 /// A physical register, or a group of them: an index into [`Machine::registers`].
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
 pub struct PhysReg(pub u16);
 
 /// A set of register units: the smallest pieces of the register file. Registers overlap if they share one.
@@ -184,5 +184,33 @@ impl Machine {
     #[inline]
     pub fn class(&self, class: RegClass) -> &ClassDesc {
         &self.classes[class.0 as usize]
+    }
+
+    /// Adds each run of `count` consecutive registers of `members` as a register, and a class that holds those.
+    pub fn add_groups(&mut self, name: &'static str, members: RegClass, count: u16) {
+        let (class, members) = (RegClass(self.classes.len() as u8), self.class(members).clone());
+        let mut groups = Vec::new();
+        for &first in members.registers.iter().filter(|first| members.registers.contains(&PhysReg(first.0 + count - 1)))
+        {
+            let parts: Vec<PhysReg> = (first.0..first.0 + count).map(PhysReg).collect();
+            let described = || parts.iter().map(|&part| self.register(part));
+            let name = described().map(|part| &*part.name).collect::<Vec<_>>().join("_");
+            let units = described().map(|part| part.units).sum();
+            let RegDesc { encoding, dwarf, .. } = *self.register(first);
+            groups.push(PhysReg(self.registers.len() as u16));
+            self.registers.push(RegDesc { name, encoding, dwarf, units, class, parts });
+        }
+        let bytes = members.bytes * u32::from(count);
+        self.classes.push(ClassDesc { name, registers: groups, superclass: class, bytes });
+    }
+
+    /// The parts of the groups `to` and `from`, in an order in which no copy overwrites the source of a later one.
+    pub fn part_copies(&self, to: PhysReg, from: PhysReg) -> Vec<(PhysReg, PhysReg)> {
+        let [to, from] = [to, from].map(|group| self.register(group));
+        let mut copies: Vec<_> = to.parts.iter().copied().zip(from.parts.iter().copied()).collect();
+        if to.encoding > from.encoding {
+            copies.reverse();
+        }
+        copies
     }
 }

@@ -68,6 +68,14 @@ impl Operand {
         if let Operand::Reg(reg, _) = self { Some(reg) } else { None }
     }
 
+    /// The physical register that it is, or must be in.
+    pub fn as_fixed(self) -> Option<PhysReg> {
+        match self {
+            Operand::Phys(register) | Operand::Reg(_, Constraint::Fixed(register)) => Some(register),
+            _ => None,
+        }
+    }
+
     /// The successor, if it is an edge.
     #[inline]
     pub fn as_edge(self) -> Option<Block> {

@@ -3,7 +3,8 @@
 use extant_codegen::Target;
 use extant_codegen::module::{Architecture, TargetRequest};
 
-use crate::{Features, RiscV};
+use crate::RiscV;
+use crate::features::{CPUS, NAMED};
 
 /// 64-bit RISC-V, whatever its features.
 pub static ARCHITECTURE: Architecture = Architecture {
@@ -12,26 +13,21 @@ pub static ARCHITECTURE: Architecture = Architecture {
     is_named: |name| matches!(name, "riscv64" | "riscv64gc"),
     default_system: "unknown-linux-gnu",
     data_layout: "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-    cpus: Features::cpu_names,
-    features: Features::names,
+    cpus: || CPUS.all(),
+    features: || NAMED.all(),
     new_target,
 };
 
 /// Whether a feature changes the ABI or the registers, and so must not be ignored.
-fn is_refused(name: &&str) -> bool {
-    name.starts_with("reserve-") || matches!(*name, "e" | "32bit" | "zfinx" | "zdinx" | "tagged-globals")
+fn is_refused(name: &str) -> bool {
+    name.starts_with("reserve-") || matches!(name, "e" | "32bit" | "zfinx" | "zdinx" | "tagged-globals")
 }
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
-    if let Some(name) = request.enabled().find(is_refused) {
-        return Err(format!("the feature `+{name}` is not supported"));
-    }
-    if !matches!(request.abi, "" | "lp64d") {
-        return Err(format!("the ABI `{}` is not supported", request.abi));
-    }
+    request.check(is_refused, &["lp64d"])?;
     if let Some(name) = ["m", "a", "f", "d"].into_iter().find(|name| request.is_disabled(name)) {
         return Err(format!("RISC-V without `{name}` is not supported"));
     }
-    let features = request.features("generic-rv64", Features::of_cpu, Features::named, warnings);
+    let features = request.features("generic-rv64", |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
     Ok(Box::new(RiscV { features: features.with_implied() }))
 }

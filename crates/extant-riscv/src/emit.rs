@@ -235,8 +235,4 @@ impl Branches for RiscV {
     fn is_indirect(&self, function: &Function, branch: Inst) -> bool {
         function[branch].opcode() == JR
     }
-
-    fn loop_align_log2(&self) -> u8 {
-        0
-    }
 }

@@ -1,5 +1,7 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs.
 
+use extant_codegen::features::FeatureNames;
+
 bitflags::bitflags! {
     /// What a CPU has beyond RV64G, as far as it changes the code.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -19,52 +21,22 @@ bitflags::bitflags! {
 
 const BITS: Features = Features::C.union(Features::ZBA).union(Features::ZBB);
 
-const CPUS: &[(&[&str], Features)] = &[
+pub const CPUS: FeatureNames<Features> = FeatureNames(&[
     (&["generic", "generic-rv64", "rocket", "rocket-rv64", "sifive-s76", "sifive-u54", "sifive-u74"], Features::C),
     (&["sifive-x280", "spacemit-x60", "syntacore-scr7", "veyron-v1", "xiangshan-nanhu"], BITS),
     (&["sifive-p450", "sifive-p470", "sifive-p670", "sifive-p870", "tt-ascalon-d8"], BITS.union(Features::UNALIGNED)),
-];
+]);
 
-const NAMED: &[(&[&str], Features)] = &[
+pub const NAMED: FeatureNames<Features> = FeatureNames(&[
     (&["64bit", "i", "m", "a", "f", "d", "zicsr", "zifencei", "zmmul", "zaamo", "zalrsc", "relax"], Features::empty()),
     (&["c"], Features::C),
     (&["zba"], Features::ZBA),
     (&["zbb"], Features::ZBB),
     (&["b"], Features::B),
     (&["unaligned-scalar-mem"], Features::UNALIGNED),
-];
-
-type Table = &'static [(&'static [&'static str], Features)];
-
-fn look_up(table: Table, name: &str) -> Option<Features> {
-    table.iter().find(|(names, _)| names.contains(&name)).map(|&(_, features)| features)
-}
-
-fn names_in(table: Table) -> Vec<&'static str> {
-    table.iter().flat_map(|(names, _)| *names).copied().collect()
-}
+]);
 
 impl Features {
-    /// The features of a CPU; none if it is unknown.
-    pub fn of_cpu(name: &str) -> Option<Features> {
-        look_up(CPUS, name)
-    }
-
-    /// What LLVM's feature `name` stands for; none if it changes no code here.
-    pub fn named(name: &str) -> Option<Features> {
-        look_up(NAMED, name)
-    }
-
-    /// The names that [`Features::of_cpu`] knows.
-    pub fn cpu_names() -> Vec<&'static str> {
-        names_in(CPUS)
-    }
-
-    /// The names that [`Features::named`] knows.
-    pub fn names() -> Vec<&'static str> {
-        names_in(NAMED)
-    }
-
     /// These features, and those that they imply.
     pub fn with_implied(self) -> Features {
         if self.contains(Features::B) { self | Features::ZBA | Features::ZBB } else { self }

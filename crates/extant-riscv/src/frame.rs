@@ -3,8 +3,7 @@
 //! From the top, a frame holds the unnamed arguments that came in registers, the saved registers, the locals and the
 //! arguments of calls. The frame pointer points just above the return address and the caller's frame pointer.
 
-use extant_codegen::frame::{FrameLayout, Frames, record};
-use extant_codegen::hardening::Protection;
+use extant_codegen::frame::{FrameLayout, Frames, record, record_depth, record_restored, record_saved};
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, SlotKind, Units};
 
 use crate::RiscV;
@@ -45,18 +44,14 @@ impl Frames for RiscV {
         for &(register, place) in &layout.saved {
             transfer(builder, true, register, (SP, place + layout.saves_size));
         }
-        for &(register, place) in &layout.saved {
-            record(builder, FrameEvent::Saved(register, place));
-        }
+        record_saved(builder, &layout.saved);
         if let Some(place) = layout.frame_pointer {
             add_constant(builder, FP, SP, place + layout.saves_size);
             record(builder, FrameEvent::Cfa(FP, -place));
         }
         if layout.size > layout.saves_size {
             add_constant(builder, SP, SP, layout.saves_size - layout.size);
-            if layout.frame_pointer.is_none() {
-                record(builder, FrameEvent::Cfa(SP, layout.size));
-            }
+            record_depth(builder, layout, layout.size);
         }
     }
 
@@ -73,17 +68,11 @@ impl Frames for RiscV {
         for &(register, place) in &layout.saved {
             transfer(builder, false, register, (SP, place + layout.saves_size));
         }
-        for &(register, _) in &layout.saved {
-            record(builder, FrameEvent::Restored(register));
-        }
+        record_restored(builder, &layout.saved);
         if layout.saves_size > 0 {
             add_constant(builder, SP, SP, layout.saves_size);
             record(builder, FrameEvent::Cfa(SP, 0));
         }
-    }
-
-    fn protection(&self) -> &dyn Protection {
-        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

@@ -16,6 +16,7 @@ mod features;
 mod fields;
 mod frame;
 mod legality;
+mod operands;
 mod peepholes;
 mod protection;
 mod registers;

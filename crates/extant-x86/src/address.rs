@@ -1,5 +1,7 @@
 //! Memory operands.
 
+use std::borrow::BorrowMut;
+
 use extant_mir::{Access, Builder, Function, Inst, Opcode, Operand, Operands, PhysReg, Shape, Slot};
 use smallvec::SmallVec;
 
@@ -134,29 +136,8 @@ impl Address {
 }
 
 /// Adding instructions that have a memory operand.
-pub trait MemoryBuilder {
-    /// Adds an instruction whose inputs are `inputs` and then `address`.
-    fn emit_at(
-        &mut self,
-        opcode: Opcode,
-        shape: Shape,
-        results: impl Operands,
-        inputs: impl Operands,
-        at: Address,
-    ) -> Inst;
-
-    /// [`MemoryBuilder::emit_at`], for an instruction that makes `access`.
-    fn access_at(
-        &mut self,
-        instruction: (Opcode, Shape),
-        results: impl Operands,
-        inputs: impl Operands,
-        at: Address,
-        access: Access,
-    );
-}
-
-impl MemoryBuilder for Builder<'_> {
+pub trait MemoryBuilder<'f>: BorrowMut<Builder<'f>> {
+    /// Adds an instruction whose inputs are `inputs` and then the address `at`.
     fn emit_at(
         &mut self,
         opcode: Opcode,
@@ -167,9 +148,10 @@ impl MemoryBuilder for Builder<'_> {
     ) -> Inst {
         let mut all = inputs.with(SmallVec::<[Operand; 8]>::from_slice);
         all.extend_from_slice(&at.operands());
-        self.emit_shaped(opcode, shape, results, &all[..])
+        self.borrow_mut().emit_shaped(opcode, shape, results, &all[..])
     }
 
+    /// [`MemoryBuilder::emit_at`], for an instruction that makes `access`.
     fn access_at(
         &mut self,
         (opcode, shape): (Opcode, Shape),
@@ -179,6 +161,8 @@ impl MemoryBuilder for Builder<'_> {
         access: Access,
     ) {
         let inst = self.emit_at(opcode, shape, results, inputs, at);
-        self.function[inst].access = access;
+        self.borrow_mut()[inst].access = access;
     }
 }
+
+impl<'f> MemoryBuilder<'f> for Builder<'f> {}

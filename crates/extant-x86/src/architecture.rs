@@ -1,8 +1,10 @@
 //! How the command line and a function's attributes choose an [`X86`].
 
 use extant_codegen::Target;
+use extant_codegen::features::starts_with_any;
 use extant_codegen::module::{Architecture, TargetRequest};
 
+use crate::features::{CPUS, NAMED};
 use crate::{Features, X86};
 
 /// x86-64, whatever its features.
@@ -12,8 +14,8 @@ pub static ARCHITECTURE: Architecture = Architecture {
     is_named: |name| matches!(name, "x86-64" | "x86_64" | "amd64"),
     default_system: "unknown-linux-gnu",
     data_layout: "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
-    cpus: Features::cpu_names,
-    features: Features::names,
+    cpus: || CPUS.all(),
+    features: || NAMED.all(),
     new_target,
 };
 
@@ -21,13 +23,8 @@ pub static ARCHITECTURE: Architecture = Architecture {
 const REFUSED: [&str; 7] = ["soft-float", "retpoline", "lvi-", "seses", "harden-sls-", "tagged-globals", "reserve-"];
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
-    if let Some(name) = request.enabled().find(|name| REFUSED.iter().any(|start| name.starts_with(start))) {
-        return Err(format!("the feature `+{name}` is not supported"));
-    }
-    if !request.abi.is_empty() {
-        return Err(format!("the ABI `{}` is not supported", request.abi));
-    }
-    let features = request.features("x86-64", Features::of_cpu, Features::named, warnings);
+    request.check(|name| starts_with_any(name, &REFUSED), &[])?;
+    let features = request.features("x86-64", Features::of_cpu, |name| NAMED.get(name), warnings);
     if !features.contains(Features::BASE) {
         return Err("x86-64 without `sse2`, `cmov` or `x87` is not supported".into());
     }

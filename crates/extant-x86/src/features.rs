@@ -1,5 +1,6 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs.
 
+use extant_codegen::features::FeatureNames;
 use extant_codegen::module::TargetRequest;
 
 bitflags::bitflags! {
@@ -45,30 +46,29 @@ bitflags::bitflags! {
     }
 }
 
-/// Each of these needs those before it.
-const LADDER: [(&str, Features); 6] = [
-    ("sse3", Features::SSE3),
-    ("ssse3", Features::SSSE3),
-    ("sse4.1", Features::SSE41),
-    ("sse4.2", Features::SSE42),
-    ("avx", Features::AVX),
-    ("fma", Features::FMA),
-];
+pub const NAMED: FeatureNames<Features> = FeatureNames(&[
+    (&["sse3"], Features::SSE3),
+    (&["ssse3"], Features::SSSE3),
+    (&["sse4.1"], Features::SSE41),
+    (&["sse4.2"], Features::SSE42),
+    (&["avx"], Features::AVX),
+    (&["fma"], Features::FMA),
+    (&["x87"], Features::X87),
+    (&["cmov"], Features::CMOV),
+    (&["sse"], Features::SSE),
+    (&["sse2"], Features::SSE2),
+    (&["popcnt"], Features::POPCNT),
+    (&["lzcnt"], Features::LZCNT),
+    (&["bmi"], Features::BMI),
+    (&["bmi2"], Features::BMI2),
+    (&["cx16"], Features::CX16),
+    (&["crc32"], Features::CRC32),
+    (&["pclmul"], Features::PCLMUL),
+    (&["aes"], Features::AES),
+]);
 
-const OTHERS: [(&str, Features); 12] = [
-    ("x87", Features::X87),
-    ("cmov", Features::CMOV),
-    ("sse", Features::SSE),
-    ("sse2", Features::SSE2),
-    ("popcnt", Features::POPCNT),
-    ("lzcnt", Features::LZCNT),
-    ("bmi", Features::BMI),
-    ("bmi2", Features::BMI2),
-    ("cx16", Features::CX16),
-    ("crc32", Features::CRC32),
-    ("pclmul", Features::PCLMUL),
-    ("aes", Features::AES),
-];
+/// The features up to `fma`, each of which needs those before it.
+const LADDER: &[(&[&str], Features)] = NAMED.0.split_at(6).0;
 
 macro_rules! with {
     ($base:expr, $($name:ident)*) => { $base$(.union(Features::$name))* };
@@ -79,20 +79,21 @@ const V2: Features = with!(CORE2, SSE41 SSE42 POPCNT CRC32);
 const V3: Features = with!(V2, AVX FMA LZCNT BMI BMI2);
 
 /// Families of CPUs, by the start of their names; the first match counts.
-const CPUS: &[(&[&str], Features)] = &[
-    (&["x86-64-v2", "nehalem", "corei7"], V2),
+pub const CPUS: FeatureNames<Features> = FeatureNames(&[
+    (&["x86-64-v2"], V2),
     (&["x86-64-v3", "x86-64-v4"], V3),
     (&["x86-64", "generic", "k8", "opteron", "athlon64"], Features::BASE),
     (&["nocona"], with!(Features::BASE, SSE3 CX16)),
     (&["core2", "bonnell", "atom"], CORE2),
     (&["penryn"], with!(CORE2, SSE41)),
     (&["westmere", "silvermont", "goldmont", "tremont"], with!(V2, PCLMUL)),
-    (&["sandybridge", "ivybridge", "core-avx-i", "btver2", "bdver"], with!(V2, AVX PCLMUL)),
+    (&["sandybridge", "ivybridge", "corei7-avx", "core-avx-i", "btver2", "bdver"], with!(V2, AVX PCLMUL)),
+    (&["nehalem", "corei7"], V2),
     (&["haswell", "core-avx2", "broadwell"], with!(V3, PCLMUL)),
     (&["skylake", "cascadelake", "cooperlake", "cannonlake", "icelake", "tigerlake"], with!(V3, PCLMUL AES)),
     (&["rocketlake", "alderlake", "raptorlake", "meteorlake", "arrowlake", "lunarlake"], with!(V3, PCLMUL AES)),
     (&["sapphirerapids", "emeraldrapids", "graniterapids", "sierraforest", "znver"], with!(V3, PCLMUL AES)),
-];
+]);
 
 impl Features {
     /// What every x86-64 has.
@@ -100,8 +101,7 @@ impl Features {
 
     /// The features of a CPU; none if it is unknown.
     pub fn of_cpu(name: &str) -> Option<Features> {
-        let family = CPUS.iter().find(|(prefixes, _)| prefixes.iter().any(|prefix| name.starts_with(prefix)));
-        family.map(|&(_, features)| features).or_else(|| (name == "native").then(Features::of_host).flatten())
+        CPUS.by_start(name).or_else(|| (name == "native").then(Features::of_host).flatten())
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -121,31 +121,16 @@ impl Features {
         None
     }
 
-    /// What LLVM's feature `name` stands for; none if it changes no code here.
-    pub fn named(name: &str) -> Option<Features> {
-        LADDER.iter().chain(&OTHERS).find(|&&(known, _)| known == name).map(|&(_, features)| features)
-    }
-
     /// Adds what these features imply, and removes those that need one that `request` turns off.
     pub(crate) fn made_consistent(mut self, request: &TargetRequest<'_>) -> Features {
         if request.enabled().any(|name| name.starts_with("avx")) {
             self |= Features::AVX;
         }
         let implied = LADDER.iter().rposition(|&(_, rung)| self.contains(rung)).map_or(0, |highest| highest + 1);
-        let allowed = LADDER.iter().take_while(|(name, _)| !request.is_disabled(name)).count();
+        let allowed = LADDER.iter().take_while(|(names, _)| !request.is_disabled(names[0])).count();
         for (index, &(_, rung)) in LADDER.iter().enumerate() {
             self.set(rung, index < implied.min(allowed));
         }
         self
-    }
-
-    /// The starts of the names that [`Features::of_cpu`] knows.
-    pub(crate) fn cpu_names() -> Vec<&'static str> {
-        CPUS.iter().flat_map(|(prefixes, _)| *prefixes).copied().collect()
-    }
-
-    /// The names that [`Features::named`] knows.
-    pub(crate) fn names() -> Vec<&'static str> {
-        LADDER.iter().chain(&OTHERS).map(|&(name, _)| name).collect()
     }
 }

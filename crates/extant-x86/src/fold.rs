@@ -93,10 +93,9 @@ struct Load {
 
 /// The instructions between `earlier` and `later`, if those are near each other in one block.
 fn between(function: &Function, earlier: Inst, later: Inst) -> Option<impl Iterator<Item = Inst>> {
-    let following = || std::iter::successors(function.next(earlier), |&inst| function.next(inst));
-    let is_near =
-        function.block_of(earlier) == function.block_of(later) && following().take(WINDOW).any(|inst| inst == later);
-    is_near.then(|| following().take_while(move |&inst| inst != later))
+    let is_near = function.block_of(earlier) == function.block_of(later)
+        && function.following(earlier).take(WINDOW).any(|inst| inst == later);
+    is_near.then(|| function.span(earlier, later).skip(1))
 }
 
 /// The load that gives `value` to one instruction alone, if it could be done at `place`.

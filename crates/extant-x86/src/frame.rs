@@ -2,8 +2,7 @@
 //!
 //! Under the return address come the saved registers, `rbp` first; then the locals, then the arguments of calls.
 
-use extant_codegen::frame::{FrameLayout, Frames, record};
-use extant_codegen::hardening::Protection;
+use extant_codegen::frame::{FrameLayout, Frames, record, record_depth};
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Properties, Shape, Units};
 
 use crate::address::{Address, MemoryBuilder};
@@ -57,9 +56,7 @@ impl Frames for X86 {
             WORD => b.emit(PUSH, (), RAX),
             rest => b.emit_shaped(SUB_IMM, Shape::S64, RSP, (RSP, rest)),
         };
-        if !has_frame_pointer {
-            record(b, FrameEvent::Cfa(RSP, layout.size));
-        }
+        record_depth(b, layout, layout.size);
     }
 
     fn epilogue(&self, b: &mut Builder, layout: &FrameLayout) {
@@ -68,9 +65,7 @@ impl Frames for X86 {
             b.emit_at(LEA, Shape::S64, RSP, (), Address::at(RBP, -layout.saves_size - frame_pointer));
         } else if layout.size > layout.saves_size {
             b.emit_shaped(ADD_IMM, Shape::S64, RSP, (RSP, layout.size - layout.saves_size));
-            if !has_frame_pointer {
-                record(b, FrameEvent::Cfa(RSP, layout.saves_size));
-            }
+            record_depth(b, layout, layout.saves_size);
         }
         // A popped value stays under the stack pointer, where the unwinder still finds it.
         for &(register, place) in layout.saved.iter().rev() {
@@ -79,10 +74,6 @@ impl Frames for X86 {
                 record(b, FrameEvent::Cfa(RSP, -place - WORD));
             }
         }
-    }
-
-    fn protection(&self) -> &dyn Protection {
-        self
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

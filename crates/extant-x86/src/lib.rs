@@ -18,6 +18,7 @@ mod form;
 mod frame;
 mod intrinsics;
 mod legality;
+mod operands;
 mod peepholes;
 mod protection;
 pub mod registers;

@@ -1,8 +1,7 @@
 //! Comparisons that the arithmetic before them has made already.
 
-use extant_codegen::peephole::{Peepholes, flag_readers};
+use extant_codegen::peephole::{Peepholes, retest_readers};
 use extant_mir::{Block, Function, Inst, Operand, Reg};
-use smallvec::SmallVec;
 
 use crate::cond::Cond;
 use crate::table::*;
@@ -40,15 +39,10 @@ impl Peepholes for X86 {
 
 /// Makes the readers of a comparison with zero rely on the sign and zero flags alone, if all of them can.
 fn rely_on_sign_and_zero(function: &mut Function, compare: Inst) -> bool {
-    let adapted = |reader: Inst| match Cond::tested_by(function, reader)? {
-        (Cond::L, index) => Some((reader, index, Cond::S)),
-        (Cond::GE, index) => Some((reader, index, Cond::NS)),
-        (cond @ (Cond::E | Cond::NE | Cond::S | Cond::NS), index) => Some((reader, index, cond)),
+    retest_readers(function, compare, |function, reader| match Cond::tested_by(function, reader)? {
+        (Cond::L, index) => Some((index, Cond::S.into())),
+        (Cond::GE, index) => Some((index, Cond::NS.into())),
+        (cond @ (Cond::E | Cond::NE | Cond::S | Cond::NS), index) => Some((index, cond.into())),
         _ => None,
-    };
-    let Some(changes) = flag_readers(function, compare).map(adapted).collect::<Option<SmallVec<[_; 4]>>>() else {
-        return false;
-    };
-    changes.into_iter().for_each(|(reader, index, cond)| function.set_input(reader, index, cond));
-    true
+    })
 }

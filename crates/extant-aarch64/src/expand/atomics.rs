@@ -19,7 +19,7 @@ fn load(b: &mut Builder, inst: Inst, old: Operand, address: Operand) -> Inst {
 fn store_or_retry(b: &mut Builder, inst: Inst, new: Operand, address: Operand, start: Inst) {
     let opcode = if b[inst].access.ordering.releases() { STLXR } else { STXR };
     b.emit_shaped(opcode, b[inst].shape, SCRATCH, (new, address));
-    let length = std::iter::successors(Some(start), |&at| b.next(at)).take_while(|&at| at != inst).count();
+    let length = b.span(start, inst).count();
     b.emit_shaped(CBNZ, Shape::S32, (), (SCRATCH, -4 * length as i64));
 }
 

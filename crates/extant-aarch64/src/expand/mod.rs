@@ -58,18 +58,11 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
 }
 
 fn copy(b: &mut Builder, to: PhysReg, from: PhysReg) {
-    let [destination, source] = [to, from].map(|register| b.function.machine.register(register));
-    match destination.class {
+    match b.machine.register(to).class {
         GPR => _ = b.emit_shaped(MOV, Shape::S64, to, from),
         FPR64 => _ = b.emit_shaped(FMOV, Shape::S64, to, from),
         FPR128 => _ = b.emit(MOV_VECTOR, to, from),
-        _ => {
-            let mut members: Vec<_> = destination.parts.iter().zip(&source.parts).collect();
-            if destination.encoding > source.encoding {
-                members.reverse();
-            }
-            members.into_iter().for_each(|(&to, &from)| copy(b, to, from));
-        }
+        _ => b.machine.part_copies(to, from).into_iter().for_each(|(to, from)| copy(b, to, from)),
     }
 }
 

@@ -1,18 +1,13 @@
 //! Replaces slots by offsets from the stack pointer or the frame pointer.
 
-use extant_codegen::frame::{Base, FrameLayout};
-use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, Slot, op};
+use extant_codegen::frame::FrameLayout;
+use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
 
 use super::add_constant;
 use crate::fields::{is_offset, is_pair_offset};
 use crate::modifiers::Update;
-use crate::registers::{FP, FPR64, FPR128, GPR, SCRATCH, SP};
+use crate::registers::{FPR64, FPR128, GPR, SCRATCH};
 use crate::table::*;
-
-fn locate(b: &Builder, slot: Slot, offset: i64, layout: &FrameLayout) -> (PhysReg, i64) {
-    let (base, start) = layout.locate(&b.frame, slot);
-    (if base == Base::Frame { FP } else { SP }, start.wrapping_add(offset))
-}
 
 /// A base and an offset that `fits`, for the same address; the base is the scratch register if need be.
 fn reach(b: &mut Builder, (base, offset): (PhysReg, i64), fits: impl Fn(i64) -> bool) -> (PhysReg, i64) {
@@ -26,12 +21,8 @@ fn reach(b: &mut Builder, (base, offset): (PhysReg, i64), fits: impl Fn(i64) -> 
 
 /// Replaces the slot in `inst`, if it has one, and says whether the instruction is to stay.
 pub fn resolve(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
-    let found = b.inputs(inst).iter().enumerate().find_map(|(index, input)| match *input {
-        Operand::Slot(slot, offset) => Some((index, slot, offset)),
-        _ => None,
-    });
-    let Some((index, slot, offset)) = found else { return true };
-    let address = locate(b, slot, offset.wrapping_add(b.inputs(inst)[index + 1].imm()), layout);
+    let Some((index, (base, start))) = layout.slot_input(b, inst) else { return true };
+    let address = (base, start.wrapping_add(b.inputs(inst)[index + 1].imm()));
     let bytes = b[inst].shape.bits() / 8;
     let (base, offset) = match b[inst].opcode() {
         ADD_IMM => {
@@ -47,10 +38,8 @@ pub fn resolve(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
 }
 
 pub fn spill_or_reload(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
-    let &[Operand::Phys(register), Operand::Slot(slot, offset)] = b.operands(inst) else {
-        unreachable!("a spill names a register and a slot")
-    };
-    let (is_spill, (base, offset)) = (b[inst].opcode() == op::SPILL, locate(b, slot, offset, layout));
+    let (_, (base, offset)) = layout.slot_input(b, inst).expect("a spill names a slot");
+    let (is_spill, register) = (b[inst].opcode() == op::SPILL, b.operands(inst)[0].phys());
     let machine = b.machine;
     let members = match machine.register(register).class {
         GPR | FPR64 | FPR128 => &[register][..],

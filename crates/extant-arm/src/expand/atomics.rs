@@ -34,7 +34,7 @@ impl Arm {
         };
         b.emit(store, status, (new, address));
         b.emit(CMP, (), (status, 0, 0, 0));
-        let length = std::iter::successors(Some(start), |&at| b.next(at)).take_while(|&at| at != inst).count();
+        let length = b.span(start, inst).count();
         b.emit(B_COND, (), (Cond::NE, -4 * length as i64));
         if has_barriers && access.ordering.acquires() {
             b.emit(DMB, (), ());

@@ -50,14 +50,8 @@ impl Arm {
                 };
             }
             QUAD_LITERAL => {
-                for (&half, bits) in b
-                    .function
-                    .machine
-                    .register(operand(b, 0).phys())
-                    .parts
-                    .iter()
-                    .zip([1, 2].map(|index| operand(b, index)))
-                {
+                let halves = &b.function.machine.register(operand(b, 0).phys()).parts;
+                for (&half, bits) in halves.iter().zip([operand(b, 1), operand(b, 2)]) {
                     b.emit_shaped(FLOAT_LITERAL, Shape::S64, half, bits);
                 }
             }
@@ -85,13 +79,12 @@ impl Arm {
 }
 
 fn copy(b: &mut Builder, to: PhysReg, from: PhysReg) {
-    let [destination, source] = [to, from].map(|register| b.function.machine.register(register));
-    match destination.class {
+    match b.machine.register(to).class {
         GPR => _ = b.emit(MOV, to, (from, 0, 0)),
         SPR => _ = b.emit_shaped(VMOV, Shape::S32, to, from),
         DPR => _ = b.emit_shaped(VMOV, Shape::S64, to, from),
         QPR => _ = b.emit_shaped(VORR, Shape::new(16, 8), to, (from, from)),
-        _ => destination.parts.iter().zip(&source.parts).for_each(|(&to, &from)| copy(b, to, from)),
+        _ => b.machine.part_copies(to, from).into_iter().for_each(|(to, from)| copy(b, to, from)),
     }
 }
 

@@ -3,23 +3,18 @@
 //! No register is reserved for slots that are out of reach. A load forms the address in its own result; anything else
 //! borrows a register, by pushing it.
 
-use extant_codegen::frame::{Base, FrameLayout};
+use extant_codegen::frame::FrameLayout;
 use extant_mir::{Access, Builder, Inst, Operand, PhysReg, Properties, RegDesc, Shape, op};
 
 use super::add_constant;
 use crate::fields::{Field, Reach, mode};
-use crate::registers::{FP, GPR, SP, SPR, d, r};
+use crate::registers::{GPR, SP, SPR, d, r};
 use crate::table::*;
 
 /// Replaces the slot in `inst`, if it has one, and says whether the instruction is to stay.
 pub fn resolve(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
-    let found = b.inputs(inst).iter().enumerate().find_map(|(index, input)| match *input {
-        Operand::Slot(slot, offset) => Some((index, layout.locate(&b.frame, slot), offset)),
-        _ => None,
-    });
-    let Some((index, (base, start), offset)) = found else { return true };
-    let base = if base == Base::Frame { FP } else { SP };
-    let offset = i64::from(start.wrapping_add(offset).wrapping_add(b.inputs(inst)[index + 1].imm()) as i32);
+    let Some((index, (base, start))) = layout.slot_input(b, inst) else { return true };
+    let offset = i64::from(start.wrapping_add(b.inputs(inst)[index + 1].imm()) as i32);
     let opcode = b[inst].opcode();
     let Some(&Field::Address(reach)) = ROWS[opcode.row()].fields.last() else {
         add_constant(b, b.results(inst)[0].phys(), base, offset);

@@ -10,9 +10,8 @@ mod spans;
 use extant_mir::{Builder, Frame, FrameEvent, Function, Inst, Origin, PhysReg, Properties, Units, op};
 
 use self::protect::Guards;
-pub use self::slots::{Base, FrameLayout};
+pub use self::slots::FrameLayout;
 use self::spans::Spans;
-use crate::hardening::{Protection, Unprotected};
 use crate::{Settings, Target, Unsupported};
 
 /// Frames are limited so that every offset fits 32 bits.
@@ -45,11 +44,6 @@ pub trait Frames {
 
     /// Sees the function once all is expanded, say to put constants within reach of their loads.
     fn finish(&self, _function: &mut Function, _settings: &Settings) {}
-
-    /// Its instructions for hardening.
-    fn protection(&self) -> &dyn Protection {
-        &Unprotected
-    }
 }
 
 /// Decides whether there is a frame pointer, and tells the allocator which registers it may not use.
@@ -69,6 +63,23 @@ pub fn record(builder: &mut Builder, event: FrameEvent) {
     let index = builder.frame.events.len() as i64;
     builder.frame.events.push(event);
     builder.emit(op::FRAME_EVENT, (), index);
+}
+
+/// Says where each of `saved` is now kept.
+pub fn record_saved(builder: &mut Builder, saved: &[(PhysReg, i64)]) {
+    saved.iter().for_each(|&(register, place)| record(builder, FrameEvent::Saved(register, place)));
+}
+
+/// Says that each of `saved` holds the caller's value again.
+pub fn record_restored(builder: &mut Builder, saved: &[(PhysReg, i64)]) {
+    saved.iter().for_each(|&(register, _)| record(builder, FrameEvent::Restored(register)));
+}
+
+/// Says that the stack pointer is now `depth` under the CFA, unless the unwinder follows the frame pointer.
+pub fn record_depth(builder: &mut Builder, layout: &FrameLayout, depth: i64) {
+    if layout.frame_pointer.is_none() {
+        record(builder, FrameEvent::Cfa(builder.machine.stack_pointer, depth));
+    }
 }
 
 /// The pass, with its buffers.
@@ -97,6 +108,7 @@ impl Finish {
         {
             return Err(Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"));
         }
+        layout.frame_register = target.frame_pointer();
         target.arrange(function, layout);
         let guards = Guards::new(function, layout, target, settings.hardening);
         guards.mark_jump_targets(function, target);

@@ -20,7 +20,7 @@ impl<'a> Guards<'a> {
         let return_address = target.object_machine().frames.return_address;
         let is_saved = || layout.saved.iter().any(|saved| function.machine.register(saved.0).dwarf == return_address);
         Guards {
-            protection: target.protection(),
+            protection: target,
             marks_targets: wanted.marks_targets,
             signs: wanted.signing == Signing::Always || (wanted.signing == Signing::IfSaved && is_saved()),
             key: wanted.key,

@@ -1,16 +1,7 @@
 //! Where each part of a frame lies.
 
-use extant_mir::{EntityRef, Frame, PhysReg, Slot, SlotKind};
+use extant_mir::{EntityRef, Frame, Function, Inst, Operand, PhysReg, Slot, SlotKind};
 use rustc_hash::FxHashSet;
-
-/// The register that a slot is addressed from.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Base {
-    /// The stack pointer.
-    Stack,
-    /// The frame pointer.
-    Frame,
-}
 
 /// The shape of a frame. Places are relative to the canonical frame address (CFA), and so negative.
 #[derive(Debug, Default)]
@@ -29,6 +20,8 @@ pub struct FrameLayout {
     pub pushed_by_call: i64,
     /// Where the frame pointer points, if there is one.
     pub frame_pointer: Option<i64>,
+    /// Which register that is.
+    pub(super) frame_register: PhysReg,
     /// For each local and spill, its distance from the start of them all.
     offsets: Vec<u64>,
     order: Vec<Slot>,
@@ -77,22 +70,30 @@ impl FrameLayout {
 
     /// Where `slot` is, relative to the CFA.
     pub(crate) fn place(&self, frame: &Frame, slot: Slot) -> i64 {
-        match self.locate(frame, slot) {
-            (Base::Stack, offset) => offset - self.size,
-            (Base::Frame, offset) => offset + self.frame_pointer.unwrap_or(0),
+        match frame.slots[slot].kind {
+            SlotKind::Outgoing => -self.size,
+            SlotKind::Incoming(offset) => offset,
+            SlotKind::Local | SlotKind::Spill => self.locals_start + self.offsets[slot.index()] as i64,
         }
     }
 
-    /// The register and the offset from it that reach `slot` after the prologue.
-    pub fn locate(&self, frame: &Frame, slot: Slot) -> (Base, i64) {
-        let place = match frame.slots[slot].kind {
-            SlotKind::Outgoing => return (Base::Stack, 0),
-            SlotKind::Incoming(offset) => offset,
-            SlotKind::Local | SlotKind::Spill => self.locals_start + self.offsets[slot.index()] as i64,
-        };
+    /// If an input of `inst` is a slot: its index, and the register and the offset that reach it after the prologue.
+    #[inline]
+    pub fn slot_input(&self, function: &Function, inst: Inst) -> Option<(usize, (PhysReg, i64))> {
+        function.inputs(inst).iter().enumerate().find_map(|(index, &input)| {
+            let Operand::Slot(slot, offset) = input else { return None };
+            Some((index, self.locate(function, slot, offset)))
+        })
+    }
+
+    fn locate(&self, function: &Function, slot: Slot, offset: i64) -> (PhysReg, i64) {
+        let frame = &function.frame;
+        let place = self.place(frame, slot).wrapping_add(offset);
         match self.frame_pointer {
-            Some(frame_pointer) if frame.is_dynamic => (Base::Frame, place - frame_pointer),
-            _ => (Base::Stack, place + self.size),
+            Some(frame_pointer) if frame.is_dynamic && frame.slots[slot].kind != SlotKind::Outgoing => {
+                (self.frame_register, place.wrapping_sub(frame_pointer))
+            }
+            _ => (function.machine.stack_pointer, place.wrapping_add(self.size)),
         }
     }
 }

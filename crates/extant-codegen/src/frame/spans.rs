@@ -6,7 +6,7 @@
 use extant_mir::{Block, FrameEvent, Function, Inst, Origin, Position, op};
 
 use super::protect::Guards;
-use super::{FrameLayout, Frames, record};
+use super::{FrameLayout, Frames, record, record_restored};
 use crate::layout::is_frameless;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +83,7 @@ impl<'a> Spans<'a> {
     fn forget_frame(&mut self, function: &mut Function, inst: Inst) {
         let (builder, layout) = (&mut function.before(inst), self.layout);
         record(builder, FrameEvent::Cfa(builder.machine.stack_pointer, layout.pushed_by_call));
-        layout.saved.iter().for_each(|&(register, _)| record(builder, FrameEvent::Restored(register)));
+        record_restored(builder, &layout.saved);
         self.state = State::Frameless;
     }
 

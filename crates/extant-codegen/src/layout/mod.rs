@@ -28,7 +28,9 @@ pub trait Branches {
     fn is_indirect(&self, function: &Function, branch: Inst) -> bool;
 
     /// The power of two that the top of a hot loop should be aligned to.
-    fn loop_align_log2(&self) -> u8;
+    fn loop_align_log2(&self) -> u8 {
+        0
+    }
 }
 
 /// The pass, with its buffers.

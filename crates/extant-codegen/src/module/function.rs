@@ -133,7 +133,9 @@ impl Worker {
                 self.observe(index, step, start, &job);
                 if matches!(step, Step::Translate | Step::Machine(_)) && (job.settings.verify || cfg!(debug_assertions))
                 {
-                    self.context.verify_after(step.name()).map_err(|error| self.locate(error, plan.module[id].pos))?;
+                    self.context
+                        .verify_after(step.name(), &*subtarget.target)
+                        .map_err(|error| self.locate(error, plan.module[id].pos))?;
                 }
                 if inspection.explain && plan.defines(id) {
                     self.explain(step, &job, &mut piece);

@@ -4,6 +4,7 @@ use extant_ir::{Error, Pos, Result};
 use extant_mir::text::{self, NamedFunction};
 use extant_mir::{Origin, Stage};
 
+use super::premises;
 use crate::pipeline::{Context, PASSES, Pass};
 use crate::{Settings, Target, Unsupported};
 
@@ -42,13 +43,30 @@ fn run_all(
     target: &dyn Target,
     settings: &Settings,
 ) -> Result<(), Unsupported> {
-    let weakest = if context.function.reg_count() == 0 { Stage::Allocated } else { Stage::Generic };
-    context.verify(passes.first().map_or(weakest, |pass| pass.needs()))?;
-    context.flow.compute(&context.function);
+    if passes.is_empty() {
+        return verify_at_any_stage(context, target);
+    }
     for pass in passes {
-        context.verify(pass.needs())?;
+        context.verify(pass.needs(), target).map_err(|error| {
+            Unsupported::new(
+                error.origin,
+                format!("{}; `{}` needs MIR that is {}", error.message, pass.name, pass.needs()),
+            )
+        })?;
+        context.flow.compute(&context.function);
+        premises::check(&context.function, &context.flow, pass, target)?;
         (pass.run)(context, target, settings)?;
-        context.verify_after(pass.name)?;
+        context.verify_after(pass.name, target)?;
     }
     Ok(())
+}
+
+/// The text does not say how far a function has come. If it fits no stage, the fault that is found last in the text is
+/// the likeliest to be the real one.
+fn verify_at_any_stage(context: &mut Context, target: &dyn Target) -> Result<(), Unsupported> {
+    if context.function.reg_count() > 0 {
+        return context.verify(Stage::Generic, target);
+    }
+    let Err(early) = context.verify(Stage::LaidOut, target) else { return Ok(()) };
+    context.verify(Stage::Expanded, target).map_err(|late| if late.origin > early.origin { late } else { early })
 }

@@ -10,6 +10,7 @@ mod function;
 mod listing;
 mod parallel;
 mod plan;
+mod premises;
 mod report;
 mod sections;
 mod special;
@@ -191,7 +192,7 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, mut pieces: Vec<Piece>) -> Re
     let summaries = pieces.iter_mut().filter_map(|piece| Some(*piece.debug.take()?)).collect();
     add_atoms(module, &*main.target, pieces, plan.options.needs_listing, &mut object)?;
     special::add_constructors(module, &mut object)?;
-    crate::hardening::add_note(module, main.target.protection(), &mut object)?;
+    crate::hardening::add_note(module, &*main.target, &mut object)?;
     special::add_notes(module, &mut object)?;
     if !plan.debug_units.is_empty() {
         crate::debug::add_to(&mut object, module, &plan.debug_units, summaries)?;

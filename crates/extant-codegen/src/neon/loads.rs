@@ -20,7 +20,7 @@ pub fn movable_load(s: &Selector, ty: Ty, scalar: Reg, user: Inst) -> Option<Ins
     let load = lane_load(s, ty, scalar)?;
     let address = s.input(load, 0);
     let is_in_register = s.leaf(address).is_none() && s.address_terms(address).is_none();
-    let earlier = std::iter::successors(s.previous(user), |&inst| s.previous(inst)).take(FURTHEST);
+    let earlier = s.preceding(user).take(FURTHEST);
     let mut passed = earlier.take_while(|&inst| !s[inst].has(Properties::STORES) && !s[inst].has_effects());
     (is_in_register && passed.any(|inst| inst == load)).then_some(load)
 }

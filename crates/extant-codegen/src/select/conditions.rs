@@ -26,9 +26,9 @@ impl Selector<'_> {
         else {
             return (pred, bound);
         };
-        let earlier = std::iter::successors(self.previous(here), |&inst| self.previous(inst)).take(NEAR);
-        let mut steps = earlier.filter(|&inst| self[inst].opcode() == op::G_ADD && self.input(inst, 0) == value);
-        match steps.next().and_then(|add| self.constant(self.input(add, 1))) {
+        let is_step = |&inst: &Inst| self[inst].opcode() == op::G_ADD && self.input(inst, 0) == value;
+        let step = self.preceding(here).take(NEAR).find(is_step);
+        match step.and_then(|add| self.constant(self.input(add, 1))) {
             Some(step @ -255..0) => self.comparable_constant(pred, bound, |other| other == -step),
             _ => (pred, bound),
         }
@@ -46,9 +46,9 @@ impl Selector<'_> {
     pub fn take_checked_value(&mut self, inst: Inst) -> Option<Reg> {
         const NEAR: usize = 12;
         let value = self.result(inst);
-        let following = std::iter::successors(self.next(inst), |&other| self.next(other)).take(NEAR);
         let is_here = |other: Inst| Position::Before(other) == self.position;
-        let first = { following }.find(|&other| is_here(other) || self.input_regs(other).any(|reg| reg == value))?;
+        let needs_value = |other: Inst| self.input_regs(other).any(|reg| reg == value);
+        let first = self.following(inst).take(NEAR).find(|&other| is_here(other) || needs_value(other))?;
         (is_here(first) && self.use_count(value) > 0).then(|| {
             let spare = self.add_reg_like(value);
             self.set_result(inst, 0, spare);

@@ -226,7 +226,7 @@ impl Selector<'_> {
         const NEAR: usize = 6;
         let is_sibling =
             |&other: &Inst| self[other].opcode() == opcode && self.both_ways(inst).contains(&self.pair(other));
-        std::iter::successors(self.previous(inst), |&other| self.previous(other)).take(NEAR).find(is_sibling)
+        self.preceding(inst).take(NEAR).find(is_sibling)
     }
 
     /// `address` as a base and a constant offset that `fits`. A slot comes back as a leaf, with its offset.

@@ -207,7 +207,7 @@ impl<'a> Lowering<'a> {
                 let address = self.frame_record_field(frame, self.target.frame_record_offsets()[1]);
                 match self.settings.hardening.signing {
                     Signing::Never => address,
-                    _ => self.target.protection().strip_signature(&mut self.builder, address),
+                    _ => self.target.strip_signature(&mut self.builder, address),
                 }
             }
             AddressOfReturnAddress => {

@@ -6,32 +6,49 @@ use super::{Check, Stage, require};
 use crate::op::*;
 use crate::{AtomicOp, Function, Inst, Opcode, Operand, SymbolKind, Ty};
 
+/// The first and the last stage that may have `opcode`.
+pub(super) fn stages(opcode: Opcode) -> (Stage, Stage) {
+    match opcode {
+        _ if opcode.is_generic() => (Stage::Generic, Stage::Legal),
+        PHI | KNOWN_ZEXT | KNOWN_SEXT | EXTRACT_PART | GROUP => (Stage::Generic, Stage::Selected),
+        INVOKE => (Stage::Generic, Stage::Allocated),
+        COPY | CALL | TAIL_CALL | RETURN | JUMP | INLINE_ASM => (Stage::Generic, Stage::LaidOut),
+        SPILL | RELOAD => (Stage::Allocated, Stage::LaidOut),
+        NO_FRAME | ENTER_FRAME | LEAVE_FRAME => (Stage::LaidOut, Stage::LaidOut),
+        UNWINDS_TO => (Stage::LaidOut, Stage::Expanded),
+        FRAME_EVENT | ASSEMBLED => (Stage::Expanded, Stage::Expanded),
+        _ => (Stage::Generic, Stage::Expanded),
+    }
+}
+
 /// The operands of `opcode`, as `results=inputs`; `None` if they are free.
 ///
 /// Of registers, `i` is an integer, `f` a float, `t` either, and `v` a vector, all of one type; `c` is a
 /// condition, `w` a word, `I` and `F` any integer and any float, `r` any virtual register, and `R` a physical one too.
 /// The others are `#` for an immediate, `p` a predicate, `e` an edge, `b` a block, `s` a symbol, `l` a slot, `k` a set
-/// of clobbers and `?` anything. After `*`, the rest repeats.
+/// of clobbers, `d` a callee and `?` anything. After `*`, the rest repeats.
 fn signature(opcode: Opcode) -> Option<&'static str> {
     Some(match opcode {
-        PHI => "r=*rb",
+        PHI => "r=rb*rb",
         COPY => "R=R",
         KNOWN_ZEXT | KNOWN_SEXT => "r=r#",
         UNDEFINED => "R=",
         EXTRACT_PART => "R*R=R#",
-        GROUP => "R=*R",
+        GROUP => "R=R*R",
         ARGUMENTS => "*R=",
         LANDING_PAD => "*R=#",
-        CALL | INVOKE => "*R=?k*?",
-        TAIL_CALL => "=?*?",
-        RETURN => "=*?",
+        CALL => "*R=dk*R",
+        INVOKE => "*R=dk*?",
+        TAIL_CALL => "=d*R",
+        RETURN => "=*R",
+        ASSEMBLED => "=#*?",
         INLINE_ASM => "*R=#k*?",
         SPILL => "=Rl",
         RELOAD => "R=l",
         FRAME_EVENT => "=#",
         UNWINDS_TO => "=b",
         JUMP => "=e",
-        UNREACHABLE | G_TRAP | G_DEBUGTRAP | G_FENCE => "=",
+        UNREACHABLE | NO_FRAME | ENTER_FRAME | LEAVE_FRAME | G_TRAP | G_DEBUGTRAP | G_FENCE => "=",
         G_ADD | G_SUB | G_MUL | G_SMULH | G_UMULH | G_SDIV | G_UDIV | G_SREM | G_UREM => "i=ii",
         G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ROTL | G_ROTR => "i=ii",
         G_SMIN | G_SMAX | G_UMIN | G_UMAX | G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT => "i=ii",
@@ -78,6 +95,8 @@ fn signature(opcode: Opcode) -> Option<&'static str> {
         G_REDUCE | G_SPLAT_LANE => "r=v#",
         G_LOW_HALF | G_HIGH_HALF => "r=v",
         G_CONCAT => "r=vv",
+        G_LOAD_FIELDS => "vv*v=w",
+        G_STORE_FIELDS => "=vvr*r",
         _ => return None,
     })
 }
@@ -104,9 +123,50 @@ pub(super) fn check(function: &Function, inst: Inst, stage: Stage) -> Check {
         }
     }
     table_entries(function, inst)?;
+    registers(function, inst, stage)?;
     let regs = function.operands(inst).iter().filter_map(|operand| operand.as_reg());
     let types: SmallVec<[Ty; 6]> = regs.map(|reg| function.ty(reg)).collect();
     relations(function, inst, &types, stage)
+}
+
+/// Checks the operands that name registers, where the signature cannot.
+fn registers(function: &Function, inst: Inst, stage: Stage) -> Check {
+    let (machine, inputs) = (function.machine, function.inputs(inst));
+    // Of the registers that a virtual one could be in, this is one with the most parts.
+    let member = |operand: Operand| match operand {
+        Operand::Reg(reg, _) => {
+            let members = machine.class(function.class(reg)).registers.iter().map(|&member| machine.register(member));
+            members.max_by_key(|member| member.parts.len()).expect("no class is empty")
+        }
+        _ => machine.register(operand.phys()),
+    };
+    let is_register = |input: &Operand| matches!(input, Operand::Reg(..) | Operand::Phys(_));
+    let is_general = |operand: Operand| {
+        let class = operand.as_reg().map_or_else(|| machine.register(operand.phys()).class, |reg| function.class(reg));
+        machine.class(class).superclass == (machine.class_for)(machine.word)
+    };
+    match function[inst].opcode() {
+        INVOKE => {
+            let is_edge = |input: &Operand| input.as_edge().is_some();
+            let (arguments, edges) = inputs[2..].split_at(inputs.len().saturating_sub(4));
+            require!(edges.len() == 2 && edges.iter().all(is_edge), "an invoke must end in two edges");
+            require!(arguments.iter().all(is_register), "an argument must be a register");
+        }
+        COPY | PHI | KNOWN_ZEXT | KNOWN_SEXT if stage >= Stage::Selected => {
+            let mut sources = inputs.iter().filter(|input| is_register(input));
+            let is_to_general = is_general(function.results(inst)[0]);
+            require!(sources.all(|&source| is_general(source) == is_to_general), "a copy must stay in its bank");
+        }
+        EXTRACT_PART => {
+            let last_start = member(inputs[0]).parts.len() as i64 - function.results(inst).len() as i64;
+            require!((0..=last_start).contains(&inputs[1].imm()), "the register has no such part");
+        }
+        GROUP => {
+            require!(inputs.len() <= member(function.results(inst)[0]).parts.len(), "the register has fewer parts");
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Checks the operands that stand for an entry in one of the function's tables.
@@ -115,7 +175,12 @@ fn table_entries(function: &Function, inst: Inst) -> Check {
     let (table, length) = match function[inst].opcode() {
         LANDING_PAD => ("pad", function.exceptions.pads.len()),
         FRAME_EVENT => ("event", function.frame.events.len()),
-        INLINE_ASM => ("asm", function.assembly.len()),
+        INLINE_ASM | ASSEMBLED => ("asm", function.assembly.len()),
+        G_TLS_ADDRESS => {
+            let is_local = matches!(inputs[0], Operand::Symbol(symbol, _) if function[symbol].tls.is_some());
+            require!(is_local, "the symbol must be thread-local");
+            return Ok(());
+        }
         G_BRJT => {
             let Operand::Symbol(symbol, _) = inputs[1] else { unreachable!("the signature has been checked") };
             let SymbolKind::JumpTable(table) = function[symbol].kind else {
@@ -146,6 +211,9 @@ fn mismatch(function: &Function, kind: u8, operand: Operand, common: &mut Option
         b'l' => (matches!(operand, Operand::Slot(..)), "a slot"),
         b'k' => (matches!(operand, Operand::Clobbers(..)), "a set of clobbers"),
         b'R' => (matches!(operand, Operand::Reg(..) | Operand::Phys(_)), "a register"),
+        b'd' => {
+            (matches!(operand, Operand::Reg(..) | Operand::Phys(_) | Operand::Symbol(..)), "a register or a symbol")
+        }
         b'?' => return None,
         b'i' | b'I' => (ty.is_some_and(|ty| !ty.is_float()), "an integer"),
         b'f' | b'F' => (ty.is_some_and(Ty::is_float), "a float"),
@@ -161,6 +229,14 @@ fn mismatch(function: &Function, kind: u8, operand: Operand, common: &mut Option
     let common = *common.get_or_insert(ty);
     (ty != common).then(|| format!("of type {common}"))
 }
+
+/// The opcodes that a `G_REDUCE` can name, and whether each is for floats.
+#[rustfmt::skip]
+const REDUCTIONS: [(Opcode, bool); 15] = [
+    (G_ADD, false), (G_MUL, false), (G_AND, false), (G_OR, false), (G_XOR, false),
+    (G_SMIN, false), (G_SMAX, false), (G_UMIN, false), (G_UMAX, false),
+    (G_FADD, true), (G_FMUL, true), (G_FMINNUM, true), (G_FMAXNUM, true), (G_FMINIMUM, true), (G_FMAXIMUM, true),
+];
 
 fn same_lanes(a: Ty, b: Ty) -> bool {
     a.with_element(b) == b
@@ -218,6 +294,33 @@ fn relations(function: &Function, inst: Inst, types: &[Ty], stage: Stage) -> Che
             let is_half = matches!((first, second), (Ty::F16, Ty::I32) | (Ty::I32, Ty::F16));
             require!(first.total_bits() == second.total_bits() || is_half, "a bit cast must keep the width");
         }
+        G_SMULL | G_UMULL => {
+            let widens = same_lanes(first, second) && first.bits() == 2 * second.bits();
+            require!(widens && first.is_vector(), "the result must be a vector with lanes twice as wide");
+        }
+        G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT => {
+            let narrows = same_lanes(first, second) && 2 * first.bits() == second.bits();
+            require!(narrows && first.is_vector(), "the result must be a vector with lanes half as wide");
+        }
+        G_SADD_NEIGHBOURS | G_UADD_NEIGHBOURS => {
+            let pairs = 2 * first.lanes() == second.lanes() && first.bits() == 2 * second.bits();
+            require!(pairs, "the result must have half as many lanes, twice as wide");
+        }
+        G_MASK_BITS => {
+            require!(first == Ty::I32 && second.is_vector(), "the bits of a vector must go to an i32");
+        }
+        G_LOAD_FIELDS | G_STORE_FIELDS => {
+            let (&address, fields) = types.split_last().expect("the signature has been checked");
+            let are_alike = fields.len() <= 4 && fields.iter().all(|&field| field == first);
+            require!(are_alike && address == function.machine.word, "there must be two to four fields, and an address");
+        }
+        G_PREFETCH => {
+            let is_known = inputs[1..].iter().zip([1, 3, 1]).all(|(input, most)| (0..=most).contains(&input.imm()));
+            require!(is_known, "no prefetch has these numbers");
+        }
+        KNOWN_ZEXT | KNOWN_SEXT => {
+            require!((1..second.bits().into()).contains(&inputs[1].imm()), "the width is out of range");
+        }
         G_BSWAP => {
             require!(first.bits().is_multiple_of(16), "a byte swap needs an even number of bytes");
         }
@@ -241,6 +344,9 @@ fn relations(function: &Function, inst: Inst, types: &[Ty], stage: Stage) -> Che
         }
         G_EXTRACT_LANE | G_REDUCE => {
             require!(holds_lane(first, second), "the result does not fit the lanes");
+            let mut rows = REDUCTIONS.iter().filter(|(_, on_floats)| *on_floats == second.is_float());
+            let is_known = opcode != G_REDUCE || rows.any(|(known, _)| known.row() as i64 == inputs[1].imm());
+            require!(is_known, "no reduction of this type has this number");
         }
         G_SHUFFLE => {
             require!(first == second.with_lanes(inputs.len() as u32 - 2), "there must be one index for each lane");

@@ -1,9 +1,13 @@
 //! Checks that a function is well-formed MIR. It trusts nothing but the function's own tables.
 
 mod generic;
+mod target;
+
+use std::fmt;
 
 use cranelift_entity::EntityRef;
 
+pub use self::target::{OperandCheck, OperandRules};
 use crate::{Block, Constraint, ControlFlow, Def, Flags, Function, Inst, Operand, Properties, Reg, Ty, op};
 
 /// How far a function has come.
@@ -17,6 +21,16 @@ pub enum Stage {
     Selected,
     /// It has no virtual register.
     Allocated,
+    /// Its blocks are in their final order, and fall through to each other.
+    LaidOut,
+    /// It has a prologue and epilogues, no slot, and only instructions that can be emitted.
+    Expanded,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(["generic", "legal", "selected", "allocated", "laid out", "expanded"][*self as usize])
+    }
 }
 
 /// A rule that a function breaks.
@@ -60,19 +74,26 @@ pub struct Verifier {
 
 impl Verifier {
     /// Finds the first fault in `function`.
-    pub fn verify(&mut self, function: &Function, stage: Stage) -> Result<(), Fault> {
+    pub fn verify(&mut self, function: &Function, stage: Stage, rules: &dyn OperandRules) -> Result<(), Fault> {
         self.layout(function)?;
         each_inst(function, |inst| self.operands(function, inst, stage))?;
-        if stage == Stage::Allocated {
-            return each_inst(function, |inst| generic::check(function, inst, stage));
+        let signature = |inst: Inst| match function[inst].opcode().table() {
+            0 => generic::check(function, inst, stage),
+            _ => target::check(function, inst, stage, rules),
+        };
+        if stage >= Stage::LaidOut {
+            return each_inst(function, signature);
         }
         for &block in &function.layout {
             require!(function.last(block).is_some(), "{block} is empty");
         }
-        each_inst(function, |inst| place(function, inst))?;
-        each_inst(function, |inst| generic::check(function, inst, stage))?;
+        each_inst(function, |inst| place(function, inst, stage))?;
+        each_inst(function, signature)?;
         self.flow.compute(function);
         require!(self.flow.cfg.predecessors(Block::ENTRY).is_empty(), "the entry block has a predecessor");
+        if stage == Stage::Allocated {
+            return Ok(());
+        }
         self.count(function);
         each_inst(function, |inst| self.definitions(function, inst))?;
         for reg in (0..function.reg_count()).map(Reg::new) {
@@ -101,7 +122,9 @@ impl Verifier {
 
     fn operands(&self, function: &Function, inst: Inst, stage: Stage) -> Check {
         let data = &function[inst];
-        require!(stage < Stage::Selected || !data.opcode().is_generic(), "a generic instruction survived selection");
+        let (first, last) = generic::stages(data.opcode());
+        require!(first <= stage, "this instruction cannot stand in MIR that is {stage}");
+        require!(stage <= last, "this instruction must be gone from MIR that is {stage}");
         for result in function.results(inst) {
             require!(matches!(result, Operand::Reg(..) | Operand::Phys(_)), "a result must be a register");
             if let Operand::Reg(_, Constraint::Tied(input)) = *result {
@@ -117,7 +140,15 @@ impl Verifier {
                 Operand::Edge(block, _) | Operand::Block(block) => {
                     require!(self.is_laid_out[block.index()], "{block} is not in the function");
                 }
-                Operand::Reg(reg, _) => register(function, reg, stage)?,
+                Operand::Reg(reg, _) => {
+                    register(function, reg, stage)?;
+                    if stage >= Stage::Legal {
+                        constraint(function, inst, operand)?;
+                    }
+                }
+                Operand::Slot(..) => {
+                    require!(stage < Stage::Expanded, "a slot must be gone from MIR that is {stage}");
+                }
                 _ => {}
             }
         }
@@ -186,18 +217,36 @@ fn register(function: &Function, reg: Reg, stage: Stage) -> Check {
             } else {
                 ty.is_float() || ty == Ty::I32 || ty == function.machine.word
             };
-            require!(is_legal, "the type {ty} survived legalization");
+            require!(is_legal, "the type {ty} must be gone from MIR that is {stage}");
         }
         Stage::Selected => {
-            require!(function.leaf(reg).is_none(), "a leaf survived selection");
+            require!(function.leaf(reg).is_none(), "a leaf must be gone from MIR that is {stage}");
         }
-        Stage::Allocated => return Err(format!("{reg} survived allocation")),
+        _ => return Err(format!("a virtual register must be gone from MIR that is {stage}")),
+    }
+    Ok(())
+}
+
+/// Checks that the class of the virtual register `operand` can meet its constraint.
+fn constraint(function: &Function, inst: Inst, operand: Operand) -> Check {
+    let widest = |reg: Reg| function.machine.class(function.class(reg)).superclass;
+    match operand {
+        Operand::Reg(reg, Constraint::Fixed(register)) => {
+            let register = function.machine.register(register);
+            require!(widest(reg) == register.class, "${} is not of the class of the value in it", register.name);
+        }
+        Operand::Reg(reg, Constraint::Tied(index)) => {
+            require!(function.results(inst).contains(&operand), "only a result can be tied");
+            let input = function.input(inst, index.into());
+            require!(widest(reg) == widest(input), "a result must be tied to a register of its class");
+        }
+        _ => {}
     }
     Ok(())
 }
 
 /// Checks where `inst` stands in its block.
-fn place(function: &Function, inst: Inst) -> Check {
+fn place(function: &Function, inst: Inst, stage: Stage) -> Check {
     let data = &function[inst];
     match (data.has(Properties::TERMINATOR), function.next(inst)) {
         (true, Some(_)) => return Err("a terminator must end its block".into()),
@@ -206,7 +255,7 @@ fn place(function: &Function, inst: Inst) -> Check {
     }
     let has_edge = function.inputs(inst).iter().any(|input| input.as_edge().is_some());
     require!(!has_edge || data.has(Properties::TERMINATOR), "only a terminator has edges");
-    if data.opcode() == op::PHI || data.has(Properties::ENTRY) {
+    if stage < Stage::Allocated && (data.opcode() == op::PHI || data.has(Properties::ENTRY)) {
         let is_at_start = function.previous(inst).is_none_or(|previous| function[previous].opcode() == op::PHI);
         require!(is_at_start, "only phis may stand before this instruction");
     }

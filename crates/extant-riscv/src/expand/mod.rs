@@ -69,12 +69,12 @@ fn unhinted(b: &mut Builder, destination: Operand) -> Operand {
 fn mask_by_shifts(b: &mut Builder, constant: Inst) -> Option<()> {
     const NEAR: usize = 12;
     let (mask, amount) = (b.results(constant)[0], shift_for_mask(b.inputs(constant)[0].imm())?);
-    let following = std::iter::successors(b.next(constant), |&inst| b.next(inst)).take(NEAR);
-    let mut mentions = following.filter(|&inst| b.operands(inst).contains(&mask));
+    let mut mentions = b.following(constant).take(NEAR).filter(|&inst| b.operands(inst).contains(&mask));
     let and = mentions.next().filter(|&inst| b[inst].opcode() == AND && b.inputs(inst)[1] == mask)?;
     let source = Some(b.inputs(and)[0]).filter(|&source| source != mask)?;
     let is_overwritten =
         b.results(and)[0] == mask || mentions.next().is_some_and(|inst| !b.inputs(inst).contains(&mask));
+    drop(mentions);
     is_overwritten.then(|| b.rewrite(and, SHIFTS, &[source, amount.into(), amount.into()]))
 }
 

@@ -13,8 +13,7 @@ use crate::table::*;
 impl RiscV {
     /// The bytes from the start of `first` to that of `end`.
     fn distance(&self, b: &Builder, first: Inst, end: Inst) -> i64 {
-        let between = std::iter::successors(Some(first), |&inst| b.next(inst)).take_while(|&inst| inst != end);
-        between.map(|inst| self.length(b, inst)).sum()
+        b.span(first, end).map(|inst| self.length(b, inst)).sum()
     }
 
     pub(super) fn expand_select(&self, b: &mut Builder, inst: Inst) {

@@ -1,11 +1,11 @@
 //! Replaces slots by offsets from the stack pointer or the frame pointer.
 
-use extant_codegen::frame::{Base, FrameLayout};
-use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
+use extant_codegen::frame::FrameLayout;
+use extant_mir::{Builder, Inst, PhysReg, Shape, op};
 
 use super::constant;
 use crate::constants::{is_immediate, split, two_immediates};
-use crate::registers::{FP, SCRATCH, SP, is_general};
+use crate::registers::{SCRATCH, is_general};
 use crate::table::*;
 
 /// A base register and an offset.
@@ -44,23 +44,14 @@ pub fn transfer(b: &mut Builder, is_store: bool, register: PhysReg, address: Add
     };
 }
 
-/// The index and the address of the input of `inst` that is a slot.
-fn slot_input(b: &Builder, inst: Inst, layout: &FrameLayout) -> Option<(usize, Address)> {
-    b.inputs(inst).iter().enumerate().find_map(|(index, &input)| {
-        let Operand::Slot(slot, offset) = input else { return None };
-        let (base, start) = layout.locate(&b.frame, slot);
-        Some((index, (if base == Base::Frame { FP } else { SP }, start.wrapping_add(offset))))
-    })
-}
-
 pub fn spill_or_reload(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
-    let (_, address) = slot_input(b, inst, layout).expect("a spill names a slot");
+    let (_, address) = layout.slot_input(b, inst).expect("a spill names a slot");
     transfer(b, b[inst].opcode() == op::SPILL, b.operands(inst)[0].phys(), address);
 }
 
 /// Replaces the slot in `inst`, if it has one, and says whether the instruction is to stay.
 pub fn resolve(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
-    let Some((index, (base, start))) = slot_input(b, inst, layout) else { return true };
+    let Some((index, (base, start))) = layout.slot_input(b, inst) else { return true };
     let offset = start.wrapping_add(b.inputs(inst)[index + 1].imm());
     if b[inst].opcode() == ADDI {
         add_constant(b, b.results(inst)[0].phys(), base, offset);

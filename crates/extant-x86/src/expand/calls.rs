@@ -52,7 +52,7 @@ fn take_load_of_callee(b: &mut Builder, call: Inst, callee: PhysReg) -> Option<A
     if CALL_CLOBBERED >> callee.0 & 1 == 0 || b.inputs(call)[1..].contains(&operand) {
         return None;
     }
-    let earlier = || std::iter::successors(b.previous(call), |&inst| b.previous(inst)).take(NEAR);
+    let earlier = || b.preceding(call).take(NEAR);
     let is_in_the_way =
         |&inst: &Inst| b[inst].has(Properties::STORES | Properties::EFFECTS) || b.operands(inst).contains(&operand);
     let load = earlier().find(is_in_the_way)?;

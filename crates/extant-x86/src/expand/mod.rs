@@ -4,13 +4,13 @@ mod calls;
 mod shorten;
 
 use extant_codegen::forms::fits_signed;
-use extant_codegen::frame::{Base, FrameLayout};
+use extant_codegen::frame::FrameLayout;
 use extant_codegen::peephole::flags_are_live_after;
 use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
 
 use crate::address::{Address, MemoryBuilder, Reference};
 use crate::cond::Cond;
-use crate::registers::{RAX, RBP, RDX, RSP, is_general, number};
+use crate::registers::{RAX, RDX, is_general, number};
 use crate::table::*;
 
 /// See [`Frames::expand`](extant_codegen::frame::Frames::expand).
@@ -89,23 +89,16 @@ fn constant(b: &mut Builder, inst: Inst, result: PhysReg, value: i64) {
     };
 }
 
-/// The register and the offset that reach `slot`.
-fn locate(b: &Builder, slot: Operand, layout: &FrameLayout) -> (PhysReg, i64) {
-    let Operand::Slot(slot, offset) = slot else { unreachable!("{slot:?} is not a slot") };
-    let (base, start) = layout.locate(&b.frame, slot);
-    (if base == Base::Frame { RBP } else { RSP }, start + offset)
-}
-
 fn resolve_slot(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
-    if let Some(index) = b.inputs(inst).iter().position(|input| matches!(input, Operand::Slot(..))) {
-        let (base, offset) = locate(b, b.inputs(inst)[index], layout);
+    if let Some((index, (base, offset))) = layout.slot_input(b, inst) {
         let address = Address { base: Some(base.into()), ..Address::read(&b.inputs(inst)[index..]) }.plus(offset);
         (index..).zip(address.operands()).for_each(|(index, operand)| b.set_input(inst, index, operand));
     }
 }
 
 fn spill_or_reload(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
-    let (register, (base, offset)) = (b.operands(inst)[0].phys(), locate(b, b.operands(inst)[1], layout));
+    let (_, (base, offset)) = layout.slot_input(b, inst).expect("a spill names a slot");
+    let register = b.operands(inst)[0].phys();
     let (store, load, shape) =
         if is_general(register) { (STORE, LOAD, Shape::S64) } else { (FSTORE, FLOAD, Shape::S128) };
     match b[inst].opcode() {

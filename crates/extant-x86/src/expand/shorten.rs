@@ -46,7 +46,7 @@ fn count_by_one(function: &mut Function, inst: Inst) {
 fn copy_before(function: &Function, inst: Inst) -> Option<Inst> {
     const NEAR: usize = 4;
     let tied = function.inputs(inst)[0];
-    let earlier = || std::iter::successors(function.previous(inst), |&at| function.previous(at)).take(NEAR);
+    let earlier = || function.preceding(inst).take(NEAR);
     let copy = earlier().find(|&at| function[at].has(Properties::EFFECTS) || function.operands(at).contains(&tied))?;
     let is_copy =
         (function[copy].opcode(), function[copy].shape) == (MOV, Shape::S64) && function.results(copy) == [tied];

@@ -111,6 +111,17 @@ pub enum Field {
     Far,
 }
 
+impl Field {
+    /// Which registers it names, if it spells one out.
+    pub fn kind(self) -> Option<Kind> {
+        use Field::*;
+        match self {
+            Reg(kind) | Rm(kind) | Dest(kind) | Direct(kind) | InOpcode(kind) | InVex(kind) => Some(kind),
+            _ => None,
+        }
+    }
+}
+
 /// A row, in its register form or its memory form.
 #[derive(Clone, Copy, Debug)]
 pub struct Form {
@@ -119,6 +130,16 @@ pub struct Form {
 }
 
 impl Form {
+    /// Whether the processor has it: not every row has a memory form.
+    pub fn exists(self) -> bool {
+        !self.is_in_memory || self.row.fields.iter().any(|field| matches!(field, Field::Rm(_) | Field::Dest(_)))
+    }
+
+    /// Whether an [`Address`] follows its other operands.
+    pub fn has_address(self) -> bool {
+        self.fields().any(|field| field == Some(Field::Memory))
+    }
+
     /// The fields that this form has; none for one that has no operand in it.
     #[inline]
     fn fields(self) -> impl Iterator<Item = Option<Field>> {
@@ -167,7 +188,6 @@ impl Form {
 
     /// The number of operands that are encoded or implied. Any others come after them.
     pub fn operand_count(self) -> usize {
-        let has_address = self.fields().any(|field| field == Some(Field::Memory));
-        self.plain_fields().count() + if has_address { Address::OPERANDS } else { 0 }
+        self.plain_fields().count() + if self.has_address() { Address::OPERANDS } else { 0 }
     }
 }

@@ -21,13 +21,10 @@ impl Form {
 }
 
 fn print_field(field: Field, own: &[Operand], shape: Shape, text: &mut Printer<'_>) {
+    if let Some(kind) = field.kind() {
+        return print_register(kind, own[0], shape, text);
+    }
     match field {
-        Field::Reg(kind)
-        | Field::Rm(kind)
-        | Field::Dest(kind)
-        | Field::Direct(kind)
-        | Field::InOpcode(kind)
-        | Field::InVex(kind) => print_register(kind, own[0], shape, text),
         Field::Memory => print_address(Address::read(own), text),
         Field::Imm | Field::FullImm | Field::Byte | Field::Count => write!(text, "${}", own[0].imm()),
         Field::Cond => text.push(Cond::from_operand(own[0]).name()),
@@ -36,7 +33,7 @@ fn print_field(field: Field, own: &[Operand], shape: Shape, text: &mut Printer<'
             Operand::Symbol(..) => text.address_with(own[0], "@PLT"),
             block => text.address(block),
         },
-        Field::Tied | Field::Implied | Field::FixedRm(_) => unreachable!("a template does not name {field:?}"),
+        _ => unreachable!("a template does not name {field:?}"),
     }
 }
 

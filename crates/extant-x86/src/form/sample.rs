@@ -10,9 +10,7 @@ use crate::table::LEA;
 impl Form {
     /// None if the form does not exist, is never emitted as it is, or cannot do without a symbol.
     pub fn sample(self, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {
-        let fields = self.row.fields;
-        let exists = !self.is_in_memory || fields.iter().any(|field| matches!(field, Field::Rm(_) | Field::Dest(_)));
-        if !exists || self.row.template.is_empty() || fields.contains(&Field::Far) {
+        if !self.exists() || self.row.template.is_empty() || self.row.fields.contains(&Field::Far) {
             return None;
         }
         let shape = dice.pick(self.row.variants).shape;
@@ -20,7 +18,7 @@ impl Form {
         if let Some(tied) = self.plain_fields().position(|field| field == Field::Tied) {
             operands[tied] = operands[0];
         }
-        if self.operand_count() > operands.len() {
+        if self.has_address() {
             let takes_segment = !std::ptr::eq(self.row, crate::table::form(LEA).row);
             operands.extend(address(takes_segment, dice).operands());
         }
@@ -39,20 +37,17 @@ fn signed(bits: u32, dice: &mut Dice) -> i64 {
 }
 
 fn operand(field: Field, shape: Shape, dice: &mut Dice) -> Operand {
+    if let Some(kind) = field.kind() {
+        return if kind.is_general() { general(dice) } else { xmm(dice.between(0, 15) as u16) }.into();
+    }
     match field {
-        Field::Reg(kind)
-        | Field::Rm(kind)
-        | Field::Dest(kind)
-        | Field::Direct(kind)
-        | Field::InOpcode(kind)
-        | Field::InVex(kind) => if kind.is_general() { general(dice) } else { xmm(dice.between(0, 15) as u16) }.into(),
         Field::Imm => signed(shape.bits().min(32), dice).into(),
         Field::FullImm => signed(shape.bits(), dice).into(),
         Field::Byte => dice.between(0, 255).into(),
         Field::Count => dice.between(1, i64::from(shape.bits()) - 1).into(),
         Field::Cond => dice.between(0, 15).into(),
         Field::Near => dice.between(0, 100).into(),
-        Field::Tied | Field::Implied | Field::Memory | Field::FixedRm(_) | Field::Far => RCX.into(),
+        _ => RCX.into(),
     }
 }
 

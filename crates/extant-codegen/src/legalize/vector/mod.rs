@@ -13,7 +13,7 @@ mod lanes;
 mod operations;
 mod split;
 
-use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Opcode, Reg, Ty};
+use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Opcode, Reg, Ty, op};
 use rustc_hash::FxHashMap;
 
 pub use self::idioms::VectorIdioms;
@@ -44,6 +44,17 @@ pub trait VectorLegality {
     fn is_legal_vector(&self, function: &Function, inst: Inst, ty: Ty) -> bool {
         self.has_vector(function[inst].opcode(), ty)
     }
+}
+
+/// Whether this pass would leave the generic `inst` as it is.
+pub(crate) fn is_legal(function: &Function, inst: Inst, target: &dyn VectorLegality) -> bool {
+    let Some(ty) = vector_type(function, inst) else { return true };
+    let has_index = matches!(function[inst].opcode(), op::G_EXTRACT_LANE | op::G_INSERT_LANE);
+    let index = || function.constant(function.inputs(inst).last()?.reg());
+    let mut types = function.operands(inst).iter().filter_map(|operand| operand.as_reg()).map(|reg| function.ty(reg));
+    types.all(|ty| !ty.is_vector() || (crate::neon::is_legal(ty) && target.has_lanes(ty.element())))
+        && (operations::is_always_legal(function[inst].opcode()) || target.is_legal_vector(function, inst, ty))
+        && (!has_index || index().is_some_and(|lane| (0..ty.lanes().into()).contains(&lane)))
 }
 
 /// For each instruction on a padded vector, how many of its lanes matter.

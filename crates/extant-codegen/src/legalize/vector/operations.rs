@@ -29,7 +29,7 @@ pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegal
     }
 }
 
-fn is_always_legal(opcode: Opcode) -> bool {
+pub(super) fn is_always_legal(opcode: Opcode) -> bool {
     !opcode.is_generic()
         || matches!(opcode, op::G_LOAD | op::G_STORE | op::G_FREEZE | op::G_BITCAST | op::G_ASSERT_ZEXT)
         || matches!(opcode, op::G_ASSERT_SEXT | op::G_LOW_HALF | op::G_HIGH_HALF | op::G_CONCAT | op::G_SPLAT)
