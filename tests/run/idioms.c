@@ -39,6 +39,16 @@ static const uint64_t edges[] = {
     X(long_product, uint32_t, _((uint64_t)a) * _((uint64_t)b))                             \
     X(high_product_added, int32_t, (uint32_t)_((int64_t)a * b >> 32) + b)                  \
     X(capped, uint16_t, _(a + b) < 0xffff ? a + b : 0xffff)                                \
+    X(will_carry, uint32_t, b > _(~a))                                                     \
+    X(low_word_stepped, int64_t, (int32_t)_((uint32_t)a + 5))                              \
+    X(flag_cleared, uint8_t, (uint8_t)_(a & 0xfd))                                         \
+    X(distance_of_halves, uint16_t, __builtin_llabs(_(_((int64_t)a) - _((int64_t)b))))     \
+    X(small_quotient, int32_t, _((int64_t)(a >> 1)) / _((int64_t)(b >> 1 | 1)))            \
+    X(extreme_quotient, int32_t, _((int64_t)a) / _((int64_t)(b | 1)))                      \
+    X(signed_remainder, int8_t, (int8_t)_(a % (b | 1)))                                    \
+    X(least_unsigned, int16_t, __builtin_elementwise_min((uint16_t)_(a >> 3), (uint16_t)b)) \
+    X(floored, int32_t, (int64_t)_(__builtin_floor(a / 8.0)))                              \
+    X(rounded_away, int32_t, (int32_t)_(__builtin_roundf((a >> 12) / 4.0f)))               \
     X(saturated, int32_t, __builtin_elementwise_sub_sat(a, b))
 
 #define DEFINE(name, type, value) static OPAQUE uint64_t SUFFIX(name)(type a, type b) { return value; }
@@ -92,6 +102,22 @@ static void check_long_shifts(uint64_t value) {
     }
 }
 
+union parts { uint32_t whole; struct { uint32_t low : 8, middle : 8, high : 16; }; };
+
+static OPAQUE void set_middle(union parts *parts, uint8_t byte) { parts->middle = byte; }
+
+static OPAQUE void put_halves(uint16_t *halves, uint32_t word) { halves[1] = word >> 16, halves[0] = word; }
+
+static void check_parts(uint32_t word) {
+    union parts parts = {word};
+    set_middle(&parts, 0x5a);
+    CHECK(parts.whole == ((word & 0xffff00ff) | 0x5a00));
+    uint16_t halves[3] = {0, 0, 7};
+    put_halves(halves, word);
+    CHECK(halves[0] == (uint16_t)word && halves[1] == word >> 16 && halves[2] == 7);
+    CHECK(__builtin_lrintf(HIDE((word & 0xff) + 0.5f)) == (((word & 0xff) + 1) & ~1));
+}
+
 int main(void) {
     enum { COUNT = sizeof edges / sizeof *edges };
     for (int i = 0; i < COUNT * COUNT; i++) {
@@ -104,6 +130,7 @@ int main(void) {
         put_big_endian(HIDE(bytes + 1), edges[i]);
         CHECK(bytes[4] == (uint8_t)edges[i] && big_endian(HIDE(bytes + 1)) == (uint32_t)edges[i]);
         check_long_shifts(edges[i]);
+        check_parts(edges[i]);
     }
     check_constants();
     return 0;

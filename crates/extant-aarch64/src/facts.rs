@@ -204,7 +204,7 @@ impl Terms<'_> {
             CSET => (Computes::ZLoad(1), width),
             CSETM => (Computes::SLoad(1), width),
             FMOV_FROM_FLOAT => (Computes::ZLoad(width), width),
-            FCVTZS_W | FCVTZU_W => (Computes::ZLoad(32), 32),
+            FCVTZS_W | FCVTZU_W | FCVTMS_W | FCVTPS_W | FCVTAS_W => (Computes::ZLoad(32), 32),
             LDR | LDAR | VUMOV => (Computes::ZLoad(width), 64),
             LDRS_W | VSMOV_W => (Computes::SLoad(width), 32),
             LDRS_X | VSMOV_X => (Computes::SLoad(width), 64),

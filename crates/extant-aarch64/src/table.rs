@@ -350,6 +350,18 @@ extant_mir::instructions! {
     FCVTZU_W [] = form("fcvtzu {0}, {1}", 0x1e39_0000, SD, &[W(0), F(5)]);
     /// Converts to an unsigned integer of 64 bits, saturating.
     FCVTZU_X [] = form("fcvtzu {0}, {1}", 0x9e39_0000, SD, &[X(0), F(5)]);
+    /// Converts to a signed integer of 32 bits, rounding down.
+    FCVTMS_W [] = form("fcvtms {0}, {1}", 0x1e30_0000, SD, &[W(0), F(5)]);
+    /// Converts to a signed integer of 64 bits, rounding down.
+    FCVTMS_X [] = form("fcvtms {0}, {1}", 0x9e30_0000, SD, &[X(0), F(5)]);
+    /// Converts to a signed integer of 32 bits, rounding up.
+    FCVTPS_W [] = form("fcvtps {0}, {1}", 0x1e28_0000, SD, &[W(0), F(5)]);
+    /// Converts to a signed integer of 64 bits, rounding up.
+    FCVTPS_X [] = form("fcvtps {0}, {1}", 0x9e28_0000, SD, &[X(0), F(5)]);
+    /// Converts to a signed integer of 32 bits, rounding to nearest with ties away.
+    FCVTAS_W [] = form("fcvtas {0}, {1}", 0x1e24_0000, SD, &[W(0), F(5)]);
+    /// Converts to a signed integer of 64 bits, rounding to nearest with ties away.
+    FCVTAS_X [] = form("fcvtas {0}, {1}", 0x9e24_0000, SD, &[X(0), F(5)]);
     /// Converts from a signed integer of 32 bits.
     SCVTF_W [] = form("scvtf {0}, {1}", 0x1e22_0000, SD, &[F(0), W(5)]);
     /// Converts from a signed integer of 64 bits.

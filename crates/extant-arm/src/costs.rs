@@ -3,9 +3,10 @@
 use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::{Costs, Extension};
 use extant_codegen::induction::Addressing;
-use extant_mir::Ty;
+use extant_mir::{Opcode, Ty, op};
 
 use crate::fields::Reach;
+use crate::immediates::fits;
 use crate::{Arm, Features};
 
 impl Costs for Arm {
@@ -27,6 +28,11 @@ impl Costs for Arm {
 
     fn shifted_add_cost(&self, _: u32) -> u32 {
         1
+    }
+
+    fn is_logic_immediate(&self, opcode: Opcode, _: Ty, value: i64) -> bool {
+        let is_mask = value & value.wrapping_add(1) == 0;
+        fits(value) || value == -1 || (opcode == op::G_AND && (is_mask || fits(!value)))
     }
 
     fn is_offset(&self, offset: i64) -> bool {

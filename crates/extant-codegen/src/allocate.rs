@@ -1,7 +1,7 @@
 //! Register allocation as a pass. The work is done by `extant-regalloc`.
 
 use extant_mir::{ControlFlow, Function, Inst, Origin};
-pub use extant_regalloc::FoldableInput;
+pub use extant_regalloc::{AbsorbsMove, FoldableInput};
 use extant_regalloc::{Allocator, Error, Options};
 
 use crate::{Settings, Unsupported};
@@ -15,6 +15,11 @@ pub trait Allocation {
 
     /// For a machine with memory operands: which input of an instruction may be read from a spill slot.
     fn foldable_input(&self) -> Option<FoldableInput> {
+        None
+    }
+
+    /// For a machine with tied operands: which instructions can take the move into their result with them.
+    fn absorbs_move(&self) -> Option<AbsorbsMove> {
         None
     }
 
@@ -35,6 +40,7 @@ pub fn run(
         check: settings.verify,
         save_cost: target.save_cost(),
         foldable_input: target.foldable_input(),
+        absorbs_move: target.absorbs_move(),
     };
     allocator.run(function, flow, &options).map_err(|error| match error {
         Error::OutOfRegisters(origin) => Unsupported::new(origin, "this needs more registers at once than there are"),

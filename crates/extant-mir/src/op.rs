@@ -36,7 +36,7 @@ crate::instructions! {
     INVOKE [CALL EFFECTS LOADS STORES WRITES_FLAGS TERMINATOR];
     /// `= callee, fixed...`: leaves the frame, then jumps.
     TAIL_CALL [EFFECTS LOADS STORES TERMINATOR];
-    /// `= fixed...`: leaves the frame, then returns.
+    /// `= fixed...`: leaves the frame, then returns. If it has a shape, the caller reads no more of its one input.
     RETURN [EFFECTS TERMINATOR];
     /// `= Edge`.
     JUMP [TERMINATOR];
@@ -170,9 +170,9 @@ crate::instructions! {
     G_TRUNC [];
     /// `= a, #width`: the low `width` bits, sign-extended.
     G_SEXT_INREG [];
-    /// `= a, #width`: `a`, whose bits from `width` up are known to be zero.
+    /// `= a, #width`: `a`, whose bits from `width` up are known to be zero. With `NUW`, it is poison if they are not.
     G_ASSERT_ZEXT [];
-    /// `= a, #width`: `a`, whose bits from `width` up are known to equal the one below.
+    /// `= a, #width`: `a`, whose bits from `width` up are known to equal the one below. With `NSW`, it is poison if not.
     G_ASSERT_SEXT [];
     /// `a`, or one arbitrary value if that is poison or undefined.
     G_FREEZE [];

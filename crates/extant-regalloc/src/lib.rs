@@ -43,7 +43,12 @@ pub struct Options {
     /// For a machine with memory operands. If the input that it names is not in a register, it becomes an
     /// `Operand::Slot` instead of being reloaded, and is listed in [`Allocator::folded`].
     pub foldable_input: Option<FoldableInput>,
+    /// For a machine with tied operands: whether an instruction can take the move into its result with it.
+    pub absorbs_move: Option<AbsorbsMove>,
 }
+
+/// Says whether an instruction costs the same if its tied input is in another register.
+pub type AbsorbsMove = fn(&Function, Inst) -> bool;
 
 /// Gives the index of the one input of an instruction that may be in memory, if there is one.
 pub type FoldableInput = fn(&Function, Inst) -> Option<usize>;
@@ -112,9 +117,19 @@ impl Allocator {
         values.compute(function, flow, registers, order);
         let original = (options.check || cfg!(debug_assertions)).then(|| function.clone());
         values.erase_copies(function);
-        let foldable_input = options.foldable_input;
-        uses::Collector { function, order, registers, values, occupancy, foldable_input, uses, frequency: 0.0 }
-            .run(&flow.cfg);
+        let Options { foldable_input, absorbs_move, .. } = *options;
+        uses::Collector {
+            function,
+            order,
+            registers,
+            values,
+            occupancy,
+            foldable_input,
+            absorbs_move,
+            uses,
+            frequency: 0.0,
+        }
+        .run(&flow.cfg);
         liveness.compute(order, values, uses);
         webs.compute(order, values, uses, liveness);
 

@@ -197,6 +197,7 @@ pub struct Collector<'a> {
     pub values: &'a mut Values,
     pub occupancy: &'a mut Occupancy,
     pub foldable_input: Option<FoldableInput>,
+    pub absorbs_move: Option<crate::AbsorbsMove>,
     pub uses: &'a mut Uses,
     /// That of the uses that are being added.
     pub frequency: f32,
@@ -301,6 +302,9 @@ impl Collector<'_> {
                     self.occupancy.reserve(step, self.registers.units(register));
                     self.deliver(value, step, Hint::Register(register));
                 }
+                Some(Route::Tied(value, result)) if self.should_move_here(inst, value, result) => {
+                    self.deliver(value, step, Hint::None);
+                }
                 Some(Route::Tied(value, result)) => {
                     self.deliver(value, step, Hint::Like(result));
                     self.join(value, result, self.frequency);
@@ -315,6 +319,14 @@ impl Collector<'_> {
         if function[inst].flags.contains(Flags::RETURNS_TWICE) {
             self.uses.second_returns.push(step + 1);
         }
+    }
+
+    /// Whether `input` arrives in one register and `result` must leave in another, and `inst` can move it for nothing.
+    fn should_move_here(&self, inst: Inst, input: Value, result: Value) -> bool {
+        self.values[result].delivered_to.is_some_and(|to| {
+            self.absorbs_move.is_some_and(|absorbs| absorbs(self.function, inst))
+                && self.values.arrival(self.function, input).is_some_and(|from| from != to)
+        })
     }
 
     fn require_part(&mut self, whole: Value, part: u8, class: extant_mir::RegClass) {

@@ -49,7 +49,7 @@ pub struct ValueData {
     /// A phi that reads it.
     feeds: Option<Value>,
     /// A register that it is delivered to.
-    delivered_to: Option<PhysReg>,
+    pub delivered_to: Option<PhysReg>,
 }
 
 impl ValueData {
@@ -220,8 +220,9 @@ impl Values {
                 let dies = data.last_read == step && around.is_none_or(|id| flow.loops.contains(id, home));
                 let closes_cycle = self[self.of(result)].feeds == Some(value);
                 // Whether the input arrives in the register that the result must leave in, if both are fixed.
-                let is_in_place = match (data.birth, self[self.of(result)].delivered_to) {
-                    (Birth::Fixed(from), Some(to)) if dies => i8::from(from == to) * 2 - 1,
+                let is_in_place = match (self.arrival(function, value), self[self.of(result)].delivered_to) {
+                    (Some(from), Some(to)) if dies => i8::from(from == to) * 2 - 1,
+
                     _ => 0,
                 };
                 (
@@ -236,6 +237,22 @@ impl Values {
                 function.commute(inst);
             }
         }
+    }
+
+    /// The fixed register in which `value` starts, or the input of the few tied instructions that lead to it does.
+    pub fn arrival(&self, function: &Function, mut value: Value) -> Option<PhysReg> {
+        const LONGEST_CHAIN: usize = 4;
+        for _ in 0..LONGEST_CHAIN {
+            let data = &self[value];
+            match data.birth {
+                Birth::Fixed(register) => return Some(register),
+                Birth::Computed if function[data.producer].has(Properties::TIED) => {
+                    value = self.of(function.inputs(data.producer)[0].as_reg()?);
+                }
+                _ => break,
+            }
+        }
+        None
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::{Costs, Extension};
 use extant_codegen::induction::Addressing;
-use extant_mir::Ty;
+use extant_mir::{Opcode, Ty};
 
 use crate::constants::is_immediate;
 use crate::{Features, RiscV};
@@ -34,6 +34,10 @@ impl Costs for RiscV {
 
     fn shifted_add_cost(&self, amount: u32) -> u32 {
         if amount == 0 || (amount <= 3 && self.has(Features::ZBA)) { 1 } else { 2 }
+    }
+
+    fn is_logic_immediate(&self, _: Opcode, _: Ty, value: i64) -> bool {
+        is_immediate(value)
     }
 
     fn is_offset(&self, offset: i64) -> bool {

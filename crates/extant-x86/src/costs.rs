@@ -3,7 +3,7 @@
 use extant_codegen::combine::{Costs, Extension};
 use extant_codegen::forms::fits_signed;
 use extant_codegen::induction::Addressing;
-use extant_mir::Ty;
+use extant_mir::{Opcode, Ty, op};
 
 use crate::X86;
 
@@ -32,6 +32,10 @@ impl Costs for X86 {
     /// `lea` does the short shifts. The others take a copy as well.
     fn shifted_add_cost(&self, amount: u32) -> u32 {
         if amount <= 3 { 1 } else { 3 }
+    }
+
+    fn is_logic_immediate(&self, opcode: Opcode, _: Ty, value: i64) -> bool {
+        fits_signed(value, 32) || (opcode == op::G_AND && value >> 32 == 0)
     }
 
     fn is_offset(&self, offset: i64) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! It runs after extensions have been removed and invariants hoisted, so those passes see only plain accesses.
 
-use extant_codegen::allocate::{Allocation, FoldableInput};
+use extant_codegen::allocate::{AbsorbsMove, Allocation, FoldableInput};
 use extant_codegen::peephole::flags_are_live_after;
 use extant_mir::{Access, Block, Flags, Function, Inst, Opcode, Operand, Properties, Reg, Shape, Ty};
 use smallvec::SmallVec;
@@ -62,6 +62,16 @@ fn read_from(function: &mut Function, inst: Inst, index: usize, opcode: Opcode, 
 impl Allocation for X86 {
     fn foldable_input(&self) -> Option<FoldableInput> {
         Some(|function, inst| reading(function, inst).map(|reading| reading.index))
+    }
+
+    /// A sum can become a `lea`.
+    fn absorbs_move(&self) -> Option<AbsorbsMove> {
+        Some(|function, inst| {
+            let data = &function[inst];
+            matches!(data.opcode(), ADD | ADD_IMM)
+                && data.shape.bits() >= 32
+                && !data.flags.contains(Flags::FEEDS_FLAGS)
+        })
     }
 
     fn fold_reload(&self, function: &mut Function, inst: Inst, index: usize) {

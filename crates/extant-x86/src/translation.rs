@@ -7,7 +7,7 @@ use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Pred, Reg, S
 use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
 use crate::address::{Address, MemoryBuilder};
 use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
-use crate::table::CMPXCHG16B;
+use crate::table::{CMPXCHG16B, CVTSD2SI, CVTSS2SI};
 use crate::{Features, X86, intrinsics};
 
 /// The offsets in a `va_list` of the addresses of the next argument on the stack, and of the saved registers.
@@ -141,6 +141,19 @@ impl Translation for X86 {
             ('x' | 'v', ..=128) => Some(Ty::F128),
             _ => None,
         }
+    }
+
+    fn result_bits(&self, ty: Ty) -> Option<u32> {
+        matches!(ty, Ty::I1 | Ty::I8 | Ty::I16).then(|| 8 * ty.bytes())
+    }
+
+    fn round_to_integer(&self, builder: &mut Builder, ty: Ty, value: Reg) -> Option<Reg> {
+        let opcode = match (builder.ty(value), ty) {
+            (Ty::F32, Ty::I32 | Ty::I64) => CVTSS2SI,
+            (Ty::F64, Ty::I32 | Ty::I64) => CVTSD2SI,
+            _ => return None,
+        };
+        Some(builder.value_shaped(opcode, Shape::of(ty), ty, value))
     }
 
     fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {

@@ -35,7 +35,7 @@ define ptr @address(ptr %base, i32 %index) {
 }
 
 ; CHECK-LABEL: function @only_llvm_calls
-; CHECK: G_ASSERT_ZEXT %0, #8
+; CHECK: G_ASSERT_ZEXT nuw %0, #8
 ; CHECK: G_ASSERT_SEXT %1, #8
 define fastcc i8 @only_llvm_calls(i8 zeroext %x, i32 noundef range(i32 -4, 100) %y) {
   ret i8 %x

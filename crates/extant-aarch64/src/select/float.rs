@@ -57,11 +57,20 @@ fn select_rest(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
             s.emit(INSERT_BITS, result, (magnitude, sign, mask));
         }
         G_FPEXT | G_FPTRUNC => convert(s, inst, |to| if to == Ty::F16 { FCVT_H } else { by_width(to, FCVT_S, FCVT_D) }),
-        G_FPTOSI | G_FPTOSI_SAT => convert(s, inst, |to| by_width(to, FCVTZS_W, FCVTZS_X)),
+        G_FPTOSI | G_FPTOSI_SAT => to_signed(s, inst),
         G_FPTOUI | G_FPTOUI_SAT => convert(s, inst, |to| by_width(to, FCVTZU_W, FCVTZU_X)),
         _ => return Err(s.unselectable(inst)),
     }
     Ok(())
+}
+
+fn to_signed(s: &mut Selector, inst: Inst) {
+    const ROUNDINGS: &[(Opcode, [Opcode; 2])] =
+        &[(G_FFLOOR, [FCVTMS_W, FCVTMS_X]), (G_FCEIL, [FCVTPS_W, FCVTPS_X]), (G_FROUND, [FCVTAS_W, FCVTAS_X])];
+    let (value, [narrow, wide]) = s.rounded_input(inst, ROUNDINGS).unwrap_or((s.input(inst, 0), [FCVTZS_W, FCVTZS_X]));
+    let result = s.result(inst);
+    let (opcode, shape) = (by_width(s.ty(result), narrow, wide), Shape::of(s.ty(value)));
+    s.emit_shaped(opcode, shape, result, value);
 }
 
 fn by_width(ty: Ty, narrow: Opcode, wide: Opcode) -> Opcode {

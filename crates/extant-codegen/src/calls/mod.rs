@@ -9,7 +9,7 @@ mod plan;
 mod transfer;
 
 pub use extant_ir::CallConv;
-use extant_mir::{Builder, Operand, PhysReg, Reg, SymbolData, Ty, Units, op};
+use extant_mir::{Builder, Function, Inst, Operand, PhysReg, Reg, Shape, SymbolData, Ty, Units, op};
 pub(crate) use pieces::{join_bits, split_bits};
 pub use plan::{Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Run, Signature, vector_register};
 use smallvec::SmallVec;
@@ -62,4 +62,11 @@ pub fn call_runtime(builder: &mut Builder, abi: &dyn Abi, name: &'static str, ar
     let outputs = returned.landing_registers(builder);
     builder.emit(op::CALL, &outputs[..], &inputs[..]);
     returned.receive(builder, &outputs, None)
+}
+
+/// How many bits of its input `inst` hands to the caller, if it returns fewer than a register.
+#[inline]
+pub(crate) fn narrow_result_bits(function: &Function, inst: Inst) -> Option<u32> {
+    let data = &function[inst];
+    (data.opcode() == op::RETURN && data.shape != Shape::NONE).then(|| data.shape.bits())
 }

@@ -100,8 +100,11 @@ pub(crate) fn split_bits(
             return out.push(builder.bitcast(ty, value));
         }
         let mut rest = *extended.get_or_insert_with(|| {
-            let integer = builder.bitcast(Ty::int(bits), value);
-            builder.resize(extension.opcode(), Ty::int(count * width), integer)
+            let (integer, whole) = (builder.bitcast(Ty::int(bits), value), Ty::int(count * width));
+            match builder.leaf(integer) {
+                Some(Leaf::Undefined) if extension != Extension::None => builder.add_constant(whole, 0),
+                _ => builder.resize(extension.opcode(), whole, integer),
+            }
         });
         if index > 0 {
             rest = builder.binary_with(op::G_LSHR, rest, i64::from(index * width));

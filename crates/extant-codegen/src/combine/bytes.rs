@@ -80,13 +80,14 @@ fn order_of(offsets: &[i64]) -> Option<(i64, bool)> {
     }
 }
 
-/// A store of one byte of an integer.
+/// A store of some bytes of an integer.
 #[derive(Clone, Copy)]
 struct Piece {
     store: Inst,
     source: Reg,
-    /// Which byte of the source it is.
+    /// The lowest byte of the source that it stores.
     byte: usize,
+    bytes: usize,
     base: Base,
     offset: i64,
 }
@@ -94,17 +95,25 @@ struct Piece {
 impl Piece {
     fn of(function: &Function, store: Inst) -> Option<Piece> {
         let data = &function[store];
-        if data.opcode() != op::G_STORE || data.access.bytes != 1 || !data.access.is_simple() {
+        if data.opcode() != op::G_STORE || !matches!(data.access.bytes, 1 | 2 | 4) || !data.access.is_simple() {
             return None;
         }
-        let value = Some(function.input(store, 0)).filter(|&value| function.ty(value) == Ty::I8)?;
+        let bytes = data.access.bytes as usize;
+        let value = Some(function.input(store, 0)).filter(|&value| function.ty(value) == Ty::int(8 * bytes as u32))?;
         let wide = function.input(function.produced_by(value, op::G_TRUNC)?, 0);
         let shifted = function
             .produced_by(wide, op::G_LSHR)
             .and_then(|shift| Some((function.input(shift, 0), whole_bytes(function, shift)?)));
         let ((source, byte), (base, offset)) =
             (shifted.unwrap_or((wide, 0)), split_address(function, function.input(store, 1)));
-        (8 * byte as u32 + 8 <= function.ty(source).bits()).then_some(Piece { store, source, byte, base, offset })
+        (8 * (byte + bytes) as u32 <= function.ty(source).bits()).then_some(Piece {
+            store,
+            source,
+            byte,
+            bytes,
+            base,
+            offset,
+        })
     }
 
     /// The other pieces of the same integer, for as long as `step` leads to no other access.
@@ -155,11 +164,13 @@ impl Rewriter<'_> {
             Piece::of(function, store).filter(|last| last.companions(function, Function::next).next().is_none())?;
         let mut pieces: SmallVec<[Piece; 8]> = last.companions(function, Function::previous).chain([last]).collect();
         pieces.sort_unstable_by_key(|piece| piece.byte);
-        let offsets: SmallVec<[i64; 8]> = pieces.iter().map(|piece| piece.offset).collect();
-        let (start, is_reversed) =
-            order_of(&offsets).filter(|_| pieces.windows(2).all(|pair| pair[0].byte + 1 == pair[1].byte))?;
+        let offsets_of = |piece: &Piece| piece.offset..piece.offset.saturating_add(piece.bytes as i64);
+        let offsets: SmallVec<[i64; 8]> = pieces.iter().flat_map(offsets_of).collect();
+        let are_adjacent =
+            pieces.len() > 1 && pieces.windows(2).all(|pair| pair[0].byte + pair[0].bytes == pair[1].byte);
+        let (start, is_reversed) = order_of(&offsets).filter(|_| are_adjacent)?;
         let first = pieces.iter().find(|piece| piece.offset == start)?.store;
-        let (access, address) = (self.whole_access(first, pieces.len())?, function.input(first, 1));
+        let (access, address) = (self.whole_access(first, offsets.len())?, function.input(first, 1));
         let lowered = self.function.before(store).binary_with(op::G_LSHR, last.source, 8 * pieces[0].byte as i64);
         let number = self.resize(store, op::G_ZEXT, Ty::int(8 * access.bytes), lowered, Flags::empty());
         let ordered = self.in_order(store, number, is_reversed);

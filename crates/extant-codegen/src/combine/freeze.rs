@@ -1,10 +1,16 @@
 //! Keeps `G_FREEZE` from costing anything.
 
-use extant_mir::{EntityRef, Flags, Inst, Leaf, Operand, Reg, op};
+use extant_mir::{EntityRef, Flags, Function, Inst, Leaf, Operand, Reg, op};
 use smallvec::SmallVec;
 
 use super::Phase;
 use super::rewriter::Rewriter;
+
+/// Whether `inst` states how an argument or a result is extended, unless it is poison.
+fn is_promise_of_sender(function: &Function, inst: Inst) -> bool {
+    matches!(function[inst].opcode(), op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT)
+        && function[inst].flags.intersects(Flags::POISON)
+}
 
 impl Rewriter<'_> {
     pub(super) fn simplify_freeze(&mut self, freeze: Inst) -> Option<()> {
@@ -40,6 +46,13 @@ impl Rewriter<'_> {
         Some(self.build(freeze, op::G_TRUNC, narrow, asserted, Flags::empty()))
     }
 
+    /// Whether `reg` came extended from another function. Even as poison it is then one number, and compares one way.
+    fn is_received(&self, reg: Reg) -> bool {
+        let function = &*self.function;
+        let whole = function.produced_by(reg, op::G_TRUNC).map_or(reg, |trunc| function.input(trunc, 0));
+        function.producer(whole).is_some_and(|inst| is_promise_of_sender(function, inst))
+    }
+
     /// A frozen condition becomes a condition on frozen operands, so that it can still merge with its user.
     fn freeze_operands(&mut self, freeze: Inst, inner: Inst) -> Option<Reg> {
         let (opcode, ty) = (self.function[inner].opcode(), self.function.ty(self.function.result(freeze)));
@@ -52,6 +65,7 @@ impl Rewriter<'_> {
         for input in &mut inputs {
             if let Operand::Reg(reg, _) = input
                 && self.function.constant(*reg).is_none()
+                && !(opcode == op::G_ICMP && self.is_received(*reg))
             {
                 *reg = self.build(freeze, op::G_FREEZE, self.function.ty(*reg), *reg, Flags::empty());
             }
@@ -80,6 +94,9 @@ pub fn remove_all(rewriter: &mut Rewriter) {
         let is_computed = (function[inst].is_pure() || is_phi) && !is_vector;
         if std::mem::replace(&mut tables.marks[inst.index()], true) || !is_computed {
             continue;
+        }
+        if is_promise_of_sender(function, inst) {
+            function.rewrite(inst, op::COPY, &[function.inputs(inst)[0]]);
         }
         function[inst].flags.remove(Flags::POISON);
         for index in 0..function.inputs(inst).len() {

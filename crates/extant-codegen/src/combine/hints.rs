@@ -1,8 +1,9 @@
 //! The questions about cost that rules may ask. No answer can make a rule wrong.
 
-use extant_mir::{EntityRef, Opcode, op};
+use extant_mir::{EntityRef, Inst, Opcode, op};
 
 use super::Extension::{self, Sign, Zero};
+use super::Phase;
 use super::rewriter::{Rewriter, Value};
 
 /// Answers for a rule that would replace `root`.
@@ -54,6 +55,16 @@ impl Hints<'_> {
 
     pub fn is_offset(&self, offset: i64) -> bool {
         self.rewriter.costs.is_offset(offset)
+    }
+
+    /// Whether the root, which is logic with the constant `old`, would be a single instruction only with `new`.
+    pub fn saves_constant(&self, old: i64, new: i64) -> bool {
+        let Rewriter { function, costs, phase, .. } = self.rewriter;
+        let fits = |inst: Inst, value| {
+            costs.is_logic_immediate(function[inst].opcode(), self.root.ty, self.root.ty.signed(value))
+        };
+        *phase == Phase::AfterLegalization
+            && function.producer(self.root.reg).is_some_and(|inst| !fits(inst, old) && fits(inst, new))
     }
 
     pub fn is_phi(&self, value: Value) -> bool {

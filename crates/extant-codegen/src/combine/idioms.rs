@@ -1,6 +1,6 @@
 //! Local rewrites that rules cannot express, because they touch memory, floats or carries, or need a constant's inverse.
 
-use extant_mir::{Flags, Inst, Opcode, Pred, Properties, Reg, Ty, op};
+use extant_mir::{Flags, Function, Inst, Opcode, Pred, Properties, Reg, Ty, op};
 
 use super::rewriter::Rewriter;
 use super::{Extension, Phase};
@@ -9,6 +9,14 @@ use crate::legalize::divide::inverse;
 /// How many instructions apart the parts of an idiom may be.
 const NEAR: usize = 6;
 
+/// The sides of `compare`, if it asks whether one is below the other, unsigned.
+fn lesser_and_greater(function: &Function, compare: Inst) -> Option<(Reg, Reg)> {
+    match (function.inputs(compare)[0].pred(), [1, 2].map(|index| function.input(compare, index))) {
+        (Pred::Ult, [lesser, greater]) | (Pred::Ugt, [greater, lesser]) => Some((lesser, greater)),
+        _ => None,
+    }
+}
+
 impl Rewriter<'_> {
     #[inline]
     pub(super) fn idiom(&mut self, inst: Inst) -> Option<()> {
@@ -16,12 +24,20 @@ impl Rewriter<'_> {
             op::G_ZEXT | op::G_SEXT if self.phase == Phase::AfterLegalization => self.extend_load_further(inst),
             _ if self.phase == Phase::AfterLegalization => None,
             op::G_OR => self.gather_bytes(inst),
-            op::G_STORE => self.scatter_bytes(inst),
-            op::G_ICMP => {
-                self.test_carry(inst).or_else(|| self.compare_low_word(inst)).or_else(|| self.test_divisibility(inst))
+            op::G_STORE => self.scatter_bytes(inst).or_else(|| self.store_field(inst)),
+            op::G_ADD | op::G_SUB | op::G_UDIV | op::G_UREM | op::G_SDIV | op::G_SREM => {
+                self.narrow_wide_arithmetic(inst)
             }
+            op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => self.narrow_wide_arithmetic(inst),
+            op::G_FPTOSI | op::G_FPTOUI | op::G_FPTOSI_SAT | op::G_FPTOUI_SAT => self.truncate_once(inst),
+            op::G_ICMP => self
+                .test_carry(inst)
+                .or_else(|| self.foresee_carry(inst))
+                .or_else(|| self.compare_low_word(inst))
+                .or_else(|| self.test_divisibility(inst)),
             op::G_SELECT => self.choose_address(inst),
-            op::G_ABS => self.distance_of_words(inst),
+            op::G_EXTRACT_LANE => self.load_lane(inst),
+            op::G_ABS => self.narrow_wide_arithmetic(inst).or_else(|| self.distance_of_words(inst)),
             op::G_SITOFP | op::G_UITOFP => self.convert_narrow(inst),
             op::G_FMUL => self.double_by_adding(inst),
             op::G_FADD => self.subtract_negation(inst),
@@ -30,7 +46,7 @@ impl Rewriter<'_> {
     }
 
     /// The producer of `reg`, if it has `opcode` and goes away with `root`.
-    fn only_for(&self, reg: Reg, opcode: Opcode, root: Inst) -> Option<Inst> {
+    pub(super) fn only_for(&self, reg: Reg, opcode: Opcode, root: Inst) -> Option<Inst> {
         self.function.produced_by(reg, opcode).filter(|&inner| self.is_only_for(inner, root))
     }
 
@@ -118,11 +134,7 @@ impl Rewriter<'_> {
     /// A sum is below one of its terms exactly if it carries.
     fn test_carry(&mut self, compare: Inst) -> Option<()> {
         let function = &*self.function;
-        let (sum, term) = match (function.inputs(compare)[0].pred(), [1, 2].map(|index| function.input(compare, index)))
-        {
-            (Pred::Ult, [sum, term]) | (Pred::Ugt, [term, sum]) => (sum, term),
-            _ => return None,
-        };
+        let (sum, term) = lesser_and_greater(function, compare)?;
         let (add, ty) = (function.produced_by(sum, op::G_ADD)?, function.ty(sum));
         let terms = [0, 1].map(|index| function.input(add, index));
         let mut earlier = std::iter::successors(Some(compare), |&inst| function.previous(inst)).take(NEAR);
@@ -135,6 +147,23 @@ impl Rewriter<'_> {
         self.learn(checked);
         self.function.rewrite(add, op::COPY, &[results.0.into()]);
         self.replace(compare, results.1);
+        Some(())
+    }
+
+    /// A number exceeds the complement of another exactly if their sum carries.
+    fn foresee_carry(&mut self, compare: Inst) -> Option<()> {
+        let function = &*self.function;
+        let (complement, term) = lesser_and_greater(function, compare)?;
+        let (not, ty) = (self.only_for(complement, op::G_XOR, compare)?, function.ty(term));
+        let is_word = ty == Ty::I32 || ty == function.machine.word;
+        if !is_word || function.constant(function.input(not, 1)) != Some(-1) {
+            return None;
+        }
+        let terms = (function.input(not, 0), term);
+        let results = (self.function.add_reg(ty), self.function.add_reg(Ty::I1));
+        self.function.before(compare).emit(op::G_UADDO, results, terms);
+        self.function.rewrite(compare, op::COPY, &[results.1.into()]);
+        self.function.erase_if_unused(complement);
         Some(())
     }
 
@@ -214,6 +243,15 @@ impl Rewriter<'_> {
         let float = self.build(inst, opcode, self.function.ty(self.function.result(inst)), value, Flags::empty());
         self.because(|| "the conversion can read it as it was".to_owned());
         self.replace(inst, float);
+        Some(())
+    }
+
+    /// A conversion to an integer drops the fraction anyway.
+    fn truncate_once(&mut self, convert: Inst) -> Option<()> {
+        let whole = self.function.input(convert, 0);
+        let source = self.function.input(self.function.produced_by(whole, op::G_FTRUNC)?, 0);
+        self.function.set_input_reg(convert, 0, source);
+        self.function.erase_if_unused(whole);
         Some(())
     }
 

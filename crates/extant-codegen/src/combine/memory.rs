@@ -1,56 +1,120 @@
-//! Narrower loads and wider stores. Every target is little-endian.
+//! Narrower loads and stores, and wider stores of constants. Every target is little-endian.
 
-use extant_mir::{Access, Function, Inst, Leaf, Properties, Reg, Ty, op};
+use extant_mir::{Access, Function, Inst, Leaf, Opcode, Properties, Reg, Ty, op};
 
 use super::Phase;
 use super::rewriter::Rewriter;
+use crate::select::run_of_ones;
+
+fn only_producer(function: &Function, reg: Reg) -> Option<Inst> {
+    function.producer(reg).filter(|_| function.use_count(reg) == 1)
+}
+
+/// Whether `address` is a sum of two registers, to which no access can add an offset.
+fn is_indexed(function: &Function, address: Reg) -> bool {
+    function.produced_by(address, op::G_ADD).is_some() && split_address(function, address).1 == 0
+}
 
 impl Rewriter<'_> {
+    /// The field that `inst` extends from the bottom of another value: that value, its lowest bit there, and its width.
+    fn extended_field(&self, inst: Inst) -> Option<(Reg, u32, u32)> {
+        let function = &*self.function;
+        let (source, width) = (function.input(inst, 0), function.ty(function.result(inst)).bits());
+        let amount = |inst| function.constant(function.input(inst, 1)).and_then(|value| u32::try_from(value).ok());
+        let inner = |opcodes: &[Opcode]| {
+            let shift = only_producer(function, source).filter(|&shift| opcodes.contains(&function[shift].opcode()))?;
+            Some((function.input(shift, 0), amount(shift)?))
+        };
+        let bits = match function[inst].opcode() {
+            op::G_AND => amount(inst).filter(|mask| mask & mask.wrapping_add(1) == 0)?.count_ones(),
+            op::G_SEXT_INREG => function.inputs(inst)[1].imm() as u32,
+            _ => {
+                let ((whole, raised), lowered) = (inner(&[op::G_SHL]).unwrap_or((source, 0)), amount(inst)?);
+                return Some((whole, lowered.checked_sub(raised)?, width.checked_sub(lowered)?));
+            }
+        };
+        let (whole, lowest) = inner(&[op::G_LSHR, op::G_ASHR]).unwrap_or((source, 0));
+        Some((whole, lowest, bits))
+    }
+
     /// Loads only the byte, halfword or word that a mask or a shift takes from a load.
     pub(super) fn narrow_load(&mut self, inst: Inst) -> Option<()> {
         let function = &*self.function;
         let ty = function.ty(function.result(inst));
-        let only_producer = |reg: Reg| function.producer(reg).filter(|_| function.use_count(reg) == 1);
-        let inner = only_producer(function.input(inst, 0))?;
         if self.phase == Phase::BeforeLegalization || ty.is_vector() {
             return None;
         }
-        let amount = |inst| function.constant(function.input(inst, 1)).and_then(|value| u32::try_from(value).ok());
-        let opcode = function[inst].opcode();
-        let (shift, bits) = match opcode {
-            op::G_LSHR | op::G_ASHR => (Some(inst), ty.bits().checked_sub(amount(inst)?)?),
-            _ => {
-                let shift = Some(inner).filter(|&inner| matches!(function[inner].opcode(), op::G_LSHR | op::G_ASHR));
-                let is_mask = |mask: &u32| mask & mask.wrapping_add(1) == 0;
-                let bits = match opcode {
-                    op::G_AND => amount(inst).filter(is_mask)?.count_ones(),
-                    _ => function.inputs(inst)[1].imm() as u32,
-                };
-                (shift, bits)
-            }
-        };
-        let (load, lowest) = match shift {
-            Some(shift) => (only_producer(function.input(shift, 0))?, amount(shift)?),
-            None => (inner, 0),
-        };
+        let (whole, lowest, mut bits) = self.extended_field(inst)?;
+        let load = only_producer(function, whole)?;
         let (access, origin) = (function[load].access, function[load].origin);
+        let extending =
+            if matches!(function[inst].opcode(), op::G_AND | op::G_LSHR) { op::G_ZEXTLOAD } else { op::G_SEXTLOAD };
+        if function[load].opcode() == extending {
+            bits = bits.min((8 * access.bytes).checked_sub(lowest)?);
+        }
         let is_load = matches!(function[load].opcode(), op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD);
         let is_piece = matches!(bits, 8 | 16 | 32) && lowest % bits == 0 && lowest / 8 + bits / 8 <= access.bytes;
         if !is_load || !access.is_simple() || !is_piece || bits >= ty.bits() {
             return None;
         }
         let address = function.input(load, 0);
-        let is_indexed = function.produced_by(address, op::G_ADD).is_some() && split_address(function, address).1 == 0;
-        if lowest != 0 && is_indexed {
+        if lowest != 0 && is_indexed(function, address) {
             return None;
         }
-        let extending = if matches!(opcode, op::G_AND | op::G_LSHR) { op::G_ZEXTLOAD } else { op::G_SEXTLOAD };
         let mut builder = self.function.at(extant_mir::Position::Before(load), origin);
         let address = builder.offset(address, i64::from(lowest / 8));
         let narrow = builder.load(extending, ty, address, access.piece(lowest / 8, bits / 8));
         self.learn(self.function.producer(narrow)?);
         self.because(|| format!("a load of {bits} bits extends them itself"));
         self.replace(inst, narrow);
+        Some(())
+    }
+
+    /// Loads only the lane that is taken from a vector.
+    pub(super) fn load_lane(&mut self, extract: Inst) -> Option<()> {
+        let function = &*self.function;
+        let (vector, ty) = (function.input(extract, 0), function.ty(function.result(extract)));
+        let (load, whole) = (self.only_for(vector, op::G_LOAD, extract)?, function.ty(vector));
+        let lane =
+            u32::try_from(function.constant(function.input(extract, 1))?).ok().filter(|&lane| lane < whole.lanes())?;
+        let (access, address) = (function[load].access, function.input(load, 0));
+        if !access.is_simple() || ty != whole.element() || !matches!(ty.bits(), 8 | 16 | 32 | 64) {
+            return None;
+        }
+        let (mut builder, offset) = (self.function.before(load), lane * ty.bytes());
+        let address = builder.offset(address, offset.into());
+        let loaded = builder.load(op::G_LOAD, ty, address, access.piece(offset, ty.bytes()));
+        self.replace(extract, loaded);
+        Some(())
+    }
+
+    /// Stores only the byte, halfword or word that replaces a field of what was just loaded from the same place.
+    pub(super) fn store_field(&mut self, store: Inst) -> Option<()> {
+        const NEAR: usize = 12;
+        let function = &*self.function;
+        let (whole, address, access) = (function.input(store, 0), function.input(store, 1), function[store].access);
+        let ty = Some(function.ty(whole)).filter(|&ty| matches!(ty, Ty::I16 | Ty::I32 | Ty::I64))?;
+        let or = self.only_for(whole, op::G_OR, store).filter(|_| access.is_simple() && access.bytes == ty.bytes())?;
+        let (field, lowest, bits) = [(0, 1), (1, 0)].into_iter().find_map(|(kept, inserted)| {
+            let and = self.only_for(function.input(or, kept), op::G_AND, store)?;
+            let load = self.only_for(function.input(and, 0), op::G_LOAD, store)?;
+            let (hole, field) =
+                (ty.unsigned(!function.constant(function.input(and, 1))?), function.input(or, inserted));
+            let (lowest, bits) = run_of_ones(hole)?;
+            let is_piece = matches!(bits, 8 | 16 | 32) && lowest % bits == 0 && bits < ty.bits();
+            let fills_only_hole = ty.unsigned(!self.facts(field).zeros() as i64) & !hole == 0;
+            let is_unchanged = function.input(load, 0) == address
+                && function[load].access.bytes == access.bytes
+                && self.can_wait_for(&[load], store, NEAR);
+            (is_piece && fills_only_hole && is_unchanged).then_some((field, lowest, bits))
+        })?;
+        let mut builder = self.function.before(store);
+        let (lowered, address) =
+            (builder.binary_with(op::G_LSHR, field, lowest.into()), builder.offset(address, (lowest / 8).into()));
+        let piece = builder.value(op::G_TRUNC, Ty::int(bits), lowered);
+        self.function.set_inputs(store, &[piece.into(), address.into()]);
+        self.function[store].access = access.piece(lowest / 8, bits / 8);
+        self.function.erase_if_unused(whole);
         Some(())
     }
 }

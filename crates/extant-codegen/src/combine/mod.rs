@@ -21,9 +21,10 @@ mod known;
 mod memory;
 mod rewriter;
 mod simplify;
+mod wide;
 mod widen;
 
-use extant_mir::{ControlFlow, Function, Ty};
+use extant_mir::{ControlFlow, Function, Opcode, Ty};
 
 pub use self::known::{comparison_on_edge, facts_near};
 use crate::journal::Journal;
@@ -63,6 +64,9 @@ pub trait Costs {
 
     /// The cost of `a + (b << amount)`.
     fn shifted_add_cost(&self, amount: u32) -> u32;
+
+    /// Whether `G_AND`, `G_OR` or `G_XOR` of the legal scalar `ty` with `value` is one instruction.
+    fn is_logic_immediate(&self, opcode: Opcode, ty: Ty, value: i64) -> bool;
 
     /// Whether most loads and stores can add `offset` to their base.
     fn is_offset(&self, offset: i64) -> bool;

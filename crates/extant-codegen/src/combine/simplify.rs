@@ -199,36 +199,6 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// `trunc (ext x)` through a type that is too wide for rules.
-    fn truncate_wide_extension(&mut self, trunc: Inst) -> Option<()> {
-        let wide = Some(self.function.input(trunc, 0)).filter(|&reg| self.function.ty(reg).bits() > 64)?;
-        let extension = self.function.producer(wide)?;
-        let opcode = Some(self.function[extension].opcode())
-            .filter(|opcode| [op::G_ZEXT, op::G_SEXT, op::G_ANYEXT].contains(opcode))?;
-        let ty = self.function.ty(self.function.result(trunc));
-        let value = self.resize(trunc, opcode, ty, self.function.input(extension, 0), Flags::empty());
-        self.because(|| "only its low bits are used".to_owned());
-        self.replace(trunc, value);
-        Some(())
-    }
-
-    /// Compares values that take several registers in the narrowest type that holds both.
-    fn narrow_wide_comparison(&mut self, compare: Inst) -> Option<()> {
-        let (a, b) = (self.function.input(compare, 1), self.function.input(compare, 2));
-        let word = self.function.machine.word.bits();
-        let ty = Some(self.function.ty(a)).filter(|ty| ty.bits() > word && !ty.is_vector())?;
-        let (facts, pred) = (self.facts(a).meet(self.facts(b)), self.function.inputs(compare)[0].pred());
-        let fits = |&bits: &u32| bits < ty.bits() && (facts.is_sign_extended(bits) || facts.is_zero_extended(bits));
-        let bits = [32, 64].into_iter().find(fits)?;
-        let pred = if pred.is_signed() && !facts.is_sign_extended(bits) { pred.with_other_sign() } else { pred };
-        let [a, b] = [a, b].map(|reg| self.build(compare, op::G_TRUNC, ty.with_bits(bits), reg, Flags::empty()));
-        let condition = self.function.ty(self.function.result(compare));
-        let narrow = self.build(compare, op::G_ICMP, condition, (pred, a, b), Flags::empty());
-        self.because(|| format!("both sides of the comparison fit in {bits} bits"));
-        self.replace(compare, narrow);
-        Some(())
-    }
-
     /// The condition of which `reg` is the opposite.
     pub(super) fn negated(&self, reg: Reg) -> Option<Reg> {
         let xor = self.function.produced_by(reg, op::G_XOR)?;

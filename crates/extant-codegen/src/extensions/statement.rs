@@ -16,6 +16,7 @@
 //! s.defines(sum, Above::Zeros);
 //! ```
 
+use crate::calls::narrow_result_bits;
 use extant_bits::{Facts, Op, Predicate, low_bits};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 
@@ -140,6 +141,8 @@ impl Statement {
         (self.result, self.observed, self.compared, self.condition) = (None, 0, None, None);
         if function[inst].opcode().table() != 0 {
             target.state(function, inst, self);
+        } else if let Some(bits) = narrow_result_bits(function, inst) {
+            self.reads_input(0, bits);
         }
         for step in &mut self.steps {
             if let Source::Input(index) = step.source

@@ -4,10 +4,9 @@
 //! is in the type of the division, and is left for the legalizers.
 
 use extant_mir::{Flags, Function, Inst, Opcode, Pred, Reg, Ty, op};
-use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::widths::Widths;
+use super::widths::{Recorded, Widths};
 use super::{Emitter, Operations};
 use crate::Settings;
 
@@ -139,7 +138,7 @@ fn signed_quotient(emit: &mut Emitter, dividend: Reg, divisor: u64) -> Reg {
 
 fn unsigned_quotient(emit: &mut Emitter, mut dividend: Reg, divisor: u64) -> Reg {
     let ty = emit.ty(dividend);
-    let leading_zeros = ty.bits() - Widths::of(emit, dividend, &FxHashSet::default()).unsigned;
+    let leading_zeros = ty.bits() - Widths::of(emit, dividend, &Recorded::default()).unsigned;
     let mut magic = Magic::find(ty.bits(), divisor, leading_zeros);
     if magic.has_bit(ty.bits()) && divisor.is_multiple_of(2) {
         let twos = divisor.trailing_zeros();

@@ -23,11 +23,6 @@ pub trait Legality {
         None
     }
 
-    /// Whether to extend with the sign where either extension of `bits` would do, and neither comes free.
-    fn prefers_sign_extension(&self, _bits: u32) -> bool {
-        false
-    }
-
     /// Adds legal code that makes a float that is wider than a word out of its words.
     fn pack_float(&self, builder: &mut Builder, ty: Ty, words: &[Reg]) -> Reg {
         let vector = builder.value(op::G_BUILD_VECTOR, builder.machine.word.with_lanes(words.len() as u32), words);

@@ -166,6 +166,13 @@ impl Selector<'_> {
         (0..i64::from(self.ty(reg).bits())).contains(&amount).then_some((value, amount as u32))
     }
 
+    /// What the conversion `inst` to an integer reads, and the one of these `roundings` that it may do on the way.
+    pub fn rounded_input<T: Copy>(&self, inst: Inst, roundings: &[(Opcode, T)]) -> Option<(Reg, T)> {
+        let rounding = self.sole(self.input(inst, 0))?;
+        let &(_, mode) = roundings.iter().find(|row| row.0 == self[rounding].opcode())?;
+        Some((self.input(rounding, 0), mode))
+    }
+
     /// If `reg` is `!a`: `a`.
     pub fn complemented(&self, reg: Reg) -> Option<Reg> {
         self.with_constant(reg, op::G_XOR).filter(|&(_, constant)| constant == -1).map(|(value, _)| value)

@@ -36,6 +36,16 @@ pub trait Translation {
         None
     }
 
+    /// How many low bits of a result of type `ty` a caller may read, if that is fewer than its register has.
+    fn result_bits(&self, _ty: Ty) -> Option<u32> {
+        None
+    }
+
+    /// Rounds a float to an integer of type `ty` in the current mode, if the target has no other quick way to round.
+    fn round_to_integer(&self, _builder: &mut Builder, _ty: Ty, _value: Reg) -> Option<Reg> {
+        None
+    }
+
     /// The register that holds the callee of an indirect tail call: no argument or epilogue may need it.
     fn tail_call_register(&self) -> PhysReg;
 

@@ -117,6 +117,9 @@ impl Lowering<'_> {
                 let product = self.builder.binary(op::G_FMUL, args[0], args[1]);
                 self.builder.binary(op::G_FADD, product, args[2])
             }
+            Lrint | Llrint if let Some(rounded) = self.target.round_to_integer(&mut self.builder, ty, args[0]) => {
+                rounded
+            }
             Lround | Llround | Lrint | Llrint => {
                 let rounding = if matches!(intrinsic, Lround | Llround) { op::G_FROUND } else { op::G_FRINT };
                 let rounded = self.builder.unary(rounding, args[0]);

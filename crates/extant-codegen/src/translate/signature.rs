@@ -1,7 +1,7 @@
 //! The function's own side of its convention: parameters, variadic arguments and returning.
 
 use extant_ir::{self as ir, Attr, AttrSet, Intrinsic, Type, TypeKind, Value};
-use extant_mir::{Access, Block, Inst, Leaf, Operand, Reg, Slot, SlotKind, op};
+use extant_mir::{Access, Block, Flags, Inst, Leaf, Operand, Reg, Shape, Slot, SlotKind, op};
 use smallvec::SmallVec;
 
 use super::checks::unimplemented_on_value;
@@ -148,12 +148,26 @@ impl Lowering<'_> {
 
     /// Defines a parameter or the result of a call, with what its `range` says.
     pub(super) fn define_with_attributes(&mut self, inst: ir::Inst, regs: &[Reg], attributes: AttrSet) {
-        match (regs, attributes.has(Attr::NoUndef).then(|| attributes.range()).flatten()) {
+        if !attributes.has(Attr::NoUndef) {
+            regs.iter().for_each(|&reg| self.allow_poison(reg));
+            return self.define_all(inst, regs);
+        }
+        match (regs, attributes.range()) {
             (&[reg], Some(range)) => {
                 let reg = self.assert_range(reg, range);
                 self.define(inst, reg);
             }
             _ => self.define_all(inst, regs),
+        }
+    }
+
+    /// The sender of poison may leave any bits above it, whatever the convention says, so the assert becomes a promise.
+    fn allow_poison(&mut self, received: Reg) {
+        let whole = self.builder.produced_by(received, op::G_TRUNC).map(|trunc| self.builder.input(trunc, 0));
+        for (assert, promise) in [(op::G_ASSERT_ZEXT, Flags::NUW), (op::G_ASSERT_SEXT, Flags::NSW)] {
+            if let Some(assert) = whole.and_then(|whole| self.builder.produced_by(whole, assert)) {
+                self.builder[assert].flags.insert(promise);
+            }
         }
     }
 
@@ -206,7 +220,12 @@ impl Lowering<'_> {
                 None => self.interface.returned.send(&mut self.builder, &regs, None, &mut operands),
             }
         }
-        self.builder.emit(op::RETURN, (), &operands[..]);
+        let ret = self.builder.emit(op::RETURN, (), &operands[..]);
+        if let [passing] = self.interface.returned.passings[..]
+            && let Some(bits) = self.target.result_bits(passing.ty)
+        {
+            self.builder[ret].shape = Shape::new(1, bits);
+        }
     }
 
     /// The access to a result in memory. Callers align it no more than their stack.

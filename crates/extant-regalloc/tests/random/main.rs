@@ -9,7 +9,8 @@ use extant_regalloc::{Allocator, FoldableInput, Location, Options, check};
 
 use crate::generate::{Random, program};
 
-const OPTIONS: Options = Options { optimize: true, check: true, save_cost: 2.0, foldable_input: None };
+const OPTIONS: Options =
+    Options { optimize: true, check: true, save_cost: 2.0, foldable_input: None, absorbs_move: None };
 
 fn instructions(function: &Function) -> impl Iterator<Item = Inst> {
     function.layout.iter().flat_map(|&block| function.insts(block))

@@ -10,6 +10,15 @@ use crate::fields::Rounding;
 use crate::registers::ZERO;
 use crate::table::*;
 
+const ROUNDINGS: &[(Opcode, Rounding)] = &[
+    (G_FFLOOR, Rounding::Down),
+    (G_FCEIL, Rounding::Up),
+    (G_FTRUNC, Rounding::Inward),
+    (G_FROUND, Rounding::Away),
+    (G_FROUNDEVEN, Rounding::Even),
+    (G_FRINT, Rounding::Current),
+];
+
 pub fn select(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
     if let Some(MultiplyAdd { inputs, negates_product, negates_addend }) = s.multiply_add(inst) {
         let opcode = [[FMADD, FMSUB], [FNMSUB, FNMADD]][usize::from(negates_product)][usize::from(negates_addend)];
@@ -34,12 +43,7 @@ pub fn select(s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
         G_UITOFP => same_inputs(s, inst, if from_word { FCVT_FROM_WU } else { FCVT_FROM_LU }),
         G_FPTOSI | G_FPTOSI_SAT => to_integer(s, inst, FCVT_TO_W, FCVT_TO_L),
         G_FPTOUI | G_FPTOUI_SAT => to_integer(s, inst, FCVT_TO_WU, FCVT_TO_LU),
-        G_FFLOOR => round(s, inst, Rounding::Down),
-        G_FCEIL => round(s, inst, Rounding::Up),
-        G_FTRUNC => round(s, inst, Rounding::Inward),
-        G_FROUND => round(s, inst, Rounding::Away),
-        G_FROUNDEVEN => round(s, inst, Rounding::Even),
-        G_FRINT => round(s, inst, Rounding::Current),
+        opcode if let Some(&(_, mode)) = ROUNDINGS.iter().find(|row| row.0 == opcode) => round(s, inst, mode),
         G_FCMP => compare(s, inst),
         G_BITCAST => bitcast(s, inst),
         _ => return Err(s.unselectable(inst)),
@@ -67,9 +71,10 @@ fn compare(s: &mut Selector, inst: Inst) {
 
 /// The instructions saturate, but take NaN for the largest number.
 fn to_integer(s: &mut Selector, inst: Inst, to_word: Opcode, to_doubleword: Opcode) {
-    let (result, source) = (s.result(inst), s.input(inst, 0));
+    let result = s.result(inst);
+    let (source, mode) = s.rounded_input(inst, ROUNDINGS).unwrap_or((s.input(inst, 0), Rounding::Inward));
     let opcode = if s.ty(result) == Ty::I32 { to_word } else { to_doubleword };
-    let converted = from_float(s, opcode, source, (source, Rounding::Inward));
+    let converted = from_float(s, opcode, source, (source, mode));
     if matches!(s[inst].opcode(), G_FPTOSI | G_FPTOUI) {
         s.emit(COPY, result, converted);
         return;

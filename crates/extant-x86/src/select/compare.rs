@@ -139,6 +139,8 @@ fn extension(s: &Selector, reg: Reg) -> Option<(Reg, u32, bool)> {
 
 /// Compares values that are extended alike at their own width, so that the extensions can go or the loads be folded.
 fn narrow(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Option<Cond> {
+    let (pred, a, b) =
+        if extension(s, a).is_none() && s.constant(b).is_none() { (pred.swapped(), b, a) } else { (pred, a, b) };
     let (narrow_a, bits, is_signed) = extension(s, a)?;
     let ty = Ty::int(bits);
     let narrow_b = match s.constant(b) {
@@ -148,7 +150,12 @@ fn narrow(s: &mut Selector, pred: Pred, a: Reg, b: Reg) -> Option<Cond> {
             s.add_constant(Ty::I32, ty.signed(value))
         }
         Some(_) => return None,
-        None => extension(s, b).filter(|other| (other.1, other.2) == (bits, is_signed))?.0,
+        None => match extension(s, b).filter(|other| (other.1, other.2) == (bits, is_signed)) {
+            Some((narrow_b, ..)) => narrow_b,
+            None if narrow_a == a => return None,
+            None if is_signed => s.facts(b).is_sign_extended(bits).then_some(b)?,
+            None => s.facts(b).is_zero_extended(bits).then_some(b)?,
+        },
     };
     subtract(s, Shape::of(ty), narrow_a, narrow_b);
     Some(Cond::of_integers(if pred.is_signed() && !is_signed { pred.with_other_sign() } else { pred }))

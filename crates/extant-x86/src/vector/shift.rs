@@ -3,6 +3,7 @@
 use extant_codegen::select::{VectorMatch, pack, unpack};
 use extant_mir::op::*;
 use extant_mir::{Inst, Opcode, Operand, Reg, Shape, Ty};
+use smallvec::SmallVec;
 
 use super::Sse;
 use crate::table::*;
@@ -18,6 +19,8 @@ impl Sse<'_, '_> {
         } else if let Some(amounts) = self.constant_bits(amounts).filter(|_| opcode == G_SHL && bits < 64) {
             let factors = self.bits(pack(ty, unpack(ty, amounts).map(|amount| 1 << in_range(amount))));
             self.multiply(bits, value, factors)
+        } else if let Some(amounts) = self.constant_bits(amounts).filter(|_| bits == 16) {
+            self.shift_words_down(opcode, value, unpack(ty, amounts).map(in_range).collect())
         } else if let Some(amount) = self.through(amounts, G_SPLAT).filter(|_| bits > 8) {
             let amount = if bits == 16 { self.value_shaped(MOVZX8, Shape::S32, Ty::I32, amount) } else { amount };
             let count = self.compute(MOVD_IN, Shape::S32, amount);
@@ -46,6 +49,24 @@ impl Sse<'_, '_> {
             }
             _ => self.shift_all(opcode, bits, value, amount.into()),
         }
+    }
+
+    /// The high half of a product with a power of two is a shift to the right, by anything but zero. A negative lane is
+    /// complemented before and after.
+    fn shift_words_down(&mut self, opcode: Opcode, value: Reg, amounts: SmallVec<[i64; 8]>) -> Reg {
+        let by_amount = |v: &mut Self, lane: fn(i64) -> i64| {
+            v.bits(pack(Ty::I16.with_lanes(amounts.len() as u32), amounts.iter().copied().map(lane)))
+        };
+        let signs = (opcode == G_ASHR).then(|| self.signs(16, value));
+        let positive = signs.map_or(value, |signs| self.whole(PXOR, (value, signs)));
+        let factors = by_amount(self, |amount| 0x1_0000 >> amount & 0xffff);
+        let mut shifted = self.whole(PMULHUW, (positive, factors));
+        if amounts.contains(&0) {
+            let is_unshifted = by_amount(self, |amount| if amount == 0 { 0xffff } else { 0 });
+            let kept = self.whole(PAND, (positive, is_unshifted));
+            shifted = self.whole(POR, (shifted, kept));
+        }
+        signs.map_or(shifted, |signs| self.whole(PXOR, (shifted, signs)))
     }
 
     /// All ones in each negative lane.

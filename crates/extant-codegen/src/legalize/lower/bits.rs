@@ -1,10 +1,9 @@
 //! Rotations, counts and permutations of bits, in terms of shifts and masks.
 
 use extant_mir::{Access, Leaf, Opcode, Pred, Reg, Ty, op};
-use rustc_hash::FxHashSet;
 
 use crate::legalize::Emitter;
-use crate::legalize::widths::Widths;
+use crate::legalize::widths::{Recorded, Widths};
 
 /// Whether masks made of repeated bytes serve `ty`.
 pub(super) fn is_machine_width(ty: Ty) -> bool {
@@ -166,7 +165,7 @@ fn split_fields(emit: &mut Emitter, a: Reg, width: u32, bits: u32) -> (Reg, Reg)
 
 pub(super) fn population(emit: &mut Emitter, a: Reg) -> Reg {
     let ty = emit.ty(a);
-    let used = Widths::of(emit, a, &FxHashSet::default()).unsigned;
+    let used = Widths::of(emit, a, &Recorded::default()).unsigned;
     let bits = if used <= 16 { used.next_power_of_two().max(8) } else { ty.bits() };
     let odd = emit.lshr(a, 1);
     let odd = emit.binary_with(op::G_AND, odd, alternate_fields(1, bits));

@@ -232,7 +232,9 @@ impl Walk<'_> {
         let Some(integer) = integer else {
             return self.ask_target(inst).filter(|&outcome| outcome == Outcome::Revisit);
         };
-        if self.types.rounded_up(integer) != integer {
+        if self.types.word_count(integer) == 1 && matches!(query.opcode, op::G_FPTOSI | op::G_FPTOUI) {
+            self.promote_conversion(inst, integer)
+        } else if self.types.rounded_up(integer) != integer {
             self.widen(inst, self.types.rounded_up(integer))
         } else if query.involves(Ty::F16) {
             self.widen(inst, Ty::F32)
@@ -278,6 +280,7 @@ impl Walk<'_> {
 
     fn lower(&mut self, inst: Inst) -> Visit {
         let results = lower(&mut self.emit, inst)?;
+        self.pass_on_widths(self.emit.result(inst), results[0]);
         self.replace(inst, &results)
     }
 
@@ -327,7 +330,7 @@ impl Walk<'_> {
             self.tables.phis.push(OpenPhi { inst, word });
         }
         if ty == Ty::I1 {
-            self.tables.values.conditions.insert(words[0]);
+            self.record_extension(words[0], op::G_ZEXT, 1);
         }
         self.replace_by_words(inst, &words).and(Some(Outcome::Done))
     }

@@ -1,6 +1,6 @@
 //! Values that are narrower than their one register.
 
-use extant_mir::{Flags, Inst, Leaf, Opcode, Ordering, Reg, Ty, op};
+use extant_mir::{Flags, Inst, Leaf, Opcode, Operand, Ordering, Reg, Ty, op};
 
 use super::{Outcome, Visit, Walk};
 use crate::legalize::widths::Widths;
@@ -34,9 +34,10 @@ impl Walk<'_> {
     /// Takes one step with an operation on the narrow integer `ty`.
     pub(super) fn promote(&mut self, inst: Inst, ty: Ty) -> Visit {
         match self.emit[inst].opcode() {
-            op::G_ADD | op::G_SUB | op::G_MUL | op::G_AND | op::G_OR | op::G_XOR => self.promote_in_place(inst),
+            op::G_ADD | op::G_SUB | op::G_MUL => self.promote_arithmetic(inst, ty),
+            op::G_AND | op::G_OR | op::G_XOR => self.promote_in_place(inst),
             op::G_SEXT_INREG | op::G_ATOMIC_RMW | op::G_CMPXCHG => self.promote_in_place(inst),
-            op::G_ICMP => self.promote_comparison(inst, ty),
+            op::G_ICMP | op::G_UMIN | op::G_UMAX => self.promote_comparison(inst),
             _ => self.widen_or_lower(inst, self.types.container(ty)),
         }
     }
@@ -57,18 +58,57 @@ impl Walk<'_> {
         Some(Outcome::Revisit)
     }
 
+    /// Extended inputs give an extended result, if it cannot wrap.
+    fn promote_arithmetic(&mut self, inst: Inst, ty: Ty) -> Visit {
+        let flags = self.emit[inst].flags;
+        let outcome = self.promote_in_place(inst);
+        let keeps = |&(promise, extension): &(Flags, Opcode)| {
+            flags.contains(promise)
+                && self.emit.input_regs(inst).all(|word| self.is_extended(word, ty.bits(), extension))
+        };
+        if let Some((_, extension)) = [(Flags::NUW, op::G_ZEXT), (Flags::NSW, op::G_SEXT)].into_iter().find(keeps) {
+            self.record_extension(self.emit.result(inst), extension, ty.bits());
+        }
+        outcome
+    }
+
+    /// A float that is out of range gives poison, so a wider conversion comes extended.
+    pub(super) fn promote_conversion(&mut self, inst: Inst, ty: Ty) -> Visit {
+        let extension = if self.emit[inst].opcode() == op::G_FPTOSI { op::G_SEXT } else { op::G_ZEXT };
+        self.emit.set_opcode(inst, op::G_FPTOSI);
+        self.promote_result(inst, 0);
+        self.record_extension(self.emit.result(inst), extension, ty.bits());
+        Some(Outcome::Revisit)
+    }
+
+    pub(super) fn record_extension(&mut self, word: Reg, extension: Opcode, bits: u32) {
+        self.tables.values.widths.insert(word, Widths::extended(extension, bits, self.emit.ty(word).bits()));
+    }
+
+    /// Keeps what is known of `old` for `new`, which the code that it was lowered to has just made.
+    pub(super) fn pass_on_widths(&mut self, old: Reg, new: Reg) {
+        let (ty, is_fresh) = (self.emit.ty(new), self.emit.producer(new).is_some() && self.emit.use_count(new) == 0);
+        if ty.is_scalar_int() && self.types.is_legal(ty) && is_fresh {
+            let widths = Widths::of(&self.emit, old, &self.tables.values.widths);
+            if widths.signed < ty.bits() {
+                self.tables.values.widths.insert(new, widths);
+            }
+        }
+    }
+
     /// Sign extension keeps the unsigned order too, so only a signed comparison has no choice.
-    fn promote_comparison(&mut self, inst: Inst, ty: Ty) -> Visit {
-        let inputs = [self.emit.input(inst, 1), self.emit.input(inst, 2)];
+    fn promote_comparison(&mut self, inst: Inst) -> Visit {
+        let first = usize::from(self.emit[inst].opcode() == op::G_ICMP);
+        let inputs = [self.emit.input(inst, first), self.emit.input(inst, first + 1)];
         let [zero_cost, sign_cost] = [op::G_ZEXT, op::G_SEXT]
             .map(|extension| inputs.iter().map(|&input| self.extension_cost(input, extension)).sum::<u32>());
-        let uses_sign = self.emit.inputs(inst)[0].pred().is_signed()
-            || sign_cost < zero_cost
-            || sign_cost == zero_cost && ty != Ty::I1 && self.target.prefers_sign_extension(ty.bits());
-        for (index, input) in (1..).zip(inputs) {
+        let uses_sign =
+            matches!(self.emit.inputs(inst)[0], Operand::Pred(pred) if pred.is_signed()) || sign_cost < zero_cost;
+        for (index, input) in (first..).zip(inputs) {
             let extended = self.extended(input, if uses_sign { op::G_SEXT } else { op::G_ZEXT });
             self.emit.set_input_reg(inst, index, extended);
         }
+        self.promote_result(inst, 0);
         self.emit[inst].flags.remove(Flags::POISON);
         Some(Outcome::Revisit)
     }
@@ -87,7 +127,7 @@ impl Walk<'_> {
 
     /// Whether `word` is that extension of its low `bits`.
     pub(super) fn is_extended(&self, word: Reg, bits: u32, extension: Opcode) -> bool {
-        let widths = Widths::of(&self.emit, word, &self.tables.values.conditions);
+        let widths = Widths::of(&self.emit, word, &self.tables.values.widths);
         bits >= if extension == op::G_SEXT { widths.signed } else { widths.unsigned }
     }
 
@@ -117,7 +157,11 @@ impl Walk<'_> {
             _ => {}
         }
         if self.is_extended(word, bits, extension) {
-            return self.emit.resize(extension, to, word);
+            let whole = self.emit.resize(extension, to, word);
+            if let Some(zext) = self.emit.produced_by(whole, op::G_ZEXT).filter(|_| whole != word && bits < 32) {
+                self.emit[zext].flags.insert(Flags::NNEG);
+            }
+            return whole;
         }
         if let Some(load) = self.plain_load_of(word, bits) {
             self.emit.set_opcode(load, if is_signed { op::G_SEXTLOAD } else { op::G_ZEXTLOAD });

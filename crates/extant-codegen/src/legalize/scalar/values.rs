@@ -1,12 +1,12 @@
 //! Which types are legal, and what has become of each register.
 
 use extant_mir::{EntityRef, Function, Leaf, Reg, Ty};
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Walk;
 use crate::Target;
 use crate::legalize::FloatHome;
+use crate::legalize::widths::Recorded;
 
 /// The legal registers that hold one value, lowest first.
 pub(super) type Words = SmallVec<[Reg; 4]>;
@@ -75,8 +75,7 @@ enum Fate {
 pub(super) struct Values {
     fates: Vec<Fate>,
     words: Vec<Reg>,
-    /// The phis that are 0 or 1.
-    pub conditions: FxHashSet<Reg>,
+    pub widths: Recorded,
 }
 
 impl Values {
@@ -84,8 +83,8 @@ impl Values {
         self.fates.clear();
         self.fates.resize(function.reg_count(), Fate::Kept);
         self.words.clear();
-        self.conditions.clear();
-        self.conditions.shrink_to(64);
+        self.widths.clear();
+        self.widths.shrink_to(64);
     }
 
     #[inline]

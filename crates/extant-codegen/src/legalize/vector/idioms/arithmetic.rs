@@ -1,10 +1,25 @@
 //! Distances, means, saturating and rounding truncations, and sums of neighbours.
 
-use extant_mir::{Flags, Inst, Opcode, Pred, Reg, op};
+use extant_mir::{Flags, Inst, Opcode, Pred, Reg, Ty, op};
 
 use super::super::lanes::FULL;
 use super::{Matcher, is_natural, picks, progression};
+use crate::legalize::lower::lower;
+use crate::legalize::{Emitter, Operations};
 use crate::select::VectorMatch;
+
+/// The machine, as code with `i1` conditions sees it.
+struct Unlegalized;
+
+impl Operations for Unlegalized {
+    fn has(&self, _: Opcode, _: Ty) -> bool {
+        false
+    }
+
+    fn condition(&self, ty: Ty) -> Ty {
+        ty.with_bits(1)
+    }
+}
 
 impl Matcher<'_> {
     pub(super) fn arithmetic(&mut self, inst: Inst) -> Option<()> {
@@ -16,6 +31,18 @@ impl Matcher<'_> {
             op::G_TRUNC => self.truncated_mean(inst).or_else(|| self.saturation(inst)),
             _ => None,
         }
+    }
+
+    /// No vector instruction gives an overflow, but a comparison of whole vectors does.
+    pub(super) fn spell_out_overflow(&mut self, inst: Inst) -> Option<()> {
+        let results = lower(&mut Emitter::new(self.function.before(inst), &Unlegalized), inst)?;
+        for (index, value) in results.into_iter().enumerate() {
+            let (result, spare) = (self.function.results(inst)[index].reg(), self.function.add_reg_like(value));
+            self.function.set_result(inst, index, spare);
+            self.function.before(inst).emit(op::COPY, result, value);
+        }
+        self.function.erase(inst);
+        Some(())
     }
 
     fn distance(&mut self, abs: Inst) -> Option<()> {

@@ -113,6 +113,7 @@ impl Matcher<'_> {
             }
             op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT => self.freeze_before_extending(inst),
             op::G_TRUNC => self.truncate_extension(inst),
+            op::G_SADDO | op::G_UADDO | op::G_SSUBO | op::G_USUBO => self.spell_out_overflow(inst),
             op::G_SHUFFLE => self.splat(inst).or_else(|| self.alternate_before_extending(inst)),
             _ => None,
         }

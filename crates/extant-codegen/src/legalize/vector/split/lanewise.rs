@@ -127,16 +127,18 @@ impl Splitter<'_> {
             .map(|value| value.ty.bits())
             .find(|&bits| bits != ty.bits());
         let count = other_width.map_or(self.piece_type(ty).lanes(), |bits| FULL / bits.max(ty.bits()));
-        let mut steps = Pieces::new();
-        for start in (0..ty.lanes()).step_by(count as usize) {
+        let steps: Pieces =
+            (0..ty.lanes().div_ceil(count)).map(|_| self.builder.add_reg(ty.with_lanes(count))).collect();
+        // The high half of a register is widened first, so that the low half can be widened in place.
+        let is_widening = other_width.is_some_and(|bits| bits < ty.bits()) && steps.len().is_multiple_of(2);
+        for index in (0..steps.len()).map(|index| index ^ usize::from(is_widening)) {
+            let (start, result) = (index as u32 * count, steps[index]);
             let operands: SmallVec<[Operand; 4]> = inputs.iter().map(|&input| self.part(input, start, count)).collect();
-            let result = self.builder.add_reg(ty.with_lanes(count));
             let step = self.builder.emit(opcode, result, &operands[..]);
             self.builder[step].flags = flags;
             if start + count > ty.lanes() {
                 self.live_lanes.insert(step, ty.lanes() - start);
             }
-            steps.push(result);
         }
         self.make(ty, |splitter, piece, index| {
             let index = index as usize;

@@ -2,7 +2,7 @@
 
 use extant_mir::{Flags, Opcode, Ty, op};
 
-use super::super::lanes::{Lane, Lanes, VectorBuilder};
+use super::super::lanes::{FULL, Lane, Lanes, VectorBuilder};
 use super::lanewise::Input;
 use super::{Splitter, Value};
 use crate::select::VectorMatch;
@@ -16,8 +16,14 @@ impl Splitter<'_> {
         let is_growing = ty.bits() > value.ty.bits();
         let bits = self.piece_type(ty).bits();
         if value.is_mask() {
-            let mask = self.resize_mask(value, bits);
-            return if extend == op::G_ZEXT { self.apply_with(op::G_AND, mask, 1) } else { mask }.seen_as(ty);
+            if extend != op::G_ZEXT {
+                return self.resize_mask(value, bits).seen_as(ty);
+            }
+            // The fewer registers it takes, the fewer need masking.
+            let is_spreading = value.piece.bits() < bits && ty.total_bits() > FULL;
+            let mask = if is_spreading { value.held() } else { self.resize_mask(value, bits) };
+            let ones = self.apply_with(op::G_AND, mask, 1);
+            return self.step_to(extend, ones, bits).seen_as(ty);
         }
         let held = if is_growing { self.extend_in_place(extend, value.held(), value.ty.bits()) } else { value.held() };
         self.step_to(extend, held, bits).seen_as(ty)
