@@ -1,6 +1,9 @@
-//! What the combiner weighs.
+//! What the shared passes weigh.
 
+use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::{Costs, Extension};
+use extant_codegen::forms::fits_signed;
+use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty, op};
 
 use crate::Aarch64;
@@ -39,5 +42,26 @@ impl Costs for Aarch64 {
 
     fn has_fast_misaligned_access(&self) -> bool {
         true
+    }
+}
+
+impl Addressing for Aarch64 {
+    fn indexing_cost(&self, _: Ty, bytes: u32, scale: i64, has_offset: bool) -> u32 {
+        match scale.unsigned_abs() {
+            _ if (scale == 1 || scale == i64::from(bytes)) && !has_offset => 0,
+            size if size.is_power_of_two() => 1,
+            _ => 2,
+        }
+    }
+
+    fn increments_for_free(&self, _: Ty, _: u32, step: i64) -> bool {
+        fits_signed(step, 9)
+    }
+}
+
+impl Allocation for Aarch64 {
+    /// Registers are saved and restored in pairs.
+    fn save_cost(&self) -> f32 {
+        1.0
     }
 }

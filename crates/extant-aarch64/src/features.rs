@@ -77,7 +77,7 @@ impl Features {
     }
 
     /// The argument of an `.arch` directive that allows these features.
-    pub(crate) fn architecture(self) -> String {
+    pub fn architecture(self) -> String {
         let extensions = [
             (Features::LSE, "+lse"),
             (Features::CRC, "+crc"),

@@ -24,24 +24,15 @@ pub mod table;
 mod translation;
 
 use extant_codegen::Target;
-use extant_codegen::allocate::Allocation;
 use extant_mir::Machine;
 
 pub use crate::architecture::ARCHITECTURE;
-pub use crate::features::Features;
+use crate::features::Features;
 
 /// AArch64 with some features.
 #[derive(Clone, Copy, Debug)]
-pub struct Aarch64 {
-    /// What the CPU has.
-    pub features: Features,
-}
-
-impl Allocation for Aarch64 {
-    /// Registers are saved and restored in pairs.
-    fn save_cost(&self) -> f32 {
-        1.0
-    }
+struct Aarch64 {
+    features: Features,
 }
 
 impl Target for Aarch64 {

@@ -122,7 +122,7 @@ impl Features {
     }
 
     /// Adds what these features imply, and removes those that need one that `request` turns off.
-    pub(crate) fn made_consistent(mut self, request: &TargetRequest<'_>) -> Features {
+    pub fn made_consistent(mut self, request: &TargetRequest<'_>) -> Features {
         if request.enabled().any(|name| name.starts_with("avx")) {
             self |= Features::AVX;
         }

@@ -21,7 +21,7 @@ mod legality;
 mod operands;
 mod peepholes;
 mod protection;
-pub mod registers;
+mod registers;
 mod relocations;
 mod select;
 mod table;
@@ -32,13 +32,12 @@ use extant_codegen::Target;
 use extant_mir::Machine;
 
 pub use crate::architecture::ARCHITECTURE;
-pub use crate::features::Features;
+use crate::features::Features;
 
 /// x86-64 with some features.
 #[derive(Clone, Copy, Debug)]
-pub struct X86 {
-    /// What the CPU has.
-    pub features: Features,
+struct X86 {
+    features: Features,
 }
 
 impl X86 {

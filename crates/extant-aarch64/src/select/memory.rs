@@ -1,30 +1,14 @@
 //! Loads, stores, and their addresses.
 
-use extant_codegen::forms::fits_signed;
-use extant_codegen::induction::Addressing;
 use extant_codegen::select::Selector;
 use extant_mir::{Access, Inst, Leaf, Operand, Reg, Shape, Symbol, Ty, op};
 
 use super::operands::{extended, or_zero};
 use crate::fields::is_offset;
+use crate::immediates;
 use crate::modifiers::Extend;
 use crate::registers::ZR;
 use crate::table::*;
-use crate::{Aarch64, immediates};
-
-impl Addressing for Aarch64 {
-    fn indexing_cost(&self, _: Ty, bytes: u32, scale: i64, has_offset: bool) -> u32 {
-        match scale.unsigned_abs() {
-            _ if (scale == 1 || scale == i64::from(bytes)) && !has_offset => 0,
-            size if size.is_power_of_two() => 1,
-            _ => 2,
-        }
-    }
-
-    fn increments_for_free(&self, _: Ty, _: u32, step: i64) -> bool {
-        fits_signed(step, 9)
-    }
-}
 
 /// The operands of [`Field::Address`](crate::fields::Field::Address) that reach `bytes` at `address`.
 pub fn address(s: &mut Selector, address: Reg, bytes: u32) -> [Operand; 3] {

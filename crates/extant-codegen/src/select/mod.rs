@@ -13,6 +13,7 @@ mod fused;
 mod permutation;
 mod selector;
 mod shift;
+mod usage;
 mod vector;
 
 use extant_mir::{
@@ -23,8 +24,8 @@ pub use self::bit_field::{BitField, run_of_ones};
 pub use self::fused::MultiplyAdd;
 pub use self::permutation::{Pattern, Permutation};
 pub use self::selector::Selector;
-use self::selector::Usage;
 pub use self::shift::Shift;
+use self::usage::Usage;
 pub use self::vector::{VectorMatch, pack, unpack};
 use crate::{Settings, Unsupported};
 
