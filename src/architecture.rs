@@ -4,7 +4,7 @@ use std::fmt;
 
 use extant_codegen::module as codegen;
 
-use crate::{Error, Options};
+use crate::{Error, FloatAbi, Options};
 
 static ALL: &[&codegen::Architecture] =
     &[&extant_aarch64::ARCHITECTURE, &extant_arm::ARCHITECTURE, &extant_riscv::ARCHITECTURE, &extant_x86::ARCHITECTURE];
@@ -89,6 +89,11 @@ pub(crate) fn choose(options: &Options, own: &str) -> Result<(Architecture, Stri
     let name = if is_same(architecture) { split(given).0 } else { architecture.name() };
     // What follows another architecture in a triple may mean nothing for this one.
     let system = if is_same(architecture) && !system.is_empty() { system } else { architecture.0.default_system };
+    let system = match (system.trim_end_matches("hf"), options.float_abi) {
+        (soft, Some(FloatAbi::Soft)) => soft.to_owned(),
+        (soft, Some(FloatAbi::Hard)) if soft.ends_with("eabi") => format!("{soft}hf"),
+        _ => system.to_owned(),
+    };
     let triple = format!("{}-{system}", name.replace('-', "_"));
     Ok((Architecture::from_triple(&triple)?, triple))
 }

@@ -33,16 +33,15 @@
 mod architecture;
 pub mod builder;
 mod error;
+#[doc(hidden)]
+pub mod internal;
 #[allow(unsafe_code, reason = "this runs compiled code; each block says why it is sound")]
 mod jit;
-mod mir;
 mod module;
 mod options;
 
 pub use architecture::Architecture;
 pub use error::Error;
 pub use jit::{FunctionPointer, Host, Jit, Scalar};
-#[doc(hidden)]
-pub use mir::run_mir_passes;
 pub use module::{Compiled, Module};
-pub use options::{FileType, Inspection, OptLevel, Options, RelocationModel};
+pub use options::{FileType, FloatAbi, FramePointer, Inspection, OptLevel, Options, RelocationModel};

@@ -6,17 +6,15 @@ use std::num::NonZeroUsize;
 use std::panic::Location;
 use std::time::Duration;
 
-#[cfg(feature = "cli")]
-use extant_codegen::explain::Explanation;
 use extant_codegen::module::{self as codegen, Output};
-use extant_ir::{Body, Verifier};
+use extant_ir::{AttrBuilder, Body, GlobalKind, Verifier};
 use extant_read::Bodies;
 
-use crate::{Architecture, Error, FileType, OptLevel, Options, RelocationModel, architecture};
+use crate::{Architecture, Error, FileType, FramePointer, OptLevel, Options, RelocationModel, architecture};
 
 /// A module of LLVM IR. A parsed one borrows its source, from which each function is read as it is compiled.
 pub struct Module<'a> {
-    name: String,
+    pub(crate) name: String,
     origin: Origin<'a>,
     pub(crate) ir: extant_ir::Module,
     bodies: Bodies<'a>,
@@ -70,17 +68,22 @@ impl<'a> Module<'a> {
 
     /// Verifies the module and compiles it. If several functions are at fault, the error is about the first.
     pub fn compile(mut self, options: &Options) -> Result<Compiled<'a>, Error> {
-        let result = self.generate(options)?;
+        let result = self.generate(options, false)?;
         Ok(Compiled { module: self, file_type: options.file_type, result })
     }
 
-    pub(crate) fn generate(&mut self, options: &Options) -> Result<codegen::Compiled, Error> {
-        let settled = self.settle(options)?;
+    pub(crate) fn generate(&mut self, options: &Options, explain: bool) -> Result<codegen::Compiled, Error> {
+        let settled = self.settle(options, explain)?;
+        match options.frame_pointer {
+            FramePointer::WhereNeeded => {}
+            FramePointer::NonLeaf => add_default_attribute(&mut self.ir, "frame-pointer", "non-leaf"),
+            FramePointer::All => add_default_attribute(&mut self.ir, "frame-pointer", "all"),
+        }
         codegen::compile(&mut self.ir, &self.bodies, &settled).map_err(|error| self.error(&error))
     }
 
     /// Makes the choices that `options` leaves to the module.
-    fn settle(&self, options: &Options) -> Result<codegen::Options, Error> {
+    fn settle(&self, options: &Options, explain: bool) -> Result<codegen::Options, Error> {
         let (architecture, triple) = architecture::choose(options, &self.ir.triple)?;
         let inspection = &options.inspection;
         let every_pass = codegen::step_names().filter(|_| inspection.print_after_all).map(str::to_owned);
@@ -105,7 +108,7 @@ impl<'a> Module<'a> {
                 verify_each: inspection.verify_each,
                 time: inspection.time_passes,
                 count: inspection.statistics,
-                explain: inspection.explain,
+                explain,
             },
         })
     }
@@ -121,6 +124,21 @@ impl<'a> Module<'a> {
                 let pos = symbol.map(|symbol| codegen::position_of(&self.ir, symbol)).unwrap_or_default();
                 self.error(&extant_ir::Error::new(pos, message))
             }
+        }
+    }
+}
+
+/// Gives a string attribute to each defined function that has no value for it.
+fn add_default_attribute(module: &mut extant_ir::Module, key: &str, value: &str) {
+    let mut builder = AttrBuilder::default();
+    for id in module.defined_functions().collect::<Vec<_>>() {
+        // Of two values for one key, the later stays.
+        builder.add_string(key.as_bytes(), value.as_bytes());
+        builder
+            .add_all(module.view().attrs(module[id].as_function().map(|f| f.attributes.function).unwrap_or_default()));
+        let set = module.interner().attr_set(&mut builder);
+        if let GlobalKind::Function(function) = &mut module[id].kind {
+            function.attributes.function = set;
         }
     }
 }
@@ -170,16 +188,6 @@ impl Compiled<'_> {
     /// The time in each pass, summed over threads, if [`time_passes`](crate::Inspection::time_passes) was set.
     pub fn pass_times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
         self.result.report.times()
-    }
-
-    /// For `extant explain`; no part of the library's interface.
-    #[cfg(feature = "cli")]
-    #[doc(hidden)]
-    pub fn explanations(&self, function: Option<&str>) -> Option<Vec<&Explanation>> {
-        let ir = &self.module.ir;
-        let is_defined = |name: &str| ir.defined_functions().any(|id| *ir[id].name == *name.as_bytes());
-        let is_wanted = |explanation: &&Explanation| function.is_none_or(|name| explanation.function == name);
-        function.is_none_or(is_defined).then(|| self.result.explanations.iter().filter(is_wanted).collect())
     }
 
     /// A table of how much code each pass left, if [`statistics`](crate::Inspection::statistics) was set.

@@ -16,6 +16,10 @@ pub struct Options {
     pub features: Vec<String>,
     /// The ABI, on a target that has several. By default the module's, or else the triple's.
     pub abi: Option<String>,
+    /// How 32-bit Arm passes floats. By default as the triple says.
+    pub float_abi: Option<FloatAbi>,
+    /// Which functions keep a frame pointer, of those that have no `"frame-pointer"` attribute.
+    pub frame_pointer: FramePointer,
     /// How hard to work for good code.
     pub opt_level: OptLevel,
     /// Where the code can be loaded. By default, anywhere if the module has a `PIC Level`.
@@ -30,6 +34,29 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     /// What to show of the work.
     pub inspection: Inspection,
+}
+
+/// How 32-bit Arm passes floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FloatAbi {
+    /// In general registers, as with a triple that ends in `eabi`. Compiling for this is an error.
+    Soft,
+    /// In floating-point registers, as with a triple that ends in `eabihf`.
+    Hard,
+}
+
+/// Which functions keep a frame pointer. Many profilers find the callers by it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FramePointer {
+    /// Only those that cannot do without.
+    #[default]
+    WhereNeeded,
+    /// Also those that make calls.
+    NonLeaf,
+    /// All.
+    All,
 }
 
 /// How hard to work for good code.
@@ -80,7 +107,4 @@ pub struct Inspection {
     pub time_passes: bool,
     /// Gathers [`Compiled::statistics`](crate::Compiled::statistics).
     pub statistics: bool,
-    /// For `extant explain`; no part of the library's interface.
-    #[doc(hidden)]
-    pub explain: bool,
 }

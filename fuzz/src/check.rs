@@ -44,7 +44,8 @@ pub fn bitcode(source: &[u8]) -> bool {
 
 /// Reads, verifies and prints MIR, for each target.
 pub fn mir(source: &[u8]) -> bool {
-    let read = |triple| accepted(extant::run_mir_passes("input", source, &["verify".into()], &options(triple)));
+    let read =
+        |triple| accepted(extant::internal::run_mir_passes("input", source, &["verify".into()], &options(triple)));
     TRIPLES.into_iter().filter_map(read).count() > 0
 }
 

@@ -3,13 +3,15 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Args, ValueEnum};
-use extant::{Module, Options};
+use extant::{Module, internal};
 use extant_codegen::explain::{Explanation, Fate, Site};
 use serde_json::{Value, json};
 
+use super::arguments::switch;
 use super::files::Input;
+use super::target::TargetFlags;
 
 const EXAMPLE: &str = "\
 It compiles the module as `extant llc -O2` does. Extensions that still cost instructions come first, the most frequent
@@ -23,7 +25,7 @@ const FATES: [(Fate, &str); 4] =
 
 /// Say what became of each sext and zext, and why
 #[derive(Args)]
-#[command(args_override_self = true, after_help = EXAMPLE)]
+#[command(args_override_self = true, mut_args = switch, after_help = EXAMPLE)]
 pub struct Explain {
     /// The module, as text or bitcode
     #[arg(default_value = "-")]
@@ -34,18 +36,8 @@ pub struct Explain {
     /// How to write the report
     #[arg(long, default_value = "text")]
     format: Format,
-    /// The target, if it is not the module's
-    #[arg(long, value_name = "TRIPLE")]
-    mtriple: Option<String>,
-    /// The CPU of functions that name none
-    #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Features to turn on or off
-    #[arg(long, value_name = "+A,-B", value_delimiter = ',')]
-    mattr: Vec<String>,
-    /// The ABI, on a target that has several
-    #[arg(long, value_name = "NAME")]
-    target_abi: Option<String>,
+    #[command(flatten)]
+    target: TargetFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -57,15 +49,9 @@ enum Format {
 impl Explain {
     pub fn run(self) -> Result<()> {
         let input = Input::read(&self.input)?;
-        let mut options = Options::default();
-        (options.triple, options.cpu) = (self.mtriple, self.mcpu);
-        (options.features, options.abi) = (self.mattr, self.target_abi);
-        options.inspection.explain = true;
-        let compiled = Module::parse(&input.name, &input.bytes)?.compile(&options)?;
-        compiled.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-        let function = self.function.as_deref();
-        let missing = || format!("{} defines no function `{}`", input.name, function.unwrap_or_default());
-        let mut explanations = compiled.explanations(function).with_context(missing)?;
+        let module = Module::parse(&input.name, &input.bytes)?;
+        let (mut explanations, warnings) = internal::explain(module, &self.target.options(), self.function.as_deref())?;
+        super::warn(&warnings);
         let cost =
             |explanation: &Explanation| if explanation.fate <= Fate::Converted { explanation.frequency } else { -1.0 };
         explanations.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
@@ -84,7 +70,7 @@ struct Report<'a> {
     input: &'a str,
     /// The offset of each line of the input but the first.
     line_starts: Vec<u32>,
-    explanations: Vec<&'a Explanation>,
+    explanations: Vec<Explanation>,
 }
 
 impl Report<'_> {
@@ -104,7 +90,7 @@ impl Report<'_> {
 
     fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
         for &Explanation { ref function, ref site, fate, ref reasons, ref user, ref opcodes, frequency } in
-            self.explanations.iter().copied()
+            &self.explanations
         {
             writeln!(out, "@{}: {} ({})", function.escape_debug(), site.label.escape_debug(), self.place(site))?;
             write!(out, "  {}", FATES[fate as usize].1)?;
@@ -130,7 +116,7 @@ impl Report<'_> {
             let source = site.source.as_ref().map(|(file, line)| json!({ "file": file, "line": line }));
             json!({ "instruction": site.label, "line": self.line(site), "source": source })
         };
-        let extension = |each: &&Explanation| {
+        let extension = |each: &Explanation| {
             let reasons = each.reasons.iter().map(|(pass, reason)| json!({ "pass": pass, "reason": reason }));
             json!({
                 "function": each.function,

@@ -117,7 +117,7 @@ pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> Result<()>) -
     let folder = path.parent().with_context(cannot_write)?;
     let create = |path: &Path| File::create_new(path);
     // This outlives the temporary file, so a signal cannot leave that behind.
-    let _deferral = Deferral::start();
+    let _deferral = Deferral::start().with_context(cannot_write)?;
     let mut temporary =
         tempfile::Builder::new().prefix(".extant").make_in(folder, create).with_context(cannot_write)?;
     fill(&mut temporary)?;

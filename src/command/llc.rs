@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use extant::{Architecture, Compiled, FileType, Module, OptLevel, Options, RelocationModel};
+use extant::{Architecture, Compiled, FileType, Module, OptLevel, Options};
 
 use super::arguments::switch;
 use super::files::{self, Input};
+use super::target::TargetFlags;
 use super::threads::Threads;
 use super::timing::Timing;
 
@@ -52,38 +53,6 @@ pub struct Llc {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Target")]
-struct TargetFlags {
-    /// Override the module's triple
-    #[arg(long, value_name = "TRIPLE")]
-    mtriple: Option<String>,
-    /// Override the architecture in the triple
-    #[arg(long, value_name = "NAME")]
-    march: Option<String>,
-    /// The CPU of functions that name none; `help` lists them
-    #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Turn features on and off; `help` lists them
-    #[arg(long, value_name = "+A,-B", value_delimiter = ',')]
-    mattr: Vec<String>,
-    /// The ABI, on a target that has several
-    #[arg(long, value_name = "NAME")]
-    target_abi: Option<String>,
-    /// Where the code can be loaded [default: pic if the module has a PIC level]
-    #[arg(long, value_name = "MODEL")]
-    relocation_model: Option<Relocation>,
-    /// How far apart code and data may be
-    #[arg(long = "code-model", value_name = "MODEL", value_parser = ["small"])]
-    _code_model: Option<String>,
-    /// Give each function a section of its own
-    #[arg(long)]
-    function_sections: bool,
-    /// Give each variable a section of its own
-    #[arg(long)]
-    data_sections: bool,
-}
-
-#[derive(Args)]
 #[command(next_help_heading = "Looking inside")]
 struct InspectionFlags {
     /// Print each function on standard error after these passes
@@ -112,16 +81,26 @@ struct InspectionFlags {
     stats: bool,
 }
 
-/// Flags of llc that choose among its own algorithms or comments, and so cannot change what a program does.
+/// Flags of llc that choose among its own algorithms or comments, that allow a liberty which extant does not take, or
+/// that ask for what it does anyway.
 #[derive(Args)]
 struct IgnoredFlags {
     #[arg(long = "asm-verbose", hide = true)]
     #[arg(aliases = ["addrsig", "disable-verify", "opaque-pointers", "use-init-array"])]
     #[arg(aliases = ["fast-isel", "global-isel", "verify-coalescing", "verify-regalloc"])]
     #[arg(aliases = ["disable-post-ra", "enable-misched", "enable-post-misched", "post-RA-scheduler"])]
+    #[arg(aliases = ["disable-block-placement", "disable-branch-fold", "disable-cgp", "disable-lsr", "enable-tbaa"])]
+    #[arg(aliases = ["enable-no-infs-fp-math", "enable-no-nans-fp-math", "enable-no-signed-zeros-fp-math"])]
+    #[arg(aliases = ["enable-no-trapping-fp-math", "enable-unsafe-fp-math"])]
     _switch: bool,
     #[arg(long = "regalloc", aliases = ["fast-isel-abort", "global-isel-abort", "pre-RA-sched"], hide = true)]
     _choice: Option<String>,
+    #[arg(long = "fp-contract", value_parser = ["on", "fast"], hide = true)]
+    _contraction: Option<String>,
+    #[arg(long = "thread-model", value_parser = ["posix"], hide = true)]
+    _thread_model: Option<String>,
+    #[arg(long = "x86-asm-syntax", value_parser = ["att"], hide = true)]
+    _syntax: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -131,12 +110,6 @@ enum OutputType {
     Null,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Relocation {
-    Static,
-    Pic,
-}
-
 impl Llc {
     pub fn run(&self) -> Result<()> {
         if self.version {
@@ -144,7 +117,7 @@ impl Llc {
         }
         let threads = Threads::claim(self.threads);
         let options = self.options(threads.count);
-        if self.target.mcpu.iter().chain(&self.target.mattr).any(|name| name == "help") {
+        if options.cpu.iter().chain(&options.features).any(|name| name == "help") {
             return self.print_cpus(&options);
         }
         let mut timing = Timing::default();
@@ -159,27 +132,15 @@ impl Llc {
     }
 
     fn run_passes(&self, input: &Input, options: &Options) -> Result<()> {
-        let text = extant::run_mir_passes(&input.name, &input.bytes, &self.inspection.run_pass, options)?;
+        let text = extant::internal::run_mir_passes(&input.name, &input.bytes, &self.inspection.run_pass, options)?;
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
         files::write(output, |out| Ok(out.write_all(text.as_bytes())?))
     }
 
     fn options(&self, threads: NonZeroUsize) -> Options {
-        let (target, flags) = (&self.target, &self.inspection);
-        let mut options = Options::default();
-        options.triple = target.mtriple.clone();
-        options.architecture = target.march.clone();
-        options.cpu = target.mcpu.clone();
-        options.features = target.mattr.clone();
-        options.abi = target.target_abi.clone();
+        let (mut options, flags) = (self.target.options(), &self.inspection);
         options.opt_level = if self.level == 0 { OptLevel::None } else { OptLevel::Full };
-        options.relocation_model = target.relocation_model.map(|model| match model {
-            Relocation::Static => RelocationModel::Static,
-            Relocation::Pic => RelocationModel::Pic,
-        });
         options.file_type = if self.filetype == OutputType::Asm { FileType::Assembly } else { FileType::Object };
-        options.function_sections = target.function_sections;
-        options.data_sections = target.data_sections;
         options.threads = Some(threads);
         options.inspection.print_after = flags.print_after.clone();
         options.inspection.print_after_all = flags.print_after_all;
@@ -192,7 +153,7 @@ impl Llc {
 
     /// Writes the output, and the reports that were asked for.
     fn finish(&self, compiled: Compiled<'_>, mut timing: Timing) -> Result<()> {
-        compiled.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        super::warn(compiled.warnings());
         if self.inspection.stats {
             eprint!("{}", compiled.statistics());
         }

@@ -9,6 +9,7 @@ mod llc;
 mod opt;
 mod run;
 mod signals;
+mod target;
 mod threads;
 mod timing;
 mod toolchain;
@@ -112,6 +113,11 @@ fn report(error: &anyhow::Error) {
     let is_rendered = error.is::<extant::Error>() || error.is::<files::Located>();
     // If standard error is closed too, the exit status is all that can tell.
     let _ = if is_rendered { writeln!(io::stderr(), "{error}") } else { writeln!(io::stderr(), "error: {error:#}") };
+}
+
+/// A warning that cannot be shown is no reason to stop.
+fn warn(warnings: &[String]) {
+    let _ = warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"));
 }
 
 fn parse(mut words: Vec<OsString>) -> Result<Command> {

@@ -48,7 +48,7 @@ impl Run {
     /// Returns only if the program cannot be started.
     pub fn run(&self) -> Result<()> {
         let mut jit = self.load()?;
-        jit.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
+        super::warn(jit.warnings());
         let status = unsafe { jit.run_main(&self.words) }?;
         // The code stays in memory: C's `exit` runs its destructors, and its other threads go on until then.
         std::process::exit(status)
@@ -68,10 +68,7 @@ impl Run {
             host.library(if library.is_file() { path::absolute(library)? } else { library.clone() });
         }
         // Rust ignores this signal, but a C program expects to die of a closed pipe.
-        #[cfg(unix)]
-        unsafe {
-            libc::signal(libc::SIGPIPE, libc::SIG_DFL)
-        };
+        sigpipe::reset();
         Ok(unsafe { Module::parse(&input.name, &input.bytes)?.jit(&options, &host) }?)
     }
 }

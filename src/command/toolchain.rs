@@ -70,6 +70,6 @@ pub fn allow_fallback(name: &str, refusal: anyhow::Error) -> Result<()> {
     };
     let is_allowed = std::env::var_os("EXTANT_FALLBACK").is_some_and(|value| value == "1");
     ensure!(is_allowed, "{name}: {reason}\nnote: with EXTANT_FALLBACK=1, clang compiles such a file");
-    eprintln!("warning: {name} is compiled by clang: {reason}");
+    super::warn(&[format!("{name} is compiled by clang: {reason}")]);
     Ok(())
 }

@@ -73,7 +73,7 @@ impl Module<'_> {
         make_loadable(&mut self.ir);
         let options =
             Options { file_type: FileType::Object, relocation_model: Some(RelocationModel::Pic), ..options.clone() };
-        let compiled = self.generate(&options)?;
+        let compiled = self.generate(&options, false)?;
         let Output::Object(object) = compiled.output else {
             return Err(Error::new("code cannot run if compiling stops after a pass"));
         };

@@ -55,11 +55,13 @@ mod sealed {
     use extant_ir::Type;
 
     pub trait Scalar {
+        #[doc(hidden)]
         const TYPE: Type;
     }
 
     pub trait FunctionPointer {
         /// The result, then the parameters.
+        #[doc(hidden)]
         const TYPES: &'static [Type];
     }
 }

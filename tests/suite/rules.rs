@@ -52,8 +52,15 @@ pub fn trials() -> Vec<Trial> {
             Ok(())
         })
     });
+    let vacuous = trial("rules/vacuous-proof-is-caught", |_| {
+        ensure!(
+            prove(Keeps::Value, "add(x, y) => x if W == 16")? == Proof::Vacuous,
+            "a rule for `i16` alone is proved"
+        );
+        Ok(())
+    });
     pairs
-        .chain([trial("rules/numbers", |_| numbers_agree()), trial("rules/errors", |_| errors_are_located())])
+        .chain([vacuous, trial("rules/numbers", |_| numbers_agree()), trial("rules/errors", |_| errors_are_located())])
         .collect()
 }
 

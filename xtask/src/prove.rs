@@ -31,6 +31,7 @@ pub fn prove(filter: &str, limit: Duration) -> Result<()> {
             Proof::Holds(WIDTHS) => continue,
             Proof::Holds(_) => (&mut small, "small widths only".to_owned()),
             Proof::Unproved => (&mut unproved, "UNPROVED".to_owned()),
+            Proof::Vacuous => (&mut unproved, "UNPROVED, as it applies at no width that is tried".to_owned()),
             Proof::Refuted(example) => (&mut wrong, format!("WRONG for {example}")),
         };
         *count += 1;

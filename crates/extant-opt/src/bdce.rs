@@ -148,12 +148,12 @@ impl Eliminator {
     fn apply(&mut self, module: &Module, body: &mut Body, report: &mut Report) {
         for &(user, index) in &self.unread {
             body.operands_mut(user)[index] = Value::zero(body.view(module).type_of(body.operands(user)[index]));
-            // Zero keeps every promise that a flag can make about an unread operand, but not a range of the result.
-            drop_result_promises(module, body, user);
+            // Zero keeps every promise that a flag can make about an unread operand, but not a range.
+            drop_call_promises(module, body, user);
         }
         for &user in &self.affected {
             body[user].flags = body[user].flags.without(Flags::POISON);
-            drop_result_promises(module, body, user);
+            drop_call_promises(module, body, user);
         }
         self.flipped.iter().for_each(|&inst| flip(body, inst, report));
         self.dead.iter().for_each(|&inst| body.erase(inst));
@@ -197,17 +197,22 @@ fn flip(body: &mut Body, extension: Inst, report: &mut Report) {
     }
 }
 
-/// Drops what the attributes and metadata of a call promise about its result.
-fn drop_result_promises(module: &Module, body: &mut Body, inst: Inst) {
+/// Drops what the attributes and metadata of a call promise about its result, and the ranges of its arguments.
+fn drop_call_promises(module: &Module, body: &mut Body, inst: Inst) {
     let Detail::Call(site) = body[inst].detail else { return };
     body.retain_attachments(inst, |kind| !matches!(kind, MdKind::Range | MdKind::NoUndef));
     let mut site = body.call_site_mut(site).clone();
-    let mut result = AttrBuilder::default();
-    result.add_all(body.view(module).attrs(site.attributes.result));
-    if result.remove(Attr::Range) | result.remove(Attr::NoUndef) {
-        site.attributes.result = body.interner(module).attr_set(&mut result);
-        body[inst].detail = Detail::Call(body.add_call_site(site));
-    }
+    let params = body.view(module).param_attr_ids(site.attributes).to_vec();
+    let mut without = |set, promises: &[Attr]| {
+        let mut kept = AttrBuilder::default();
+        kept.add_all(body.view(module).attrs(set));
+        promises.iter().for_each(|&promise| _ = kept.remove(promise));
+        body.interner(module).attr_set(&mut kept)
+    };
+    let result = without(site.attributes.result, &[Attr::Range, Attr::NoUndef]);
+    let params: Vec<_> = params.into_iter().map(|set| without(set, &[Attr::Range])).collect();
+    site.attributes = body.interner(module).attributes(site.attributes.function, result, &params);
+    body[inst].detail = Detail::Call(body.add_call_site(site));
 }
 
 /// Whether some `sext` feeds an operation that may ignore bits: a quick sign that the pass may have work.

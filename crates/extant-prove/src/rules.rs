@@ -1,7 +1,7 @@
 //! Proves a rewrite rule from the definition that the compiler's matcher is made from.
 //!
 //! The query asks for widths, a predicate, constants, values and true facts about them for which the guard holds and
-//! the replacement does not refine the pattern. Hints may have any answer.
+//! the replacement does not refine the pattern. Hints may have any answer. A second query shows that the rule can apply.
 
 use std::io;
 use std::time::Duration;
@@ -25,6 +25,8 @@ pub enum Proof {
     Holds(&'static [u32]),
     /// It is wrong, as this example shows.
     Refuted(String),
+    /// It never applies at the widths that were tried, so they say nothing of it.
+    Vacuous,
     /// The solver ran out of time.
     Unproved,
 }
@@ -54,7 +56,11 @@ pub fn prove_rule(rule: &Rule, limit: Duration) -> io::Result<Proof> {
     let shown: Vec<Term> = instances.iter().flat_map(|instance| instance.shown.iter().map(|entry| entry.1)).collect();
     let is_wrong = terms.any(instances.iter().map(|instance| instance.shown[0].1));
     Ok(match search(is_wrong, &[], &shown, limit)? {
-        Search::Impossible => Proof::Holds(widths),
+        Search::Impossible => match search(terms.any(instances.iter().map(|each| each.applies)), &[], &[], limit)? {
+            Search::Found(_) => Proof::Holds(widths),
+            Search::Impossible => Proof::Vacuous,
+            Search::GaveUp => Proof::Unproved,
+        },
         Search::GaveUp => Proof::Unproved,
         Search::Found(values) => {
             let mut values = values.into_iter();
@@ -119,6 +125,8 @@ struct Instance<'t, 'r> {
     facts: FxHashMap<(Fact, usize), Term<'t>>,
     /// The pattern matches, is not undefined behaviour, and the facts are true.
     assumed: Term<'t>,
+    /// All that holds, and so does the guard, and the pattern is not poison.
+    applies: Term<'t>,
     /// The replacement is ill-formed, or undefined behaviour.
     is_invalid: Term<'t>,
     /// Whether the rule is wrong, and then what an example of that is made of.
@@ -138,6 +146,7 @@ impl<'t, 'r> Instance<'t, 'r> {
             immediates: FxHashMap::default(),
             facts: FxHashMap::default(),
             assumed: predicate.compare(Predicate::Ult, predicate.number(predicates.len() as u32)),
+            applies: terms.truth(false),
             is_invalid: terms.truth(false),
             shown: Vec::new(),
         };
@@ -147,6 +156,7 @@ impl<'t, 'r> Instance<'t, 'r> {
         let compared = instance.demanded & (!terms.constant(defined, 0)).resize(width);
         let part = |lane: Lane<'t>| Lane { bits: lane.bits & compared, ..lane };
         let is_wrong = instance.assumed & guard & (instance.is_invalid | !part(old).is_refined_by(part(new)));
+        instance.applies = instance.assumed & guard & !old.poison;
         instance.shown.insert(0, (String::new(), is_wrong));
         let results = [("before", old.bits), ("after", new.bits), ("after is poison", new.poison)];
         instance.shown.extend(results.map(|(name, term)| (name.to_owned(), term)));

@@ -6,6 +6,7 @@
 mod bitcode;
 pub mod checked;
 mod forward;
+mod obsolete;
 mod text;
 mod upgrade;
 

@@ -1,8 +1,8 @@
 //! Rewrites what older versions of LLVM wrote into the forms of LLVM 22.
 
 use extant_ir::{
-    Attr, AttrBuilder, AttrValue, Attributes, Body, Const, Detail, FunctionType, GlobalId, GlobalKind, Inst, InstData,
-    Interner, Intrinsic, MdKind, Module, Opcode, Type, TypeKind, Value, spelling,
+    Attr, AttrBuilder, AttrValue, Attributes, Body, Detail, FunctionType, GlobalId, GlobalKind, Inst, Interner,
+    Intrinsic, MdKind, Module, Opcode, Type, TypeKind, Value, spelling,
 };
 use rustc_hash::FxHashMap;
 
@@ -139,9 +139,10 @@ impl Upgrades {
             for inst in (0..body.inst_count() as u32).map(Inst::from_u32) {
                 self.call(module, body, inst);
             }
+            point_markers_at_allocas(module, body);
         }
         if body.view(module).has_obsolete_constants() {
-            expand_obsolete_constants(module, body);
+            crate::obsolete::expand_constants(module, body);
         }
     }
 
@@ -164,54 +165,36 @@ impl Upgrades {
     }
 }
 
-/// Computes by instructions the constant expressions that LLVM no longer has.
-fn expand_obsolete_constants(module: &Module, body: &mut Body) {
-    let mut expanded = FxHashMap::default();
-    for user in body.all_insts().collect::<Vec<_>>() {
-        for index in 0..body.operands(user).len() {
-            let operands = body.operands(user);
-            let place = match body[user].opcode {
-                Opcode::Phi => operands.get(index + 1).and_then(|from| body.last_inst(from.as_block()?)),
-                _ => Some(user),
-            };
-            if let Some(place) = place {
-                let value = operands[index];
-                body.operands_mut(user)[index] = expand(module, body, value, place, &mut expanded);
-            }
-        }
-    }
-}
-
-/// `value`, or an instruction before `place` that computes it.
-fn expand(
-    module: &Module,
-    body: &mut Body,
-    value: Value,
-    place: Inst,
-    expanded: &mut FxHashMap<(Value, Inst), Value>,
-) -> Value {
+/// A lifetime marker must now name its `alloca` itself. If the object of any is not plain to see, they all go.
+fn point_markers_at_allocas(module: &Module, body: &mut Body) {
+    const MOST_CASTS: usize = 8;
     let view = body.view(module);
-    let Some(Const::Expr(expr)) = view.constant(value) else { return value };
-    if let Some(&done) = expanded.get(&(value, place)) {
-        return done;
-    }
-    let detail = match expr.predicate {
-        Some(predicate) => Detail::ICmp(predicate),
-        None if expr.opcode == Opcode::GetElementPtr => Detail::Gep(expr.source_type),
-        None => Detail::None,
+    let source = |&inst: &Inst| match (view[inst].opcode, view.operands(inst)) {
+        (Opcode::BitCast | Opcode::GetElementPtr, [source, indices @ ..])
+            if indices.iter().all(|index| index.is_zero()) =>
+        {
+            source.as_inst()
+        }
+        _ => None,
     };
-    let data = InstData { opcode: expr.opcode, flags: expr.flags, ty: view.type_of(value), detail };
-    let (is_obsolete, mut operands) = (expr.is_obsolete(), expr.operands.to_vec());
-    for operand in &mut operands {
-        *operand = expand(module, body, *operand, place, expanded);
+    let object = |marker: Inst| {
+        let mut chain = std::iter::successors(view.call(marker)?.args.first()?.as_inst(), source).take(MOST_CASTS);
+        chain.find(|&inst| view[inst].opcode == Opcode::Alloca)
+    };
+    let is_marker = |&inst: &Inst| {
+        view[inst].opcode == Opcode::Call
+            && matches!(view.intrinsic(inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+    };
+    let markers: Vec<Inst> = view.all_insts().filter(is_marker).collect();
+    match markers.iter().map(|&marker| object(marker)).collect::<Option<Vec<_>>>() {
+        Some(objects) => {
+            markers.into_iter().zip(objects).for_each(|(marker, object)| body.operands_mut(marker)[0] = object.into())
+        }
+        // One that has a result is for the verifier to refuse.
+        None => markers.into_iter().for_each(|marker| {
+            if body[marker].ty == Type::VOID {
+                body.erase(marker)
+            }
+        }),
     }
-    let mut result = value;
-    if is_obsolete || !operands.iter().all(|operand| operand.is_const()) {
-        let inst = body.create(data, &operands);
-        body.copy_origin(place, inst);
-        body.insert_before(place, inst);
-        result = inst.into();
-    }
-    expanded.insert((value, place), result);
-    result
 }

@@ -1,8 +1,8 @@
 //! Inline assembly: operands as text, text as operands, and the instructions that only people write.
 
-use extant_codegen::asm::{Argument, Assembler, Line, Mode, Parsed, Setting, number_after};
+use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Parsed, Setting, number_after};
 use extant_codegen::emit::{CodeBuffer, FixupKind};
-use extant_codegen::forms::{Form, SHAPELESS};
+use extant_codegen::forms::{Form, shapeless as form};
 use extant_mir::{Operand, PhysReg, Shape, Units};
 use smallvec::smallvec;
 
@@ -22,15 +22,13 @@ const RESULT: &[Field] = &[General(7)];
 const TESTED: &[Field] = &[General(15), Target(&BRANCH_REACH)];
 const SWAPPED: &[Field] = &[General(20), General(15), Target(&BRANCH_REACH)];
 
-const fn form(template: &'static str, bits: u32, fields: &'static [Field]) -> Form<Field> {
-    Form { template, bits, variants: SHAPELESS, fields }
-}
-
 /// What selection never makes.
 static HANDWRITTEN: &[Form<Field>] = &[
     form("nop", NOP, &[]),
     form("not {0}, {1}", 0xfff0_4013, &[General(7), General(15)]),
     form("mulhsu {0}, {1}, {2}", 0x0200_2033, &[General(7), General(15), General(20)]),
+    form("sgt {0}, {1}, {2}", 0x0000_2033, &[General(7), General(20), General(15)]),
+    form("sgtu {0}, {1}, {2}", 0x0000_3033, &[General(7), General(20), General(15)]),
     form("beqz {0}, {1}", 0x0000_0063, TESTED),
     form("bnez {0}, {1}", 0x0000_1063, TESTED),
     form("bltz {0}, {1}", 0x0000_4063, TESTED),
@@ -48,6 +46,7 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("auipc {0}, {1}", 0x0000_0017, &[General(7), Upper]),
     form("ecall", 0x0000_0073, &[]),
     form("fence", 0x0ff0_000f, &[]),
+    form("fence iorw, iorw", 0x0ff0_000f, &[]),
     form("fence.i", 0x0000_100f, &[]),
     form("pause", 0x0100_000f, &[]),
     form("rdcycle {0}", 0xc000_2073, RESULT),
@@ -61,13 +60,14 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("fscsr {0}", 0x0030_1073, &[General(15)]),
 ];
 
-impl Assembler for RiscV {
-    fn comment(&self) -> &'static str {
-        "#"
-    }
+/// Those that a program can reach.
+const CONTROL_REGISTERS: [(&str, u32); 7] =
+    [("fflags", 1), ("frm", 2), ("fcsr", 3), ("cycle", 0xc00), ("time", 0xc01), ("instret", 0xc02), ("vlenb", 0xc22)];
 
-    fn instruction_align(&self) -> usize {
-        if self.has(Features::C) { 2 } else { 4 }
+impl Assembler for RiscV {
+    fn dialect(&self) -> Dialect {
+        let instruction_align = if self.has(Features::C) { 2 } else { 4 };
+        Dialect { comment: "#", word_bytes: 4, aligns_by_power: true, instruction_align, jump: "j" }
     }
 
     fn setting(&self, directive: &str, arguments: &str) -> Option<Setting> {
@@ -103,7 +103,10 @@ impl Assembler for RiscV {
         }
         // Atomic accesses have no offset, but may be written with one of zero.
         let plain = line.rest.replace(" 0(", " (").replace(",0(", ",(");
-        in_tables(line.with(&plain), may_shrink, code).or_else(|| load_immediate(line, may_shrink, code))
+        in_tables(line.with(&plain), may_shrink, code)
+            .or_else(|| load_immediate(line, may_shrink, code))
+            .or_else(|| in_tables(line.with(&with_immediate(line)?), may_shrink, code))
+            .or_else(|| control_access(line).map(|word| code.put_u32(word)))
     }
 
     fn dwarf_register(&self, line: &mut Line) -> Option<u16> {
@@ -125,10 +128,6 @@ impl Assembler for RiscV {
 
     fn set_number(&self, operand: usize, number: usize) -> String {
         format!("li ${operand}, {number}")
-    }
-
-    fn jump(&self) -> &'static str {
-        "j"
     }
 }
 
@@ -177,11 +176,43 @@ fn with_part_of_address(line: Line, before: &str, after: &str, code: &mut CodeBu
     in_tables(line.with(&format!("{before}0{}", rest.rest)), false, code)
 }
 
+/// The name of an operation on registers can also stand for the one that takes an immediate.
+fn with_immediate(line: Line) -> Option<String> {
+    match line.split() {
+        (name @ ("add" | "and" | "or" | "xor" | "sll" | "srl" | "sra" | "slt"), operands) => {
+            Some(format!("{name}i {operands}"))
+        }
+        (name @ ("addw" | "sllw" | "srlw" | "sraw"), operands) => Some(format!("{}iw {operands}", &name[..3])),
+        ("sltu", operands) => Some(format!("sltiu {operands}")),
+        _ => None,
+    }
+}
+
+/// `csrrw`, `csrrs` and `csrrc`, and the short forms that only read or only write.
+fn control_access(line: Line) -> Option<u32> {
+    let (mnemonic, operands) = line.split();
+    let operands: Vec<&str> = operands.split(',').map(str::trim).collect();
+    let (operation, result, control, input) = match (mnemonic.strip_prefix("csr")?, &operands[..]) {
+        ("r", &[result, control]) => ("s", result, control, "zero"),
+        (operation, &[control, input]) => (operation, "zero", control, input),
+        (operation, &[result, control, input]) => (operation.strip_prefix('r')?, result, control, input),
+        _ => return None,
+    };
+    let function = ["", "w", "s", "c", "", "wi", "si", "ci"]
+        .iter()
+        .position(|name| !name.is_empty() && *name == operation)? as u32;
+    let general =
+        |text| Some(u32::from(MACHINE.register(line.whole(text, |line| register(line, "x", x))?.phys()).encoding));
+    let number = |text, most| Some(line.whole(text, |line| line.immediate(0..=most))? as u32);
+    let named = CONTROL_REGISTERS.iter().find(|(name, _)| *name == control).map(|&(_, number)| number);
+    let input = if operation.ends_with('i') { number(input, 31) } else { general(input) }?;
+    Some(named.or_else(|| number(control, 0xfff))? << 20 | input << 15 | function << 12 | general(result)? << 7 | 0x73)
+}
+
 /// `li` of any number.
 fn load_immediate(line: Line, may_shrink: bool, code: &mut CodeBuffer) -> Option<()> {
     let (result, value) = line.split().1.split_once(',').filter(|_| line.split().0 == "li")?;
-    let mut rest = line.with(value);
-    let steps = constants::steps(rest.number().filter(|_| rest.is_done())?);
+    let steps = constants::steps(line.whole(value, |line| line.number())?);
     steps.into_iter().enumerate().try_for_each(|(index, (opcode, shape, immediate))| {
         let form = &ROWS[opcode.row()];
         let mnemonic = form.template.split(' ').next()?.replace("{s}", form.variant(shape).text);

@@ -3,7 +3,7 @@
 mod scalar;
 mod vector;
 
-use extant_codegen::asm::{Argument, Assembler, Line, Mode, Setting, find_word, number_after};
+use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Setting, find_word, number_after};
 use extant_codegen::emit::CodeBuffer;
 use extant_codegen::forms::{Form, Variant, variant};
 use extant_mir::{Shape, Units};
@@ -38,12 +38,16 @@ static HANDWRITTEN: &[Form<Field>] = &[
     sized("negs {0}, {1}", 0x6b00_03e0, &[R(0), Shifted]),
     sized("bics {0}, {1}, {2}", 0x6a20_0000, &[R(0), R(5), Rotated]),
     sized("mov {0}, {1}", 0x1100_0000, &[Rsp(0), Rsp(5)]),
+    sized("ngc {0}, {1}", 0x5a00_03e0, &[R(0), R(16)]),
+    sized("mneg {0}, {1}, {2}", 0x1b00_fc00, &[R(0), R(5), R(16)]),
     sized("cls {0}, {1}", 0x5ac0_1400, &[R(0), R(5)]),
     wide("rev32 {0}, {1}", 0xdac0_0800, &[X(0), X(5)]),
     wide("uxtb {0}, {1}", 0x5300_1c00, &[W(0), W(5)]),
     wide("uxth {0}, {1}", 0x5300_3c00, &[W(0), W(5)]),
     wide("sxtb {0}, {1}", 0x1300_1c00, &[W(0), W(5)]),
     wide("sxth {0}, {1}", 0x1300_3c00, &[W(0), W(5)]),
+    wide("sxtb {0}, {1}", 0x9340_1c00, &[X(0), W(5)]),
+    wide("sxth {0}, {1}", 0x9340_3c00, &[X(0), W(5)]),
     wide("sxtw {0}, {1}", 0x9340_7c00, &[X(0), W(5)]),
     wide(
         "prfm {0}{1}{2}, {3}",
@@ -56,6 +60,9 @@ static HANDWRITTEN: &[Form<Field>] = &[
     wide("ret {0}", 0xd65f_0000, &[X(5)]),
     wide("bti jc", 0xd503_24df, &[]),
     wide("svc {0}", 0xd400_0001, &[Unsigned(5, 16)]),
+    wide("hlt {0}", 0xd440_0000, &[Unsigned(5, 16)]),
+    wide("csdb", 0xd503_229f, &[]),
+    wide("sb", 0xd503_30ff, &[]),
     wide("udf {0}", 0, &[Unsigned(0, 16)]),
     wide("hint {0}", 0xd503_201f, &[Unsigned(5, 7)]),
     wide("{0}", 0xd503_201f, &[Named(5, &["nop", "yield", "wfe", "wfi", "sev", "sevl"])]),
@@ -65,13 +72,14 @@ static HANDWRITTEN: &[Form<Field>] = &[
     wide("isb sy", 0xd503_3fdf, &[]),
     wide("clrex", 0xd503_3f5f, &[]),
     wide("dc zva, {0}", 0xd50b_7420, &[X(0)]),
+    wide("dc cvac, {0}", 0xd50b_7a20, &[X(0)]),
     wide("dc cvau, {0}", 0xd50b_7b20, &[X(0)]),
     wide("dc civac, {0}", 0xd50b_7e20, &[X(0)]),
     wide("ic ivau, {0}", 0xd50b_7520, &[X(0)]),
 ];
 
 /// The system registers that a program can reach, as the bits of `msr`.
-const SYSTEM_REGISTERS: [(&str, u32); 12] = [
+const SYSTEM_REGISTERS: &[(&str, u32)] = &[
     ("midr_el1", 0xd518_0000),
     ("id_aa64pfr0_el1", 0xd518_0400),
     ("id_aa64isar0_el1", 0xd518_0600),
@@ -82,17 +90,18 @@ const SYSTEM_REGISTERS: [(&str, u32); 12] = [
     ("fpcr", 0xd51b_4400),
     ("fpsr", 0xd51b_4420),
     ("tpidr_el0", 0xd51b_d040),
+    ("tpidrro_el0", 0xd51b_d060),
+    ("dit", 0xd51b_42a0),
+    ("rndr", 0xd51b_2400),
+    ("pmccntr_el0", 0xd51b_9d00),
+    ("cntpct_el0", 0xd51b_e020),
     ("cntfrq_el0", 0xd51b_e000),
     ("cntvct_el0", 0xd51b_e040),
 ];
 
 impl Assembler for Aarch64 {
-    fn comment(&self) -> &'static str {
-        "//"
-    }
-
-    fn instruction_align(&self) -> usize {
-        4
+    fn dialect(&self) -> Dialect {
+        Dialect { comment: "//", word_bytes: 4, aligns_by_power: true, instruction_align: 4, jump: "b" }
     }
 
     fn setting(&self, directive: &str, _: &str) -> Option<Setting> {
@@ -146,16 +155,13 @@ impl Assembler for Aarch64 {
     fn set_number(&self, operand: usize, number: usize) -> String {
         format!("mov ${operand}, #{number}")
     }
-
-    fn jump(&self) -> &'static str {
-        "b"
-    }
 }
 
 fn in_tables(line: Line, code: &mut CodeBuffer) -> Option<u32> {
     find_word(table::ROWS, line, scalar::read, code)
         .or_else(|| find_word(neon::table::ROWS, line, vector::read, code))
         .or_else(|| find_word(HANDWRITTEN, line, scalar::read, code))
+        .or_else(|| find_word(vector::HANDWRITTEN, line, vector::read, code))
 }
 
 /// The other spellings of what is in the tables.
@@ -164,14 +170,38 @@ fn with_aliases(line: Line, code: &mut CodeBuffer) -> Option<u32> {
     let opposite = [("add", "sub"), ("adds", "subs"), ("cmp", "cmn")].into_iter().flat_map(|(a, b)| [(a, b), (b, a)]);
     if let Some((_, opposite)) = opposite.into_iter().find(|&(name, _)| name == mnemonic) {
         let (registers, last) = operands.rsplit_once(',')?;
-        let mut rest = line.with(last);
-        let negated = -rest.immediate(-0xff_f000..=-1).filter(|_| rest.is_done())?;
+        let negated = -line.whole(last, |line| line.immediate(-0xff_f000..=-1))?;
         return in_tables(line.with(&format!("{opposite} {registers}, {negated}")), code);
     }
-    match mnemonic {
-        "mov" => immediate_move(line),
+    let respelled = |text: String| in_tables(line.with(&text), &mut CodeBuffer::default());
+    match (mnemonic, &operands.split(',').collect::<Vec<_>>()[..]) {
+        ("ror", [result, input, amount]) => respelled(format!("extr {result}, {input}, {input}, {amount}")),
+        ("mov", [result, lane]) if lane.contains(".s[") || lane.contains(".d[") => {
+            respelled(format!("umov {result}, {lane}"))
+        }
+        ("mov", _) => immediate_move(line),
+        ("ins", [lane, _]) if lane.contains('[') => respelled(format!("mov {operands}")),
+        _ if matches!(mnemonic.as_bytes(), [b'l', b'd', b'1'..=b'4', ..] | [b's', b't', b'1'..=b'4']) => {
+            with_step(line)
+        }
         _ => in_tables(line.with(&format!("b.{} {operands}", mnemonic.strip_prefix('b')?)), code),
     }
+}
+
+/// A load or a store of a list of vectors, which then adds a register or its own size to its base.
+fn with_step(line: Line) -> Option<u32> {
+    const STEPS: u32 = 1 << 23;
+    let (access, step) = line.rest.rsplit_once(',')?;
+    let word = in_tables(line.with(access), &mut CodeBuffer::default())?;
+    let field = |low: u32, width: u32| (word >> low & ((1 << width) - 1)) as usize;
+    let bytes = if field(24, 1) == 0 {
+        [4, 0, 4, 0, 3, 0, 3, 1, 2, 0, 2].get(field(12, 4))? * (8 << field(30, 1))
+    } else {
+        (1 + 2 * field(13, 1) + field(21, 1)) << [0, 1, 2 + field(10, 1), field(10, 2)][field(14, 2)]
+    } as i64;
+    let by_size = line.whole(step, |line| line.immediate(bytes..=bytes)).map(|_| 31);
+    let register = line.whole(step, |line| line.numbered("x", 31)).or(by_size)?;
+    Some(word | STEPS | u32::from(register) << 16)
 }
 
 fn system_move(line: Line) -> Option<u32> {
@@ -182,8 +212,7 @@ fn system_move(line: Line) -> Option<u32> {
         _ => return None,
     };
     let (_, bits) = SYSTEM_REGISTERS.iter().find(|(name, _)| *name == system.trim())?;
-    let mut rest = line.with(general.trim());
-    Some(bits | direction | number(scalar::general(&mut rest, 64, ZR).filter(|_| rest.is_done())?))
+    Some(bits | direction | number(line.whole(general, |line| scalar::general(line, 64, ZR))?))
 }
 
 /// `mov` of an immediate is the first of `movz`, `movn` and `orr` that can do it.
@@ -191,8 +220,7 @@ fn immediate_move(line: Line) -> Option<u32> {
     let (register, value) = line.split().1.split_once(',')?;
     let code = &mut CodeBuffer::default();
     let (bits, zero) = if register.starts_with('w') { (32, "wzr") } else { (64, "xzr") };
-    let mut rest = line.with(value);
-    let value = rest.bits(bits).filter(|_| rest.is_done())? as u64;
+    let value = line.whole(value, |line| line.bits(bits))? as u64;
     let shifted = [("movz", value), ("movn", !value)].into_iter().find_map(|(mnemonic, wanted)| {
         let wanted = wanted & u64::MAX >> (64 - bits);
         let shift = wanted.trailing_zeros() & 48;

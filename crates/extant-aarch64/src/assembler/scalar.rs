@@ -1,7 +1,7 @@
 //! Reads the operands of scalar instructions.
 
 use extant_codegen::asm::{Line, Parsed};
-use extant_codegen::forms::{fits_signed, float_to_byte};
+use extant_codegen::forms::fits_signed;
 use extant_mir::{Operand, PhysReg, Shape};
 use smallvec::smallvec;
 
@@ -28,7 +28,7 @@ pub fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
             Some(value).filter(|&value| immediates::is_arithmetic(value))?.into()
         }
         Field::Logical => line.bits(bits).filter(|&value| immediates::logical(value, bits).is_some())?.into(),
-        Field::Float => i64::from(float_to_byte(line.float()?.to_bits() as i64, 64)?).into(),
+        Field::Float => line.float_byte()?.into(),
         Field::Unsigned(_, width) => line.immediate(0..=(1 << width) - 1)?.into(),
         Field::Test(_) | Field::OppositeTest => Cond::read(line)?.into(),
         Field::Bit(_) | Field::LeftShift | Field::TestedBit => line.immediate(0..=top)?.into(),

@@ -1,12 +1,20 @@
 //! Reads the operands of vector instructions.
 
 use extant_codegen::asm::{Line, Parsed};
+use extant_codegen::forms::{Form, form};
 use extant_mir::{Operand, Shape};
 use smallvec::smallvec;
 
 use super::scalar::{float, general, left_shift, letter};
 use crate::neon::fields::Field;
+use crate::neon::shapes::MEMORY;
 use crate::registers::{SP, ZR, q};
+
+/// What selection never makes.
+pub static HANDWRITTEN: &[Form<Field>] = &[
+    form("ld1 {0}, [{1}]", 0x0c40_7000, MEMORY, &[Field::List(1), Field::Base]),
+    form("st1 {0}, [{1}]", 0x0c00_7000, MEMORY, &[Field::List(1), Field::Base]),
+];
 
 pub fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
     let (bits, total) = (shape.bits(), shape.total_bits());

@@ -6,7 +6,7 @@ pub mod intrinsics;
 mod lanes;
 mod narrow;
 mod reduce;
-mod shapes;
+pub mod shapes;
 mod shuffle;
 pub mod table;
 

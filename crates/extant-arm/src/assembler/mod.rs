@@ -3,9 +3,9 @@
 mod scalar;
 mod vector;
 
-use extant_codegen::asm::{Argument, Assembler, Line, Mode, Setting, find_word};
+use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Setting, find_word};
 use extant_codegen::emit::CodeBuffer;
-use extant_codegen::forms::{Form, SHAPELESS};
+use extant_codegen::forms::{Form, shapeless as form};
 use extant_codegen::nzcv::Cond;
 use extant_codegen::select::Shift;
 use extant_mir::{Operand, PhysReg, Units};
@@ -21,14 +21,12 @@ const ACCUMULATION: &[Field] = &[R(16), R(0), R(8), R(12)];
 const TRANSFER: &[Field] = &[R(16), List];
 const FLOAT_TRANSFER: &[Field] = &[R(16), FloatList];
 
-const fn form(template: &'static str, bits: u32, fields: &'static [Field]) -> Form<Field> {
-    Form { template, bits, variants: SHAPELESS, fields }
-}
-
 /// What selection never makes.
 static HANDWRITTEN: &[Form<Field>] = &[
     form("adcs {0}, {1}, {2}", 0xe0b0_0000, &[R(12), R(16), Flexible]),
     form("mvns {0}, {1}", 0xe1f0_0000, &[R(12), Flexible]),
+    form("muls {0}, {1}, {2}", 0xe010_0090, PRODUCT),
+    form("neg {0}, {1}", 0xe260_0000, &[R(12), R(16)]),
     form("teq {0}, {1}", 0xe130_0000, &[R(16), Flexible]),
     form("smulw{3} {0}, {1}, {2}", 0xe120_00a0, &[R(16), R(0), R(8), Half(6)]),
     form("smlaw{4} {0}, {1}, {2}, {3}", 0xe120_0080, &[R(16), R(0), R(8), R(12), Half(6)]),
@@ -54,21 +52,27 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("svc #0", 0xef00_0000, &[]),
     form("nop", 0xe320_f000, &[]),
     form("yield", 0xe320_f001, &[]),
+    form("wfe", 0xe320_f002, &[]),
+    form("wfi", 0xe320_f003, &[]),
+    form("sev", 0xe320_f004, &[]),
+    form("udf #0", 0xe7f0_00f0, &[]),
+    form("swi #0", 0xef00_0000, &[]),
+    form("mrs {0}, apsr", 0xe10f_0000, &[R(12)]),
+    form("mrs {0}, cpsr", 0xe10f_0000, &[R(12)]),
     form("clrex", 0xf57f_f01f, &[]),
     form("dmb", 0xf57f_f05f, &[]),
     form("dmb sy", 0xf57f_f05f, &[]),
     form("dmb ishst", 0xf57f_f05a, &[]),
     form("dsb", 0xf57f_f04f, &[]),
+    form("dsb sy", 0xf57f_f04f, &[]),
+    form("dsb ish", 0xf57f_f04b, &[]),
     form("isb", 0xf57f_f06f, &[]),
+    form("isb sy", 0xf57f_f06f, &[]),
 ];
 
 impl Assembler for Arm {
-    fn comment(&self) -> &'static str {
-        "@"
-    }
-
-    fn instruction_align(&self) -> usize {
-        4
+    fn dialect(&self) -> Dialect {
+        Dialect { comment: "@", word_bytes: 4, aligns_by_power: true, instruction_align: 4, jump: "b" }
     }
 
     fn setting(&self, directive: &str, arguments: &str) -> Option<Setting> {
@@ -131,10 +135,6 @@ impl Assembler for Arm {
     fn set_number(&self, operand: usize, number: usize) -> String {
         format!("mov ${operand}, #{number}")
     }
-
-    fn jump(&self) -> &'static str {
-        "b"
-    }
 }
 
 fn in_tables(line: Line, code: &mut CodeBuffer) -> Option<u32> {
@@ -161,7 +161,7 @@ fn spellings(line: Line) -> Vec<String> {
         let opposite = format!("{name}{flags} {result}, {first}, #{sign}({})", second.replace('#', ""));
         vec![format!("{mnemonic} {result}, {first}, {second}"), opposite]
     };
-    match (stem, distance_from_pc(line.with(rest))) {
+    match (stem, distance_from_pc(line, rest)) {
         ("adr", Some(distance @ 0..)) => vec![format!("add {result}, pc, #{distance}")],
         ("adr", Some(distance)) => vec![format!("sub {result}, pc, #-({distance})")],
         ("ldr" | "ldrb" | "ldrh" | "ldrsb" | "ldrsh" | "vldr", Some(distance)) => {
@@ -185,8 +185,8 @@ fn spellings(line: Line) -> Vec<String> {
 }
 
 /// How far a label of the same section is from where the program counter reads.
-fn distance_from_pc(mut line: Line) -> Option<i64> {
-    let Operand::Imm(distance) = line.destination().filter(|_| line.is_done())? else { return None };
+fn distance_from_pc(line: Line, label: &str) -> Option<i64> {
+    let Operand::Imm(distance) = line.whole(label, |line| line.destination())? else { return None };
     distance.checked_sub(PC_AHEAD)
 }
 

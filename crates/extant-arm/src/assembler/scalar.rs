@@ -1,7 +1,7 @@
 //! Reads the operands of scalar instructions.
 
 use extant_codegen::asm::{Line, Parsed};
-use extant_codegen::forms::{fits_signed, float_to_byte};
+use extant_codegen::forms::fits_signed;
 use extant_codegen::nzcv::Cond;
 use extant_codegen::select::Shift;
 use extant_mir::{Operand, Shape};
@@ -25,7 +25,7 @@ pub fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
         D(_) => d(line.numbered("d", 32)?).into(),
         Test => Cond::read(line)?.into(),
         Wide => line.immediate(0..=0xffff)?.into(),
-        Field::Float => i64::from(float_to_byte(line.float()?.to_bits() as i64, 64)?).into(),
+        Field::Float => line.float_byte()?.into(),
         Rotation => match line.attempt(Shift::read) {
             Some(shift) => line.immediate(0..=24).filter(|amount| shift == Shift::Ror && amount % 8 == 0)?.into(),
             None => 0.into(),

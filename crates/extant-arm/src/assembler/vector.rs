@@ -2,7 +2,7 @@
 
 use extant_codegen::asm::{Line, Parsed, find_word};
 use extant_codegen::emit::CodeBuffer;
-use extant_codegen::forms::{Form, SHAPELESS, Variant, float_to_byte, form, variant};
+use extant_codegen::forms::{Form, SHAPELESS, Variant, form, variant};
 use extant_codegen::neon::bytes_from_mask;
 use extant_mir::{Operand, Shape};
 use smallvec::smallvec;
@@ -67,7 +67,7 @@ fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
         Field::Left(least) => line.immediate(least..=bits - 1)?.into(),
         Field::Width => line.immediate(bits..=bits)?.into(),
         Field::Right => line.immediate(1..=bits)?.into(),
-        Field::Float => i64::from(float_to_byte(line.float()?.to_bits() as i64, 64)?).into(),
+        Field::Float => line.float_byte()?.into(),
         Field::ByteMask => {
             let value = line.bits(64)? as u64;
             (0..256).find(|&mask| bytes_from_mask(mask) == value)?.into()

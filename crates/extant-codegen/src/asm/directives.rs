@@ -29,9 +29,11 @@ impl<'a> Round<'_, 'a> {
                 self.data(|round| round.fill(name == ".fill", &round.numbers(arguments)?))
             }
             ".p2align" | ".balign" | ".align" => {
-                let is_power = name == ".p2align" || (name == ".align" && self.assembler.aligns_by_power());
+                let is_power = name == ".p2align" || (name == ".align" && self.assembler.dialect().aligns_by_power);
                 self.align(is_power, &self.numbers(arguments)?)
             }
+            // These only say where the text came from.
+            ".file" | ".ident" => string(arguments).filter(|(_, rest)| rest.trim().is_empty()).map(drop),
             ".globl" | ".global" => self.declare_each(arguments, || Declaration::Global),
             ".weak" => self.declare_each(arguments, || Declaration::Weak),
             ".hidden" => self.declare_each(arguments, || Declaration::Visibility(Visibility::Hidden)),
@@ -101,7 +103,8 @@ impl<'a> Round<'_, 'a> {
         };
         // Only the low four bytes of a longer value count.
         let bytes = u64::from(value as u32).to_le_bytes();
-        let pattern = bytes.get(..usize::try_from(size).ok()?).filter(|_| (0..=LARGEST_GAP).contains(&count))?;
+        let pattern = bytes.get(..usize::try_from(size).ok()?)?;
+        (0..=LARGEST_GAP / size.max(1)).contains(&count).then_some(())?;
         self.current().bytes.extend(pattern.repeat(count as usize));
         Some(())
     }
@@ -109,7 +112,7 @@ impl<'a> Round<'_, 'a> {
     /// The arguments are the alignment, the byte to pad with, and the most bytes that are worth padding.
     fn align(&mut self, is_power: bool, arguments: &[Option<i64>]) -> Option<()> {
         let argument = |index: usize| arguments.get(index).copied().flatten();
-        let amount = u64::try_from(argument(0)?).ok().filter(|_| arguments.len() <= 3)?;
+        let amount = u64::try_from(argument(0)?).ok().filter(|_| arguments.len() <= 3 && argument(2) != Some(0))?;
         let log2 =
             if is_power { amount } else { amount.max(1).is_power_of_two().then(|| amount.max(1).ilog2())?.into() };
         let align = (log2 <= LARGEST_ALIGN_LOG2 as u64).then(|| 1 << log2)?;
@@ -146,7 +149,10 @@ impl<'a> Round<'_, 'a> {
             ".set" | ".equ" if symbol != "." => {
                 let value = self.evaluate(value)?;
                 self.scope.equates.insert(symbol, value);
-                let Some((base, offset)) = value.as_address() else { return Some(()) };
+                // Only an address can be a symbol of the object.
+                let Some((base, offset)) = value.as_address() else {
+                    return (!self.scope.is_exported(symbol)).then_some(());
+                };
                 Declaration::At(self.scope.referent(base), offset)
             }
             _ => return None,

@@ -6,6 +6,7 @@ use extant_mir::Operand;
 use smallvec::SmallVec;
 
 use super::scope::Scope;
+use crate::forms::float_to_byte;
 
 /// The operands that some text stands for.
 pub type Parsed = SmallVec<[Operand; 4]>;
@@ -53,6 +54,12 @@ impl<'a> Line<'a> {
         let value = read(&mut copy)?;
         *self = copy;
         Some(value)
+    }
+
+    /// What `read` makes of `text`, if it takes all of that.
+    pub fn whole<T>(self, text: &str, read: impl FnOnce(&mut Line) -> Option<T>) -> Option<T> {
+        let mut line = self.with(text.trim_start());
+        read(&mut line).filter(|_| line.is_done())
     }
 
     /// Passes `mark` and the space around it, if that comes next.
@@ -108,10 +115,11 @@ impl<'a> Line<'a> {
         Some(value << spare >> spare)
     }
 
-    /// A decimal fraction, with or without `#`.
-    pub fn float(&mut self) -> Option<f64> {
+    /// A decimal fraction, with or without `#`, as the byte that stands for it in Arm's instructions.
+    pub fn float_byte(&mut self) -> Option<i64> {
         self.eat("#");
-        self.take_while(|letter| letter.is_ascii_digit() || "+-.e".contains(letter)).parse().ok()
+        let value: f64 = self.take_while(|letter| letter.is_ascii_digit() || "+-.e".contains(letter)).parse().ok()?;
+        float_to_byte(value.to_bits() as i64, 64).map(i64::from)
     }
 
     /// A symbol or a label, with its offset. [`CodeBuffer::fixup`](crate::emit::CodeBuffer::fixup) takes it.

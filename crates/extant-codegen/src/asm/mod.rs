@@ -65,23 +65,25 @@ pub enum Setting {
     Pop,
 }
 
+/// The plain facts about a target's assembly text.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    /// What starts a comment that lasts to the end of the line.
+    pub comment: &'static str,
+    /// The size of a `.word`.
+    pub word_bytes: u8,
+    /// Whether `.align` takes a power of two, and not a number of bytes.
+    pub aligns_by_power: bool,
+    /// What the address of an instruction must be a multiple of.
+    pub instruction_align: u64,
+    /// The mnemonic of a jump to a label.
+    pub jump: &'static str,
+}
+
 /// A target's part in assembling. The code that some methods give is a template, as in the IR.
 pub trait Assembler: Emission {
-    /// What starts a comment that lasts to the end of the line.
-    fn comment(&self) -> &'static str;
-
-    /// The size of a `.word`.
-    fn word_bytes(&self) -> u8 {
-        4
-    }
-
-    /// Whether `.align` takes a power of two, and not a number of bytes.
-    fn aligns_by_power(&self) -> bool {
-        true
-    }
-
-    /// What the address of an instruction must be a multiple of.
-    fn instruction_align(&self) -> usize;
+    /// The plain facts about its assembly text.
+    fn dialect(&self) -> Dialect;
 
     /// What a directive does, if it is one of the target's own.
     fn setting(&self, directive: &str, arguments: &str) -> Option<Setting>;
@@ -108,9 +110,6 @@ pub trait Assembler: Emission {
 
     /// Code that puts a small `number` into the register operand `operand`, and leaves the flags alone.
     fn set_number(&self, operand: usize, number: usize) -> String;
-
-    /// The mnemonic of a jump to a label.
-    fn jump(&self) -> &'static str;
 }
 
 /// The number in the name of a register such as `k7`.

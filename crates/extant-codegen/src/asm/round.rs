@@ -11,7 +11,9 @@ use crate::emit::{CodeBuffer, Destination};
 
 /// Lengthening one branch can push others out of reach, but not for ever.
 const MOST_ROUNDS: usize = 32;
-const LARGEST_FRAGMENT: usize = 1 << 30;
+const MOST_BYTES: u32 = 1 << 26;
+/// Reading an instruction takes time in the square of its length.
+const LONGEST_INSTRUCTION: usize = 1 << 12;
 
 /// Where some text starts.
 #[derive(Clone, Copy)]
@@ -49,7 +51,7 @@ pub(super) fn assemble(statements: &[Statement], start: Start, assembler: &dyn A
 impl Fragment {
     fn new(section: Option<NamedSection>, assembler: &dyn Assembler) -> Fragment {
         let empty = Fragment { section, ..Fragment::default() };
-        Fragment { align: if empty.is_code() { assembler.instruction_align() as u64 } else { 1 }, ..empty }
+        Fragment { align: if empty.is_code() { assembler.dialect().instruction_align } else { 1 }, ..empty }
     }
 }
 
@@ -68,13 +70,15 @@ impl<'a> Round<'_, 'a> {
     /// Returns whether all was where the round before had it.
     fn run(&mut self, statements: &'a [Statement], sections: &Sections) -> Result<bool, String> {
         let (mut places, equates) = (self.scope.places.clone(), self.scope.equates.clone());
+        let mut total = 0;
         for (index, statement) in statements.iter().enumerate() {
             let Some(fragment) = sections.of_statement[index] else { continue };
             (self.fragment, self.scope.current) = (fragment, index);
             places[index].offset = self.offset();
             self.statement(statement)?;
-            if self.current().bytes.len() > LARGEST_FRAGMENT {
-                return Err("a section of the assembly is over the limit of 1 GiB".into());
+            total += self.offset() - places[index].offset;
+            if total > MOST_BYTES {
+                return Err(format!("the assembly is over the limit of {} MiB", MOST_BYTES >> 20));
             }
         }
         let is_settled = places == self.scope.places && equates == self.scope.equates;
@@ -90,6 +94,9 @@ impl<'a> Round<'_, 'a> {
             Statement::Directive { name, arguments } => self
                 .directive(name, arguments)
                 .ok_or_else(|| format!("the directive `{}` is not supported", format!("{name} {arguments}").trim()))?,
+            Statement::Instruction { text, .. } if text.len() > LONGEST_INSTRUCTION => {
+                return Err(format!("an instruction is over the limit of {LONGEST_INSTRUCTION} characters"));
+            }
             Statement::Instruction { text, .. } if !self.is_aligned() => {
                 return Err(format!("the instruction `{text}` is misaligned"));
             }
@@ -137,7 +144,7 @@ impl<'a> Round<'_, 'a> {
     }
 
     fn is_aligned(&self) -> bool {
-        (self.address() as usize).is_multiple_of(self.assembler.instruction_align())
+        self.address().is_multiple_of(self.assembler.dialect().instruction_align)
     }
 
     pub fn current(&mut self) -> &mut Fragment {

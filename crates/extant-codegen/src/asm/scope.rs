@@ -58,6 +58,10 @@ impl<'a> Scope<'a> {
         !self.labels.is_empty()
     }
 
+    pub fn is_exported(&self, name: &str) -> bool {
+        self.exported.contains(name)
+    }
+
     /// The start of the current statement.
     pub fn here(&self) -> Symbol {
         Symbol::new(self.current)

@@ -1,11 +1,13 @@
 //! The directives that choose a section.
 
 use extant_object::{Contents, SectionKind};
+use rustc_hash::FxHashMap;
 
 use super::source::Statement;
 use super::unit::NamedSection;
 
 /// The sections that some statements use, and which each statement is in.
+#[derive(Default)]
 pub(super) struct Sections {
     /// The first is where the text starts.
     pub all: Vec<Option<NamedSection>>,
@@ -14,12 +16,14 @@ pub(super) struct Sections {
     pub current: usize,
     previous: usize,
     pushed: Vec<(usize, usize)>,
+    /// The index for each name and group.
+    indices: FxHashMap<(String, Option<String>), usize>,
 }
 
 impl Sections {
     pub fn new(statements: &[Statement], first: Option<NamedSection>) -> Sections {
-        let mut sections =
-            Sections { all: vec![first], of_statement: Vec::new(), current: 0, previous: 0, pushed: Vec::new() };
+        let indices = first.iter().map(|first| ((first.name.clone(), None), 0)).collect();
+        let mut sections = Sections { all: vec![first], indices, ..Sections::default() };
         for statement in statements {
             let is_change = matches!(statement, Statement::Directive { name, arguments } if sections.change(name, arguments).is_some());
             sections.of_statement.push((!is_change).then_some(sections.current));
@@ -44,8 +48,7 @@ impl Sections {
     /// A section keeps the flags that it was first given.
     fn find(&mut self, words: &[&str]) -> Option<usize> {
         let wanted = NamedSection::parse(words)?;
-        let is_same = |known: &NamedSection| known.name == wanted.name && known.group == wanted.group;
-        Some(self.all.iter().position(|known| known.as_ref().is_some_and(is_same)).unwrap_or_else(|| {
+        Some(*self.indices.entry((wanted.name.clone(), wanted.group.clone())).or_insert_with(|| {
             self.all.push(Some(wanted));
             self.all.len() - 1
         }))

@@ -26,7 +26,7 @@ pub(super) fn data_size(directive: &str, assembler: &dyn Assembler) -> Option<u8
         ".short" | ".hword" | ".half" | ".value" | ".2byte" => 2,
         ".long" | ".int" | ".inst" | ".4byte" => 4,
         ".quad" | ".xword" | ".dword" | ".8byte" => 8,
-        ".word" => assembler.word_bytes(),
+        ".word" => assembler.dialect().word_bytes,
         _ => return None,
     })
 }
@@ -34,7 +34,7 @@ pub(super) fn data_size(directive: &str, assembler: &dyn Assembler) -> Option<u8
 /// The statements of `text`. They leave the syntax as they found it.
 pub(super) fn split(text: &str, assembler: &dyn Assembler) -> Vec<Statement> {
     let (mut statements, mut mode, mut saved_modes) = (Vec::new(), Mode::default(), Vec::new());
-    for piece in pieces(text, assembler.comment()) {
+    for piece in pieces(text, assembler.dialect().comment) {
         let mut rest = piece.trim();
         while let Some((label, after)) =
             leading_name(rest).and_then(|(name, after)| Some((name, after.strip_prefix(':')?)))
@@ -98,20 +98,23 @@ pub(super) fn symbol_names(mut text: &str) -> Option<Vec<&str>> {
 /// What lies between line breaks and semicolons.
 fn pieces(mut rest: &str, comment: &str) -> Vec<String> {
     let (mut pieces, mut piece) = (Vec::new(), String::new());
+    // It is an error, so there is no need to search for the end of any other.
+    let mut has_bad_string = false;
     while let Some(letter) = rest.chars().next() {
         let mut length = letter.len_utf8();
         // On Arm, the mark of a version is also that of a comment.
         let is_comment = rest.starts_with(comment) && !(letter == '@' && piece.trim_start().starts_with(".symver"));
         if rest.starts_with("/*") {
-            length = rest.find("*/").map_or(rest.len(), |end| end + 2);
+            length = rest[2..].find("*/").map_or(rest.len(), |end| end + 4);
             piece.push(' ');
         } else if is_comment || rest.starts_with("//") || (letter == '#' && piece.trim().is_empty()) {
             length = rest.find('\n').unwrap_or(rest.len());
         } else if matches!(letter, '\n' | ';') {
             pieces.push(std::mem::take(&mut piece));
         } else {
-            if letter == '"' {
+            if letter == '"' && !has_bad_string {
                 length = string(rest).map_or(1, |(_, after)| rest.len() - after.len());
+                has_bad_string = length == 1;
             }
             piece += &rest[..length];
         }

@@ -94,6 +94,11 @@ pub const fn form<F>(template: &'static str, bits: u32, variants: &'static [Vari
     Form { template, bits, variants, fields }
 }
 
+/// The same, for an instruction that has no variants.
+pub const fn shapeless<F>(template: &'static str, bits: u32, fields: &'static [F]) -> Form<F> {
+    form(template, bits, SHAPELESS, fields)
+}
+
 impl<F: Field> Form<F> {
     /// Each field, with its share of `operands`.
     #[inline]

@@ -147,6 +147,9 @@ impl<'a> Bodies<'a> {
         for section in self.stream.top_level()? {
             match section.id {
                 block::MODULE if found.replace(section).is_some() => return Err("it holds more than one module".into()),
+                block::IDENTIFICATION => self
+                    .stream
+                    .each_record(section, &mut Record::default(), |record| check_producer(&record.fields().bytes()))?,
                 block::STRING_TABLE => self.stream.each_record(section, &mut Record::default(), |record| {
                     strings = Some(self.stream.blob(record));
                     Ok(())
@@ -154,7 +157,9 @@ impl<'a> Bodies<'a> {
                 _ => {}
             }
         }
-        found.zip(strings).ok_or_else(|| "it lacks a module or its string table; the file may be cut off".into())
+        found
+            .zip(strings)
+            .ok_or_else(|| "it lacks a module or its string table; the file may be cut off, or very old".into())
     }
 
     /// Reads each function's block as far as its first instruction.
@@ -210,6 +215,18 @@ impl<'a> Bodies<'a> {
     }
 }
 
+/// Old records of debug information look like the present ones, but have their fields in other places.
+fn check_producer(name: &[u8]) -> Checked<()> {
+    const OLDEST: u32 = 11;
+    let version = || str::from_utf8(name).ok()?.strip_prefix("LLVM")?.split('.').next()?.parse().ok();
+    match version() {
+        Some(version @ ..OLDEST) => {
+            Err(format!("it comes from LLVM {version}, and the oldest that is read is {OLDEST}"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Reads `section` if it is one of the blocks that only list names.
 fn read_names(stream: &Stream, section: Section, module: &mut Module, tables: &mut Tables) -> Checked<()> {
     if !matches!(section.id, block::BUNDLE_TAGS | block::SYNC_SCOPES | block::METADATA_KINDS) {
@@ -224,4 +241,16 @@ fn read_names(stream: &Stream, section: Section, module: &mut Module, tables: &m
         }
         Ok(())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_old_producers_are_refused() {
+        let is_read = |name: &str| super::check_producer(name.as_bytes()).is_ok();
+        assert_eq!(
+            ["LLVM9.0.1", "LLVM11.0.0", "LLVM20.1.7-rust-1.88.0", "zig 0.14.0"].map(is_read),
+            [false, true, true, true]
+        );
+    }
 }

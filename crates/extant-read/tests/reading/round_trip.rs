@@ -131,6 +131,28 @@ fn obsolete_constant_expressions_become_instructions() {
 }
 
 #[test]
+fn obsolete_constant_expressions_leave_vectors_and_structures() {
+    let lane = "i1 icmp ne (ptr @w, ptr null)";
+    let value = format!("{{ <2 x i1> <{lane}, i1 true>, <2 x i1> <{lane}, {lane}> }}");
+    let ty = "{ <2 x i1>, <2 x i1> }";
+    let text =
+        llvm_text(reprint(format!("@w = extern_weak global i8 define {ty} @f() {{ ret {ty} {value} }}")).unwrap());
+    assert_eq!(["= icmp ne", "= insertelement", "= insertvalue"].map(|name| text.matches(name).count()), [1, 4, 2]);
+}
+
+#[test]
+fn old_lifetime_markers_name_their_allocas_or_go() {
+    let upgraded = |address: &str| {
+        let body =
+            format!("%a = alloca i32 %b = alloca i32 %p = {address} call void @llvm.lifetime.start(i64 4, ptr %p)");
+        let declaration = "declare void @llvm.lifetime.start(i64, ptr)";
+        llvm_text(reprint(format!("{declaration} define void @f(i1 %c) {{ {body} ret void }}")).unwrap())
+    };
+    assert!(upgraded("bitcast ptr %a to ptr").contains("call void @llvm.lifetime.start.p0(ptr %a)"));
+    assert!(!upgraded("select i1 %c, ptr %a, ptr %b").contains("call void"));
+}
+
+#[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     let clean = reprint(INSTRUCTIONS).unwrap();
     for variant in

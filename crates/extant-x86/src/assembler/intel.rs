@@ -15,6 +15,9 @@ pub fn operands(mnemonic: &str, operands: &str) -> Option<(String, Option<&'stat
     }
     let (mut converted, mut size) = (Vec::new(), None);
     for mut operand in operands.rsplit(',').map(str::trim).filter(|operand| !operand.is_empty()) {
+        if is_ambiguous(operand) {
+            return None;
+        }
         let sized = operand.split_once(" ptr").filter(|(_, rest)| rest.starts_with([' ', '[']));
         if let Some((stated, rest)) = sized {
             (size, operand) = (Some(SIZES.iter().find(|(name, _)| *name == stated.trim())?.1), rest.trim());
@@ -31,6 +34,12 @@ pub fn operands(mnemonic: &str, operands: &str) -> Option<(String, Option<&'stat
         });
     }
     Some((converted.join(", "), size))
+}
+
+/// In this syntax, GNU `as` and `llvm-mc` rank the operators on bits differently among the others.
+fn is_ambiguous(operand: &str) -> bool {
+    let operators = || operand.chars().filter(|&letter| "+-*/&|^<>".contains(letter));
+    operators().find(|&first| "&|^<>".contains(first)).is_some_and(|first| operators().any(|other| other != first))
 }
 
 fn is_register(name: &str) -> bool {

@@ -2,7 +2,7 @@
 
 mod intel;
 
-use extant_codegen::asm::{Argument, Assembler, Line, Mode, Parsed, Setting, number_after};
+use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Parsed, Setting, number_after};
 use extant_codegen::emit::{CodeBuffer, Emission};
 use extant_codegen::forms::{SHAPELESS, Variant, variant};
 use extant_mir::{Opcode, Operand, PhysReg, Shape, Units};
@@ -10,7 +10,7 @@ use extant_mir::{Opcode, Operand, PhysReg, Shape, Units};
 use crate::X86;
 use crate::address::{Address, Reference};
 use crate::form::Field::*;
-use crate::form::Kind::Int;
+use crate::form::Kind::{Int, Xmm};
 use crate::form::*;
 use crate::registers::{MACHINE, NAMES, RBP, is_general, number, xmm};
 use crate::relocations::BRANCH;
@@ -23,10 +23,21 @@ const FIXED: &[(&str, &[u8])] = &[
     ("clc", &[0xf8]),
     ("cld", &[0xfc]),
     ("cltq", &[0x48, 0x98]),
-    ("cqo", &[0x48, 0x99]),
+    ("cmc", &[0xf5]),
+    ("cmpsb", &[0xa6]),
     ("cpuid", &[0x0f, 0xa2]),
+    ("cqo", &[0x48, 0x99]),
+    ("cwtl", &[0x98]),
+    ("emms", &[0x0f, 0x77]),
     ("f2xm1", &[0xd9, 0xf0]),
+    ("fabs", &[0xd9, 0xe1]),
+    ("fchs", &[0xd9, 0xe0]),
     ("fcos", &[0xd9, 0xff]),
+    ("fld1", &[0xd9, 0xe8]),
+    ("fldz", &[0xd9, 0xee]),
+    ("fnclex", &[0xdb, 0xe2]),
+    ("fninit", &[0xdb, 0xe3]),
+    ("fnstsw %ax", &[0xdf, 0xe0]),
     ("fpatan", &[0xd9, 0xf3]),
     ("fprem", &[0xd9, 0xf8]),
     ("frndint", &[0xd9, 0xfc]),
@@ -34,26 +45,43 @@ const FIXED: &[(&str, &[u8])] = &[
     ("fsin", &[0xd9, 0xfe]),
     ("fsincos", &[0xd9, 0xfb]),
     ("fsqrt", &[0xd9, 0xfa]),
+    ("fwait", &[0x9b]),
+    ("fxam", &[0xd9, 0xe5]),
+    ("fxch", &[0xd9, 0xc9]),
     ("fyl2x", &[0xd9, 0xf1]),
     ("hlt", &[0xf4]),
+    ("int $0x80", &[0xcd, 0x80]),
     ("int $3", &[0xcc]),
+    ("lahf", &[0x9f]),
     ("leave", &[0xc9]),
     ("leaveq", &[0xc9]),
+    ("lodsb", &[0xac]),
     ("movsb", &[0xa4]),
+    ("movsl", &[0xa5]),
     ("movsq", &[0x48, 0xa5]),
+    ("movsw", &[0x66, 0xa5]),
     ("nop", &[0x90]),
+    ("popf", &[0x9d]),
     ("popfq", &[0x9d]),
+    ("pushf", &[0x9c]),
     ("pushfq", &[0x9c]),
+    ("rdpmc", &[0x0f, 0x33]),
     ("rdtscp", &[0x0f, 0x01, 0xf9]),
+    ("sahf", &[0x9e]),
+    ("scasb", &[0xae]),
     ("stc", &[0xf9]),
     ("std", &[0xfd]),
     ("stosb", &[0xaa]),
+    ("stosl", &[0xab]),
     ("stosq", &[0x48, 0xab]),
+    ("stosw", &[0x66, 0xab]),
     ("syscall", &[0x0f, 0x05]),
+    ("vzeroupper", &[0xc5, 0xf8, 0x77]),
     ("xgetbv", &[0x0f, 0x01, 0xd0]),
 ];
 
-const PREFIXES: [(&str, u8); 2] = [("lock", 0xf0), ("rep", 0xf3)];
+const PREFIXES: &[(&str, u8)] =
+    &[("lock", 0xf0), ("rep", 0xf3), ("repe", 0xf3), ("repz", 0xf3), ("repne", 0xf2), ("repnz", 0xf2)];
 
 const NARROW: &[Variant] = ANY_SIZE.split_at(2).1;
 
@@ -84,6 +112,24 @@ static HANDWRITTEN: &[Row] = &[
     row("bts{s} {1}, {0}", X0F + 0xba + digit(5), WIDE, &[Dest(Int), Byte]),
     row("btr{s} {1}, {0}", X0F + 0xba + digit(6), WIDE, &[Dest(Int), Byte]),
     row("bt{s} {1}, {0}", X0F + 0xba + digit(4), WIDE, &[Memory, Byte]),
+    row("btc{s} {1}, {0}", X0F + 0xbb, WIDE, &[Dest(Int), Reg(Int)]),
+    row("rcl{s} {1}, {0}", 0xc1 + digit(2), ANY_SIZE, &[Dest(Int), Count]),
+    row("rcr{s} {1}, {0}", 0xc1 + digit(3), ANY_SIZE, &[Dest(Int), Count]),
+    row("adcx{s} {1}, {0}", P66 + X0F38 + 0xf6, WIDE, &[Reg(Int), Rm(Int)]),
+    row("adox{s} {1}, {0}", PF3 + X0F38 + 0xf6, WIDE, &[Reg(Int), Rm(Int)]),
+    row("movaps {1}, {0}", X0F + 0x28, SHAPELESS, &[Reg(Xmm), Memory]),
+    row("movaps {0}, {1}", X0F + 0x29, SHAPELESS, &[Reg(Xmm), Memory]),
+    row("movdqa {1}, {0}", P66 + X0F + 0x6f, SHAPELESS, &[Reg(Xmm), Rm(Xmm)]),
+    row("movdqa {0}, {1}", P66 + X0F + 0x7f, SHAPELESS, &[Reg(Xmm), Memory]),
+    row("movdqu {1}, {0}", PF3 + X0F + 0x6f, SHAPELESS, &[Reg(Xmm), Rm(Xmm)]),
+    row("movdqu {0}, {1}", PF3 + X0F + 0x7f, SHAPELESS, &[Reg(Xmm), Memory]),
+    row("movntdq {0}, {1}", P66 + X0F + 0xe7, SHAPELESS, &[Reg(Xmm), Memory]),
+    row("prefetch {0}", X0F + 0x0d, SHAPELESS, &[Memory]),
+    row("prefetchw {0}", X0F + 0x0d + digit(1), SHAPELESS, &[Memory]),
+    row("fildl {0}", 0xdb, SHAPELESS, &[Memory]),
+    row("fistpl {0}", 0xdb + digit(3), SHAPELESS, &[Memory]),
+    row("fldenv {0}", 0xd9 + digit(4), SHAPELESS, &[Memory]),
+    row("fnstenv {0}", 0xd9 + digit(6), SHAPELESS, &[Memory]),
     row("pushq {0}", 0xff + digit(6), SHAPELESS, &[Memory]),
     row("popq {0}", 0x8f, SHAPELESS, &[Memory]),
     row("rdseed {0}", X0F + 0xc7 + digit(7), WIDE, &[Direct(Int)]),
@@ -92,20 +138,8 @@ static HANDWRITTEN: &[Row] = &[
 ];
 
 impl Assembler for X86 {
-    fn comment(&self) -> &'static str {
-        "#"
-    }
-
-    fn word_bytes(&self) -> u8 {
-        2
-    }
-
-    fn aligns_by_power(&self) -> bool {
-        false
-    }
-
-    fn instruction_align(&self) -> usize {
-        1
+    fn dialect(&self) -> Dialect {
+        Dialect { comment: "#", word_bytes: 2, aligns_by_power: false, instruction_align: 1, jump: "jmp" }
     }
 
     fn setting(&self, directive: &str, arguments: &str) -> Option<Setting> {
@@ -159,6 +193,8 @@ impl Assembler for X86 {
         let (mnemonic, operands) = line.split();
         let (operands, size) =
             if mode.is_intel { intel::operands(mnemonic, operands)? } else { (operands.into(), None) };
+        let (mnemonic, operands) = respell_shift(mnemonic, operands);
+        let mnemonic = mnemonic.as_str();
         branch(mnemonic, line.with(&operands), code)
             .or_else(|| encode(with_any_suffix(line, mnemonic, &operands, size)?, code))
     }
@@ -189,10 +225,6 @@ impl Assembler for X86 {
     fn set_number(&self, operand: usize, number: usize) -> String {
         format!("$(movl $${number}, ${{{operand}:k}}$|mov ${{{operand}:k}}, {number}$)")
     }
-
-    fn jump(&self) -> &'static str {
-        "jmp"
-    }
 }
 
 /// An instruction's form, shape and operands.
@@ -218,6 +250,17 @@ fn encode((form, shape, operands): Found, code: &mut CodeBuffer) -> Option<()> {
     is_known.then(|| form.encode(shape, &operands, code))
 }
 
+/// `sal` is `shl`, and the amount of a shift or a rotation may be left out if it is 1.
+fn respell_shift(mnemonic: &str, operands: String) -> (String, String) {
+    let mnemonic = mnemonic.strip_prefix("sal").map_or(mnemonic.to_owned(), |suffix| format!("shl{suffix}"));
+    let is_shift = matches!(
+        mnemonic.split_at_checked(3),
+        Some(("shl" | "shr" | "sar" | "rol" | "ror" | "rcl" | "rcr", "" | "b" | "w" | "l" | "q"))
+    );
+    let lacks_amount = is_shift && !operands.split('(').next().is_some_and(|start| start.contains(','));
+    (mnemonic, if lacks_amount { format!("$1, {operands}") } else { operands })
+}
+
 /// A mnemonic may lack the suffix for its size if only one fits. `size` is that of the operand in memory, if known.
 fn with_any_suffix(line: Line, mnemonic: &str, operands: &str, size: Option<&str>) -> Option<Found> {
     let suffixes = ["b", "w", "l", "q"].into_iter().filter(|&suffix| size.is_none_or(|size| size == suffix));
@@ -226,6 +269,8 @@ fn with_any_suffix(line: Line, mnemonic: &str, operands: &str, size: Option<&str
         "movzx" | "movsx" | "movsxd" => {
             suffixes.flat_map(|from| ["l", "q"].map(|to| format!("{}{from}{to}", &mnemonic[..4]))).collect()
         }
+        // The x87's suffixes mean other sizes, and `fildl` is not short for `fildll`.
+        _ if mnemonic.starts_with('f') => Vec::new(),
         _ => suffixes.map(|suffix| format!("{mnemonic}{suffix}")).collect(),
     };
     named(mnemonic.to_owned()).or_else(|| {
@@ -240,8 +285,7 @@ fn branch(mnemonic: &str, mut operand: Line, code: &mut CodeBuffer) -> Option<()
         "jmp" => (Some(0xeb), vec![0xe9]),
         "call" | "callq" => (None, vec![0xe8]),
         _ => {
-            let mut name = operand.with(mnemonic.strip_prefix('j')?);
-            let test = read_test(&mut name).filter(|_| name.is_done())?.0;
+            let test = operand.whole(mnemonic.strip_prefix('j')?, read_test)?.0;
             (Some(0x70 + test), vec![0x0f, 0x80 + test])
         }
     };

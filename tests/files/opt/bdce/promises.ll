@@ -55,4 +55,14 @@ define i16 @range(i8 %x) {
   ret i16 %middle
 }
 
+; CHECK-LABEL: @argument(
+; CHECK-NEXT: %wide = zext i8 %x to i16
+; CHECK-NEXT: %turned = call i16 @llvm.fshl.i16(i16 noundef %wide, i16 0, i16 4)
+define i16 @argument(i8 %x) {
+  %wide = sext i8 %x to i16
+  %turned = call i16 @llvm.fshl.i16(i16 noundef range(i16 -128, 128) %wide, i16 0, i16 4)
+  %middle = and i16 %turned, 240
+  ret i16 %middle
+}
+
 declare i16 @llvm.fshl.i16(i16, i16, i16)

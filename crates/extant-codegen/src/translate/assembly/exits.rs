@@ -27,7 +27,7 @@ impl Lowering<'_> {
         statement.bindings.push((Binding::Register(statement.results.len(), self.word.bits()), Side::Result));
         statement.results.push(Operand::from(exit));
         for number in 0..count {
-            let (set, jump, label) = (assembler.set_number(result, number), assembler.jump(), first + number);
+            let (set, jump, label) = (assembler.set_number(result, number), assembler.dialect().jump, first + number);
             *source += &format!("\n{set}\n{jump} ${end}\n${label}:");
         }
         *source += &format!("\n{}\n${end}:", assembler.set_number(result, count));
