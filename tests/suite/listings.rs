@@ -4,7 +4,8 @@ use std::path::Path;
 use std::{fs, panic};
 
 use anyhow::{Result, bail, ensure};
-use extant::{Module, Options, run_mir_passes};
+use extant::internal::run_mir_passes;
+use extant::{Module, Options};
 use extant_codegen::pipeline::PASSES;
 use fastrand::Rng;
 use libtest_mimic::Trial;

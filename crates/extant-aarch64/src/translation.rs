@@ -1,7 +1,7 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
 use extant_codegen::calls::{Cut, Regs, call_runtime};
-use extant_codegen::translate::{Translation, VaList};
+use extant_codegen::translate::{AsmIntrinsic, Translation, VaList};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, PhysReg, Pred, Reg, SlotKind, Ty, op};
 
 use crate::abi::register_for;
@@ -22,6 +22,24 @@ struct SaveArea {
 
 const GENERAL_AREA: SaveArea = SaveArea { top: 8, next: 24, register_bytes: 8 };
 const VECTOR_AREA: SaveArea = SaveArea { top: 16, next: 28, register_bytes: 16 };
+
+/// A barrier without a row of its own becomes the strongest of its kind.
+static AS_ASSEMBLY: &[AsmIntrinsic] = &[
+    AsmIntrinsic::new("readcyclecounter", "mrs $0, cntvct_el0", "=r"),
+    AsmIntrinsic::new("aarch64.get.fpcr", "mrs $0, fpcr", "=r"),
+    AsmIntrinsic::new("aarch64.set.fpcr", "msr fpcr, $0", "r"),
+    AsmIntrinsic::new("aarch64.get.fpsr", "mrs $0, fpsr", "=r"),
+    AsmIntrinsic::new("aarch64.set.fpsr", "msr fpsr, $0", "r"),
+    AsmIntrinsic::new("aarch64.hint", "hint $0", "i"),
+    AsmIntrinsic::new("aarch64.clrex", "clrex", ""),
+    AsmIntrinsic::new("aarch64.dmb", "dmb ishld", "i").when(9),
+    AsmIntrinsic::new("aarch64.dmb", "dmb ishst", "i").when(10),
+    AsmIntrinsic::new("aarch64.dmb", "dmb ish", "i").when(11),
+    AsmIntrinsic::new("aarch64.dmb", "dmb sy", "i"),
+    AsmIntrinsic::new("aarch64.dsb", "dsb ish", "i").when(11),
+    AsmIntrinsic::new("aarch64.dsb", "dsb sy", "i"),
+    AsmIntrinsic::new("aarch64.isb", "isb", "i"),
+];
 
 impl Translation for Aarch64 {
     fn long_double(&self) -> Ty {
@@ -148,6 +166,10 @@ impl Translation for Aarch64 {
             ('w' | 'x' | 'y', ..=128) => Some(Ty::F128),
             _ => None,
         }
+    }
+
+    fn assembly_intrinsics(&self) -> &'static [AsmIntrinsic] {
+        AS_ASSEMBLY
     }
 
     fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {

@@ -1,13 +1,33 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
 use extant_codegen::calls::{Regs, call_runtime};
-use extant_codegen::translate::{BuiltinJumps, Translation, VaList, save_under_stack_arguments, step_va_pointer};
+use extant_codegen::translate::{
+    AsmIntrinsic, BuiltinJumps, Translation, VaList, save_under_stack_arguments, step_va_pointer,
+};
 use extant_mir::{Access, AtomicOp, Builder, Operand, PhysReg, Reg, Ty, op};
 
 use crate::abi::float_register;
 use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, FP, IP, LR, r};
 use crate::table::CAS_PAIR_LOOP;
 use crate::{Arm, Features};
+
+/// Only the first two are in ARMv6. A barrier without a row of its own becomes the strongest of its kind.
+static AS_ASSEMBLY: &[AsmIntrinsic] = &[
+    AsmIntrinsic::new("arm.get.fpscr", "vmrs $0, fpscr", "=r"),
+    AsmIntrinsic::new("arm.set.fpscr", "vmsr fpscr, $0", "r"),
+    AsmIntrinsic::new("arm.hint", "nop", "i").when(0),
+    AsmIntrinsic::new("arm.hint", "yield", "i").when(1),
+    AsmIntrinsic::new("arm.hint", "wfe", "i").when(2),
+    AsmIntrinsic::new("arm.hint", "wfi", "i").when(3),
+    AsmIntrinsic::new("arm.hint", "sev", "i").when(4),
+    AsmIntrinsic::new("arm.clrex", "clrex", ""),
+    AsmIntrinsic::new("arm.dmb", "dmb ishst", "i").when(10),
+    AsmIntrinsic::new("arm.dmb", "dmb ish", "i").when(11),
+    AsmIntrinsic::new("arm.dmb", "dmb sy", "i"),
+    AsmIntrinsic::new("arm.dsb", "dsb ish", "i").when(11),
+    AsmIntrinsic::new("arm.dsb", "dsb sy", "i"),
+    AsmIntrinsic::new("arm.isb", "isb", "i"),
+];
 
 impl Translation for Arm {
     fn long_double(&self) -> Ty {
@@ -112,6 +132,10 @@ impl Translation for Arm {
             ('w', 128) if self.has(Features::NEON) => Some(Ty::I64.with_lanes(2)),
             _ => None,
         }
+    }
+
+    fn assembly_intrinsics(&self) -> &'static [AsmIntrinsic] {
+        if self.has(Features::V7) { AS_ASSEMBLY } else { &AS_ASSEMBLY[..2] }
     }
 
     fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {

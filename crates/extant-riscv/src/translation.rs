@@ -1,10 +1,16 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::translate::{Translation, VaList, save_under_stack_arguments, step_va_pointer};
+use extant_codegen::translate::{AsmIntrinsic, Translation, VaList, save_under_stack_arguments, step_va_pointer};
 use extant_mir::{AtomicOp, Builder, PhysReg, Reg, Ty};
 
 use crate::registers::{FIRST_ARGUMENT, FP, MACHINE, RESERVED, ZERO, f, is_general, x};
 use crate::{Features, RiscV};
+
+/// `pause` is written as its bits, since assemblers know its name only with an extension that any processor may lack.
+static AS_ASSEMBLY: &[AsmIntrinsic] = &[
+    AsmIntrinsic::new("readcyclecounter", "rdcycle $0", "=r"),
+    AsmIntrinsic::new("riscv.pause", ".4byte 0x0100000f", ""),
+];
 
 impl Translation for RiscV {
     fn long_double(&self) -> Ty {
@@ -69,6 +75,10 @@ impl Translation for RiscV {
             ('f', ..=64) => Some(Ty::F64),
             _ => None,
         }
+    }
+
+    fn assembly_intrinsics(&self) -> &'static [AsmIntrinsic] {
+        AS_ASSEMBLY
     }
 
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {

@@ -43,6 +43,8 @@ bitflags::bitflags! {
         const PCLMUL = 1 << 16;
         /// AES.
         const AES = 1 << 17;
+        /// SHA-1 and SHA-256.
+        const SHA = 1 << 18;
     }
 }
 
@@ -65,6 +67,7 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
     (&["crc32"], Features::CRC32),
     (&["pclmul"], Features::PCLMUL),
     (&["aes"], Features::AES),
+    (&["sha"], Features::SHA),
 ]);
 
 /// The features up to `fma`, each of which needs those before it.
@@ -77,6 +80,7 @@ macro_rules! with {
 const CORE2: Features = with!(Features::BASE, SSE3 SSSE3 CX16);
 const V2: Features = with!(CORE2, SSE41 SSE42 POPCNT CRC32);
 const V3: Features = with!(V2, AVX FMA LZCNT BMI BMI2);
+const RECENT: Features = with!(V3, PCLMUL AES SHA);
 
 /// Families of CPUs, by the start of their names; the first match counts.
 pub const CPUS: FeatureNames<Features> = FeatureNames(&[
@@ -90,9 +94,9 @@ pub const CPUS: FeatureNames<Features> = FeatureNames(&[
     (&["sandybridge", "ivybridge", "corei7-avx", "core-avx-i", "btver2", "bdver"], with!(V2, AVX PCLMUL)),
     (&["nehalem", "corei7"], V2),
     (&["haswell", "core-avx2", "broadwell"], with!(V3, PCLMUL)),
-    (&["skylake", "cascadelake", "cooperlake", "cannonlake", "icelake", "tigerlake"], with!(V3, PCLMUL AES)),
-    (&["rocketlake", "alderlake", "raptorlake", "meteorlake", "arrowlake", "lunarlake"], with!(V3, PCLMUL AES)),
-    (&["sapphirerapids", "emeraldrapids", "graniterapids", "sierraforest", "znver"], with!(V3, PCLMUL AES)),
+    (&["skylake", "cascadelake", "cooperlake"], with!(V3, PCLMUL AES)),
+    (&["cannonlake", "icelake", "tigerlake", "rocketlake", "alderlake", "raptorlake", "meteorlake"], RECENT),
+    (&["arrowlake", "lunarlake", "sapphirerapids", "emeraldrapids", "graniterapids", "sierraforest", "znver"], RECENT),
 ]);
 
 impl Features {
@@ -111,7 +115,7 @@ impl Features {
         }
         let found = detect! {
             "sse3" SSE3 "ssse3" SSSE3 "sse4.1" SSE41 "sse4.2" SSE42 "avx" AVX "fma" FMA "popcnt" POPCNT "lzcnt" LZCNT
-            "bmi1" BMI "bmi2" BMI2 "cmpxchg16b" CX16 "sse4.2" CRC32 "pclmulqdq" PCLMUL "aes" AES
+            "bmi1" BMI "bmi2" BMI2 "cmpxchg16b" CX16 "sse4.2" CRC32 "pclmulqdq" PCLMUL "aes" AES "sha" SHA
         };
         Some(found.into_iter().filter(|&(is_there, _)| is_there).fold(Features::BASE, |all, (_, one)| all | one))
     }

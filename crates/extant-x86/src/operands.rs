@@ -31,7 +31,7 @@ impl OperandRules for X86 {
         match in_registers(c.opcode) {
             _ if form.is_in_memory && matches!(form.row.fields[0], Field::Dest(_)) => c.result_count = Some(0),
             CMP | CMP_FROM | CMP_IMM | TEST | TEST_IMM | BT | BT_IMM | UCOMI | PTEST | PUSH => c.result_count = Some(0),
-            MUL_WIDE | IMUL_WIDE | DIV | IDIV | CMPXCHG16B | RDTSC => c.result_count = Some(2),
+            MUL_WIDE | IMUL_WIDE | DIV | IDIV | CMPXCHG16B => c.result_count = Some(2),
             JMP_INDIRECT => c.jump_targets(),
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
 use extant_codegen::calls::{Cut, Regs};
-use extant_codegen::translate::{BuiltinJumps, StackMoves, Translation, VaList};
+use extant_codegen::translate::{AsmIntrinsic, BuiltinJumps, StackMoves, Translation, VaList};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
 
 use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
@@ -154,6 +154,10 @@ impl Translation for X86 {
             _ => return None,
         };
         Some(builder.value_shaped(opcode, Shape::of(ty), ty, value))
+    }
+
+    fn assembly_intrinsics(&self) -> &'static [AsmIntrinsic] {
+        intrinsics::AS_ASSEMBLY
     }
 
     fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {

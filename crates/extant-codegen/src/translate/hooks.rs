@@ -96,6 +96,9 @@ pub trait Translation {
         None
     }
 
+    /// The intrinsics that are a statement of assembly. The first that fits a call counts.
+    fn assembly_intrinsics(&self) -> &'static [super::AsmIntrinsic];
+
     /// Translates a call of one of the target's own intrinsics, whose `name` starts with `llvm.`. Aggregates
     /// are flattened. Gives the results, or none if the target does not have it.
     fn intrinsic(&self, _builder: &mut Builder, _name: &str, _args: &[Reg], _results: &[Ty]) -> Option<Regs> {

@@ -83,6 +83,9 @@ impl<'a> Lowering<'a> {
             _ => {}
         }
         let (data, name) = (&ir.body[inst], call.callee.as_global().map_or(&[][..], |callee| &ir.module[callee].name));
+        if matches!(intrinsic, Target | ReadCycleCounter) && self.assembly_intrinsic(inst, call, name) {
+            return;
+        }
         if intrinsic != Unknown {
             let mut args = Regs::new();
             call.args
@@ -264,6 +267,7 @@ impl<'a> Lowering<'a> {
             StackRestore => self.set_stack_pointer(args[0]),
             StackProtector => self.store_value(args[0], args[1], Access { is_volatile: true, ..self.word_access() }),
             MemsetPattern => self.repeat_pattern(application),
+            EhUnwindInit => self.save_all_registers(),
             UbsanTrap => _ = self.builder.emit(op::G_TRAP, (), ()),
             ClearCache => _ = self.call_library("__clear_cache", args, &[]),
             Prefetch => {

@@ -39,6 +39,7 @@ mod vectors;
 
 use std::cell::OnceCell;
 
+pub use self::assembly::AsmIntrinsic;
 pub use self::jumps::BuiltinJumps;
 pub use self::stacked::StackMoves;
 pub use checks::check_module;

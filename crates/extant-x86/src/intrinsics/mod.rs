@@ -1,16 +1,19 @@
 //! The `llvm.x86.*` intrinsics. Most are one instruction, whose row says what their arguments must be.
 
+mod assembly;
+mod composed;
 mod wide;
 
 use extant_codegen::calls::Regs;
 use extant_mir::{Access, Builder, Opcode, Operand, Pred, Reg, Shape, Ty, op};
 use smallvec::{SmallVec, smallvec};
 
+pub use self::assembly::AS_ASSEMBLY;
 use crate::Features;
 use crate::address::{Address, MemoryBuilder};
 use crate::cond::Cond;
 use crate::form::{Field, Kind};
-use crate::registers::{RAX, RDI, RDX, xmm};
+use crate::registers::{RDI, xmm};
 use crate::table::*;
 
 const NONE: Shape = Shape::NONE;
@@ -20,13 +23,15 @@ const S64: Shape = Shape::S64;
 /// The feature that the intrinsics of a family need.
 fn feature_of(name: &str) -> Option<Features> {
     Some(match name.split('.').next()? {
-        "sse" | "sse2" | "rdtsc" => Features::BASE,
+        "sse" | "sse2" => Features::BASE,
         "sse3" => Features::SSE3,
         "ssse3" => Features::SSSE3,
         "sse41" => Features::SSE41,
         "sse42" => Features::CRC32,
         "aesni" => Features::AES,
         "pclmulqdq" => Features::PCLMUL,
+        "vcvtps2ph" => Features::AVX,
+        _ if name.starts_with("sha") => Features::SHA,
         "bmi" if name.starts_with("bmi.bextr") => Features::BMI,
         "bmi" => Features::BMI2,
         _ => return None,
@@ -133,6 +138,14 @@ fn instruction(name: &str) -> Option<(Opcode, Shape)> {
         "aesni.aesdeclast" => (AESDECLAST, NONE),
         "aesni.aesimc" => (AESIMC, NONE),
         "aesni.aeskeygenassist" => (AESKEYGENASSIST, NONE),
+        "sha1msg1" => (SHA1MSG1, NONE),
+        "sha1msg2" => (SHA1MSG2, NONE),
+        "sha1nexte" => (SHA1NEXTE, NONE),
+        "sha1rnds4" => (SHA1RNDS4, NONE),
+        "sha256msg1" => (SHA256MSG1, NONE),
+        "sha256msg2" => (SHA256MSG2, NONE),
+        "sha256rnds2" => (SHA256RNDS2, NONE),
+        "vcvtps2ph" => (CVTPS2PH, NONE),
         _ => return shaped(name),
     })
 }
@@ -150,6 +163,17 @@ pub fn translate(b: &mut Builder, features: Features, name: &str, args: &[Reg], 
     if let (Some(narrow), &[result]) = (wide::narrow_name(name), results) {
         return features.contains(Features::AVX).then(|| wide::in_pieces(b, features, &narrow, args, result))?;
     }
+    let is_composed = match (instruction(name), args) {
+        (Some((FCMP, _)), &[_, _, predicate]) => !matches!(b.constant(predicate), Some(0..8)),
+        _ => name.starts_with("avx") || name.ends_with(".256"),
+    };
+    if let (true, &[result]) = (is_composed, results) {
+        let reg = features.contains(Features::AVX).then(|| composed::of_avx(b, features, name, args, result))?;
+        return Some(smallvec![reg?]);
+    }
+    if results.len() == 2 {
+        return composed::with_carry(b, name, args, results);
+    }
     if !features.contains(feature_of(name)?) {
         return None;
     }
@@ -161,8 +185,6 @@ pub fn translate(b: &mut Builder, features: Features, name: &str, args: &[Reg], 
         (Some((opcode @ (PSLL | PSRL | PSRA), shape)), &[value, count], _) if b.ty(count) == Ty::I32 => {
             shift_by_scalar(b, opcode, shape, value, count, results)
         }
-        // The other predicates are AVX's.
-        (Some((FCMP, _)), &[_, _, predicate], _) if !matches!(b.constant(predicate), Some(0..8)) => None,
         (Some((opcode, shape)), ..) => by_row(b, opcode, shape, args, results),
         (None, &[x, y], &[Ty::I32]) if is_whole_vector(b.ty(x)) && b.ty(x) == b.ty(y) => {
             Some(smallvec![test(b, name, x, y)?])
@@ -186,7 +208,7 @@ fn by_row(b: &mut Builder, opcode: Opcode, shape: Shape, args: &[Reg], results: 
         let ty = b.ty(arg);
         inputs.push(match field {
             Field::Tied if ty == results[0] || (is_whole_vector(ty) && is_whole_vector(results[0])) => arg.into(),
-            Field::Rm(kind) | Field::Direct(kind) | Field::InVex(kind) if is_of_kind(ty, kind, shape) => {
+            _ if field.kind().is_some_and(|kind| is_of_kind(ty, kind, shape)) => {
                 if ty.total_bits() < 32 { b.resize(op::G_ANYEXT, Ty::I32, arg) } else { arg }.into()
             }
             Field::Byte => (b.constant(arg)? & 0xff).into(),
@@ -246,11 +268,6 @@ fn other(b: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Re
     let on_memory = [("sse.ldmxcsr", LDMXCSR), ("sse.stmxcsr", STMXCSR), ("sse2.clflush", CLFLUSH)];
     match (name, args, results) {
         _ if !has_address_last => return None,
-        ("rdtsc", [], &[Ty::I64]) => {
-            let [low, high] = [RAX, RDX].map(|register| Operand::fixed(b.add_reg(Ty::I32), register));
-            b.emit(RDTSC, (low, high), ());
-            return Some(smallvec![b.value(op::G_MERGE, Ty::I64, (low.reg(), high.reg()))]);
-        }
         ("sse3.ldu.dq", &[address], &[ty]) if is_whole_vector(ty) => {
             return Some(smallvec![b.load(op::G_LOAD, ty, address, Access::plain(16, 0))]);
         }

@@ -50,16 +50,20 @@ pub(super) fn in_pieces(b: &mut Builder, features: Features, narrow: &str, args:
         256 | 512 if result.is_vector() && result.lanes() > 1 => {}
         _ => return None,
     }
-    let mut half = |index: u32| {
-        let own = args.iter().map(|&arg| match b.ty(arg).lanes() / 2 {
-            lanes @ 1.. if b.ty(arg).total_bits() == result.total_bits() => {
-                b.shuffle(arg, arg, (0..lanes).map(|lane| Some(index * lanes + lane)))
-            }
-            _ => arg,
-        });
-        let own: Regs = own.collect();
+    let mut piece = |index: u32| {
+        let own: Regs = args.iter().map(|&arg| half(b, arg, result.total_bits(), index)).collect();
         Some(in_pieces(b, features, narrow, &own, result.with_lanes(result.lanes() / 2))?[0])
     };
-    let (low, high) = (half(0)?, half(1)?);
+    let (low, high) = (piece(0)?, piece(1)?);
     Some(smallvec![b.shuffle(low, high, (0..result.lanes()).map(Some))])
+}
+
+/// The half of `arg` with this `index`, if it is a vector of `whole_bits`; otherwise itself.
+pub(super) fn half(b: &mut Builder, arg: Reg, whole_bits: u32, index: u32) -> Reg {
+    match b.ty(arg).lanes() / 2 {
+        lanes @ 1.. if b.ty(arg).total_bits() == whole_bits => {
+            b.shuffle(arg, arg, (0..lanes).map(|lane| Some(index * lanes + lane)))
+        }
+        _ => arg,
+    }
 }

@@ -209,8 +209,6 @@ extant_mir::instructions! {
     SFENCE [LOADS STORES EFFECTS] = row("sfence", X0F + 0xae + digit(7), SHAPELESS, &[FixedRm(0)]);
     CLFLUSH [LOADS STORES EFFECTS] = row("clflush {0}", X0F + 0xae + digit(7), SHAPELESS, &[Memory]);
     PAUSE [LOADS STORES EFFECTS] = row("pause", PF3 + 0x90, SHAPELESS, &[]);
-    /// `rax, rdx =` the time.
-    RDTSC [EFFECTS] = row("rdtsc", X0F + 0x31, SHAPELESS, &[Implied, Implied]);
     /// A fence that the processor needs no instruction for.
     BARRIER [LOADS STORES EFFECTS] = PSEUDO;
     /// The shape is 8, 16, 32 or 64 bits for a locality of 0 to 3.

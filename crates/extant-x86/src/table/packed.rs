@@ -142,4 +142,12 @@ extant_mir::instructions! {
     AESDECLAST [TIED] = update("aesdeclast {2}, {0}", X0F38 + 0xdf);
     AESIMC [] = whole("aesimc {1}, {0}", P66 + X0F38 + 0xdb);
     AESKEYGENASSIST [] = row("aeskeygenassist {2}, {1}, {0}", P66 + X0F3A + 0xdf, SHAPELESS, FROM_RM_WITH_BYTE);
+    SHA1NEXTE [TIED] = row("sha1nexte {2}, {0}", X0F38 + 0xc8, SHAPELESS, UPDATE);
+    SHA1MSG1 [TIED] = row("sha1msg1 {2}, {0}", X0F38 + 0xc9, SHAPELESS, UPDATE);
+    SHA1MSG2 [TIED] = row("sha1msg2 {2}, {0}", X0F38 + 0xca, SHAPELESS, UPDATE);
+    SHA1RNDS4 [TIED] = row("sha1rnds4 {3}, {2}, {0}", X0F3A + 0xcc, SHAPELESS, UPDATE_WITH_BYTE);
+    SHA256RNDS2 [TIED] = row("sha256rnds2 %xmm0, {2}, {0}", X0F38 + 0xcb, SHAPELESS, &[Reg(Xmm), Tied, Rm(Xmm), Implied]);
+    SHA256MSG1 [TIED] = row("sha256msg1 {2}, {0}", X0F38 + 0xcc, SHAPELESS, UPDATE);
+    SHA256MSG2 [TIED] = row("sha256msg2 {2}, {0}", X0F38 + 0xcd, SHAPELESS, UPDATE);
+    CVTPS2PH [] = row("vcvtps2ph {2}, {1}, {0}", VEX + P66 + X0F3A + 0x1d, SHAPELESS, &[Direct(Xmm), Reg(Xmm), Byte]);
 }

@@ -3,6 +3,7 @@
 
 mod constraint;
 mod exits;
+mod intrinsics;
 
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use extant_ir::{self as ir, Attr, Call, InlineAsm, Opcode as Ir, Value};
 use extant_mir::{Access, Constraint, Leaf, Operand, PhysReg, Reg, Symbol, SymbolKind, Ty, Units, op};
 
 use self::constraint::{Parsed, braced};
+pub use self::intrinsics::AsmIntrinsic;
 use super::Lowering;
 use super::stacked::Stacked;
 use crate::asm::template::{self, Binding};
