@@ -278,12 +278,6 @@ impl Facts {
         Self::new(width, self.zeros(), self.ones(), self.sign_bits() + (width - self.width()))
     }
 
-    /// Zero extension of the low `from` bits, in place.
-    #[inline]
-    pub fn zext_inreg(self, from: u32) -> Self {
-        self.trunc(from).zext(self.width())
-    }
-
     /// Sign extension of the low `from` bits, in place.
     #[inline]
     pub fn sext_inreg(self, from: u32) -> Self {

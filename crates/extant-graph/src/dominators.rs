@@ -114,11 +114,6 @@ impl Dominators {
         (block != Block::ENTRY && node.size != 0).then_some(node.parent)
     }
 
-    /// The blocks whose immediate dominator is `block`, in reverse postorder.
-    pub fn children(&self, block: Block) -> &[Block] {
-        self.children.get(block.index())
-    }
-
     /// The reachable blocks, each followed by all that it dominates.
     pub fn preorder(&self) -> &[Block] {
         &self.preorder

@@ -98,12 +98,6 @@ impl Body {
         self.link(inst, block, self.previous_inst(next), Some(next));
     }
 
-    /// Places `inst`, which is in no block, just after `previous`.
-    pub fn insert_after(&mut self, previous: Inst, inst: Inst) {
-        let block = self.block_of(previous).expect("the neighbour is in a block");
-        self.link(inst, block, Some(previous), self.next_inst(previous));
-    }
-
     #[inline]
     fn link(&mut self, inst: Inst, block: Block, previous: Option<Inst>, next: Option<Inst>) {
         debug_assert!(self.block_of(inst).is_none());

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::pool::{Slot, Span};
-use crate::{Body, Interner, Module, Type, TypeKind, View};
+use crate::{Interner, Module, Type, TypeKind, View};
 
 /// An alignment: a power of two, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -346,7 +346,7 @@ impl Interner<'_> {
 }
 
 impl Module {
-    /// Replaces the data layout. Bodies that exist already need [`Body::refresh_layout`].
+    /// Replaces the data layout. The types that belong to an existing body keep their old sizes.
     pub fn set_layout(&mut self, layout: DataLayout) {
         self.layout = layout;
         self.pool.types.offsets.clear();
@@ -362,15 +362,6 @@ impl Module {
                 let parts = self.view().type_parts(Type::interned(slot));
                 stack.extend(parts.filter_map(Type::slot).map(|part| (part, false)));
             }
-        }
-    }
-}
-
-impl Body {
-    /// Lays out the body's own types again, after [`Module::set_layout`].
-    pub fn refresh_layout(&mut self, module: &Module) {
-        for index in 0..self.pool.types.entries.len() {
-            self.interner(module).lay_out(Slot::new(index, true));
         }
     }
 }
