@@ -20,10 +20,11 @@ pub static ARCHITECTURE: Architecture = Architecture {
 };
 
 /// The starts of the names of features that change the ABI or protect the code, and so must not be ignored.
-const REFUSED: [&str; 5] = ["reserve-", "call-saved-", "harden-sls-", "tagged-globals", "strict-align"];
+const REFUSED: &[&str] =
+    &["reserve-", "call-saved-", "harden-sls-", "tagged-globals", "strict-align", "execute-only", "tpidr"];
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
-    request.check(|name| name != "reserve-x18" && starts_with_any(name, &REFUSED), &["aapcs"])?;
+    request.check(|name| name != "reserve-x18" && starts_with_any(name, REFUSED), &["aapcs"])?;
     let features = request.features("generic", Features::of_cpu, Features::named, warnings);
     if !features.contains(Features::FLOAT | Features::NEON) {
         return Err("AArch64 without `neon` or `fp-armv8` is not supported".into());

@@ -26,6 +26,8 @@ bitflags::bitflags! {
         const RESERVE_X18 = 1 << 8;
         /// Floating-point registers.
         const FLOAT = 1 << 9;
+        /// The code must avoid erratum 835769 of the Cortex-A53.
+        const FIX_835769 = 1 << 10;
     }
 }
 
@@ -59,6 +61,7 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
     (&["dotprod"], Features::DOTPROD),
     (&["rdm"], Features::RDM),
     (&["reserve-x18"], Features::RESERVE_X18),
+    (&["fix-cortex-a53-835769"], Features::FIX_835769),
     (&["v8a"], Features::empty()),
     (&["v8.1a", "v8.2a", "v8.3a"], V8_1),
     (&["v8.4a"], V8_4),

@@ -102,6 +102,9 @@ impl Frames for Aarch64 {
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
+        if self.features.contains(Features::FIX_835769) {
+            expand::separate_accumulation(builder, inst);
+        }
         expand::expand(builder, inst, layout)
     }
 }

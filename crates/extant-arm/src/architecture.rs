@@ -20,7 +20,16 @@ pub static ARCHITECTURE: Architecture = Architecture {
 };
 
 /// The starts of the names of features that change the ABI or protect the code, and so must not be ignored.
-const REFUSED: [&str; 6] = ["soft-float", "execute-only", "long-calls", "harden-sls-", "mclass", "big-endian"];
+const REFUSED: &[&str] = &[
+    "soft-float",
+    "execute-only",
+    "long-calls",
+    "harden-sls-",
+    "mclass",
+    "big-endian",
+    "read-tp-tpidrprw",
+    "read-tp-tpidrurw",
+];
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
     let triple = request.triple;
@@ -32,7 +41,7 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
             "`{triple}` has the soft-float ABI, which is not supported; use a triple that ends in `eabihf`"
         ));
     }
-    request.check(|name| starts_with_any(name, &REFUSED), &["aapcs", "aapcs-linux"])?;
+    request.check(|name| starts_with_any(name, REFUSED), &["aapcs", "aapcs-linux"])?;
     let baseline =
         match triple.split('-').next().unwrap_or_default().trim_start_matches("arm").trim_end_matches(['l', 'h']) {
             "" | "v6" | "v6k" | "v6kz" | "v6t2" => "armv6",

@@ -105,12 +105,17 @@ impl Regions {
         let scale = if assigner.values[assigner.state.pieces[piece].web].is_free() { 2.0 } else { 1.0 };
         let mut best_gain = price.map_or(0.0, |price| (in_memory - price * scale).max(0.0));
         let mut best = None;
-        for member in self.candidates(assigner, piece) {
+        // No register can save more than all of `in_memory`.
+        let candidates = if best_gain < in_memory { self.candidates(assigner, piece) } else { SmallVec::new() };
+        for member in candidates {
             let gain = self.solve(assigner.registers.member_units(family)[member]);
             if gain > best_gain {
                 (best, best_gain) = (Some(member), gain);
                 self.best.clear();
                 self.best.extend(self.nodes.iter().map(|node| node.side > 0));
+            }
+            if best_gain >= in_memory {
+                break;
             }
         }
         let Some(member) = best else { return false };

@@ -20,10 +20,11 @@ pub static ARCHITECTURE: Architecture = Architecture {
 };
 
 /// The starts of the names of features that change the ABI or protect the code, and so must not be ignored.
-const REFUSED: [&str; 7] = ["soft-float", "retpoline", "lvi-", "seses", "harden-sls-", "tagged-globals", "reserve-"];
+const REFUSED: &[&str] =
+    &["soft-float", "retpoline", "lvi-", "seses", "harden-sls-", "tagged-globals", "reserve-", "x32"];
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
-    request.check(|name| starts_with_any(name, &REFUSED), &[])?;
+    request.check(|name| starts_with_any(name, REFUSED), &[])?;
     let features = request.features("x86-64", Features::of_cpu, |name| NAMED.get(name), warnings);
     if !features.contains(Features::BASE) {
         return Err("x86-64 without `sse2`, `cmov` or `x87` is not supported".into());

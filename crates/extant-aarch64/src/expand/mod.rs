@@ -57,6 +57,13 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
     false
 }
 
+/// An early Cortex-A53 can get a 64-bit multiply-accumulate wrong if it comes straight after a memory access.
+pub fn separate_accumulation(b: &mut Builder, inst: Inst) {
+    if matches!(b[inst].opcode(), MADD | MSUB | SMADDL | SMSUBL | UMADDL | UMSUBL) && b[inst].shape == Shape::S64 {
+        b.emit(NOP, (), ());
+    }
+}
+
 fn copy(b: &mut Builder, to: PhysReg, from: PhysReg) {
     match b.machine.register(to).class {
         GPR => _ = b.emit_shaped(MOV, Shape::S64, to, from),

@@ -104,8 +104,8 @@ fn pieces(mut rest: &str, comment: &str) -> Vec<String> {
         let mut length = letter.len_utf8();
         // On Arm, the mark of a version is also that of a comment.
         let is_comment = rest.starts_with(comment) && !(letter == '@' && piece.trim_start().starts_with(".symver"));
-        if rest.starts_with("/*") {
-            length = rest[2..].find("*/").map_or(rest.len(), |end| end + 4);
+        if let Some(inside) = rest.strip_prefix("/*") {
+            length = inside.find("*/").map_or(rest.len(), |end| end + 4);
             piece.push(' ');
         } else if is_comment || rest.starts_with("//") || (letter == '#' && piece.trim().is_empty()) {
             length = rest.find('\n').unwrap_or(rest.len());

@@ -58,7 +58,7 @@ fn tail(function: &Function, block: Block) -> impl Iterator<Item = Inst> {
     let can_share = |&inst: &Inst| {
         !function[inst].has(Properties::ENTRY | Properties::READS_FLAGS)
             && function[inst].opcode() != op::INLINE_ASM
-            && !function[inst].flags.contains(Flags::RETURNS_TWICE)
+            && !function[inst].flags.intersects(Flags::RETURNS_TWICE | Flags::NO_MERGE)
     };
     function.insts_backward(block).skip(1).take_while(can_share)
 }

@@ -70,6 +70,11 @@ impl Select {
                 } else if function[inst].opcode().is_generic() && !select_copy(function, inst, settings) {
                     let builder = function.before(inst);
                     target.select(&mut Selector { builder, usage: &self.usage, block, settings }, inst)?;
+                    if function[inst].flags.contains(Flags::NO_MERGE)
+                        && let Some(selected) = function.previous(inst)
+                    {
+                        function[selected].flags.insert(Flags::NO_MERGE);
+                    }
                     erase_with_inputs(function, inst);
                 }
                 cursor = still_placed(function, previous);

@@ -111,6 +111,7 @@ impl Lowering<'_> {
         let mut flags = outgoing.flags;
         flags.set(Flags::COLD, ir.call_has(call, Attr::Cold) || ir.call_has(call, Attr::NoReturn));
         flags.set(Flags::RETURNS_TWICE, returns_twice);
+        flags.set(Flags::NO_MERGE, ir.call_has(call, Attr::NoMerge));
         self.builder.frame.calls_returns_twice |= returns_twice;
         let results = match self.returning_call(&outgoing, flags, can_unwind(ir, inst)) {
             Some(results) => results,

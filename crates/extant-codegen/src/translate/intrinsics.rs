@@ -1,6 +1,6 @@
 //! The dispatch on intrinsics, and those for integers, the stack and the processor.
 
-use extant_ir::{self as ir, Call, Intrinsic, Intrinsic::*};
+use extant_ir::{self as ir, Attr, Call, Intrinsic, Intrinsic::*};
 use extant_mir::{Access, Flags, Leaf, Opcode, Pred, Reg, SlotKind, Ty, op};
 use smallvec::{SmallVec, smallvec};
 
@@ -64,8 +64,6 @@ pub(super) fn same_opcode(intrinsic: Intrinsic) -> Option<Opcode> {
         FpToUiSat => op::G_FPTOUI_SAT,
         ThreadPointer => op::G_THREAD_POINTER,
         StackSave => op::G_GET_SP,
-        Trap => op::G_TRAP,
-        DebugTrap => op::G_DEBUGTRAP,
         _ => return None,
     })
 }
@@ -268,7 +266,10 @@ impl<'a> Lowering<'a> {
             StackProtector => self.store_value(args[0], args[1], Access { is_volatile: true, ..self.word_access() }),
             MemsetPattern => self.repeat_pattern(application),
             EhUnwindInit => self.save_all_registers(),
-            UbsanTrap => _ = self.builder.emit(op::G_TRAP, (), ()),
+            Trap | UbsanTrap | DebugTrap => {
+                let trap = self.builder.emit(if intrinsic == DebugTrap { op::G_DEBUGTRAP } else { op::G_TRAP }, (), ());
+                self.builder[trap].flags.set(Flags::NO_MERGE, self.ir.call_has(application.call, Attr::NoMerge));
+            }
             ClearCache => _ = self.call_library("__clear_cache", args, &[]),
             Prefetch => {
                 let [write, locality, data] = [1, 2, 3].map(|index| self.builder.constant(args[index]));

@@ -301,6 +301,8 @@ impl Splitter<'_> {
         let is_mask = ty.bits() == 1 && piece.is_vector();
         match Lane::holding(&self.builder, scalar) {
             Lane::Constant(value) => Lane::Constant(ty.signed(value)),
+            // Some bits set and others clear would be neither true nor false.
+            Lane::Undefined if is_mask => Lane::Constant(0),
             Lane::Scalar(_) if is_mask => {
                 let bit = self.builder.resize(op::G_ANYEXT, Ty::I1, scalar);
                 Lane::Scalar(self.builder.value(op::G_SEXT, Ty::int(piece.bits().max(32)), bit))
