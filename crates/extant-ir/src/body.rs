@@ -338,6 +338,11 @@ impl Body {
         self.function_attachments.iter().find(|&&(found, _)| found == kind).map(|&(_, md)| md)
     }
 
+    /// Whether the function, or any instruction that it has held, has an attachment of this kind.
+    pub fn mentions(&self, kind: MdKind) -> bool {
+        self.function_attachments.iter().chain(&self.attachments).any(|&(found, _)| found == kind)
+    }
+
     /// Whether there is any debug record.
     #[inline]
     pub fn has_records(&self) -> bool {

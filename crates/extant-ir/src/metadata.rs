@@ -93,12 +93,20 @@ pub enum MdKind {
     Loop,
     /// `!tbaa`.
     Tbaa,
+    /// `!associated`.
+    Associated,
+    /// `!exclude`.
+    Exclude,
+    /// `!func_sanitize`.
+    FuncSanitize,
+    /// `!pcsections`.
+    PcSections,
     /// Any other name, held as a metadata string.
     Other(Md),
 }
 
 impl MdKind {
-    const NAMED: [(MdKind, &str); 11] = [
+    const NAMED: [(MdKind, &str); 15] = [
         (MdKind::Tbaa, "tbaa"),
         (MdKind::Dbg, "dbg"),
         (MdKind::Loop, "llvm.loop"),
@@ -110,6 +118,10 @@ impl MdKind {
         (MdKind::Unpredictable, "unpredictable"),
         (MdKind::Align, "align"),
         (MdKind::NoUndef, "noundef"),
+        (MdKind::Associated, "associated"),
+        (MdKind::Exclude, "exclude"),
+        (MdKind::FuncSanitize, "func_sanitize"),
+        (MdKind::PcSections, "pcsections"),
     ];
 }
 

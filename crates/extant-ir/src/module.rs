@@ -167,6 +167,11 @@ pub struct Global {
 }
 
 impl Global {
+    /// Whether it has an attachment of this kind.
+    pub fn has_attachment(&self, kind: MdKind) -> bool {
+        self.attachments.iter().any(|&(found, _)| found == kind)
+    }
+
     /// An external global with no other properties.
     pub fn new(name: &[u8], value_type: Type, kind: GlobalKind) -> Global {
         Global {

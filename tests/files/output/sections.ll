@@ -12,6 +12,9 @@
 ; CHECK-DAG: .rodata.cst8 PROGBITS {{.*}} 08 AM
 ; CHECK-DAG: .tbss NOBITS {{.*}} WAT
 ; CHECK-DAG: .bss.kept NOBITS {{.*}} WAR
+; CHECK-DAG: my_zeros NOBITS
+; CHECK-DAG: about_data PROGBITS {{.*}} WAR
+; CHECK-DAG: .GCC.command.line PROGBITS {{.*}} 01 MS
 ; CHECK-DAG: .init_array.101 INIT_ARRAY
 ; CHECK-DAG: .note.GNU-stack PROGBITS {{[0-9a-f ]+$}}
 ; CHECK-DAG: COMDAT group section {{.*}} [inline]
@@ -36,7 +39,14 @@ $unnamed_group = comdat any
 @hidden_data = hidden global i32 1
 @protected_data = protected global i32 1
 @grouped = linkonce_odr global i32 1, comdat($unnamed_group)
+@pragma_data = global i32 1 #0
+@pragma_zeros = global i32 0 #0
+@pragma_constant = constant i32 1 #0
+@pragma_pointer = constant ptr @data #0
+@pragma_thread = thread_local global i32 1 #0
+@pragma_overruled = global i32 1, section "mine" #0
 @named = global i32 0, section "mine"
+@about = global i32 1, section "about_data", !associated !{ptr @data}
 @named_constant = constant i32 0, section "mine"
 @kept = internal global i32 0
 @inside = alias [64 x i8], getelementptr (i8, ptr @zeros, i64 8)
@@ -49,3 +59,8 @@ $unnamed_group = comdat any
 define linkonce_odr void @inline() comdat {
   ret void
 }
+
+attributes #0 = { "bss-section"="my_zeros" "data-section"="my_data" "rodata-section"="my_constants" "relro-section"="my_pointers" }
+
+!llvm.commandline = !{!0}
+!0 = !{!"clang -O2"}

@@ -181,6 +181,7 @@ impl Worker {
         let (plan, target, placement) = (job.shared.plan, &*job.subtarget.target, job.placement(&self.body));
         self.emitter.prepare_to_describe(self.recorder.is_some());
         self.emitter.emit(&mut self.context.function, target, &placement, &mut piece.atoms)?;
+        piece.prefix = super::special::type_signature(self.body.view(plan.module), &piece.atoms[0]);
         piece.statements = self.emitter.take_statements(&self.context.function, placement.names);
         if let Some(recorder) = self.recorder.take() {
             let code = self.emitter.describe(&self.context.function, target, &placement)?;

@@ -95,7 +95,7 @@ pub enum Output {
 pub struct Compiled {
     /// The result.
     pub output: Output,
-    /// What was ignored.
+    /// What was ignored, or is doubtful.
     pub warnings: Vec<String>,
     /// What [`Inspection`] asked to be measured.
     pub report: Report,
@@ -106,6 +106,8 @@ pub struct Compiled {
 /// What one job makes.
 #[derive(Default)]
 struct Piece {
+    /// Data that goes right before a function's code.
+    prefix: Option<Atom>,
     /// Of a function, the code comes first.
     atoms: Vec<Atom>,
     statements: Vec<Inlined>,
@@ -126,6 +128,7 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
     let mut warnings = Vec::new();
     let subtargets = Subtargets::new(&plan, &functions, &mut warnings)?;
     let (mut pieces, report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
+    warnings.extend(special::discouraged_calls(module, pieces.iter().flat_map(|piece| &piece.atoms)));
     let explanations = pieces.iter_mut().flat_map(|piece| piece.explanations.drain(..)).collect();
     let output = match options.inspection.stop_after {
         Some(_) => Output::Text(pieces.into_iter().map(|piece| piece.text).collect()),
@@ -214,13 +217,13 @@ fn add_atoms(
         object.directives += &listing;
         linker.add_module(unit, object).map_err(in_module_asm)?;
     }
-    for Piece { mut atoms, statements, .. } in pieces {
+    for Piece { prefix, mut atoms, statements, .. } in pieces {
         for statement in statements {
             let pos = atoms[0].symbol.map_or(Pos::NONE, |function| position_of(module, function));
             let others = linker.add_statement(statement, &mut atoms[0], object);
             atoms.extend(others.map_err(|message| Error::new(pos, message))?);
         }
-        atoms.into_iter().for_each(|atom| object.add_atom(atom));
+        prefix.into_iter().chain(atoms).for_each(|atom| object.add_atom(atom));
     }
     linker.finish(needs_listing, object).map_err(in_module_asm)
 }

@@ -1,6 +1,8 @@
 //! What is decided about a module before any function or initializer is compiled: its symbols, above all.
 
-use extant_ir::{AttrSet, EntityRef, Error, Global, GlobalId, GlobalKind, Linkage, Module, Result, Value, Visibility};
+use extant_ir::{
+    AttrSet, EntityRef, Error, Global, GlobalId, GlobalKind, Linkage, MdKind, Module, Result, Value, Visibility,
+};
 use extant_object::{self as object, Binding, Symbol, SymbolKind, SymbolTable, Target};
 
 use super::address::{evaluate, global_of, symbol_of};
@@ -17,7 +19,7 @@ pub(super) struct Plan<'a> {
     pub symbols: SymbolTable,
     /// Indexed by global, as are the rest.
     pub local_aliases: Vec<Option<LocalAlias>>,
-    /// Whether `llvm.used` lists it.
+    /// Whether the linker must keep it though nothing refers to it.
     pub retained: Vec<bool>,
     is_alias_base: Vec<bool>,
     /// The compile units that debug information is written for, sorted.
@@ -184,6 +186,8 @@ fn check_supported(global: &Global) -> Result<()> {
         (function.is_some_and(|function| function.prologue.is_some()), "`prologue` data"),
         (function.is_some_and(|function| function.gc.is_some()), "a garbage collector (`gc`)"),
         (variable.is_some_and(|variable| variable.sanitizers.contains(&"sanitize_memtag")), "`sanitize_memtag`"),
+        (variable.is_some_and(|variable| variable.code_model.as_deref() == Some("large")), "the large `code_model`"),
+        (global.has_attachment(MdKind::Exclude), "`!exclude`"),
     ];
     match constructs.iter().find(|(is_present, _)| *is_present) {
         Some((_, construct)) => Err(Error::new(global.pos, format!("{construct} is not supported"))),

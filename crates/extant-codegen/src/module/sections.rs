@@ -63,21 +63,28 @@ impl Plan<'_> {
     /// The section for a variable whose initializer came to `atoms`.
     pub fn variable_section(&self, id: GlobalId, initializer: Value, atoms: &[Atom]) -> Result<Section> {
         let global = &self.module[id];
-        let is_constant = global.as_variable().is_some_and(|variable| variable.constant);
+        let variable = global.as_variable().expect("only a variable has an initializer");
         let is_zero = atoms.iter().all(|atom| atom.references.is_empty() && atom.bytes.iter().all(|&byte| byte == 0));
         let mut references = atoms.iter().flat_map(|atom| &atom.references);
         let is_relocated = self.options.position_independent && references.any(|word| self.needs_loader(word));
-        let (name, kind): (&[u8], _) = match (global.tls.is_some(), is_constant) {
-            (true, _) if is_zero => (b".tbss", THREAD_ZEROS),
-            (true, _) => (b".tdata", SectionKind::THREAD_DATA),
-            (_, true) if is_relocated => (b".data.rel.ro", SectionKind::DATA),
-            (_, true) => (b".rodata", SectionKind::READ_ONLY),
-            _ if is_zero => (b".bss", ZEROS),
-            _ => (b".data", SectionKind::DATA),
+        // The attributes come from `#pragma clang section`.
+        let (name, kind, attribute): (&[u8], _, _) = match (global.tls.is_some(), variable.constant) {
+            (true, _) if is_zero => (b".tbss", THREAD_ZEROS, None),
+            (true, _) => (b".tdata", SectionKind::THREAD_DATA, None),
+            (_, true) if is_relocated => (b".data.rel.ro", SectionKind::DATA, Some("relro-section")),
+            (_, true) => (b".rodata", SectionKind::READ_ONLY, Some("rodata-section")),
+            _ if is_zero => (b".bss", ZEROS, Some("bss-section")),
+            _ => (b".data", SectionKind::DATA, Some("data-section")),
         };
-        let section = if let Some(name) = named_section(global) {
-            let kind = kind_by_name(name).unwrap_or(kind.holding(Contents::Bytes));
-            if (kind.contents == Contents::Zeros && !is_zero) || kind.thread_local != global.tls.is_some() {
+        let explicit = named_section(global).map(|name| (name, kind.holding(Contents::Bytes)));
+        let by_pragma = || Some((self.module.view().attrs(variable.attributes).string(attribute?)?, kind));
+        let section = if let Some((name, kind)) = explicit.or_else(by_pragma) {
+            let kind = kind_by_name(name).unwrap_or(kind);
+            let is_spelled = !name.is_empty() && !name.contains(&0);
+            if !is_spelled
+                || (kind.contents == Contents::Zeros && !is_zero)
+                || kind.thread_local != global.tls.is_some()
+            {
                 let message = format!("section `{}` cannot hold this variable", name.escape_ascii());
                 return Err(Error::new(global.pos, message));
             }

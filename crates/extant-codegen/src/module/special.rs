@@ -1,7 +1,7 @@
 //! What a module says to the tools and not to the program: `llvm.global_ctors`, `llvm.used`, comdats and the like.
 
-use extant_ir::{ComdatKind, EntityRef, Error, Global, GlobalId, Linkage, Module, Pos, Result, Value, View};
-use extant_object::{Atom, Binding, Contents, Group, Object, Section, SectionKind, Target};
+use extant_ir::{ComdatKind, EntityRef, Error, Global, GlobalId, Linkage, MdKind, Module, Pos, Result, Value, View};
+use extant_object::{Atom, Binding, Contents, Group, Object, Section, SectionKind, Style, Target};
 use rustc_hash::FxHashMap;
 
 use super::address::{evaluate, global_of};
@@ -31,7 +31,9 @@ pub(super) fn pointee(view: View<'_>, pointer: Value) -> Option<GlobalId> {
 
 /// For each global, whether the linker must keep it though nothing refers to it.
 pub(super) fn retained_globals(module: &Module) -> Vec<bool> {
-    let mut retained = vec![false; module.globals.len()];
+    // `!associated` asks to live at least as long as another global.
+    let mut retained: Vec<_> =
+        module.globals.values().map(|global| global.has_attachment(MdKind::Associated)).collect();
     for global in list(module, b"llvm.used").filter_map(|(pointer, _)| pointee(module.view(), pointer)) {
         retained[global.index()] = true;
     }
@@ -102,17 +104,50 @@ fn add_constructor(
     Ok(())
 }
 
-/// Adds the names of the compilers, and the note that the stack need not be executable.
+/// Adds the names and command lines of the compilers, and the note that the stack need not be executable.
 pub(super) fn add_notes(module: &Module, object: &mut Object) -> Result<()> {
-    if !module.named("llvm.dependent-libraries").is_empty() {
-        return Err(Error::new(Pos::NONE, "`!llvm.dependent-libraries` is not supported"));
+    let for_linker = ["llvm.dependent-libraries", "llvm.linker.options"];
+    if let Some(name) = for_linker.iter().find(|name| !module.named(name).is_empty()) {
+        return Err(Error::new(Pos::NONE, format!("`!{name}` is not supported")));
     }
     let view = module.view();
-    let front_ends =
-        module.named("llvm.ident").iter().filter_map(|&node| view.md_string(*view.md_tuple(node).first()?));
-    object
-        .producers
-        .extend(front_ends.chain([concat!("extant ", env!("CARGO_PKG_VERSION")).as_bytes()]).map(Into::into));
+    let strings = |name| module.named(name).iter().filter_map(|&node| view.md_string(*view.md_tuple(node).first()?));
+    let own_name = concat!("extant ", env!("CARGO_PKG_VERSION")).as_bytes();
+    object.producers.extend(strings("llvm.ident").chain([own_name]).map(Into::into));
+    for command in strings("llvm.commandline") {
+        let section = Section::new(b".GCC.command.line", SectionKind::UNLOADED.holding(Contents::Strings(1)));
+        let mut atom = Atom::new(section, 1);
+        atom.push_bytes(&[command, b"\0"].concat(), Style::Text);
+        object.add_atom(atom);
+    }
     object.add_atom(Atom::new(Section::new(b".note.GNU-stack", SectionKind::UNLOADED), 1));
     Ok(())
+}
+
+/// The words by which `-fsanitize=function` finds a function's type. They end where its `code` starts.
+pub(super) fn type_signature(ir: View<'_>, code: &Atom) -> Option<Atom> {
+    const WORD: u8 = 4;
+    let words = ir.md_tuple(ir.body.function_attachment(MdKind::FuncSanitize)?);
+    let mut atom = Atom::new(code.section.clone(), code.align);
+    let size = words.len() as u64 * u64::from(WORD);
+    atom.trailing_zeros = size.next_multiple_of(code.align) - size;
+    words.iter().for_each(|&word| atom.push_number(WORD, ir.md_u64(word).unwrap_or(0)));
+    Some(atom)
+}
+
+/// A warning for each function that `code` calls though its declaration asks not to be called.
+pub(super) fn discouraged_calls<'a>(module: &Module, code: impl Iterator<Item = &'a Atom>) -> Vec<String> {
+    let reason =
+        |global: &Global| module.view().attrs(global.as_function()?.attributes.function).string("dontcall-warn");
+    let mut reasons: FxHashMap<_, _> =
+        module.globals.iter().filter_map(|(id, global)| Some((id, reason(global)?))).collect();
+    if reasons.is_empty() {
+        return Vec::new();
+    }
+    let warning = |target| {
+        let Target::Symbol(symbol) = target else { return None };
+        let (id, reason) = reasons.remove_entry(&global_of(symbol))?;
+        Some(format!("`{}` is marked \"dontcall-warn\" ({})", module[id].name.escape_ascii(), reason.escape_ascii()))
+    };
+    code.flat_map(|atom| &atom.fixups).map(|fixup| fixup.target).filter_map(warning).collect()
 }

@@ -4,7 +4,7 @@
 
 use std::fmt::Display;
 
-use extant_ir::{Attr, AttrSet, Module, View};
+use extant_ir::{Attr, AttrSet, MdKind, Module, View};
 use extant_mir::Origin;
 
 use crate::{Target, Unsupported, hardening};
@@ -24,6 +24,7 @@ const PARAMETER_KEYWORDS: &[Attr] =
 
 /// How the names of string attributes and module flags start.
 const NAME_PREFIXES: &[&str] = &[
+    "Objective-C Image Info Section",
     "aarch64-jump-table-hardening",
     "aarch64_",
     "branch-protection-pauth-lr",
@@ -95,6 +96,8 @@ pub(super) fn check_function(ir: View, target: &dyn Target) -> Result<(), Unsupp
         refuse(&what)
     } else if attributes.int(Attr::AlignStack) > Some(1 << target.stack_align_log2()) {
         refuse(&"realigning the stack with `alignstack`")
+    } else if ir.body.mentions(MdKind::PcSections) {
+        refuse(&"`!pcsections`")
     } else if !target.has_convention(function.call_conv) {
         refuse(&format_args!("the calling convention `{}`", function.call_conv))
     } else {
