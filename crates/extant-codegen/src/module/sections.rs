@@ -67,7 +67,7 @@ impl Plan<'_> {
         let is_zero = atoms.iter().all(|atom| atom.references.is_empty() && atom.bytes.iter().all(|&byte| byte == 0));
         let mut references = atoms.iter().flat_map(|atom| &atom.references);
         let is_relocated = self.options.position_independent && references.any(|word| self.needs_loader(word));
-        // The attributes come from `#pragma clang section`.
+        // The attributes come from `#pragma clang section`. As in llc, they outrank a named section.
         let (name, kind, attribute): (&[u8], _, _) = match (global.tls.is_some(), variable.constant) {
             (true, _) if is_zero => (b".tbss", THREAD_ZEROS, None),
             (true, _) => (b".tdata", SectionKind::THREAD_DATA, None),
@@ -78,7 +78,7 @@ impl Plan<'_> {
         };
         let explicit = named_section(global).map(|name| (name, kind.holding(Contents::Bytes)));
         let by_pragma = || Some((self.module.view().attrs(variable.attributes).string(attribute?)?, kind));
-        let section = if let Some((name, kind)) = explicit.or_else(by_pragma) {
+        let section = if let Some((name, kind)) = by_pragma().or(explicit) {
             let kind = kind_by_name(name).unwrap_or(kind);
             let is_spelled = !name.is_empty() && !name.contains(&0);
             if !is_spelled

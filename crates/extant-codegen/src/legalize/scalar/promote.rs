@@ -35,11 +35,17 @@ impl Walk<'_> {
     pub(super) fn promote(&mut self, inst: Inst, ty: Ty) -> Visit {
         match self.emit[inst].opcode() {
             op::G_ADD | op::G_SUB | op::G_MUL => self.promote_arithmetic(inst, ty),
+            op::G_SHL if self.shifts_by_constant(inst, ty) => self.promote_arithmetic(inst, ty),
             op::G_AND | op::G_OR | op::G_XOR => self.promote_in_place(inst),
             op::G_SEXT_INREG | op::G_ATOMIC_RMW | op::G_CMPXCHG => self.promote_in_place(inst),
             op::G_ICMP | op::G_UMIN | op::G_UMAX => self.promote_comparison(inst),
             _ => self.widen_or_lower(inst, self.types.container(ty)),
         }
+    }
+
+    fn shifts_by_constant(&self, shift: Inst, ty: Ty) -> bool {
+        let amount = self.emit.constant(self.emit.input(shift, 1));
+        amount.is_some_and(|amount| (0..i64::from(ty.bits())).contains(&amount))
     }
 
     /// For an operation whose low bits depend on the low bits of its inputs alone.
