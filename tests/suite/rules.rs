@@ -41,6 +41,12 @@ const PAIRS: &[(&str, Keeps, &str, &str)] = &[
         "ashr(shl(x, C), C) => sext_inreg(x, W - C)",
         "ashr(shl(x, C), C) => sext_inreg(x, W - C) if 0 < C && C < W",
     ),
+    (
+        "long-shift",
+        Keeps::Value,
+        "lshr(shl(x, 32), 16) => shl(shl(x, 8), 8) if W == 64",
+        "lshr(shl(x, 32), 16) => shl(shl(and(x, mask(32)), 8), 8) if W == 64",
+    ),
     ("demand", Keeps::DemandedBits, "xor(x, C) => x if (demanded & ~C) == 0", "xor(x, C) => x if (demanded & C) == 0"),
 ];
 

@@ -45,8 +45,15 @@ pub fn prove_rule(rule: &Rule, limit: Duration) -> io::Result<Proof> {
         || operations().any(|each| each.operator.signature == Signature::Unary(Op::Ctpop))
         || shifts > 2
         || (shifts > 1 && count(&[Op::Add]) > 0);
-    let widths = if is_hard { SMALL_WIDTHS } else { WIDTHS };
-    let has_variable = operations().any(|operation| operation.comparison == Some(Comparison::Any));
+    match is_hard.then(|| prove_at(rule, SMALL_WIDTHS, limit)).transpose()? {
+        None | Some(Proof::Vacuous) => prove_at(rule, WIDTHS, limit),
+        Some(proof) => Ok(proof),
+    }
+}
+
+fn prove_at(rule: &Rule, widths: &'static [u32], limit: Duration) -> io::Result<Proof> {
+    let mut operations = (0..rule.nodes.len()).filter_map(|node| rule.operation(node));
+    let has_variable = operations.any(|operation| operation.comparison == Some(Comparison::Any));
     let predicates = &PREDICATES[..if has_variable { PREDICATES.len() } else { 1 }];
 
     let terms = Terms::default();
@@ -55,8 +62,10 @@ pub fn prove_rule(rule: &Rule, limit: Duration) -> io::Result<Proof> {
         typings.iter().map(|typing| Instance::new(&terms, rule, typing, predicates)).collect();
     let shown: Vec<Term> = instances.iter().flat_map(|instance| instance.shown.iter().map(|entry| entry.1)).collect();
     let is_wrong = terms.any(instances.iter().map(|instance| instance.shown[0].1));
+    // A shift may be poison only because the width is small. At real widths, a rule may be meant for poison.
+    let applies = terms.any(instances.iter().map(|each| if widths == WIDTHS { each.matches } else { each.applies }));
     Ok(match search(is_wrong, &[], &shown, limit)? {
-        Search::Impossible => match search(terms.any(instances.iter().map(|each| each.applies)), &[], &[], limit)? {
+        Search::Impossible => match search(applies, &[], &[], limit)? {
             Search::Found(_) => Proof::Holds(widths),
             Search::Impossible => Proof::Vacuous,
             Search::GaveUp => Proof::Unproved,
@@ -125,7 +134,9 @@ struct Instance<'t, 'r> {
     facts: FxHashMap<(Fact, usize), Term<'t>>,
     /// The pattern matches, is not undefined behaviour, and the facts are true.
     assumed: Term<'t>,
-    /// All that holds, and so does the guard, and the pattern is not poison.
+    /// All that holds, and so does the guard.
+    matches: Term<'t>,
+    /// Besides, the pattern is not poison.
     applies: Term<'t>,
     /// The replacement is ill-formed, or undefined behaviour.
     is_invalid: Term<'t>,
@@ -146,6 +157,7 @@ impl<'t, 'r> Instance<'t, 'r> {
             immediates: FxHashMap::default(),
             facts: FxHashMap::default(),
             assumed: predicate.compare(Predicate::Ult, predicate.number(predicates.len() as u32)),
+            matches: terms.truth(false),
             applies: terms.truth(false),
             is_invalid: terms.truth(false),
             shown: Vec::new(),
@@ -156,7 +168,8 @@ impl<'t, 'r> Instance<'t, 'r> {
         let compared = instance.demanded & (!terms.constant(defined, 0)).resize(width);
         let part = |lane: Lane<'t>| Lane { bits: lane.bits & compared, ..lane };
         let is_wrong = instance.assumed & guard & (instance.is_invalid | !part(old).is_refined_by(part(new)));
-        instance.applies = instance.assumed & guard & !old.poison;
+        instance.matches = instance.assumed & guard;
+        instance.applies = instance.matches & !old.poison;
         instance.shown.insert(0, (String::new(), is_wrong));
         let results = [("before", old.bits), ("after", new.bits), ("after is poison", new.poison)];
         instance.shown.extend(results.map(|(name, term)| (name.to_owned(), term)));
