@@ -2,9 +2,10 @@
 
 use extant_codegen::Settings;
 use extant_codegen::explain::Explanation;
+pub use extant_codegen::module::WarningKind;
 use extant_codegen::module::{TargetRequest, run_passes};
 
-use crate::{Error, Module, OptLevel, Options, RelocationModel, architecture};
+use crate::{Compiled, Error, Module, OptLevel, Options, RelocationModel, architecture};
 
 /// Runs `passes` on the MIR text `source`, and gives the text that results.
 pub fn run_mir_passes(name: &str, source: &[u8], passes: &[String], options: &Options) -> Result<String, Error> {
@@ -38,4 +39,9 @@ pub fn explain(
     let mut compiled = module.generate(options, true)?;
     compiled.explanations.retain(|explanation| function.is_none_or(|name| explanation.function == name));
     Ok((compiled.explanations, compiled.warnings))
+}
+
+/// The warnings about `compiled`, each with its kind.
+pub fn warnings<'a>(compiled: &'a Compiled<'_>) -> impl Iterator<Item = (WarningKind, &'a str)> {
+    compiled.result.warning_kinds.iter().copied().zip(compiled.warnings().iter().map(String::as_str))
 }

@@ -10,7 +10,9 @@ use extant_codegen::module::{self as codegen, Output};
 use extant_ir::{AttrBuilder, Body, GlobalKind, Verifier};
 use extant_read::Bodies;
 
-use crate::{Architecture, Error, FileType, FramePointer, OptLevel, Options, RelocationModel, architecture};
+use crate::{
+    Architecture, Compression, Error, FileType, FramePointer, OptLevel, Options, RelocationModel, architecture,
+};
 
 /// A module of LLVM IR. A parsed one borrows its source, from which each function is read as it is compiled.
 pub struct Module<'a> {
@@ -92,6 +94,7 @@ impl<'a> Module<'a> {
             triple,
             cpu: options.cpu.clone().unwrap_or_default(),
             features: options.features.join(","),
+            default_features: options.default_features.join(","),
             abi: options.abi.clone().unwrap_or_default(),
             optimize: options.opt_level != OptLevel::None,
             position_independent: match options.relocation_model {
@@ -100,6 +103,15 @@ impl<'a> Module<'a> {
             },
             function_sections: options.function_sections,
             data_sections: options.data_sections,
+            unique_section_names: !options.plain_section_names,
+            loop_align_log2: options.loop_align_log2.map(|log2| log2.min(16)),
+            tls_descriptors: options.tls_descriptors,
+            relaxes_got: !options.plain_got_relocations,
+            force_debug_frame: options.force_debug_frame,
+            debug_compression: options.debug_compression.map(|compression| match compression {
+                Compression::Zlib => extant_object::Compression::Zlib,
+                Compression::Zstd => extant_object::Compression::Zstd,
+            }),
             needs_listing: options.file_type == FileType::Assembly,
             threads: options.threads.map_or(1, NonZeroUsize::get),
             inspection: codegen::Inspection {
@@ -159,7 +171,7 @@ impl fmt::Debug for Compiled<'_> {
 pub struct Compiled<'a> {
     module: Module<'a>,
     file_type: FileType,
-    result: codegen::Compiled,
+    pub(crate) result: codegen::Compiled,
 }
 
 impl Compiled<'_> {
@@ -180,7 +192,7 @@ impl Compiled<'_> {
         Ok(bytes)
     }
 
-    /// What was ignored, such as the name of an unknown CPU.
+    /// What was ignored, such as the name of an unknown CPU, and what the module's attributes ask to be warned of.
     pub fn warnings(&self) -> &[String] {
         &self.result.warnings
     }

@@ -14,6 +14,8 @@ pub struct Options {
     pub cpu: Option<String>,
     /// Features such as `+lse` and `-neon`, which override those of every function.
     pub features: Vec<String>,
+    /// The features of functions that name none, and those that the object's flags and attributes state.
+    pub default_features: Vec<String>,
     /// The ABI, on a target that has several. By default the module's, or else the triple's.
     pub abi: Option<String>,
     /// How 32-bit Arm passes floats. By default as the triple says.
@@ -30,6 +32,18 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable does.
     pub data_sections: bool,
+    /// Whether such sections keep plain names like `.text`, without that of their symbol.
+    pub plain_section_names: bool,
+    /// The power of two that loops are aligned to in code that is optimised for speed. It counts up to 16.
+    pub loop_align_log2: Option<u8>,
+    /// Whether x86-64 reaches thread-local variables through descriptors, as AArch64 always does.
+    pub tls_descriptors: bool,
+    /// Whether an x86-64 object avoids the `GOTPCRELX` relocations, which old linkers lack.
+    pub plain_got_relocations: bool,
+    /// Whether every function gets an entry in `.debug_frame`, with or without debug information.
+    pub force_debug_frame: bool,
+    /// How an object's debug sections are compressed.
+    pub debug_compression: Option<Compression>,
     /// The most threads to use; by default only the caller's. The output does not depend on it.
     pub threads: Option<NonZeroUsize>,
     /// What to show of the work.
@@ -89,6 +103,16 @@ pub enum FileType {
     Object,
     /// Text for GNU `as` or `llvm-mc`.
     Assembly,
+}
+
+/// A way to compress debug sections.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Compression {
+    /// zlib's format, which every tool reads.
+    Zlib,
+    /// Zstandard.
+    Zstd,
 }
 
 /// Ways to look into the pipeline. The names of passes, and the text of the code between them, may change.

@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
+use extant::internal::WarningKind;
 use extant::{OptLevel, Options};
 
 use super::arguments::read_response_file;
 use super::files::Input;
-use super::toolchain;
+use super::toolchain::{self, Severity};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
@@ -110,7 +111,8 @@ impl Inputs<'_> {
 
     fn object(&mut self, name: &str, bitcode: &Path) -> Result<PathBuf> {
         let object = self.new_path("o");
-        if let Err(refusal) = toolchain::compile(name, bitcode, &object, self.options.clone()) {
+        let severity = |kind| if kind == WarningKind::UnknownName { Severity::Ignored } else { Severity::Warning };
+        if let Err(refusal) = toolchain::compile(name, bitcode, &object, self.options.clone(), severity) {
             toolchain::allow_fallback(name, refusal)?;
             let input = Input::read(bitcode)?;
             let (module, _) = extant_read::read(&input.bytes).map_err(|error| input.locate(error))?;

@@ -6,6 +6,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use extant::internal::{self, WarningKind};
 use extant::{Module, Options};
 
 use super::files;
@@ -45,13 +46,36 @@ pub fn run(command: &mut Command) -> Result<ExitCode> {
     Ok(ExitCode::from(code as u8))
 }
 
+/// What becomes of a warning.
+#[derive(Clone, Copy)]
+pub enum Severity {
+    Ignored,
+    Warning,
+    Error,
+}
+
 /// Compiles the bitcode in the file `input`, which messages call `name`.
-pub fn compile(name: &str, input: &Path, output: &Path, mut options: Options) -> Result<()> {
+pub fn compile(
+    name: &str,
+    input: &Path,
+    output: &Path,
+    mut options: Options,
+    severity: impl Fn(WarningKind) -> Severity,
+) -> Result<()> {
     let threads = Threads::claim(None);
     options.threads = Some(threads.count);
     let bitcode = files::Input::read(input)?.bytes;
     let compiled = Module::parse(name, &bitcode)?.compile(&options)?;
     drop(threads);
+    let mut errors = Vec::new();
+    for (kind, message) in internal::warnings(&compiled) {
+        match severity(kind) {
+            Severity::Ignored => {}
+            Severity::Warning => super::warn(&[format!("{name}: {message}")]),
+            Severity::Error => errors.push(format!("{name}: {message} [-Werror]")),
+        }
+    }
+    ensure!(errors.is_empty(), errors.join("\nerror: "));
     let contents = compiled.into_bytes()?;
     files::write(output, |out| Ok(out.write_all(&contents)?))
 }

@@ -122,6 +122,7 @@ fn emit_and_check(jumps: &[Jump]) -> Result<usize> {
         stands_alone: false,
         addressed_blocks: &[],
         needs_unwind_table: false,
+        forces_debug_frame: false,
         uses_b_key: false,
         needs_listing: false,
         directives: "",

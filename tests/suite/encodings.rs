@@ -61,7 +61,7 @@ fn samples(triple: &str) -> Result<(String, Vec<Sample>)> {
             samples.push(Sample { text, bytes: code.bytes().to_vec(), reassembled });
         }
     }
-    Ok((target.file_directives() + &target.directives(), samples))
+    Ok((target.file_directives(Default::default()) + &target.directives(), samples))
 }
 
 fn check(target: &Target, assembler: Assembler, folder: &Path) -> Result<()> {

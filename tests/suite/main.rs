@@ -3,6 +3,7 @@
 //! `cargo test --test suite PART` runs those with `PART` in their name. Each leaves its files in `target/tmp/NAME`.
 
 mod assembly;
+mod cc1;
 mod debug;
 mod distcc;
 mod emission;
@@ -24,6 +25,7 @@ use libtest_mimic::{Arguments, Trial};
 fn main() {
     let modules: &[fn() -> Vec<Trial>] = &[
         assembly::trials,
+        cc1::trials,
         distcc::trials,
         debug::trials,
         emission::trials,

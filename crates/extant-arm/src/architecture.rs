@@ -61,6 +61,12 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
     if request.is_disabled("d32") || request.is_disabled("vfp3") && !features.contains(Features::VFP4) {
         features.remove(Features::NEON);
     }
+    // clang turns `vfp3` off where there are only 16 D registers.
+    for (name, feature) in [("vfp3d16", Features::VFP3), ("vfp4d16", Features::VFP4)] {
+        if request.enabled().any(|enabled| enabled == name) {
+            features.insert(feature);
+        }
+    }
     if request.enabled().any(|name| name == "neon") && !request.is_disabled("neon") {
         features.insert(Features::NEON | Features::D32 | Features::VFP3 | Features::V7);
     }

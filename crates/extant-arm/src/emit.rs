@@ -2,7 +2,7 @@
 
 use extant_codegen::asm::Assembler;
 use extant_codegen::emit::{
-    Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi,
+    Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, TypeSizes, abi,
 };
 use extant_codegen::forms::{AnyForm, Dice};
 use extant_codegen::layout::Branches;
@@ -57,20 +57,23 @@ impl Emission for Arm {
         EABI_VERSION_5
     }
 
-    fn attributes(&self) -> Option<Attributes> {
-        let entries =
-            attributes::of_cpu(self.features).into_iter().chain(attributes::OF_ABI).filter(|&(_, value)| value != 0);
+    fn attributes(&self, sizes: TypeSizes) -> Option<Attributes> {
+        let entries = attributes::of_cpu(self.features).into_iter().chain(attributes::of_abi(sizes));
+        let entries = entries.filter(|&(_, value)| value != 0);
         let mut entries: Vec<_> = entries.map(|(tag, value)| (tag, Attribute::Number(value))).collect();
         entries.sort_by_key(|&(tag, _)| tag);
         Some(Attributes { section: b".ARM.attributes", vendor: "aeabi", entries })
     }
 
+    fn file_directives(&self, sizes: TypeSizes) -> String {
+        let stated = attributes::of_abi(sizes).into_iter().filter(|&(_, value)| value != 0);
+        stated.map(|(tag, value)| format!("\t.eabi_attribute\t{tag}, {value}\n")).collect()
+    }
+
     fn directives(&self) -> String {
         let (architecture, fpu) = self.features.architecture();
-        let abi: String =
-            attributes::OF_ABI.iter().map(|(tag, value)| format!("\t.eabi_attribute\t{tag}, {value}\n")).collect();
         let division = if self.has(crate::Features::DIVIDE) { "\t.arch_extension\tidiv\n" } else { "" };
-        format!("\t.syntax\tunified\n\t.arch\t{architecture}\n{division}\t.fpu\t{fpu}\n{abi}\t.arm\n")
+        format!("\t.syntax\tunified\n\t.arch\t{architecture}\n{division}\t.fpu\t{fpu}\n\t.arm\n")
     }
 
     fn function_align_log2(&self, _prefer_size: bool) -> u8 {

@@ -22,6 +22,8 @@ bitflags::bitflags! {
         const STRICT_ALIGN = 1 << 6;
         /// `r9` belongs to the platform.
         const RESERVE_R9 = 1 << 7;
+        /// The thread pointer is in a register, so no routine need be asked for it.
+        const THREAD_REGISTER = 1 << 8;
     }
 }
 
@@ -45,6 +47,7 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
     (&["d32"], Features::D32),
     (&["hwdiv-arm"], Features::DIVIDE),
     (&["neon"], Features::NEON),
+    (&["read-tp-tpidruro", "read-tp-hard"], Features::THREAD_REGISTER),
     (&["reserve-r9"], Features::RESERVE_R9),
     (&["strict-align"], Features::STRICT_ALIGN),
     (&["v7"], Features::V7),

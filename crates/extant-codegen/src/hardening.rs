@@ -131,18 +131,6 @@ impl Hardening {
     }
 }
 
-/// Whether this attribute or module flag is one that is implemented here. A flag that is a number has an empty `value`.
-pub(crate) fn implements(name: &[u8], value: &[u8]) -> bool {
-    match name {
-        b"probe-stack" => value == b"inline-asm",
-        b"stack-probe-size" => str::from_utf8(value).is_ok_and(|size| size.parse().is_ok_and(|size: u64| size >= 4096)),
-        b"sign-return-address" => matches!(value, b"" | b"all" | b"non-leaf"),
-        b"sign-return-address-key" => matches!(value, b"a_key" | b"b_key"),
-        b"sign-return-address-all" | b"sign-return-address-with-bkey" => true,
-        _ => PROMISES.iter().any(|promise| promise.as_bytes() == name),
-    }
-}
-
 /// Adds `.note.gnu.property`, if the module promises anything.
 pub(crate) fn add_note(module: &Module, protection: &dyn Protection, object: &mut Object) -> Result<()> {
     let Property { kind, flags } = protection.property().unwrap_or(Property { kind: 0, flags: &[] });

@@ -29,6 +29,7 @@ pub mod nzcv;
 pub mod peephole;
 pub mod pipeline;
 pub mod select;
+mod support;
 mod target;
 pub mod translate;
 

@@ -53,6 +53,10 @@ pub struct Settings {
     pub position_independent: bool,
     /// Whether calls of the run-time libraries should go through the global offset table.
     pub binds_runtime_eagerly: bool,
+    /// The power of two that loops are aligned to, if not the target's choice.
+    pub loop_align_log2: Option<u8>,
+    /// Whether thread-local variables are reached through descriptors, where the target has a choice.
+    pub tls_descriptors: bool,
     /// Whether passes check their own results, as they always do with debug assertions.
     pub verify: bool,
     /// The protection that the function asks for.

@@ -89,7 +89,11 @@ impl Object {
 fn unique_numbers(layout: &Layout) -> Vec<Option<u32>> {
     let mut first_kinds: FxHashMap<_, _> = PREDEFINED.iter().map(|s| ((&*s.name, s.group), s.kind)).collect();
     let sections = (1..).zip(layout.sections.iter().map(|placed| &placed.section));
-    sections.map(|(n, s)| (*first_kinds.entry((&*s.name, s.group)).or_insert(s.kind) != s.kind).then_some(n)).collect()
+    sections
+        .map(|(n, s)| {
+            (s.owner.is_some() || *first_kinds.entry((&*s.name, s.group)).or_insert(s.kind) != s.kind).then_some(n)
+        })
+        .collect()
 }
 
 /// The sections that have a directive of their own name.

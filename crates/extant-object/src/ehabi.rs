@@ -95,7 +95,7 @@ fn push_distance(atom: &mut Atom, target: Target) {
 /// The section named `start` that goes with the code in `code`.
 fn beside(code: &Section, start: &[u8], contents: Contents) -> Section {
     let suffix = if *code.name == *b".text" { &[][..] } else { &code.name };
-    Section { name: [start, suffix].concat().into(), kind: SectionKind::READ_ONLY.holding(contents), group: code.group }
+    Section { name: [start, suffix].concat().into(), kind: SectionKind::READ_ONLY.holding(contents), ..*code }
 }
 
 impl Object {

@@ -27,6 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use atom::{Atom, Reference, Style};
 pub use attributes::{Attribute, Attributes};
 pub use dwarf::{code_address, symbol_address};
+pub use elf::Compression;
 pub use fixup::{Fixup, FixupKind, Formula};
 pub use frame::{Frame, FrameRule, INDIRECT_POINTER};
 pub use listing::Listing;
@@ -67,6 +68,10 @@ pub struct Object {
     pub flags: u32,
     /// The build attributes of an ELF file. In assembly, the directives say the same.
     pub attributes: Option<Attributes>,
+    /// Whether the linker may rewrite x86-64's loads from the global offset table. Old linkers cannot.
+    pub relaxes_got: bool,
+    /// How an ELF file's debug sections are compressed.
+    pub debug_compression: Option<Compression>,
     /// The name of the source file, for the symbol table.
     pub source_name: Vec<u8>,
     /// The names of the programs that made it.
@@ -93,6 +98,8 @@ impl Object {
             machine,
             flags: 0,
             attributes: None,
+            relaxes_got: true,
+            debug_compression: None,
             source_name: Vec::new(),
             producers: Vec::new(),
             directives: String::new(),

@@ -103,12 +103,19 @@ pub struct Section {
     pub kind: SectionKind,
     /// The group that it belongs to.
     pub group: Option<GroupId>,
+    /// The function or variable that has it to itself, if its name does not set it apart.
+    pub owner: Option<SymbolId>,
 }
 
 impl Section {
     /// A section outside any group.
     pub const fn new(name: &'static [u8], kind: SectionKind) -> Self {
-        Section { name: Cow::Borrowed(name), kind, group: None }
+        Section { name: Cow::Borrowed(name), kind, group: None, owner: None }
+    }
+
+    /// The same, with a name that is not a constant.
+    pub fn named(name: Vec<u8>, kind: SectionKind) -> Self {
+        Section { name: name.into(), ..Section::new(b"", kind) }
     }
 
     /// The section `NAME.suffix`.

@@ -3,8 +3,8 @@
 use extant_codegen::Target;
 use extant_codegen::module::{Architecture, TargetRequest};
 
-use crate::RiscV;
 use crate::features::{CPUS, NAMED};
+use crate::{Features, RiscV};
 
 /// 64-bit RISC-V, whatever its features.
 pub static ARCHITECTURE: Architecture = Architecture {
@@ -28,6 +28,11 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
     if let Some(name) = ["m", "a", "f", "d"].into_iter().find(|name| request.is_disabled(name)) {
         return Err(format!("RISC-V without `{name}` is not supported"));
     }
-    let features = request.features("generic-rv64", |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
+    let mut features = request.features("generic-rv64", |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
+    // RV64GC is the default only where nothing says which extensions there are.
+    let is_spelled_out = request.enabled().any(|name| matches!(name, "i" | "m" | "a" | "f" | "d"));
+    if !is_spelled_out && !request.is_disabled("c") {
+        features.insert(Features::C);
+    }
     Ok(Box::new(RiscV { features: features.with_implied() }))
 }

@@ -2,7 +2,7 @@
 
 use extant_codegen::asm::Assembler;
 use extant_codegen::emit::{
-    Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi,
+    Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, TypeSizes, abi,
 };
 use extant_codegen::forms::{AnyForm, Dice};
 use extant_codegen::layout::Branches;
@@ -130,13 +130,13 @@ impl Emission for RiscV {
         abi::EF_RISCV_FLOAT_ABI_DOUBLE.0 | if self.has(Features::C) { abi::EF_RISCV_RVC.0 } else { 0 }
     }
 
-    fn attributes(&self) -> Option<Attributes> {
+    fn attributes(&self, _sizes: TypeSizes) -> Option<Attributes> {
         let entries =
             vec![(TAG_STACK_ALIGN, Attribute::Number(16)), (TAG_ARCH, Attribute::Text(self.features.architecture()))];
         Some(Attributes { section: b".riscv.attributes", vendor: "riscv", entries })
     }
 
-    fn file_directives(&self) -> String {
+    fn file_directives(&self, _sizes: TypeSizes) -> String {
         let architecture = self.features.architecture();
         format!(
             "\t.attribute\tstack_align, 16\n\t.attribute\tarch, \"{architecture}\"\n\t.option\tnorelax\n\t.option\tpic\n"

@@ -22,7 +22,8 @@ bitflags::bitflags! {
 const BITS: Features = Features::C.union(Features::ZBA).union(Features::ZBB);
 
 pub const CPUS: FeatureNames<Features> = FeatureNames(&[
-    (&["generic", "generic-rv64", "rocket", "rocket-rv64", "sifive-s76", "sifive-u54", "sifive-u74"], Features::C),
+    (&["generic", "generic-rv64", "rocket", "rocket-rv64"], Features::empty()),
+    (&["sifive-s76", "sifive-u54", "sifive-u74"], Features::C),
     (&["sifive-x280", "spacemit-x60", "syntacore-scr7", "veyron-v1", "xiangshan-nanhu"], BITS),
     (&["sifive-p450", "sifive-p470", "sifive-p670", "sifive-p870", "tt-ascalon-d8"], BITS.union(Features::UNALIGNED)),
 ]);

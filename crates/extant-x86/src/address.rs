@@ -21,20 +21,26 @@ pub enum Reference {
     GotThreadOffset,
     /// The argument for which `__tls_get_addr` gives its address.
     ThreadIndex,
+    /// Its descriptor, which starts with a routine that gives its offset from the thread pointer.
+    ThreadDescriptor,
+    /// Nothing: it only marks the call of that routine for the linker.
+    ThreadCall,
 }
 
 impl Reference {
-    const ALL: [Reference; 5] = [
+    const ALL: [Reference; 7] = [
         Reference::Direct,
         Reference::Got,
         Reference::ThreadOffset,
         Reference::GotThreadOffset,
         Reference::ThreadIndex,
+        Reference::ThreadDescriptor,
+        Reference::ThreadCall,
     ];
 
     /// What follows the symbol in assembly.
     pub fn suffix(self) -> &'static str {
-        ["", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD"][self as usize]
+        ["", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD", "@TLSDESC", "@TLSCALL"][self as usize]
     }
 }
 
@@ -127,7 +133,8 @@ impl Address {
 
     /// Whether the displacement counts from the next instruction.
     pub fn is_relative(self) -> bool {
-        matches!(self.displacement, Operand::Symbol(..)) && self.reference != Reference::ThreadOffset
+        matches!(self.displacement, Operand::Symbol(..))
+            && !matches!(self.reference, Reference::ThreadOffset | Reference::ThreadCall)
     }
 
     pub fn uses(self, register: PhysReg) -> bool {

@@ -50,7 +50,7 @@ fn pseudo(c: &mut OperandCheck<'_>) {
             c.register(&[XMM]);
             c.symbol();
         }
-        THREAD_LOCAL_CALL => {
+        THREAD_LOCAL_CALL | THREAD_DESCRIPTOR_CALL => {
             c.fixed(RAX);
             c.symbol();
             c.clobbers();
@@ -101,8 +101,9 @@ fn address(c: &mut OperandCheck<'_>) {
     } else {
         signed(c, 32)
     }
-    let last = if has_symbol { Reference::ThreadIndex } else { Reference::Direct };
+    let last = if has_symbol { Reference::ThreadCall } else { Reference::Direct };
     let reference = c.between(0, (last as i64) << 3 | 7) >> 3;
-    let is_relative = has_symbol && reference != Reference::ThreadOffset as i64;
+    let is_relative =
+        has_symbol && ![Reference::ThreadOffset as i64, Reference::ThreadCall as i64].contains(&reference);
     c.require(!is_relative || !(has_base || has_index), "an address that is relative to the code can have no register");
 }

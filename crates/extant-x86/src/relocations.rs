@@ -38,4 +38,10 @@ relocations! {
     GOT_THREAD_OFFSET = R_X86_64_GOTTPOFF Symbolic, 4 bytes, grows 0;
     /// The distance to the two GOT slots that `__tls_get_addr` takes.
     THREAD_INDEX = R_X86_64_TLSGD Symbolic, 4 bytes, grows 0;
+    /// The distance to a variable's descriptor.
+    THREAD_DESCRIPTOR = R_X86_64_GOTPC32_TLSDESC Symbolic, 4 bytes, grows 0;
 }
+
+/// Marks the call through a descriptor, and changes no bytes.
+pub static THREAD_CALL: FixupKind =
+    FixupKind { relocation: abi::R_X86_64_TLSDESC_CALL, formula: Formula::Symbolic, patch: |_, _| true, growth: 0 };

@@ -4,7 +4,7 @@ mod atomics;
 mod slots;
 
 use extant_codegen::frame::FrameLayout;
-use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
+use extant_mir::{Builder, Flags, Inst, Opcode, Operand, PhysReg, Shape, op};
 
 use crate::immediates::{self, Step};
 use crate::modifiers::{Cond, Extend};
@@ -19,11 +19,7 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         op::SPILL | op::RELOAD => slots::spill_or_reload(b, inst, layout),
         op::JUMP => _ = b.emit(B, (), operand(b, 0)),
         op::RETURN => _ = b.emit(RET, (), ()),
-        op::CALL | op::TAIL_CALL => {
-            let callee = b.inputs(inst)[0];
-            let (direct, indirect) = if b[inst].opcode() == op::CALL { (BL, BLR) } else { (B, BR) };
-            b.emit(if matches!(callee, Operand::Symbol(..)) { direct } else { indirect }, (), callee);
-        }
+        op::CALL | op::TAIL_CALL => call(b, inst),
         CONSTANT | LONG_CONSTANT => constant(b, operand(b, 0).phys(), operand(b, 1).imm()),
         FLOAT_CONSTANT => {
             constant(b, SCRATCH, operand(b, 1).imm());
@@ -33,12 +29,8 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
             b.emit_shaped(ADRP, Shape::S64, SCRATCH, operand(b, 1));
             b.emit_shaped(FLDR, b[inst].shape, operand(b, 0), (SCRATCH, operand(b, 1), 0));
         }
-        opcode @ (ADDRESS | GOT_ADDRESS) => {
-            let (result, symbol) = (operand(b, 0), operand(b, 1));
-            let (page, rest) = if opcode == ADDRESS { (ADRP, ADD_LOW) } else { (ADRP_GOT, LDR_GOT) };
-            b.emit_shaped(page, Shape::S64, result, symbol);
-            b.emit_shaped(rest, Shape::S64, result, (result, symbol));
-        }
+        ADDRESS => address(b, operand(b, 0), operand(b, 1), [ADRP, ADD_LOW]),
+        GOT_ADDRESS => address(b, operand(b, 0), operand(b, 1), [ADRP_GOT, LDR_GOT]),
         TLS_OFFSET => {
             let variable = operand(b, 1);
             b.emit_shaped(ADRP_DESCRIPTOR, Shape::S64, x(0), variable);
@@ -62,6 +54,25 @@ pub fn separate_accumulation(b: &mut Builder, inst: Inst) {
     if matches!(b[inst].opcode(), MADD | MSUB | SMADDL | SMSUBL | UMADDL | UMSUBL) && b[inst].shape == Shape::S64 {
         b.emit(NOP, (), ());
     }
+}
+
+fn call(b: &mut Builder, inst: Inst) {
+    let callee = b.inputs(inst)[0];
+    let (direct, indirect) = if b[inst].opcode() == op::CALL { (BL, BLR) } else { (B, BR) };
+    match callee {
+        Operand::Symbol(symbol, _) if b[inst].flags.contains(Flags::BINDS_EAGERLY) && !b[symbol].is_direct => {
+            // With BTI, a jump through this register may land on the mark for calls.
+            address(b, SCRATCH.into(), callee, [ADRP_GOT, LDR_GOT]);
+            b.emit(indirect, (), SCRATCH)
+        }
+        Operand::Symbol(..) => b.emit(direct, (), callee),
+        _ => b.emit(indirect, (), callee),
+    };
+}
+
+fn address(b: &mut Builder, result: Operand, symbol: Operand, [page, rest]: [Opcode; 2]) {
+    b.emit_shaped(page, Shape::S64, result, symbol);
+    b.emit_shaped(rest, Shape::S64, result, (result, symbol));
 }
 
 fn copy(b: &mut Builder, to: PhysReg, from: PhysReg) {

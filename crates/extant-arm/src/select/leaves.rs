@@ -79,7 +79,7 @@ impl Arm {
     }
 
     pub(super) fn thread_pointer(&self, s: &mut Selector) -> Reg {
-        if self.has(Features::V7) {
+        if self.has(Features::THREAD_REGISTER) {
             s.value(READ_TP, Ty::I32, ())
         } else {
             call_runtime(s, self, "__aeabi_read_tp", &[], &[Ty::I32])[0]

@@ -204,7 +204,8 @@ fn define(symbol: &mut Symbol, base: SymbolId, offset: i64) -> Result<(), String
 /// The atom for a fragment that has a section of its own.
 fn new_atom(fragment: &Fragment, object: &mut Object) -> Option<Atom> {
     let NamedSection { name, kind, group } = fragment.section.clone()?;
-    let section = Section { name: name.into_bytes().into(), kind, group: group.map(|name| group_named(&name, object)) };
+    let section =
+        Section { group: group.map(|name| group_named(&name, object)), ..Section::named(name.into_bytes(), kind) };
     let owner = object.add_nameless_symbol(Value::Defined);
     let mut atom = Atom::new(section, fragment.align);
     (atom.symbol, atom.is_handwritten) = (Some(owner), true);

@@ -4,7 +4,7 @@
 //! of types recurse. Each unit has its own copy of whatever it refers to.
 
 use extant_ir::{Const, DiKey, DiKind, DiNode, Md, View, di_flags};
-use gimli::write::{AttributeValue, Dwarf, Expression, FileId, LineProgram, LineString, Unit, UnitEntryId};
+use gimli::write::{AttributeValue, Dwarf, Expression, FileId, FileInfo, LineProgram, LineString, Unit, UnitEntryId};
 use gimli::{DwAt, Encoding, LineEncoding, constants as dw};
 use rustc_hash::FxHashMap;
 
@@ -71,6 +71,15 @@ fn path<'a>(ir: View<'a>, file: Md) -> [&'a [u8]; 2] {
     })
 }
 
+/// The text of a file, if the module holds it.
+fn embedded_source(ir: View, file: Md, encoding: Encoding, dwarf: &mut Dwarf) -> Option<FileInfo> {
+    let source = text(ir.di_string(ir.md_debug(file)?, DiKey::Source));
+    (encoding.version >= 5 && !source.is_empty()).then(|| FileInfo {
+        source: Some(LineString::new(source, encoding, &mut dwarf.line_strings)),
+        ..FileInfo::default()
+    })
+}
+
 /// Whether a node of this kind has one entry, to which others may refer.
 fn stands_alone(node: DiNode) -> bool {
     use DiKind::*;
@@ -107,7 +116,10 @@ impl<'a> Writer<'a> {
         let [directory, name] = path(ir, node.md(DiKey::File));
         let [own_directory, own_name] =
             [directory, name].map(|s| LineString::new(s, encoding, &mut dwarf.line_strings));
-        let lines = LineProgram::new(encoding, LineEncoding::default(), own_directory, None, own_name, None);
+        let source = embedded_source(ir, node.md(DiKey::File), encoding, dwarf);
+        let has_source = source.is_some();
+        let mut lines = LineProgram::new(encoding, LineEncoding::default(), own_directory, None, own_name, source);
+        lines.file_has_source = has_source;
         let mut writer = Writer {
             ir,
             unit: Unit::new(encoding, lines),
@@ -141,7 +153,9 @@ impl<'a> Writer<'a> {
             let (encoding, strings) = (self.unit.encoding(), &mut self.dwarf.line_strings);
             let [directory, name] = path(self.ir, file).map(|text| LineString::new(text, encoding, strings));
             let directory = self.unit.line_program.add_directory(directory);
-            self.unit.line_program.add_file(name, directory, None)
+            let source = embedded_source(self.ir, file, encoding, self.dwarf);
+            self.unit.line_program.file_has_source |= source.is_some();
+            self.unit.line_program.add_file(name, directory, source)
         })
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use extant_ir::{DiKey, DiKind, EntityRef, Error, Md, MdKind, Module, Pos, Result, View};
-use extant_object::{Object, Symbol, SymbolId, SymbolKind, SymbolTable, Value, code_address};
+use extant_object::{Frame, Object, Symbol, SymbolId, SymbolKind, SymbolTable, Value, code_address};
 use gimli::write::{self, Address, AttributeValue, Dwarf, LocationList, RangeList, UnitEntryId};
 use gimli::{Encoding, Format, constants as dw};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,10 +13,18 @@ use super::entities::{Writer, size_of_variable};
 use super::expression::{Evaluator, Operation, Pieces, computation, encode, is};
 use super::{Place, Summary, Variable};
 
-/// Adds the debug sections for `units` to `object`.
-pub(crate) fn add_to(object: &mut Object, module: &Module, units: &[Md], summaries: Vec<Summary>) -> Result<()> {
+/// Adds the debug sections for `units` to `object`, and the `frames` of functions that have no summary.
+pub(crate) fn add_to(
+    object: &mut Object,
+    module: &Module,
+    units: &[Md],
+    summaries: Vec<Summary>,
+    frames: &[(SymbolId, u32, Frame)],
+) -> Result<()> {
     let version = module.int_flag("Dwarf Version").unwrap_or(4).clamp(4, 5) as u16;
-    let encoding = Encoding { version, format: Format::Dwarf32, address_size: object.machine.pointer_size };
+    let address_size = object.machine.pointer_size;
+    let is_wide = module.int_flag("DWARF64") == Some(1) && address_size == 8;
+    let encoding = Encoding { version, format: if is_wide { Format::Dwarf64 } else { Format::Dwarf32 }, address_size };
     let mut functions: FxHashMap<Md, Vec<&Summary>> = FxHashMap::default();
     summaries.iter().for_each(|summary| functions.entry(summary.unit).or_default().push(summary));
     let globals = attached_globals(module);
@@ -31,7 +39,9 @@ pub(crate) fn add_to(object: &mut Object, module: &Module, units: &[Md], summari
         let unit = writer.finish();
         dwarf.units.add(unit);
     }
-    let frames = summaries.iter().filter_map(|summary| Some((summary.symbol, summary.size, summary.frame.as_ref()?)));
+    let described =
+        summaries.iter().filter_map(|summary| Some((summary.symbol, summary.size, summary.frame.as_ref()?)));
+    let frames = described.chain(frames.iter().map(|(symbol, size, frame)| (*symbol, *size, frame)));
     object.add_dwarf(dwarf, frames).map_err(|error| Error::new(Pos::NONE, error.to_string()))
 }
 

@@ -29,6 +29,15 @@ use crate::Unsupported;
 use crate::asm::{Assembler, Inlined};
 use crate::forms::Dice;
 
+/// The sizes in bytes of C's types, if the module states them. A linker can check that objects agree on them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TypeSizes {
+    /// That of `wchar_t`.
+    pub wchar: Option<u64>,
+    /// That of the smallest enumeration.
+    pub least_enum: Option<u64>,
+}
+
 /// What emission asks of an architecture.
 pub trait Emission {
     /// What the file writers need to know.
@@ -40,12 +49,12 @@ pub trait Emission {
     }
 
     /// The build attributes of an ELF file.
-    fn attributes(&self) -> Option<Attributes> {
+    fn attributes(&self, _sizes: TypeSizes) -> Option<Attributes> {
         None
     }
 
     /// The directives that stand once, at the start of assembly text.
-    fn file_directives(&self) -> String {
+    fn file_directives(&self, _sizes: TypeSizes) -> String {
         String::new()
     }
 
@@ -96,6 +105,8 @@ pub struct Placement<'a> {
     pub addressed_blocks: &'a [(extant_ir::Label, Block)],
     /// Whether it must be possible to unwind out of it.
     pub needs_unwind_table: bool,
+    /// Whether it gets an entry in `.debug_frame` even if `.eh_frame` has one.
+    pub forces_debug_frame: bool,
     /// Whether the key that signs its return address is AArch64's second.
     pub uses_b_key: bool,
     /// Whether assembly text is wanted.
@@ -124,12 +135,13 @@ impl Emitter {
         target: &dyn Emission,
         placement: &Placement<'_>,
     ) -> Result<crate::debug::Code<'_>, Unsupported> {
-        let lacks_frame = !placement.needs_unwind_table || target.object_machine().uses_ehabi();
+        let needs_frame =
+            placement.forces_debug_frame || !placement.needs_unwind_table || target.object_machine().uses_ehabi();
         Ok(crate::debug::Code {
             symbol: placement.names.owner,
             size: self.code.offset(),
             starts: self.code.starts.as_deref().unwrap_or_default(),
-            frame: lacks_frame.then(|| unwind::frame(function, &self.code)).transpose()?,
+            frame: needs_frame.then(|| unwind::frame(function, &self.code)).transpose()?,
         })
     }
 

@@ -9,8 +9,13 @@ use super::buffer::CodeBuffer;
 impl Placement<'_> {
     /// A read-only section for a table that refers to the code, and so must be dropped along with it.
     pub(super) fn table_section(&self, name: &'static [u8]) -> Section {
-        let section = Section { group: self.section.group, ..Section::new(name, SectionKind::READ_ONLY) };
-        if self.stands_alone { section.with_suffix(&self.names.symbols[self.names.owner].name) } else { section }
+        let Section { group, owner, .. } = self.section;
+        let section = Section { group, owner, ..Section::new(name, SectionKind::READ_ONLY) };
+        if self.stands_alone && owner.is_none() {
+            section.with_suffix(&self.names.symbols[self.names.owner].name)
+        } else {
+            section
+        }
     }
 }
 

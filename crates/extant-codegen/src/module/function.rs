@@ -10,7 +10,7 @@ use extant_read::{Bodies, ReadContext};
 use super::address::symbol_of;
 use super::plan::Plan;
 use super::targets::Subtarget;
-use super::{Piece, Report};
+use super::{Piece, Report, warnings};
 use crate::debug::Recorder;
 use crate::emit::{Emitter, Names, Placement};
 use crate::explain::Explainer;
@@ -155,17 +155,20 @@ impl Worker {
             Step::Read => return job.shared.bodies.read(module, job.id, &mut self.body, &mut self.reader),
             Step::Verify => return self.verifier.verify(self.body.view(module)),
             Step::Mem2Reg | Step::Bdce | Step::SinkOperands => return self.optimize(step, job),
-            Step::Translate => self.translate(job),
+            Step::Translate => self.translate(job, piece),
             Step::Machine(pass) => self.run_pass(pass, target, &job.settings),
             Step::Emit => self.emit(job, piece),
         };
         outcome.map_err(|error| self.locate(error, module[job.id].pos))
     }
 
-    fn translate(&mut self, job: &Job<'_>) -> Result<(), Unsupported> {
+    fn translate(&mut self, job: &Job<'_>, piece: &mut Piece) -> Result<(), Unsupported> {
         let (view, context) = (self.body.view(job.shared.plan.module), &mut self.context);
         self.translator.run(view, &mut context.function, &*job.subtarget.target, &job.settings)?;
         context.flow.compute(&context.function);
+        if job.shared.plan.discourages_calls {
+            piece.warnings = warnings::discouraged_calls(view.module, job.id, &context.function);
+        }
         self.recorder = Recorder::start(view, &job.shared.plan.debug_units, &self.translator, context);
         Ok(())
     }
@@ -183,10 +186,14 @@ impl Worker {
         self.emitter.emit(&mut self.context.function, target, &placement, &mut piece.atoms)?;
         piece.prefix = super::special::type_signature(self.body.view(plan.module), &piece.atoms[0]);
         piece.statements = self.emitter.take_statements(&self.context.function, placement.names);
+        piece.warnings.extend(warnings::large_frame(plan, job.id, self.context.frame_layout()));
         if let Some(recorder) = self.recorder.take() {
             let code = self.emitter.describe(&self.context.function, target, &placement)?;
             piece.debug =
                 Some(Box::new(recorder.finish(self.body.view(plan.module), &self.context, &plan.symbols, code)));
+        } else if placement.forces_debug_frame {
+            let code = self.emitter.describe(&self.context.function, target, &placement)?;
+            piece.frame = code.frame.map(|frame| (code.symbol, code.size, frame));
         }
         Ok(())
     }
@@ -259,6 +266,8 @@ fn settings(plan: &Plan<'_>, id: GlobalId) -> Settings {
         prefer_size: attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize),
         position_independent: plan.options.position_independent,
         binds_runtime_eagerly: plan.binds_runtime_eagerly,
+        loop_align_log2: plan.options.loop_align_log2,
+        tls_descriptors: plan.options.tls_descriptors,
         verify: plan.options.inspection.verify_each,
         hardening: Hardening::of(plan.module, attributes),
     }
@@ -277,6 +286,7 @@ impl<'a> Job<'a> {
             stands_alone: plan.stands_alone(id),
             addressed_blocks: body.labels(),
             needs_unwind_table: attributes.has(Attr::UwTable) || !attributes.has(Attr::NoUnwind) || has_personality,
+            forces_debug_frame: plan.options.force_debug_frame,
             uses_b_key: self.settings.hardening.key == Key::B,
             needs_listing: plan.options.needs_listing,
             directives: if self.shared.repeats_directives { &self.subtarget.directives } else { "" },

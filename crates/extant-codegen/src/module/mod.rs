@@ -15,9 +15,10 @@ mod report;
 mod sections;
 mod special;
 mod targets;
+mod warnings;
 
 use extant_ir::{DataLayout, Error, GlobalId, Module, Pos, Result};
-use extant_object::{Atom, Object};
+use extant_object::{Atom, Compression, Frame, Object, SymbolId};
 use extant_read::Bodies;
 
 pub use self::function::step_names;
@@ -27,8 +28,10 @@ use self::plan::Plan;
 pub use self::report::Report;
 use self::targets::Subtargets;
 pub use self::targets::{Architecture, TargetRequest};
+pub use self::warnings::WarningKind;
 use crate::Target;
 use crate::asm::{self, Inlined, Linker};
+use crate::emit::TypeSizes;
 use crate::explain::Explanation;
 
 /// How many globals one job looks through for variables.
@@ -48,6 +51,8 @@ pub struct Options {
     pub cpu: String,
     /// Features that override those of every function.
     pub features: String,
+    /// The features of functions that name none, and of the module as a whole.
+    pub default_features: String,
     /// The ABI, if it is not the module's or the triple's.
     pub abi: String,
     /// Whether the optional passes run.
@@ -58,6 +63,18 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable does.
     pub data_sections: bool,
+    /// Whether such a section's name ends in that of its symbol.
+    pub unique_section_names: bool,
+    /// The power of two that loops are aligned to, if not the target's choice.
+    pub loop_align_log2: Option<u8>,
+    /// Whether thread-local variables are reached through descriptors, where the target has a choice.
+    pub tls_descriptors: bool,
+    /// Whether the linker may rewrite x86-64's loads from the global offset table.
+    pub relaxes_got: bool,
+    /// Whether every function gets an entry in `.debug_frame`.
+    pub force_debug_frame: bool,
+    /// How an ELF file's debug sections are compressed.
+    pub debug_compression: Option<Compression>,
     /// Whether the object will be written as assembly text.
     pub needs_listing: bool,
     /// The most threads to use.
@@ -97,6 +114,8 @@ pub struct Compiled {
     pub output: Output,
     /// What was ignored, or is doubtful.
     pub warnings: Vec<String>,
+    /// What each of those is about.
+    pub warning_kinds: Vec<WarningKind>,
     /// What [`Inspection`] asked to be measured.
     pub report: Report,
     /// What became of each extension, if that was asked.
@@ -113,7 +132,10 @@ struct Piece {
     statements: Vec<Inlined>,
     text: String,
     debug: Option<Box<crate::debug::Summary>>,
+    /// An entry for `.debug_frame` that `debug` does not hold: the function, its size and its rules.
+    frame: Option<(SymbolId, u32, Frame)>,
     explanations: Vec<Explanation>,
+    warnings: Vec<(WarningKind, String)>,
 }
 
 /// Verifies and compiles a module, whose data layout it first replaces with the target's.
@@ -128,13 +150,15 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
     let mut warnings = Vec::new();
     let subtargets = Subtargets::new(&plan, &functions, &mut warnings)?;
     let (mut pieces, report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
-    warnings.extend(special::discouraged_calls(module, pieces.iter().flat_map(|piece| &piece.atoms)));
+    let unknown_names = warnings.into_iter().map(|message| (WarningKind::UnknownName, message));
+    let (warning_kinds, warnings) =
+        unknown_names.chain(pieces.iter_mut().flat_map(|piece| piece.warnings.drain(..))).unzip();
     let explanations = pieces.iter_mut().flat_map(|piece| piece.explanations.drain(..)).collect();
     let output = match options.inspection.stop_after {
         Some(_) => Output::Text(pieces.into_iter().map(|piece| piece.text).collect()),
         None => Output::Object(Box::new(gather(plan, &subtargets, pieces)?)),
     };
-    Ok(Compiled { output, warnings, report, explanations })
+    Ok(Compiled { output, warnings, warning_kinds, report, explanations })
 }
 
 fn check_step_names(inspection: &Inspection) -> Result<()> {
@@ -186,19 +210,23 @@ fn compile_variables(plan: &Plan<'_>, globals: &[GlobalId]) -> Result<Piece> {
 fn gather(plan: Plan<'_>, subtargets: &Subtargets, mut pieces: Vec<Piece>) -> Result<Object> {
     let (module, main) = (plan.module, subtargets.main());
     let mut object = Object::new(main.target.object_machine(), plan.symbols);
-    object.flags = main.target.elf_flags();
-    object.attributes = main.target.attributes();
-    object.directives = main.target.file_directives() + &main.directives;
+    let sizes = TypeSizes { wchar: module.int_flag("wchar_size"), least_enum: module.int_flag("min_enum_size") };
+    object.flags = subtargets.elf_flags();
+    object.attributes = main.target.attributes(sizes);
+    object.directives = main.target.file_directives(sizes) + &main.directives;
+    object.relaxes_got = plan.options.relaxes_got;
+    object.debug_compression = plan.options.debug_compression;
     let source_name = module.source_filename.as_deref().unwrap_or_default();
     object.source_name = source_name.rsplit(|&byte| byte == b'/' || byte == 0).next().unwrap_or_default().to_vec();
     special::add_groups(module, &mut object)?;
     let summaries = pieces.iter_mut().filter_map(|piece| Some(*piece.debug.take()?)).collect();
+    let frames: Vec<_> = pieces.iter_mut().filter_map(|piece| piece.frame.take()).collect();
     add_atoms(module, &*main.target, pieces, plan.options.needs_listing, &mut object)?;
     special::add_constructors(module, &mut object)?;
     crate::hardening::add_note(module, &*main.target, &mut object)?;
     special::add_notes(module, &mut object)?;
-    if !plan.debug_units.is_empty() {
-        crate::debug::add_to(&mut object, module, &plan.debug_units, summaries)?;
+    if !plan.debug_units.is_empty() || !frames.is_empty() {
+        crate::debug::add_to(&mut object, module, &plan.debug_units, summaries, &frames)?;
     }
     Ok(object)
 }

@@ -6,7 +6,7 @@ use extant_ir::{
 use extant_object::{self as object, Binding, Symbol, SymbolKind, SymbolTable, Target};
 
 use super::address::{evaluate, global_of, symbol_of};
-use super::{Options, data, special};
+use super::{Options, data, special, warnings};
 use crate::emit::LocalAlias;
 
 /// The decisions that all threads share.
@@ -14,6 +14,8 @@ pub(super) struct Plan<'a> {
     pub module: &'a Module,
     /// Whether the module asks for calls of the run-time libraries through the global offset table.
     pub binds_runtime_eagerly: bool,
+    /// Whether any function asks not to be called.
+    pub discourages_calls: bool,
     pub options: &'a Options,
     /// A symbol for each global, at the same index.
     pub symbols: SymbolTable,
@@ -34,6 +36,7 @@ impl<'a> Plan<'a> {
             module,
             options,
             binds_runtime_eagerly: module.int_flag("RtLibUseGOT").is_some_and(|value| value != 0),
+            discourages_calls: module.globals.keys().any(|id| warnings::reason_not_to_call(module, id).is_some()),
             symbols: SymbolTable::new(symbols),
             local_aliases: vec![None; module.globals.len()],
             retained: special::retained_globals(module),

@@ -48,10 +48,13 @@ impl Plan<'_> {
 
     pub fn function_section(&self, id: GlobalId) -> Section {
         let global = &self.module[id];
-        if let Some(name) = named_section(global) {
-            return self.finish(id, Section { name: name.to_vec().into(), kind: SectionKind::CODE, group: None });
-        }
         let attributes = self.function_attributes(id);
+        // Before LLVM 19, `#pragma clang section` gave an attribute.
+        let by_pragma =
+            attributes.string("implicit-section-name").filter(|name| !name.is_empty() && !name.contains(&0));
+        if let Some(name) = by_pragma.or(named_section(global)) {
+            return self.finish(id, Section::named(name.to_vec(), SectionKind::CODE));
+        }
         let name: &[u8] = match (attributes.has(Attr::Hot), attributes.has(Attr::Cold)) {
             (true, _) if self.options.optimize => b".text.hot",
             (_, true) if self.options.optimize => b".text.unlikely",
@@ -88,7 +91,7 @@ impl Plan<'_> {
                 let message = format!("section `{}` cannot hold this variable", name.escape_ascii());
                 return Err(Error::new(global.pos, message));
             }
-            Section { name: name.to_vec().into(), kind, group: None }
+            Section::named(name.to_vec(), kind)
         } else if let ([atom], SectionKind::READ_ONLY) = (atoms, kind)
             && let Some(section) = self.mergeable_section(id, initializer, atom)
         {
@@ -121,14 +124,18 @@ impl Plan<'_> {
             Some(1) if atom.align == 1 => Some(Section::new(b".rodata.str1.1", strings(1))),
             Some(width) if atom.align >= width as u64 => {
                 let name = format!(".rodata.str{width}.{}", atom.align).into_bytes();
-                Some(Section { name: name.into(), kind: strings(width as u8), group: None })
+                Some(Section::named(name, strings(width as u8)))
             }
             _ => constant_section(atom.size()).filter(|_| atom.align <= atom.size()),
         }
     }
 
     fn own_if_asked(&self, id: GlobalId, section: Section) -> Section {
-        if self.stands_alone(id) { section.with_suffix(&self.symbols[symbol_of(id)].name) } else { section }
+        match self.stands_alone(id) {
+            true if self.options.unique_section_names => section.with_suffix(&self.symbols[symbol_of(id)].name),
+            true => Section { owner: Some(symbol_of(id)), ..section },
+            false => section,
+        }
     }
 
     fn finish(&self, id: GlobalId, section: Section) -> Section {

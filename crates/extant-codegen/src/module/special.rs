@@ -134,20 +134,3 @@ pub(super) fn type_signature(ir: View<'_>, code: &Atom) -> Option<Atom> {
     words.iter().for_each(|&word| atom.push_number(WORD, ir.md_u64(word).unwrap_or(0)));
     Some(atom)
 }
-
-/// A warning for each function that `code` calls though its declaration asks not to be called.
-pub(super) fn discouraged_calls<'a>(module: &Module, code: impl Iterator<Item = &'a Atom>) -> Vec<String> {
-    let reason =
-        |global: &Global| module.view().attrs(global.as_function()?.attributes.function).string("dontcall-warn");
-    let mut reasons: FxHashMap<_, _> =
-        module.globals.iter().filter_map(|(id, global)| Some((id, reason(global)?))).collect();
-    if reasons.is_empty() {
-        return Vec::new();
-    }
-    let warning = |target| {
-        let Target::Symbol(symbol) = target else { return None };
-        let (id, reason) = reasons.remove_entry(&global_of(symbol))?;
-        Some(format!("`{}` is marked \"dontcall-warn\" ({})", module[id].name.escape_ascii(), reason.escape_ascii()))
-    };
-    code.flat_map(|atom| &atom.fixups).map(|fixup| fixup.target).filter_map(warning).collect()
-}

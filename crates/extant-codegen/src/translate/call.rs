@@ -42,6 +42,11 @@ enum Returns {
     ItsResult,
 }
 
+/// Whether a function with the string attribute `key` must really call the library's function `name`.
+fn forbids_builtin(key: &[u8], name: &[u8]) -> bool {
+    key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name)
+}
+
 impl Lowering<'_> {
     pub(super) fn call(&mut self, inst: ir::Inst) {
         let ir = self.ir;
@@ -80,6 +85,7 @@ impl Lowering<'_> {
             && callee.is_declaration()
             && !self.ir.call_has(call, Attr::NoBuiltin)
             && !self.ir.call_has(call, Attr::StrictFp)
+            && !self.ir.function_attrs().strings().any(|(key, _)| forbids_builtin(key, &callee.name))
             && if ty.is_float() {
                 self.known_math(inst, call, &callee.name)
             } else {

@@ -3,6 +3,7 @@
 //! The sections come in this order: groups, the layout's sections, their relocations, then the symbol and string
 //! tables. Everything that can fail is done before the first byte is written, and atoms are copied only to the output.
 
+mod compress;
 mod symbols;
 
 use std::io::{self, Read, Write};
@@ -10,6 +11,7 @@ use std::io::{self, Read, Write};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader};
 use object::{LittleEndian, elf};
 
+pub use self::compress::Compression;
 use self::symbols::ElfSymbols;
 use crate::layout::{Layout, PlacedSection};
 use crate::relocate::{Relocation, relocate};
@@ -34,6 +36,7 @@ impl Object {
         let mut file = File { object: &self, layout: &layout, encoder, strings, sections: Vec::new() };
         file.add_groups(&indices, &symbols);
         file.add_contents(&indices);
+        file.compress_debug_sections()?;
         file.add_relocations(&relocations, &indices, &symbols);
         file.add_tables(&indices, &symbols);
         file.write(out)
@@ -145,11 +148,37 @@ impl File<'_> {
         }
     }
 
+    /// Compresses each debug section that this makes smaller, if that was asked for.
+    fn compress_debug_sections(&mut self) -> io::Result<()> {
+        let Some(compression) = self.object.debug_compression else { return Ok(()) };
+        let word = self.encoder.address_size();
+        for index in 0..self.sections.len() {
+            let Body::Atoms(placed) = self.sections[index].1 else { continue };
+            let Section { name, kind, .. } = &placed.section;
+            if !name.starts_with(b".debug_") || kind.loaded || kind.contents == Contents::Zeros {
+                continue;
+            }
+            let mut plain = Vec::new();
+            self.write_atoms(placed, &mut Output { out: &mut plain, position: 0 })?;
+            let compressed = compression.apply(&plain, placed.align, word as usize);
+            if compressed.len() < plain.len() {
+                let (header, body) = &mut self.sections[index];
+                header.sh_flags |= elf::SHF_COMPRESSED;
+                (header.sh_size, header.sh_addralign) = (compressed.len() as u64, word);
+                *body = Body::Table(compressed);
+            }
+        }
+        Ok(())
+    }
+
     fn add_relocations(&mut self, sections: &[Vec<Relocation>], indices: &SectionIndices, symbols: &ElfSymbols) {
         let explicit = self.object.machine.explicit_addends;
+        let needs_plain_got = !self.object.relaxes_got && self.object.machine.elf_machine == elf::EM_X86_64;
         for (index, relocations) in sections.iter().enumerate().filter(|(_, relocations)| !relocations.is_empty()) {
             let mut bytes = Vec::with_capacity(relocations.len() * self.encoder.rel_size(explicit) as usize);
             for &Relocation { offset, kind, anchor, addend } in relocations {
+                let is_relaxable = matches!(kind, elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX);
+                let kind = if is_relaxable && needs_plain_got { elf::R_X86_64_GOTPCREL } else { kind };
                 let entry = Rel { r_offset: offset, r_sym: symbols.index(anchor), r_type: kind, r_addend: addend };
                 self.encoder.relocation(&mut bytes, explicit, &entry);
             }

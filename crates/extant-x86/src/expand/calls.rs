@@ -4,7 +4,7 @@ use extant_mir::{Builder, Flags, Inst, Operand, PhysReg, Properties, Shape, Symb
 use smallvec::SmallVec;
 
 use crate::address::{Address, MemoryBuilder, Reference};
-use crate::registers::{CALL_CLOBBERED, RDI, x87_type};
+use crate::registers::{CALL_CLOBBERED, RAX, RDI, x87_type};
 use crate::table::*;
 
 /// The [stand-ins](crate::registers::x87_result) for the x87 stack among `operands`, top first.
@@ -82,4 +82,11 @@ pub fn thread_local(b: &mut Builder, variable: Operand) {
     }
     let routine = b.symbol(SymbolData::runtime("__tls_get_addr"));
     b.emit(CALL_DIRECT, (), Operand::Symbol(routine, 0));
+}
+
+/// It knows this one too.
+pub fn thread_descriptor(b: &mut Builder, variable: Operand) {
+    b.emit_at(LEA, Shape::S64, RAX, (), Address::of_symbol(variable, Reference::ThreadDescriptor));
+    let routine = Address { base: Some(RAX.into()), ..Address::of_symbol(variable, Reference::ThreadCall) };
+    b.emit_at(in_memory(CALL_INDIRECT), Shape::NONE, (), (), routine);
 }

@@ -28,6 +28,7 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         op::CALL | op::TAIL_CALL => calls::call(b, inst),
         BARRIER => {}
         THREAD_LOCAL_CALL => calls::thread_local(b, operand(b, 1)),
+        THREAD_DESCRIPTOR_CALL => calls::thread_descriptor(b, operand(b, 1)),
         CONSTANT => constant(b, inst, operand(b, 0).phys(), operand(b, 1).imm()),
         GOT_ADDRESS => {
             _ = b.emit_at(LOAD, Shape::S64, operand(b, 0), (), Address::of_symbol(operand(b, 1), Reference::Got))

@@ -158,7 +158,14 @@ impl Parts {
             Rm::None => code.put(&[opcode]),
             Rm::InOpcode(number) => code.put(&[opcode + (number & 7)]),
             Rm::Register(number) => code.put(&[opcode, triple(3, self.reg, number)]),
-            Rm::Memory(address) => {
+            Rm::Memory(mut address) => {
+                if address.reference == Reference::ThreadCall {
+                    code.fixup_plus(
+                        &relocations::THREAD_CALL,
+                        std::mem::replace(&mut address.displacement, 0.into()),
+                        0,
+                    );
+                }
                 code.put(&[opcode]);
                 self.put_address(address, code);
             }
@@ -193,6 +200,8 @@ impl Parts {
             Reference::ThreadOffset => &relocations::THREAD_OFFSET,
             Reference::GotThreadOffset => &relocations::GOT_THREAD_OFFSET,
             Reference::ThreadIndex => &relocations::THREAD_INDEX,
+            Reference::ThreadDescriptor => &relocations::THREAD_DESCRIPTOR,
+            Reference::ThreadCall => unreachable!("a mark has no displacement"),
         };
         let to_the_end = if address.is_relative() { 4 + self.immediate_bytes as i64 } else { 0 };
         code.fixup_plus(kind, address.displacement, -to_the_end);

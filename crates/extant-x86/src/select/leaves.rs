@@ -84,7 +84,14 @@ pub fn thread_local(s: &mut Selector, inst: Inst) {
     let Operand::Symbol(symbol, offset) = s.inputs(inst)[0] else { unreachable!("G_TLS_ADDRESS names a symbol") };
     let (variable, result, model) = (Operand::Symbol(symbol, 0), s.result(inst), s[symbol].tls);
     let start = if offset == 0 { result } else { s.add_reg(Ty::I64) };
-    if model < Some(TlsModel::InitialExec) {
+    let is_dynamic = model < Some(TlsModel::InitialExec);
+    if is_dynamic && s.settings.tls_descriptors {
+        // The routine should keep every register, but glibc's lost the vector registers until 2.40.
+        let (distance, thread, clobbers) = (s.add_reg(Ty::I64), s.add_reg(Ty::I64), s.clobbers(CALL_CLOBBERED));
+        s.emit(THREAD_DESCRIPTOR_CALL, Operand::fixed(distance, RAX), (variable, clobbers));
+        thread_pointer(s, thread);
+        s.emit_at(LEA, Shape::S64, start, (), Address::indexed(thread, distance, 0));
+    } else if is_dynamic {
         let clobbers = s.clobbers(CALL_CLOBBERED);
         s.emit(THREAD_LOCAL_CALL, Operand::fixed(start, RAX), (variable, clobbers));
     } else {

@@ -225,7 +225,9 @@ extant_mir::instructions! {
     );
     /// `rax = Symbol, Clobbers`: the address of a thread-local variable, from `__tls_get_addr`.
     THREAD_LOCAL_CALL [CALL WRITES_FLAGS] = PSEUDO;
-    /// Prefixes that pad that call to the length in which the linker can replace it.
+    /// `rax = Symbol, Clobbers`: its offset from the thread pointer, from its descriptor.
+    THREAD_DESCRIPTOR_CALL [CALL WRITES_FLAGS] = PSEUDO;
+    /// Prefixes that pad the first call to the length in which the linker can replace it.
     PAD_WORD [EFFECTS] = row(".byte 0x66", 0x66, SHAPELESS, &[]);
     PAD_REX [EFFECTS] = row(".byte 0x48", 0x48, SHAPELESS, &[]);
 }

@@ -3,6 +3,9 @@
 //! clang's driver is asked which jobs it would run, so every option means just what it means to clang. A job that makes
 //! machine code is changed to stop at optimised bitcode, which extant compiles. The others run as they are.
 
+mod options;
+mod table;
+
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::os::unix::ffi::OsStringExt;
@@ -11,26 +14,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result};
-use extant::{FileType, OptLevel, Options, RelocationModel};
 
-use super::toolchain::{self, UnsupportedOption, cannot_start};
-
-/// How the options start that change what clang's back end makes, and that leave no trace in the IR.
-const BACK_END_OPTIONS: &[&str] = &[
-    "-exception-model=sjlj",
-    "-fbasic-block-",
-    "-fembed-bitcode",
-    "-femulated-tls",
-    "-ffat-lto-objects",
-    "-fno-use-init-array",
-    "-fno-zero-initialized-in-bss",
-    "-fsplit-machine-functions",
-    "-fstack-size-section",
-    "-mllvm",
-    "-mtls-size",
-    "-split-dwarf-output",
-    "-stack-usage-file",
-];
+use super::toolchain::{self, cannot_start};
 
 /// How the lines start with which the driver introduces itself.
 const BANNER: &[&str] = &["Target: ", "Thread model: ", "InstalledDir: ", "Build config: ", "Configuration file: "];
@@ -137,10 +122,6 @@ impl Job {
         self.0.iter().rposition(|word| word == option)
     }
 
-    fn value(&self, option: &str) -> Option<String> {
-        Some(self.0.get(self.position(option)? + 1)?.to_string_lossy().into_owned())
-    }
-
     /// Where the option is that makes this job generate machine code, if it does.
     fn action(&self) -> Option<usize> {
         self.position("-emit-obj").or(self.position("-S")).filter(|_| self.0[1] == "-cc1")
@@ -153,17 +134,20 @@ impl Job {
     fn compile(&self, action: usize, bitcode: &Path) -> Result<ExitCode> {
         let output = self.position("-o").context("clang names no output")? + 1;
         let name = self.0.last().expect("a job has words").to_string_lossy();
-        if let Err(refusal) = self.check_options() {
-            toolchain::allow_fallback(&name, refusal.into())?;
-            return self.run();
-        }
+        let words: Vec<_> = self.0[1..].iter().map(|word| word.to_string_lossy()).collect();
+        let arguments = table::parse(words.iter().map(|word| &**word));
+        let options = match options::translate(&arguments) {
+            Ok(options) => options,
+            Err(refusal) => return toolchain::allow_fallback(&name, refusal.into()).and_then(|()| self.run()),
+        };
         let mut front_end = self.clone();
         (front_end.0[action], front_end.0[output]) = ("-emit-llvm-bc".into(), bitcode.into());
         let status = front_end.run()?;
         if status != ExitCode::SUCCESS {
             return Ok(status);
         }
-        let Err(refusal) = toolchain::compile(&name, bitcode, self.0[output].as_ref(), self.options()) else {
+        let severity = |kind| options::severity(&arguments, kind);
+        let Err(refusal) = toolchain::compile(&name, bitcode, self.0[output].as_ref(), options, severity) else {
             return Ok(status);
         };
         toolchain::allow_fallback(&name, refusal)?;
@@ -171,29 +155,5 @@ impl Job {
         back_end.0.truncate(self.position("-x").context("clang names no language")?);
         back_end.0.extend(["-disable-llvm-passes".into(), "-x".into(), "ir".into(), bitcode.into()]);
         back_end.run()
-    }
-
-    fn check_options(&self) -> Result<(), UnsupportedOption> {
-        let mut words = self.0.iter().filter_map(|word| word.to_str());
-        match words.find(|word| BACK_END_OPTIONS.iter().any(|start| word.starts_with(start))) {
-            Some("-mllvm") => Err(UnsupportedOption(format!("-mllvm {}", words.next().unwrap_or_default()))),
-            Some(option) => Err(UnsupportedOption(option.to_owned())),
-            None => Ok(()),
-        }
-    }
-
-    /// The choices that the IR does not record. Each function names its own features.
-    fn options(&self) -> Options {
-        let level = self.0.iter().rfind(|word| word.as_encoded_bytes().starts_with(b"-O"));
-        let is_static = self.value("-mrelocation-model").is_some_and(|model| model == "static");
-        let mut options = Options::default();
-        options.cpu = self.value("-target-cpu");
-        options.abi = self.value("-target-abi");
-        options.opt_level = if level.is_none_or(|level| level == "-O0") { OptLevel::None } else { OptLevel::Full };
-        options.relocation_model = Some(if is_static { RelocationModel::Static } else { RelocationModel::Pic });
-        options.file_type = if self.position("-emit-obj").is_some() { FileType::Object } else { FileType::Assembly };
-        options.function_sections = self.position("-ffunction-sections").is_some();
-        options.data_sections = self.position("-fdata-sections").is_some();
-        options
     }
 }
