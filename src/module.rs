@@ -103,7 +103,9 @@ impl<'a> Module<'a> {
             },
             function_sections: options.function_sections,
             data_sections: options.data_sections,
-            unique_section_names: !options.plain_section_names,
+            // GNU `as` would give Arm's sections of one name a single unwind index, which the linker cannot sort.
+            unique_section_names: !options.plain_section_names
+                || (options.file_type == FileType::Assembly && architecture.name() == "arm"),
             loop_align_log2: options.loop_align_log2.map(|log2| log2.min(16)),
             tls_descriptors: options.tls_descriptors,
             relaxes_got: !options.plain_got_relocations,

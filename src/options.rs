@@ -32,7 +32,7 @@ pub struct Options {
     pub function_sections: bool,
     /// Whether each variable does.
     pub data_sections: bool,
-    /// Whether such sections keep plain names like `.text`, without that of their symbol.
+    /// Whether such sections keep plain names like `.text`, without that of their symbol. Not in Arm's assembly.
     pub plain_section_names: bool,
     /// The power of two that loops are aligned to in code that is optimised for speed. It counts up to 16.
     pub loop_align_log2: Option<u8>,
