@@ -3,7 +3,7 @@
 //! An alloca is promoted if it is only loaded and stored, whole and not volatile, or named by lifetime markers. Phis
 //! go on the iterated dominance frontier of its stores, one walk of the dominator tree gives each load its value, and
 //! the phis that no load needs are left out. A function that calls `setjmp` keeps all its allocas: after the second
-//! return, only memory has the latest values.
+//! return, only memory has the latest values. A variable also stays if its phis would [cost too much](placement).
 
 mod placement;
 mod records;
@@ -25,7 +25,8 @@ const NONE: u32 = u32::MAX;
 struct Variable {
     alloca: Inst,
     ty: Type,
-    escapes: bool,
+    /// Whether it stays in memory: its address escapes, or its phis cost too much.
+    stays: bool,
     holds_alloca: bool,
     /// The value at the point that the walk has reached.
     value: Value,
@@ -84,18 +85,19 @@ impl Promoter {
                 graph.compute_dominators(body);
                 self.placer.compute_frontiers(graph);
             }
+            self.place_phis(body, graph);
             self.descriptions.collect(module, body, self.variables.len(), |value| {
                 let variable = *self.variable_of.get(value.as_inst()?.index())?;
-                self.variables.get(variable as usize).is_some_and(|found| !found.escapes).then_some(variable)
+                self.variables.get(variable as usize).is_some_and(|found| !found.stays).then_some(variable)
             });
-            self.create_phis(body, graph);
+            self.create_phis(body);
             self.rename(body, graph);
             self.remove_trivial_phis(body, graph);
             self.insert_needed_phis(body, statistics);
             let replacements = &mut self.replacements;
             body.replace_values(|value| resolve(replacements, value));
 
-            let promoted = || self.variables.iter().filter(|variable| !variable.escapes);
+            let promoted = || self.variables.iter().filter(|variable| !variable.stays);
             statistics.promoted += promoted().count() as u64;
             if !promoted().any(|variable| variable.holds_alloca) {
                 return;
@@ -112,7 +114,7 @@ impl Promoter {
                 && view.as_u64(view.operands(alloca)[0]) == Some(1)
             {
                 let value = Value::undef(ty);
-                self.variables.push(Variable { alloca, ty, escapes: false, holds_alloca: false, value, phi_count: 0 });
+                self.variables.push(Variable { alloca, ty, stays: false, holds_alloca: false, value, phi_count: 0 });
             }
         }
         if self.variables.is_empty() {
@@ -136,9 +138,12 @@ impl Promoter {
                 self.note_accesses(view, block, inst);
             }
         }
-        self.access_pairs.retain(|&(_, (_, variable, _))| !self.variables[variable as usize].escapes);
-        self.accesses.group(view.block_count(), &self.access_pairs);
+        self.forget_staying();
         !self.access_pairs.is_empty()
+    }
+
+    fn forget_staying(&mut self) {
+        self.access_pairs.retain(|&(_, (_, variable, _))| !self.variables[variable as usize].stays);
     }
 
     fn note_accesses(&mut self, view: View, block: Block, inst: Inst) {
@@ -163,7 +168,7 @@ impl Promoter {
                 (Opcode::Call, Some(Intrinsic::LifetimeStart)) => Access::Reset,
                 (Opcode::Call, Some(Intrinsic::LifetimeEnd)) => Access::Mention,
                 _ => {
-                    variable.escapes = true;
+                    variable.stays = true;
                     continue;
                 }
             };
@@ -171,23 +176,33 @@ impl Promoter {
         }
     }
 
-    /// Makes the phis, with poison for every input, but does not put them in their blocks.
-    fn create_phis(&mut self, body: &mut Body, graph: &Graph) {
+    /// Decides where the phis go, and gives up the variables that would need too many.
+    fn place_phis(&mut self, body: &Body, graph: &Graph) {
         refill(&mut self.open_edges, body.block_count(), 0);
         for successor in body.blocks().flat_map(|block| body.successors(block)) {
             self.open_edges[successor.index()] += 1;
         }
-        self.phis.clear();
         let accesses = self.access_pairs.iter().filter_map(|&(block, (_, variable, access))| match access {
             Access::Mention => None,
             _ => Some((variable, (Block::from_u32(block), !matches!(access, Access::Load)))),
         });
-        self.placer.place(&graph.cfg, self.variables.len(), accesses, |variable, block| {
+        self.placer.group_accesses(self.variables.len(), accesses);
+        self.placer.place(&graph.cfg, &self.open_edges, body.inst_count(), |variable| {
+            self.variables[variable as usize].stays = true;
+        });
+        self.forget_staying();
+        self.accesses.group(body.block_count(), &self.access_pairs);
+    }
+
+    /// Makes the phis, with poison for every input, but does not put them in their blocks.
+    fn create_phis(&mut self, body: &mut Body) {
+        self.phis.clear();
+        for &(variable, block) in self.placer.phis() {
             let ty = self.variables[variable as usize].ty;
             refill(&mut self.worklist, 2 * self.open_edges[block.index()] as usize, Value::poison(ty));
             let inst = body.create(InstData::new(Opcode::Phi, ty), &self.worklist);
             self.phis.push(Phi { inst, block, variable, needed: false });
-        });
+        }
         self.phi_pairs.clear();
         self.phi_pairs.extend(self.phis.iter().map(|&phi| (phi.block.as_u32(), phi)));
         self.phis_by_block.group(body.block_count(), &self.phi_pairs);
