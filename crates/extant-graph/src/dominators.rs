@@ -1,11 +1,12 @@
-//! The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy.
+//! The dominator tree, by one round of the algorithm of Cooper, Harvey and Kennedy. An irreducible graph could take as
+//! many rounds as it has blocks, so where one is not enough, the tree comes from semidominators (Semi-NCA).
 //!
 //! Each node also has a skew-binary jump pointer (Myers), which makes a common ancestor cost
 //! O(log n) where the plain algorithm walks the whole depth of the tree.
 
 use cranelift_entity::EntityRef;
 
-use crate::{Block, Cfg, Lists};
+use crate::{Block, Cfg, Lists, semidominators};
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
@@ -41,41 +42,42 @@ impl Dominators {
         // Forward edges alone give the right tree unless some loop has a second entry.
         self.attach_by_forward_edges(cfg);
         self.number(cfg);
-        while self.raise_by_retreating_edges(cfg) {
-            self.attach_by_forward_edges(cfg);
+        if !self.fits_retreating_edges(cfg) {
+            self.attach_by_semidominators(cfg);
             self.number(cfg);
         }
     }
 
     fn attach_by_forward_edges(&mut self, cfg: &Cfg) {
         for &block in &cfg.order()[1..] {
-            let known = self.node(block);
-            let known = (known.depth != u32::MAX).then_some(known.parent);
             let earlier = cfg.predecessors(block).iter().copied().filter(|&p| cfg.position(p) < cfg.position(block));
-            let parent = earlier.chain(known).reduce(|a, b| self.common(a, b)).unwrap_or(Block::ENTRY);
-            let above = self.node(parent);
-            let jump = self.node(above.jump);
-            let doubles = above.depth - jump.depth == jump.depth - self.node(jump.jump).depth;
-            let jump = if doubles { jump.jump } else { parent };
-            self.nodes[block.index()] = Node { parent, jump, depth: above.depth + 1, ..UNVISITED };
+            self.attach(block, earlier.reduce(|a, b| self.common(a, b)).unwrap_or(Block::ENTRY));
         }
     }
 
-    /// Lifts each block whose parent misses one of its later predecessors; says if there was one.
-    fn raise_by_retreating_edges(&mut self, cfg: &Cfg) -> bool {
-        self.edges.clear();
-        for &block in &cfg.order()[1..] {
-            let old = self.node(block).parent;
-            let missed = cfg.predecessors(block).iter().filter(|&&p| cfg.is_reachable(p) && !self.dominates(old, p));
-            let new = missed.fold(old, |parent, &p| self.common(parent, p));
-            if new != old {
-                self.edges.push((block.as_u32(), new));
-            }
+    /// Whether the parent of each block dominates all the block's predecessors.
+    fn fits_retreating_edges(&self, cfg: &Cfg) -> bool {
+        cfg.order()[1..].iter().all(|&block| {
+            let parent = self.node(block).parent;
+            cfg.predecessors(block).iter().all(|&p| !cfg.is_reachable(p) || self.dominates(parent, p))
+        })
+    }
+
+    fn attach_by_semidominators(&mut self, cfg: &Cfg) {
+        let vertices = semidominators::compute(cfg);
+        for vertex in &vertices[1..] {
+            let parent = self.common(vertices[vertex.parent].block, vertices[vertex.semidominator].block);
+            self.attach(vertex.block, parent);
         }
-        for &(block, parent) in &self.edges {
-            self.nodes[block as usize].parent = parent;
-        }
-        !self.edges.is_empty()
+    }
+
+    #[inline]
+    fn attach(&mut self, block: Block, parent: Block) {
+        let above = self.node(parent);
+        let jump = self.node(above.jump);
+        let doubles = above.depth - jump.depth == jump.depth - self.node(jump.jump).depth;
+        let jump = if doubles { jump.jump } else { parent };
+        self.nodes[block.index()] = Node { parent, jump, depth: above.depth + 1, ..UNVISITED };
     }
 
     fn number(&mut self, cfg: &Cfg) {

@@ -7,6 +7,7 @@ mod cfg;
 mod dominators;
 mod lists;
 mod loops;
+mod semidominators;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
