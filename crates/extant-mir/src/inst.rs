@@ -36,7 +36,7 @@ bitflags::bitflags! {
         const COLD = 1 << 11;
         /// A call that should go through the global offset table, and not through a stub that binds on first use.
         const BINDS_EAGERLY = 1 << 12;
-        /// A call or a trap whose address must tell it from others like it.
+        /// A call or a trap whose address must tell it from others like it, or a jump that must keep an address.
         const NO_MERGE = 1 << 13;
     }
 }

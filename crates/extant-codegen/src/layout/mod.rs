@@ -9,7 +9,7 @@ mod merge;
 mod shortcuts;
 mod wrap;
 
-use extant_mir::{Block, ControlFlow, Function, Inst, Operand, Position, op};
+use extant_mir::{Block, ControlFlow, Flags, Function, Inst, Operand, Position, op};
 
 use self::chains::Chains;
 use self::merge::Tails;
@@ -101,6 +101,7 @@ fn fall_through(function: &mut Function, block: Block, next: Option<Block>, targ
     let branch = function.terminator(block);
     let origin = function[branch].origin;
     let otherwise = match function[branch].opcode() {
+        op::JUMP if function[branch].flags.contains(Flags::NO_MERGE) => return,
         op::JUMP => {
             function.erase(branch);
             function.inputs(branch)[0]

@@ -1,6 +1,6 @@
 //! Redirects the edges that lead to a block that only jumps on.
 
-use extant_mir::{Block, EntityRef, Function, Operand, op};
+use extant_mir::{Block, EntityRef, Flags, Function, Operand, op};
 
 #[derive(Debug, Default)]
 pub(super) struct Shortcuts {
@@ -29,6 +29,9 @@ impl Shortcuts {
             // A cycle of jumps ends where it closes.
             self.destination[block.index()] = Some(block);
             let Some(jump) = function.first(block).filter(|&first| function[first].opcode() == op::JUMP) else { break };
+            if function[jump].flags.contains(Flags::NO_MERGE) {
+                break;
+            }
             let next = function.inputs(jump)[0].block();
             // An address that the program takes moves along too, where it can.
             if let Some(label) = function[block].address_of {

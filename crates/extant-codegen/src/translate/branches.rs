@@ -3,7 +3,7 @@
 //! A branch on `a && b` becomes two, so that neither comparison has to be turned into a value.
 
 use extant_ir::{self as ir, Detail, IntPredicate, Intrinsic, MdKind, Opcode as Ir, Value};
-use extant_mir::{Block, Weight};
+use extant_mir::{Block, Flags, Weight};
 use smallvec::{SmallVec, smallvec};
 
 use super::Lowering;
@@ -27,14 +27,13 @@ impl Lowering<'_> {
         let operands = self.ir.body.operands(inst);
         let target = |index: usize| Destination::Ir(operands[index].as_block().expect("a branch names blocks"));
         let condition = match (operands, constant_condition(self.ir, operands[0])) {
-            ([_], _) => return self.jump(target(0)),
-            (_, Some(holds)) => return self.jump(target(if holds { 1 } else { 2 })),
+            ([_], _) => return self.goto(inst, target(0)),
+            (_, Some(holds)) => return self.goto(inst, target(if holds { 1 } else { 2 })),
+            ([_, yes, no], _) if yes == no => return self.goto(inst, target(1)),
             _ => operands[0],
         };
         let destinations = [target(1), target(2)];
-        let may_split = self.settings.optimize
-            && destinations[0] != destinations[1]
-            && self.ir.attachment(inst, MdKind::Unpredictable).is_none();
+        let may_split = self.settings.optimize && self.ir.attachment(inst, MdKind::Unpredictable).is_none();
         let chance = self.profiled_chance(inst).or_else(|| self.expected_chance(condition));
         let mut tests: SmallVec<[Test; 4]> = smallvec![Test { block: None, condition, destinations, chance }];
         while let Some(test) = tests.pop() {
@@ -48,6 +47,19 @@ impl Lowering<'_> {
                     self.branch(condition, test.destinations, test.chance.map_or(UNKNOWN, weights));
                 }
             }
+        }
+    }
+
+    /// The jump for `inst`. It may be all the code of a statement such as `break`, at which a debugger must be able to
+    /// stop, so it stays if not optimising. One that only hands the block's results to phis is part of an expression.
+    pub(super) fn goto(&mut self, inst: ir::Inst, to: Destination) {
+        let (ir, block) = (self.ir, self.current_block());
+        self.jump(to);
+        let has_phi = |to: Block| ir.first_inst(to).is_some_and(|first| ir.body[first].opcode == Ir::Phi);
+        let is_alone = || ir.first_inst(self.source) == Some(inst);
+        if !self.settings.optimize && (is_alone() || !ir.body.successors(self.source).any(has_phi)) {
+            let jump = self.builder.terminator(block);
+            self.builder[jump].flags = Flags::NO_MERGE;
         }
     }
 

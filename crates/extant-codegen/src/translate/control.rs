@@ -17,6 +17,8 @@ pub(super) const UNKNOWN: [Weight; 2] = [Weight::UNKNOWN; 2];
 pub(super) struct BlockState {
     /// The MIR block in which it starts, once an edge leads there.
     start: Option<Block>,
+    /// Whether its turn came before there was such an edge.
+    was_skipped: bool,
     /// The latest of those edges, in `Tables::arrivals`.
     last_arrival: Option<u32>,
     /// Its label, if its address is taken.
@@ -108,11 +110,15 @@ impl Lowering<'_> {
         self.builder.position = Position::End(block);
     }
 
-    /// Goes on with the IR block `source`, unless tail calls and switches have left no edge to it.
+    /// Goes on with the IR block `source`, unless tail calls and switches have left no edge to it so far.
     pub(super) fn start_block(&mut self, source: Block) -> bool {
         (self.source, self.has_left) = (source, false);
-        let start = self.tables.blocks[source.index()].start;
-        start.inspect(|&start| self.enter(start)).is_some() || source == Block::ENTRY
+        match self.tables.blocks[source.index()].start {
+            Some(start) => self.enter(start),
+            None if source == Block::ENTRY => {}
+            None => self.tables.blocks[source.index()].was_skipped = true,
+        }
+        !self.tables.blocks[source.index()].was_skipped
     }
 
     /// The operand for an edge out of the current block.
@@ -125,6 +131,9 @@ impl Lowering<'_> {
         let (from, source) = (self.current_block(), self.source);
         let (state, arrivals) = (&mut self.tables.blocks[target], &mut self.tables.arrivals);
         state.start = Some(start);
+        if std::mem::take(&mut state.was_skipped) {
+            self.tables.overdue.push(Block::new(target));
+        }
         if state.last_arrival.is_none_or(|last| arrivals[last as usize].from != from) {
             let previous = state.last_arrival.replace(arrivals.len() as u32);
             arrivals.push(Arrival { from, source, previous });

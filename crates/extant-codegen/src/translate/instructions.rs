@@ -1,6 +1,6 @@
 //! The dispatch on IR opcodes, and the instructions that only compute.
 
-use extant_ir::{self as ir, Detail, FloatPredicate, InstData, IntPredicate, Opcode as Ir, Type, TypeKind, Value};
+use extant_ir::{self as ir, Detail, FloatPredicate, InstData, IntPredicate, Opcode as Ir, Value};
 use extant_mir::{Flags, Opcode, Pred, Reg, Ty, op};
 
 use super::Lowering;
@@ -27,8 +27,15 @@ impl Lowering<'_> {
             Ir::CmpXchg => self.compare_exchange(inst),
             Ir::AtomicRmw => self.read_modify_write(inst),
             Ir::VaArg => self.va_arg(inst),
-            Ir::Select | Ir::Freeze | Ir::ExtractValue | Ir::InsertValue => {
-                let regs = self.memberwise(data, operands);
+            Ir::ExtractValue => self.extract_value(inst),
+            Ir::InsertValue => self.insert_value(inst),
+            Ir::Select => {
+                let regs = self.select_members(data.flags, operands);
+                self.define_all(inst, &regs);
+            }
+            Ir::Freeze => {
+                let mut regs = self.members(operands[0]);
+                regs.iter_mut().for_each(|reg| *reg = self.builder.unary(op::G_FREEZE, *reg));
                 self.define_all(inst, &regs);
             }
             _ => {
@@ -136,46 +143,13 @@ impl Lowering<'_> {
         result
     }
 
-    /// The instructions that also work on aggregates.
-    fn memberwise(&mut self, data: &InstData, operands: &[Value]) -> Regs {
-        match data.opcode {
-            Ir::Select => {
-                let (condition, mut regs) = (self.value(operands[0]), self.members(operands[1]));
-                for (reg, other) in regs.iter_mut().zip(self.members(operands[2])) {
-                    let result = self.builder.select(condition, *reg, other);
-                    *reg = self.flag(result, data.flags);
-                }
-                regs
-            }
-            Ir::Freeze => {
-                self.members(operands[0]).into_iter().map(|reg| self.builder.unary(op::G_FREEZE, reg)).collect()
-            }
-            Ir::ExtractValue => {
-                let first = self.first_register(self.ir.type_of(operands[0]), &operands[1..]);
-                Regs::from_slice(&self.members(operands[0])[first..][..self.register_count(data.ty)])
-            }
-            _ => {
-                let (mut regs, member) = (self.members(operands[0]), self.members(operands[1]));
-                regs[self.first_register(data.ty, &operands[2..])..][..member.len()].copy_from_slice(&member);
-                regs
-            }
+    fn select_members(&mut self, flags: ir::Flags, operands: &[Value]) -> Regs {
+        let (condition, mut regs) = (self.value(operands[0]), self.members(operands[1]));
+        for (reg, other) in regs.iter_mut().zip(self.members(operands[2])) {
+            let result = self.builder.select(condition, *reg, other);
+            *reg = self.flag(result, flags);
         }
-    }
-
-    /// Where, among the registers of a `ty`, the member at `indices` starts.
-    fn first_register(&self, mut ty: Type, indices: &[Value]) -> usize {
-        let mut first = 0;
-        for index in indices.iter().filter_map(|&index| self.ir.as_u64(index)).map(|index| index as usize) {
-            match self.ir.kind(ty) {
-                TypeKind::Array(element, _) => (first, ty) = (first + index * self.register_count(element), element),
-                TypeKind::Struct(structure) => {
-                    first += structure.fields[..index].iter().map(|&field| self.register_count(field)).sum::<usize>();
-                    ty = structure.fields[index];
-                }
-                _ => unreachable!("only aggregates are indexed"),
-            }
-        }
-        first
+        regs
     }
 }
 

@@ -4,9 +4,11 @@
 //! every edge can be split. Pointers have become integers, aggregates several registers, and calls already
 //! follow the target's convention. Of the intrinsics, only generic opcodes and calls remain.
 //!
-//! Blocks are visited in reverse postorder, so every input but a phi's is translated before its user. One IR
-//! block may become many: each edge is recorded as it is made, and the phis are filled in at the end.
+//! Blocks are visited in reverse postorder, but none before an edge to it has been made, since a switch or a tail call
+//! may drop edges. So every input but a phi's is translated before its user. One IR block may become many: each edge is
+//! recorded as it is made, and the phis are filled in at the end.
 
+mod aggregates;
 mod assembly;
 mod atomics;
 mod bfloat;
@@ -66,13 +68,14 @@ struct Tables {
     /// By IR instruction.
     usage: Vec<usage::Usage>,
     lifetimes: lifetimes::Lifetimes,
-    /// The registers of aggregates.
-    members: Vec<Reg>,
+    aggregates: aggregates::Aggregates,
     /// Constants that need instructions, and the block in which each was last made.
     constants: FxHashMap<Value, (Block, Reg)>,
     /// By IR block.
     blocks: Vec<control::BlockState>,
     arrivals: Vec<control::Arrival>,
+    /// The IR blocks that got their first edge only after their turn.
+    overdue: Vec<Block>,
     /// The IR phis that wait for their inputs.
     phis: Vec<ir::Inst>,
 }
@@ -159,7 +162,7 @@ impl Tables {
         self.homes.resize(ir.inst_count(), values::Home::Nowhere);
         usage::count(ir, &mut self.usage);
         self.lifetimes.clear();
-        self.members.clear();
+        self.aggregates.clear();
         self.constants.clear();
         self.constants.shrink_to(16);
         self.blocks.clear();
@@ -168,6 +171,7 @@ impl Tables {
             self.blocks[block.index()].label = Some(label.0);
         }
         self.arrivals.clear();
+        self.overdue.clear();
         self.phis.clear();
     }
 }
@@ -176,7 +180,8 @@ impl Lowering<'_> {
     fn function(&mut self, order: &[Block]) {
         self.receive_parameters();
         let body = self.ir.body;
-        for &block in order {
+        let mut order = order.iter().copied();
+        while let Some(block) = self.tables.overdue.pop().or_else(|| order.next()) {
             if !self.start_block(block) {
                 continue;
             }

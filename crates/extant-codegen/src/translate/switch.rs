@@ -73,7 +73,7 @@ impl Lowering<'_> {
         }
         normalize(&mut cases);
         if cases.is_empty() {
-            return self.jump(Destination::Ir(default));
+            return self.goto(inst, Destination::Ir(default));
         }
         let mut clusters = partition(&cases, self.switch_limits());
         let is_unreachable = ir.first_inst(default).is_some_and(|first| ir.body[first].opcode == Ir::Unreachable);

@@ -5,6 +5,7 @@ use extant_mir::{Access, Leaf, Reg, Ty, op};
 use smallvec::SmallVec;
 
 use super::Lowering;
+use super::aggregates::Rope;
 use crate::calls::Regs;
 
 /// Address spaces from this one on stand for segments and for pointers of other sizes. The rest are all one memory.
@@ -17,8 +18,8 @@ pub(super) enum Home {
     Nowhere,
     /// It is a scalar or a vector, or an aggregate with one such member.
     Register(Reg),
-    /// It is this range of `Tables::members`.
-    Members(u32, u32),
+    /// It is any other aggregate.
+    Members(Rope),
 }
 
 /// The scalars and vectors that make up a type, each with its byte offset.
@@ -89,16 +90,6 @@ impl Lowering<'_> {
         }
     }
 
-    /// How many registers hold a `ty`.
-    pub(super) fn register_count(&self, ty: Type) -> usize {
-        match self.ir.kind(ty) {
-            TypeKind::Array(..) | TypeKind::Struct(_) if self.ir.alloc_size(ty) == 0 => 0,
-            TypeKind::Array(element, count) => self.register_count(element) * count as usize,
-            TypeKind::Struct(structure) => structure.fields.iter().map(|&field| self.register_count(field)).sum(),
-            _ => 1,
-        }
-    }
-
     /// Says that the result of `inst` is in `reg`.
     #[inline]
     pub(super) fn define(&mut self, inst: ir::Inst, reg: Reg) {
@@ -111,9 +102,7 @@ impl Lowering<'_> {
         if let [reg] = *regs {
             return self.define(inst, reg);
         }
-        let start = self.tables.members.len() as u32;
-        self.tables.members.extend_from_slice(regs);
-        self.tables.homes[inst.index()] = Home::Members(start, start + regs.len() as u32);
+        self.tables.homes[inst.index()] = Home::Members(self.tables.aggregates.add(regs));
     }
 
     /// The register that holds a scalar or a vector.
@@ -137,9 +126,7 @@ impl Lowering<'_> {
     /// Adds the registers that hold a value of any type to `regs`.
     pub(super) fn push_members(&mut self, value: Value, regs: &mut Regs) {
         match value.as_inst().map(|inst| self.tables.homes[inst.index()]) {
-            Some(Home::Members(start, end)) => {
-                regs.extend_from_slice(&self.tables.members[start as usize..end as usize])
-            }
+            Some(Home::Members(rope)) => self.tables.aggregates.read(rope, 0..rope.len(), regs),
             None if self.ir.is_aggregate(self.ir.type_of(value)) => self.push_constant_members(value, regs),
             _ => regs.push(self.value(value)),
         }
