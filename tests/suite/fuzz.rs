@@ -5,8 +5,9 @@ use xtask::fuzz::{Campaign, Fuzz};
 
 use crate::tools::{targets, trial};
 
-const RUNS: [(&str, Campaign, u64); 4] = [
+const RUNS: [(&str, Campaign, u64); 5] = [
     ("generated", Campaign::Generated, 150),
+    ("flow", Campaign::Flow, 500),
     ("signatures", Campaign::Signatures, 20),
     ("csmith", Campaign::Csmith, 2),
     ("stress", Campaign::Stress, 10),

@@ -6,7 +6,7 @@
 
 #include "survive.h"
 
-enum { ROUNDS = 12 };
+enum { ROUNDS = 12, MOST_VISITS = 40 };
 
 extern void (*const functions[])(const void *in, void *out, void *shared);
 
@@ -56,12 +56,31 @@ static uint64_t mix(uint64_t hash, const uint64_t *words, unsigned bytes) {
   return hash;
 }
 
+static jmp_buf way_out;
+
+/* Records a step of a function that may never end, and leaves that function after enough of them. */
+uint32_t visit(uint32_t state, uint32_t block) {
+  uint64_t count = ++written.out[0];
+  written.out[count] = (uint64_t)block << 32 | state;
+  if (count == MOST_VISITS)
+    _longjmp(way_out, 1);
+  return mix(0, written.out, 8 * (count + 1)) >> 32;
+}
+
+/* Nothing throws. */
+void personality(void) {}
+
+static void call(unsigned index, unsigned round) {
+  if (!_setjmp(way_out))
+    functions[index](inputs[round], written.out, written.shared);
+}
+
 static uint64_t run(unsigned index) {
   uint64_t hash = 0;
   for (unsigned round = 0; round < ROUNDS; round++) {
     memcpy(written.shared, inputs[round], INPUT_BYTES);
     memset(written.out, 0, OUTPUT_BYTES);
-    functions[index](inputs[round], written.out, written.shared);
+    call(index, round);
     hash = mix(mix(hash, written.shared, INPUT_BYTES), written.out, OUTPUT_BYTES);
   }
   return hash;

@@ -37,7 +37,7 @@ impl<'a> Judge<'a> {
     pub fn new(fuzz: &'a Fuzz, target: &'static Target, folder: &'a Path) -> Result<Judge<'a>> {
         fs::create_dir_all(folder)?;
         let judge = Judge { fuzz, target, folder };
-        for target in judge.witnesses().filter(|_| fuzz.campaign == Campaign::Generated) {
+        for target in judge.witnesses().filter(|_| fuzz.campaign.has_driver()) {
             let sizes = [format!("-DINPUT_BYTES={INPUT_BYTES}"), format!("-DOUTPUT_BYTES={OUTPUT_BYTES}")];
             let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/driver.c");
             run(target.clang().args(sizes).args(["-O1", "-c", source, "-o"]).arg(judge.driver(target)))?;
@@ -47,7 +47,7 @@ impl<'a> Judge<'a> {
 
     /// The targets on which llc's code is tried. A generated function means the same on all of them.
     fn witnesses(&self) -> impl Iterator<Item = &'static Target> {
-        let others: &[&str] = if self.fuzz.campaign == Campaign::Generated { &["x86_64", "aarch64"] } else { &[] };
+        let others: &[&str] = if self.fuzz.campaign.has_driver() { &["x86_64", "aarch64"] } else { &[] };
         targets().filter(|target| target.name == self.target.name || others.contains(&target.name))
     }
 
@@ -78,7 +78,7 @@ impl<'a> Judge<'a> {
         if self.fuzz.campaign == Campaign::Stress {
             return Verdict::Passes;
         }
-        let host = if self.fuzz.campaign == Campaign::Generated { x86_64() } else { self.target };
+        let host = if self.fuzz.campaign.has_driver() { x86_64() } else { self.target };
         let reference = |target, level| self.reference(target, level, module).filter(|output| output.trim() != CRASH);
         let Some(expected) = reference(host, 0) else { return Verdict::Undecided };
         let mut outputs = objects.iter().map(|(level, object)| (*level, self.output(self.target, object, None)));
@@ -119,7 +119,7 @@ impl<'a> Judge<'a> {
 
     fn output(&self, target: &Target, object: &Path, seconds: Option<&str>) -> Result<String> {
         let (program, driver) =
-            (object.with_extension(""), (self.fuzz.campaign == Campaign::Generated).then(|| self.driver(target)));
+            (object.with_extension(""), self.fuzz.campaign.has_driver().then(|| self.driver(target)));
         run(target.linker().arg(object).args(driver).args(["-lm", "-o"]).arg(&program))?;
         let mut runner = target.runner();
         if let Some(seconds) = seconds {

@@ -1,6 +1,7 @@
 //! Seeded campaigns that compare extant's code with that of other compilers.
 
 mod answers;
+mod flow;
 mod generate;
 mod judge;
 mod signatures;
@@ -22,6 +23,8 @@ use crate::tools::{llvm, run, targets};
 pub enum Campaign {
     /// One function of the project's own generator for each seed
     Generated,
+    /// One small function of random control flow for each seed
+    Flow,
     /// One C signature for each seed, called both ways between extant's code and gcc's and clang's
     Signatures,
     /// One Csmith program for each seed, from clang's -O2 if the seed is odd and otherwise its -O0
@@ -74,10 +77,15 @@ impl Campaign {
         format!("{self:?}").to_lowercase()
     }
 
+    /// Whether a seed is a function for the driver, which means the same on every target.
+    fn has_driver(self) -> bool {
+        matches!(self, Campaign::Generated | Campaign::Flow)
+    }
+
     /// How many seeds share a module.
     fn batch(self) -> usize {
         match self {
-            Campaign::Generated => 500,
+            Campaign::Generated | Campaign::Flow => 500,
             Campaign::Signatures => 50,
             Campaign::Csmith | Campaign::Stress => 1,
         }
@@ -91,7 +99,7 @@ impl Campaign {
     /// What is true of the seeds that neither fail nor pass.
     fn excuse(self) -> &'static str {
         match self {
-            Campaign::Generated | Campaign::Csmith => "get no clear answer from llc",
+            Campaign::Generated | Campaign::Flow | Campaign::Csmith => "get no clear answer from llc",
             Campaign::Signatures => "defeat gcc or clang",
             Campaign::Stress => "are refused",
         }
@@ -102,9 +110,12 @@ impl Campaign {
 fn try_seeds(judge: &Judge, answers: &mut Answers, seeds: &[u64], path: &Path) -> Result<(Verdict, usize)> {
     let (seed, target) = (seeds[0], judge.target);
     match judge.fuzz.campaign {
-        Campaign::Generated => {
-            let functions: Vec<_> =
-                seeds.iter().map(|&seed| generate::function(seed, target.name == "armv7")).collect();
+        campaign @ (Campaign::Generated | Campaign::Flow) => {
+            let function = |&seed: &u64| match campaign {
+                Campaign::Flow => flow::function(seed),
+                _ => generate::function(seed, target.name == "armv7"),
+            };
+            let functions: Vec<_> = seeds.iter().map(function).collect();
             fs::write(path, generate::module(functions.iter()))?;
             if seeds.len() > 1 {
                 return Ok((judge.screen(path, &answers.get(judge, &functions)?), 0));

@@ -32,7 +32,7 @@ const LANE_COUNTS: &[u32] = &[1, 2, 2, 3, 4, 4, 4, 4, 5, 6, 7, 8, 8, 8, 12, 16, 
 
 /// The text of one seed's function, and of those that it calls.
 pub struct Function {
-    seed: u64,
+    pub seed: u64,
     pub text: String,
 }
 
@@ -52,7 +52,8 @@ pub fn function(seed: u64, is_for_arm: bool) -> Function {
 pub fn module<'a>(functions: impl ExactSizeIterator<Item = &'a Function> + Clone) -> String {
     let entries: String = functions.clone().map(|function| format!("ptr @f{}, ", function.seed)).collect();
     let list = format!("@functions = constant [{} x ptr] [{entries}ptr null]\n", functions.len() + 1);
-    functions.fold(list + "declare void @clobber()\n", |text, function| text + &function.text)
+    let declarations = "declare void @clobber()\ndeclare i32 @visit(i32, i32)\ndeclare i32 @personality(...)\n";
+    functions.fold(list + declarations, |text, function| text + &function.text)
 }
 
 /// The function that is being written.
