@@ -24,6 +24,9 @@ use crate::{Options, split};
 /// How much work on long pieces is allowed for each point of the function, and for any function.
 const BUDGET: (usize, usize) = (400, 1 << 22);
 
+/// How much for each point where liveness is not exact, so that most long pieces only seem long.
+const INEXACT_BUDGET: usize = 40;
+
 /// Once the budget is spent, a piece of more points than this is split unless a register is free at once.
 const SHORT: u32 = 64;
 
@@ -81,7 +84,8 @@ pub struct Assigner<'a> {
 impl Assigner<'_> {
     /// Assigns every web, or gives the point of an instruction that needs more registers than there are.
     pub fn run(&mut self, uses: &Uses, liveness: &Liveness) -> Result<(), Point> {
-        self.budget = BUDGET.0 * self.order.end() as usize + BUDGET.1;
+        let per_point = if liveness.is_exact { BUDGET.0 } else { INEXACT_BUDGET };
+        self.budget = per_point * self.order.end() as usize + BUDGET.1;
         self.add_webs(uses, liveness);
         if !uses.links.is_empty() {
             self.place_kin(&uses.links);
@@ -333,9 +337,11 @@ impl Assigner<'_> {
         }
         let Some((member, victims)) = best else { return false };
         for victim in victims {
+            // Where a block has thousands of values live at once, each evicts the one before, and nothing is gained.
+            let points_per_unit = if self.is_local(victim) { 1 } else { 4 };
             let data = &mut self.state.pieces[victim];
             let register = data.register.take().expect("a victim has a register");
-            self.budget = self.budget.saturating_sub(data.length as usize / 4);
+            self.budget = self.budget.saturating_sub(data.length as usize / points_per_unit);
             data.is_deferred = false;
             self.occupancy.release(self.registers.units(register), self.state.pieces.segments(victim));
             if self.budget > 0 || self.state.pieces[victim].length <= SHORT {

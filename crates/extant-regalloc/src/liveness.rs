@@ -36,6 +36,8 @@ pub struct Liveness {
     ends: Vec<Point>,
     /// The blocks that have an entry in `ends`, as bits.
     touched: Vec<u64>,
+    /// Which words of that are not zero. They may lie far apart, as a call and its landing pad do.
+    touched_words: Vec<usize>,
     stack: Vec<Rank>,
     /// For each block, the end of the last block on the line that it shares a cycle with, or more.
     cycle_ends: Vec<Point>,
@@ -62,10 +64,8 @@ impl Liveness {
                     self.segments.push(Segment { start, end, value });
                 }
             } else if self.is_exact {
-                let blocks = self.trace(order, order.rank_at(data.defined), reads());
-                let words =
-                    self.collect(order, Segment { start, end, value }, order.rank_at(data.defined), blocks.last);
-                budget = budget.saturating_sub(blocks.count + words);
+                budget = budget.saturating_sub(self.trace(order, order.rank_at(data.defined), reads()));
+                self.collect(order, Segment { start, end, value });
                 if budget == 0 {
                     self.is_exact = false;
                     self.find_cycle_ends(order);
@@ -77,19 +77,22 @@ impl Liveness {
         }
     }
 
-    /// Fills `ends` and `touched` for a value that is defined in `home`.
-    fn trace<'u>(&mut self, order: &Order, home: Rank, reads: impl Iterator<Item = &'u Use>) -> Traced {
-        let mut traced = Traced { count: 0, last: home };
+    /// Fills `ends` and `touched` for a value that is defined in `home`. Says how many steps that took.
+    fn trace<'u>(&mut self, order: &Order, home: Rank, reads: impl Iterator<Item = &'u Use>) -> usize {
+        let mut steps = 0;
         let mut extend = |stack: &mut Vec<Rank>, rank: Rank, end: Point| {
             let known = &mut self.ends[rank as usize];
             if *known == 0 {
-                self.touched[rank as usize / 64] |= 1 << (rank % 64);
-                traced.last = traced.last.max(rank);
+                let word = rank as usize / 64;
+                if self.touched[word] == 0 {
+                    self.touched_words.push(word);
+                }
+                self.touched[word] |= 1 << (rank % 64);
                 if rank != home {
                     stack.push(rank);
                 }
             }
-            traced.count += 1;
+            steps += 1;
             *known = end.max(*known);
         };
         for used in reads {
@@ -100,14 +103,14 @@ impl Liveness {
                 extend(&mut self.stack, from, order.block(from).end);
             }
         }
-        traced
+        steps
     }
 
     /// Turns `ends` and `touched` into segments from `from.start` on, and clears them.
-    fn collect(&mut self, order: &Order, from: Segment, first: Rank, last: Rank) -> usize {
+    fn collect(&mut self, order: &Order, from: Segment) {
         let mut open = Segment { end: from.start, ..from };
-        let words = first as usize / 64..last as usize / 64 + 1;
-        for word in words.clone() {
+        self.touched_words.sort_unstable();
+        for word in self.touched_words.drain(..) {
             for rank in ones(std::mem::take(&mut self.touched[word])).map(|bit| word * 64 + bit) {
                 let start = order.blocks[rank].start.max(from.start);
                 if start != open.end {
@@ -120,7 +123,6 @@ impl Liveness {
             }
         }
         self.segments.push(open);
-        words.len()
     }
 
     fn find_cycle_ends(&mut self, order: &Order) {
@@ -142,11 +144,4 @@ impl Liveness {
     pub fn of(&self, value: Value) -> &[Segment] {
         self.segments.get(value.0 as usize)
     }
-}
-
-struct Traced {
-    /// How many steps it took.
-    count: usize,
-    /// The last block in which the value is live.
-    last: Rank,
 }

@@ -63,6 +63,8 @@ struct Node {
     junction: u32,
     /// What having the register here saves, apart from passages.
     bias: f32,
+    /// The bias, and the pull of each neighbour. It is kept up to date, since a junction may have very many.
+    pull: f64,
     /// 1 in the region, -1 outside it, 0 undecided.
     side: i8,
     is_queued: bool,
@@ -268,9 +270,19 @@ impl Regions {
         self.queue.clear();
         for (index, node) in self.nodes.iter_mut().enumerate() {
             node.side = if node.bias < 0.0 { -1 } else { i8::from(node.bias > 0.0) };
+            node.pull = node.bias.into();
             if node.side > 0 {
                 node.is_queued = true;
                 self.queue.push_back(index as u32);
+            }
+        }
+        if self.queue.is_empty() {
+            return 0.0;
+        }
+        for &(node, (other, span)) in &self.passage_pairs {
+            let (span, side) = (&self.spans[span as usize], self.nodes[other as usize].side);
+            if span.busy & units == 0 {
+                self.nodes[node as usize].pull += f64::from(span.frequency) * f64::from(side);
             }
         }
         self.settle(units);
@@ -293,25 +305,25 @@ impl Regions {
 
     /// Lets the queued nodes, and then the neighbours of each that changes, take the stronger side.
     fn settle(&mut self, units: Units) {
-        let seeds = self.queue.len();
-        for round in 0..PATIENCE * self.nodes.len() {
-            let Some(index) = self.queue.pop_front() else { break };
-            let node = self.nodes[index as usize];
-            let pulls = self.open_passages(index, units);
-            let pull = pulls.fold(node.bias, |pull, (other, frequency)| {
-                pull + frequency * f32::from(self.nodes[other as usize].side)
-            });
-            let side = if pull < 0.0 { -1 } else { i8::from(pull > 0.0) };
+        let mut seeds = self.queue.len();
+        let mut budget = PATIENCE * (self.nodes.len() + self.passage_pairs.len());
+        while budget > 0
+            && let Some(index) = self.queue.pop_front()
+        {
+            let (node, passages) = (self.nodes[index as usize], self.passages.get(index as usize));
+            let side = if node.pull < 0.0 { -1 } else { i8::from(node.pull > 0.0) };
             self.nodes[index as usize] = Node { side, is_queued: false, ..node };
-            if side == node.side && round >= seeds {
+            if side == node.side && seeds == 0 {
                 continue;
             }
-            for &(other, span) in self.passages.get(index as usize) {
-                let neighbour = &mut self.nodes[other as usize];
-                let may_follow = neighbour.side != side;
-                if may_follow && !neighbour.is_queued && self.spans[span as usize].busy & units == 0 {
-                    neighbour.is_queued = true;
-                    self.queue.push_back(other);
+            (seeds, budget) = (seeds.saturating_sub(1), budget.saturating_sub(1 + passages.len()));
+            for &(other, span) in passages {
+                let (neighbour, span) = (&mut self.nodes[other as usize], &self.spans[span as usize]);
+                if span.busy & units == 0 {
+                    neighbour.pull += f64::from(span.frequency) * f64::from(side - node.side);
+                    if neighbour.side != side && !std::mem::replace(&mut neighbour.is_queued, true) {
+                        self.queue.push_back(other);
+                    }
                 }
             }
         }
@@ -364,4 +376,28 @@ fn tail_start(assigner: &Assigner, span: &Span, uses: &[Use], units: Units) -> P
         (start, checked) = (start.min(used.point), used.point);
     }
     start
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The region grows along a chain of calls, a junction at a time, and each of them borders on one landing pad.
+    #[test]
+    fn a_junction_with_many_passages_does_not_use_up_the_budget() {
+        const LINKS: u32 = 1000;
+        let border = |node| Some(Border { node, busy_at: 0, busy_near: 0 });
+        let span = |uses, frequency, borders| Span { points: 0..0, uses, frequency, busy: 0, borders };
+        let mut regions = Regions { nodes: vec![Node::default(); LINKS as usize + 1], ..Regions::default() };
+        regions.spans.push(span(0..1, 1.0, [None, border(1)]));
+        regions.spans.push(Span { busy: 1, ..span(0..0, 1.0, [border(0), None]) });
+        for (from, to, frequency) in (1..LINKS).flat_map(|link| [(link, link + 1, 1.0), (link, 0, 1e-6)]) {
+            let index = regions.spans.len() as u32;
+            regions.spans.push(span(0..0, frequency, [border(from), border(to)]));
+            regions.passage_pairs.extend([(from, (to, index)), (to, (from, index))]);
+        }
+        regions.passages.group(regions.nodes.len(), &regions.passage_pairs);
+        regions.solve(1);
+        assert_eq!(regions.nodes.iter().filter(|node| node.side > 0).count(), LINKS as usize);
+    }
 }

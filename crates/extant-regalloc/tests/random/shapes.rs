@@ -228,6 +228,22 @@ fn a_phi_with_many_inputs() {
     assert_eq!(count(&p.allocate(), op::COPY), 0);
 }
 
+/// Were a value's liveness to cost the distance to its last block, the budget would not last.
+#[test]
+fn values_that_are_read_far_away() {
+    let mut p = Program::new();
+    for _ in 0..40_000 {
+        let [next, far] = [1.0, 0.001].map(|frequency| p.add_block(frequency));
+        let value = p.value(WORK, &[]);
+        p.branch(&[next, far]);
+        p.block = far;
+        p.read(&[value]);
+        p.effect(op::RETURN, &[]);
+        p.block = next;
+    }
+    assert_eq!(count(&p.allocate_unchecked(), op::SPILL), 0);
+}
+
 #[test]
 fn deeply_nested_loops() {
     let mut p = Program::new();
