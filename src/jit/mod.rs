@@ -114,11 +114,16 @@ fn exports(module: &ir::Module, image: &Image) -> HashMap<Box<[u8]>, Export> {
 
 impl Jit {
     /// The function `name`, as a pointer such as `unsafe extern "C" fn(i64, *const u8) -> bool`. It is an error if that
-    /// is not the function's type. The pointer may be called, on any thread, for as long as `self` lasts.
+    /// is not the function's type; an `i8` or `i16` parameter needs a signed type if it is `signext`, and an unsigned one
+    /// if it is `zeroext`. The pointer may be called, on any thread, for as long as `self` lasts.
     pub fn function<F: FunctionPointer>(&self, name: &str) -> Result<F, Error> {
         let (address, signature) = self.find_function(name)?;
         if !signature.is_that_of::<F>() {
             return Err(Error::new(format!("`{name}` is `{signature}`, not `{}`", std::any::type_name::<F>())));
+        }
+        if let Some((position, expected)) = signature.misextended_by::<F>() {
+            let asked = std::any::type_name::<F>();
+            return Err(Error::new(format!("parameter {position} of `{name}` is `{expected}`, unlike in `{asked}`")));
         }
         // SAFETY: `F` is a pointer to an unsafe function, and the address is not null.
         Ok(unsafe { std::mem::transmute_copy(&address) })

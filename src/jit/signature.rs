@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use extant_ir::{Attr, AttrSet, CallConv, Global, Type, View};
+use extant_ir::{Attr, AttrSet, CallConv, Global, GlobalKind, Type, View};
 
 /// What a function takes and returns.
 pub(super) struct Signature {
     /// The result, then the parameters. None if no [`FunctionPointer`] can call the function.
     scalars: Option<Vec<Type>>,
+    /// For each of those, the extension that the function relies on its caller for.
+    extensions: Vec<Option<Attr>>,
     text: String,
 }
 
@@ -15,7 +17,18 @@ impl Signature {
     /// None unless `global` is a function, or an alias for one.
     pub fn of(view: View<'_>, global: &Global) -> Option<Signature> {
         let ty = view.as_function_type(global.value_type)?;
-        let (convention, attributes) = global.as_function().map(|f| (f.call_conv, f.attributes)).unwrap_or_default();
+        let aliasee = |alias: &&Global| match alias.kind {
+            GlobalKind::Alias(value) => Some(&view.module[value.as_global()?]),
+            _ => None,
+        };
+        let mut names = std::iter::successors(Some(global), aliasee).take(view.module.globals.len());
+        let function = names.find_map(Global::as_function);
+        let (convention, attributes) = function.map(|f| (f.call_conv, f.attributes)).unwrap_or_default();
+        let extension = |(index, param): (usize, &Type)| {
+            let is_stated = |&attr: &Attr| view.param_attrs(attributes, index).has(attr);
+            let is_narrow = [Type::I1, Type::I8, Type::I16].contains(param);
+            [Attr::ZeroExt, Attr::SignExt].into_iter().find(is_stated).filter(|_| is_narrow)
+        };
         let is_special = |set: AttrSet<'_>| {
             [Attr::ByVal, Attr::Nest, Attr::SwiftSelf, Attr::SwiftError, Attr::SwiftAsync].iter().any(|&a| set.has(a))
         };
@@ -28,12 +41,20 @@ impl Signature {
         let obstacle = obstacles.iter().find(|(is_present, _)| *is_present).map(|&(_, words)| words);
         Some(Signature {
             scalars: obstacle.is_none().then(|| [&[ty.result], ty.params].concat()),
+            extensions: [None].into_iter().chain(ty.params.iter().enumerate().map(extension)).collect(),
             text: format!("{}{}", view.show(global.value_type), obstacle.unwrap_or_default()),
         })
     }
 
     pub fn is_that_of<F: FunctionPointer>(&self) -> bool {
         self.scalars.as_deref() == Some(F::TYPES)
+    }
+
+    /// The first parameter, counted from 1, that Rust would extend otherwise than the function expects, and what it expects.
+    pub fn misextended_by<F: FunctionPointer>(&self) -> Option<(usize, Attr)> {
+        self.extensions.iter().zip(F::ARE_SIGNED).enumerate().find_map(|(position, (expected, &is_signed))| {
+            Some((position, expected.filter(|&attr| (attr == Attr::SignExt) != is_signed)?))
+        })
     }
 
     /// If C allows `main` this type, whether it returns a status.
@@ -57,12 +78,16 @@ mod sealed {
     pub trait Scalar {
         #[doc(hidden)]
         const TYPE: Type;
+        #[doc(hidden)]
+        const IS_SIGNED: bool = false;
     }
 
     pub trait FunctionPointer {
         /// The result, then the parameters.
         #[doc(hidden)]
         const TYPES: &'static [Type];
+        #[doc(hidden)]
+        const ARE_SIGNED: &'static [bool];
     }
 }
 
@@ -78,20 +103,23 @@ impl<T: sealed::Scalar> Scalar for T {}
 impl<F: sealed::FunctionPointer + Copy> FunctionPointer for F {}
 
 macro_rules! scalars {
-    ($($($rust:ty),+ => $ir:expr;)*) => {
-        $($(impl sealed::Scalar for $rust { const TYPE: Type = $ir; })+)*
+    ($($rust:ty $(, $signed:ty)? => $ir:expr;)*) => {
+        $(
+            impl sealed::Scalar for $rust { const TYPE: Type = $ir; }
+            $(impl sealed::Scalar for $signed { const TYPE: Type = $ir; const IS_SIGNED: bool = true; })?
+        )*
     };
 }
 
 scalars! {
     () => Type::VOID;
     bool => Type::I1;
-    i8, u8 => Type::I8;
-    i16, u16 => Type::I16;
-    i32, u32 => Type::I32;
-    i64, u64 => Type::I64;
-    i128, u128 => Type::I128;
-    isize, usize => Type::int(usize::BITS);
+    u8, i8 => Type::I8;
+    u16, i16 => Type::I16;
+    u32, i32 => Type::I32;
+    u64, i64 => Type::I64;
+    u128, i128 => Type::I128;
+    usize, isize => Type::int(usize::BITS);
     f32 => Type::FLOAT;
     f64 => Type::DOUBLE;
 }
@@ -108,6 +136,7 @@ macro_rules! function_pointers {
     ($abi:literal; $($param:ident)*) => {
         impl<R: Scalar, $($param: Scalar),*> sealed::FunctionPointer for unsafe extern $abi fn($($param),*) -> R {
             const TYPES: &'static [Type] = &[R::TYPE, $($param::TYPE),*];
+            const ARE_SIGNED: &'static [bool] = &[R::IS_SIGNED, $($param::IS_SIGNED),*];
         }
     };
     ($($first:ident $($rest:ident)*)?) => {

@@ -15,11 +15,12 @@ use crate::tools::{llvm, run, targets, trial};
 
 pub fn trials() -> Vec<Trial> {
     type Test = fn() -> Result<()>;
-    let tests: [(&str, Test); 7] = [
+    let tests: [(&str, Test); 8] = [
         ("built-code-runs", built_code_runs),
         ("mistakes-are-errors", mistakes_are_errors),
         ("random-calls-do-not-panic", random_calls_do_not_panic),
         ("function-types-are-checked", function_types_are_checked),
+        ("signedness-is-checked", signedness_is_checked),
         ("drop-runs-destructors", drop_runs_destructors),
         ("panics-unwind", panics_unwind),
         ("threads-compile-at-once", threads_compile_at_once),
@@ -223,6 +224,26 @@ fn function_types_are_checked() -> Result<()> {
     ensure!(wrong.message().starts_with("`f` is `i64 (i32)`, not `unsafe extern"), "{wrong}");
     ensure!(jit.function::<unsafe extern "C" fn() -> bool>("dirty").is_err());
     ensure!(jit.function::<unsafe extern "C" fn()>("v").is_err());
+    Ok(())
+}
+
+fn signedness_is_checked() -> Result<()> {
+    let text = "
+        @other = alias i32 (i8), ptr @signed
+        define i32 @signed(i8 signext %x) { %wide = sext i8 %x to i32  ret i32 %wide }
+        define void @unsigned(ptr %p, i16 zeroext %x) { ret void }
+        define void @minus_one(i1 signext %x) { ret void }
+        define signext i8 @either(i8 %x, i32 signext %y) { ret i8 %x }";
+    let jit = jit_text(text, &Host::default())?;
+    for name in ["signed", "other"] {
+        ensure!(unsafe { jit.function::<unsafe extern "C" fn(i8) -> i32>(name)?(-56) } == -56);
+        let wrong = jit.function::<unsafe extern "C" fn(u8) -> i32>(name).err().context("the signs differ")?;
+        ensure!(wrong.message().starts_with(&format!("parameter 1 of `{name}` is `signext`")), "{wrong}");
+    }
+    ensure!(jit.function::<unsafe extern "C" fn(*const u8, u16)>("unsigned").is_ok());
+    ensure!(jit.function::<unsafe extern "C" fn(*const u8, i16)>("unsigned").is_err());
+    ensure!(jit.function::<unsafe extern "C" fn(bool)>("minus_one").is_err());
+    ensure!(unsafe { jit.function::<unsafe extern "C" fn(u8, u32) -> u8>("either")?(200, 0) } == 200);
     Ok(())
 }
 

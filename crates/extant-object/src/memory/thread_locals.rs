@@ -4,12 +4,20 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
 unsafe extern "C" {
     fn __tls_get_addr(index: *const usize) -> *mut u8;
+}
+
+static THREADS_SEEN: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// Unlike a `pthread_t`, this is never used again. It has no destructor, so it lasts to the thread's very end.
+    static THREAD_NUMBER: u64 = THREADS_SEEN.fetch_add(1, Ordering::Relaxed);
 }
 
 /// Names a variable. The first two words are the ABI's `tls_index`.
@@ -23,14 +31,14 @@ pub struct Index {
 
 /// The copies that threads have needed so far.
 pub struct ThreadLocals {
-    /// Holds the address of the current thread's copy.
+    /// Holds the address of the current thread's copy, until the C library clears it for the keys' destructors.
     key: libc::pthread_key_t,
     /// The addresses of the initial values.
     template: Range<usize>,
     align: usize,
     /// A copy outlives its thread, until the C library gives that thread's identity to another. So an ending thread
-    /// never touches an image that may be being dropped.
-    copies: Mutex<FxHashMap<libc::pthread_t, Vec<u8>>>,
+    /// never touches an image that may be being dropped. Each is beside the number of its thread.
+    copies: Mutex<FxHashMap<libc::pthread_t, (u64, Vec<u8>)>>,
 }
 
 impl ThreadLocals {
@@ -47,20 +55,26 @@ impl ThreadLocals {
     fn this_threads_copy(&self) -> *mut u8 {
         // SAFETY: the key lasts as long as `self`.
         let copy = unsafe { libc::pthread_getspecific(self.key) };
-        if copy.is_null() { self.add_copy() } else { copy.cast() }
+        if copy.is_null() { self.find_or_add_copy() } else { copy.cast() }
     }
 
     #[cold]
-    fn add_copy(&self) -> *mut u8 {
-        let mut bytes = vec![0u8; self.template.len() + self.align];
+    fn find_or_add_copy(&self) -> *mut u8 {
+        // SAFETY: it only reads the thread pointer.
+        let (thread, number) = (unsafe { libc::pthread_self() }, THREAD_NUMBER.with(|number| *number));
+        let mut copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);
+        let (owner, bytes) = copies.entry(thread).or_default();
+        let is_new = bytes.is_empty() || *owner != number;
+        bytes.resize(self.template.len() + self.align, 0);
+        *owner = number;
         let start = bytes.as_mut_ptr().map_addr(|address| address.next_multiple_of(self.align));
         // SAFETY: the template is readable, the vector has room for it after `start`, and the key is live.
-        let thread = unsafe {
-            start.copy_from_nonoverlapping(self.template.start as *const u8, self.template.len());
+        unsafe {
+            if is_new {
+                start.copy_from_nonoverlapping(self.template.start as *const u8, self.template.len());
+            }
             assert_eq!(libc::pthread_setspecific(self.key, start.cast()), 0, "out of memory");
-            libc::pthread_self()
-        };
-        self.copies.lock().unwrap_or_else(PoisonError::into_inner).insert(thread, bytes);
+        }
         start
     }
 }
