@@ -4,7 +4,7 @@
 //! store also makes the whole frame. They also do where the frame pointer addresses them, since offsets reach much
 //! further up than down. Otherwise the locals lie below. Lowest of all are the arguments of calls.
 
-use extant_codegen::frame::{FrameLayout, Frames, record, record_depth, record_restored, record_saved};
+use extant_codegen::frame::{FrameLayout, Frames, move_stack, record, record_restored, record_saved};
 use extant_mir::{Builder, Frame, FrameEvent, Function, Inst, PhysReg, Shape, Units};
 
 use crate::expand::{self, add_constant};
@@ -55,10 +55,7 @@ impl Frames for Aarch64 {
 
     fn prologue(&self, builder: &mut Builder, layout: &FrameLayout) {
         let apart = made_apart(layout);
-        if apart > 0 {
-            add_constant(builder, SP, SP, -apart);
-            record(builder, FrameEvent::Cfa(SP, apart));
-        }
+        adjust(builder, Some(0), -apart);
         for (index, group) in groups(layout).enumerate() {
             if index == 0 {
                 transfer(builder, true, group, apart - layout.saves_size, Update::Pre);
@@ -72,10 +69,7 @@ impl Frames for Aarch64 {
             record(builder, FrameEvent::Cfa(FP, layout.saves_size));
         }
         record_saved(builder, &layout.saved);
-        if layout.size > layout.saves_size {
-            add_constant(builder, SP, SP, layout.saves_size - layout.size);
-            record_depth(builder, layout, layout.size);
-        }
+        adjust(builder, layout.frame_pointer.is_none().then_some(layout.saves_size), layout.saves_size - layout.size);
     }
 
     fn epilogue(&self, builder: &mut Builder, layout: &FrameLayout) {
@@ -83,8 +77,7 @@ impl Frames for Aarch64 {
         if has_moved && layout.frame_pointer.is_some() {
             builder.emit_shaped(MOV_SP, Shape::S64, SP, FP);
         } else if has_moved {
-            add_constant(builder, SP, SP, layout.size - layout.saves_size);
-            record(builder, FrameEvent::Cfa(SP, layout.saves_size));
+            adjust(builder, Some(layout.size), layout.size - layout.saves_size);
         }
         let mut groups = groups(layout);
         let Some(first) = groups.next() else { return };
@@ -95,10 +88,7 @@ impl Frames for Aarch64 {
         transfer(builder, false, first, layout.saves_size - apart, Update::Post);
         record(builder, FrameEvent::Cfa(SP, apart));
         record_restored(builder, &layout.saved);
-        if apart > 0 {
-            add_constant(builder, SP, SP, apart);
-            record(builder, FrameEvent::Cfa(SP, 0));
-        }
+        adjust(builder, Some(apart), apart);
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
@@ -107,6 +97,12 @@ impl Frames for Aarch64 {
         }
         expand::expand(builder, inst, layout)
     }
+}
+
+/// Adds `bytes` to the stack pointer; see [`move_stack`]. Two immediates reach 24 bits, and a register any further.
+fn adjust(builder: &mut Builder, depth: Option<i64>, bytes: i64) {
+    let low = if bytes.abs() < 1 << 24 { bytes % (1 << 12) } else { 0 };
+    move_stack(builder, depth, [bytes - low, low], add_constant);
 }
 
 /// How far the first store can move the stack pointer.

@@ -5,13 +5,13 @@
 //! calls.
 
 use extant_codegen::Settings;
-use extant_codegen::frame::{FrameLayout, Frames, record, record_depth, record_restored, record_saved};
+use extant_codegen::frame::{FrameLayout, Frames, move_stack, record, record_depth, record_restored, record_saved};
 use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Position, SlotKind, Units, op};
 
 use crate::expand::{self, add_constant};
 use crate::registers::{CALLEE_SAVED, FP, LR, PC, SP, d, d_units, r, r_units};
 use crate::table::*;
-use crate::{Arm, Features, literals};
+use crate::{Arm, Features, immediates, literals};
 
 impl Frames for Arm {
     fn frame_pointer(&self) -> PhysReg {
@@ -74,10 +74,7 @@ impl Frames for Arm {
             record_depth(builder, layout, layout.saves_size);
             record_saved(builder, saves.floats);
         }
-        if layout.size > layout.saves_size {
-            add_constant(builder, SP, SP, layout.saves_size - layout.size);
-            record_depth(builder, layout, layout.size);
-        }
+        adjust(builder, layout, layout.saves_size, layout.size);
     }
 
     /// Only debuggers read the events here: the unwinder looks at a frame only at its calls.
@@ -85,15 +82,12 @@ impl Frames for Arm {
         let saves = Saves::of(layout);
         match layout.frame_pointer {
             Some(place) if builder.frame.is_dynamic => add_constant(builder, SP, FP, -layout.saves_size - place),
-            _ if layout.size > layout.saves_size => {
-                add_constant(builder, SP, SP, layout.size - layout.saves_size);
-                record_depth(builder, layout, layout.saves_size);
-            }
-            _ => {}
+            _ => adjust(builder, layout, layout.size, layout.saves_size),
         }
         if !saves.floats.is_empty() {
             builder.emit(VPOP, (), (d(8), saves.floats.len() as i64));
             record_depth(builder, layout, layout.saves_size - 8 * saves.floats.len() as i64);
+            record_restored(builder, saves.floats);
         }
         if !saves.general.is_empty() {
             builder.emit(POP, (), saves.mask());
@@ -122,6 +116,12 @@ impl Frames for Arm {
         expand::predicate::predicate(function);
         literals::place(function, self);
     }
+}
+
+/// Moves the stack pointer from one depth under the CFA to another.
+fn adjust(builder: &mut Builder, layout: &FrameLayout, from: i64, to: i64) {
+    let steps = immediates::chunks((from - to).abs()).map(|chunk| chunk * (from - to).signum());
+    move_stack(builder, layout.frame_pointer.is_none().then_some(from), steps, add_constant);
 }
 
 /// The saved registers of each kind, from the highest address down.

@@ -1,8 +1,9 @@
 //! Stack probes.
 
+use extant_codegen::frame::record;
 use extant_codegen::hardening::{PROBE_STEP, Protection};
 use extant_codegen::nzcv::Cond;
-use extant_mir::Builder;
+use extant_mir::{Builder, FrameEvent};
 
 use crate::Arm;
 use crate::expand::add_constant;
@@ -12,11 +13,13 @@ use crate::table::*;
 impl Protection for Arm {
     fn probe_stack(&self, b: &mut Builder, bytes: i64) -> bool {
         add_constant(b, IP, SP, -bytes);
+        record(b, FrameEvent::Cfa(IP, bytes));
         add_constant(b, SP, SP, -PROBE_STEP);
         b.emit(STR, (), (IP, SP, 0, 0));
         b.emit(CMP, (), (SP, IP, 0, 0));
         b.emit(B_COND, (), (Cond::NE, -12));
         add_constant(b, SP, SP, bytes);
+        record(b, FrameEvent::Cfa(SP, 0));
         true
     }
 }

@@ -10,6 +10,8 @@ use crate::{
     SymbolId, Target, abi,
 };
 
+/// The frame is found by this register while stack probes run.
+const PROBE_LIMIT: u16 = 12;
 const STACK_POINTER: u16 = 13;
 const LINK_REGISTER: u16 = 14;
 /// DWARF's number for `d0`.
@@ -36,6 +38,9 @@ pub(crate) fn opcodes(frame: &Frame) -> Vec<u8> {
     let (mut base, mut offset, mut saved) = (STACK_POINTER, 0, Vec::new());
     for &(_, rule) in frame.rules.iter().take_while(|(_, rule)| *rule != FrameRule::Remember) {
         match rule {
+            FrameRule::Address(STACK_POINTER, distance) if base == PROBE_LIMIT => {
+                (base, offset) = (STACK_POINTER, distance)
+            }
             // The last epilogue need not remember the state.
             FrameRule::Address(STACK_POINTER, _) => break,
             FrameRule::AddressOffset(distance) if distance < offset => break,

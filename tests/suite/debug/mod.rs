@@ -2,6 +2,8 @@
 //!
 //! Each sample is compiled with and without its debug metadata, which must give the same code.
 
+mod unwinding;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -33,7 +35,7 @@ pub fn trials() -> Vec<Trial> {
             })
         })
     };
-    targets().flat_map(of_target).collect()
+    targets().flat_map(of_target).chain(unwinding::trials()).collect()
 }
 
 fn source(name: &str) -> PathBuf {

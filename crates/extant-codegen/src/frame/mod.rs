@@ -82,6 +82,22 @@ pub fn record_depth(builder: &mut Builder, layout: &FrameLayout, depth: i64) {
     }
 }
 
+/// Moves the stack pointer by each of `steps`, which `add` does with one write of it. `depth` is how far under the CFA
+/// it starts, unless the unwinder follows the frame pointer.
+pub fn move_stack(
+    builder: &mut Builder,
+    mut depth: Option<i64>,
+    steps: impl IntoIterator<Item = i64>,
+    add: fn(&mut Builder, PhysReg, PhysReg, i64),
+) {
+    let pointer = builder.machine.stack_pointer;
+    for step in steps.into_iter().filter(|&step| step != 0) {
+        add(builder, pointer, pointer, step);
+        depth = depth.map(|depth| depth - step);
+        depth.into_iter().for_each(|depth| record(builder, FrameEvent::Cfa(pointer, depth)));
+    }
+}
+
 /// The pass, with its buffers.
 #[derive(Debug, Default)]
 pub struct Finish {
