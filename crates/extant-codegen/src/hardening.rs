@@ -49,6 +49,8 @@ pub struct Hardening {
     pub probes_stack: bool,
     /// Whether an indirect branch may only land on a mark.
     pub marks_targets: bool,
+    /// Whether no indirect call may land on it, so that its entry has no mark.
+    pub hides_entry: bool,
     /// Whether it signs its return address.
     pub signing: Signing,
     /// With what.
@@ -127,7 +129,9 @@ impl Hardening {
             None if is_default("sign-return-address-with-bkey") => Key::B,
             _ => Key::A,
         };
-        Hardening { probes_stack: attributes.string("probe-stack") == Some(b"inline-asm"), marks_targets, signing, key }
+        let hides_entry = attributes.has(Attr::NoCfCheck) && is_default("cf-protection-branch");
+        let probes_stack = attributes.string("probe-stack") == Some(b"inline-asm");
+        Hardening { probes_stack, marks_targets, hides_entry, signing, key }
     }
 }
 

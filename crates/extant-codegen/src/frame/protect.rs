@@ -10,6 +10,7 @@ use crate::{Target, Unsupported};
 pub(super) struct Guards<'a> {
     protection: &'a dyn Protection,
     marks_targets: bool,
+    marks_entry: bool,
     pub signs: bool,
     key: Key,
     probed_bytes: i64,
@@ -22,6 +23,7 @@ impl<'a> Guards<'a> {
         Guards {
             protection: target,
             marks_targets: wanted.marks_targets,
+            marks_entry: wanted.marks_targets && !wanted.hides_entry,
             signs: wanted.signing == Signing::Always || (wanted.signing == Signing::IfSaved && is_saved()),
             key: wanted.key,
             probed_bytes: if wanted.probes_stack { (layout.size - 1) / PROBE_STEP * PROBE_STEP } else { 0 },
@@ -34,7 +36,7 @@ impl<'a> Guards<'a> {
         if self.signs {
             require(self.protection.sign(builder, self.key), "signing return addresses")?;
             record(builder, FrameEvent::ToggleSigning);
-        } else if self.marks_targets {
+        } else if self.marks_entry {
             require(self.protection.mark_target(builder, Arrival::Call), "marking branch targets")?;
         }
         require(

@@ -58,8 +58,9 @@ impl Lowering<'_> {
         if let Some(what) = unimplemented_string(ir.attrs(call.site.attributes.function)) {
             return self.reject(what);
         }
-        if self.settings.hardening.marks_targets && ir.attrs(call.site.attributes.function).has(Attr::NoCfCheck) {
-            return self.reject("a call with `nocf_check`");
+        let is_untracked = ir.attrs(call.site.attributes.function).has(Attr::NoCfCheck);
+        if self.settings.hardening.marks_targets && is_untracked && ir.called_function(call).is_none() {
+            return self.reject("an indirect call with `nocf_check`");
         }
         if let Some(intrinsic) = intrinsic {
             self.intrinsic(inst, intrinsic, call);

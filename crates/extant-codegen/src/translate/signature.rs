@@ -135,6 +135,10 @@ impl Lowering<'_> {
         let policy = self.ir.function_attrs().string("frame-pointer").unwrap_or_default();
         self.builder.frame.needs_frame_pointer = policy == b"all";
         self.builder.frame.needs_frame_pointer_for_calls = policy == b"all" || policy.starts_with(b"non-leaf");
+        // A profiler then finds the caller's frame record in it, even where this function makes none.
+        if matches!(policy, b"reserved" | b"non-leaf") {
+            self.builder.frame.reserved |= self.builder.machine.register(self.target.frame_pointer()).units;
+        }
     }
 
     fn define_parameters(&mut self, mut values: &[Reg]) {
