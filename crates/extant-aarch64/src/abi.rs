@@ -43,12 +43,13 @@ impl Abi for Aarch64 {
                 assigner.plan.pieces.push(Piece { ty, location: Location::Register(RESULT_ADDRESS) });
             } else if rest_of_array > 0 {
                 rest_of_array -= 1;
-                assigner.place(ty, count, ty.bytes());
+                // The members follow one another, from wherever the array's own alignment has put it.
+                assigner.place(ty, count, ty.bytes(), 1);
             } else {
                 if ty == Ty::I64 && count > 1 && role != Role::Results {
                     assigner.align_to_pair();
                 }
-                assigner.place(ty, count, ty.bytes().max(8));
+                assigner.place(ty, count, ty.bytes().max(8), ty.bytes().max(8));
             }
         }
         assigner.plan.stack_bytes = assigner.plan.stack_bytes.next_multiple_of(8);
@@ -123,14 +124,14 @@ impl Assigner<'_> {
         }
     }
 
-    fn place(&mut self, ty: Ty, count: u32, stack_bytes: u32) {
+    fn place(&mut self, ty: Ty, count: u32, stack_bytes: u32, align: u32) {
         for _ in 0..count {
             let number = *self.next_for(ty);
             let location = if number < ARGUMENT_REGISTERS {
                 *self.next_for(ty) += 1;
                 Location::Register(register_for(ty, number))
             } else {
-                self.plan.take_stack(stack_bytes.into(), stack_bytes.into())
+                self.plan.take_stack(stack_bytes.into(), align.into())
             };
             self.plan.pieces.push(Piece { ty, location });
         }
