@@ -28,13 +28,16 @@ bitflags::bitflags! {
         const FLOAT = 1 << 9;
         /// The code must avoid erratum 835769 of the Cortex-A53.
         const FIX_835769 = 1 << 10;
+        /// An aligned `ldp` or `stp` is atomic.
+        const LSE2 = 1 << 11;
     }
 }
 
 const BASE: Features = Features::NEON.union(Features::FLOAT);
 const CRYPTO: Features = Features::AES.union(Features::SHA2);
 const V8_1: Features = Features::LSE.union(Features::CRC).union(Features::RDM);
-const V8_4: Features = V8_1.union(Features::DOTPROD);
+const V8_2_DOTPROD: Features = V8_1.union(Features::DOTPROD);
+const V8_4: Features = V8_2_DOTPROD.union(Features::LSE2);
 
 /// Families of CPUs, by the start of their names; the first match counts.
 pub const CPUS: FeatureNames<Features> = FeatureNames(&[
@@ -45,7 +48,7 @@ pub const CPUS: FeatureNames<Features> = FeatureNames(&[
         &["cortex-a34", "cortex-a35", "cortex-a53", "cortex-a57", "cortex-a72", "cortex-a73"],
         CRYPTO.union(Features::CRC),
     ),
-    (&["cortex-a55", "cortex-a65", "cortex-a7", "cortex-x1", "neoverse-e1", "neoverse-n1"], V8_4.union(CRYPTO)),
+    (&["cortex-a55", "cortex-a65", "cortex-a7", "cortex-x1", "neoverse-e1", "neoverse-n1"], V8_2_DOTPROD.union(CRYPTO)),
     (&["neoverse-v1", "apple-m", "ampere1"], V8_4.union(CRYPTO).union(Features::SHA3)),
 ]);
 
@@ -53,6 +56,7 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
     (&["neon"], Features::NEON),
     (&["fp-armv8"], Features::FLOAT),
     (&["lse"], Features::LSE),
+    (&["lse2"], Features::LSE2),
     (&["crc"], Features::CRC),
     (&["aes"], Features::AES),
     (&["sha2"], Features::SHA2),

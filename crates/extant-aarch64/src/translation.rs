@@ -2,10 +2,12 @@
 
 use extant_codegen::calls::{Cut, Regs, call_runtime};
 use extant_codegen::translate::{AsmIntrinsic, Translation, VaList};
-use extant_mir::{Access, AtomicOp, Builder, Leaf, PhysReg, Pred, Reg, SlotKind, Ty, op};
+use extant_mir::{Access, AtomicOp, Builder, Leaf, Ordering, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
 
 use crate::abi::register_for;
+use crate::modifiers::Update;
 use crate::registers::{FP, SCRATCH, x};
+use crate::table::{DMB_ISH, DMB_ISHLD, LDP, STP};
 use crate::{Aarch64, Features, neon};
 
 /// The offset in a `va_list` of the address of the next argument on the stack.
@@ -86,6 +88,35 @@ impl Translation for Aarch64 {
             (true, true) => "__aarch64_cas16_acq_rel",
         };
         (access.bytes == 16).then(|| call_runtime(builder, self, name, &[expected, new, address], &[Ty::I128])[0])
+    }
+
+    fn wide_load(&self, builder: &mut Builder, address: Reg, access: Access) -> Option<Reg> {
+        let pair = self.pair_access(access)?;
+        // Unlike `ldar`, `ldp` may pass an earlier `stlr`.
+        if access.ordering == Ordering::Sequential {
+            builder.load(op::G_LOAD, Ty::I64, address, Access { bytes: 8, is_volatile: true, ..access });
+        }
+        let words = [(); 2].map(|()| builder.add_reg(Ty::I64));
+        let load = builder.emit_shaped(LDP, Shape::S64, &words[..], (address, 0, Update::None));
+        builder[load].access = pair;
+        if access.ordering.acquires() {
+            builder.emit(DMB_ISHLD, (), ());
+        }
+        Some(builder.value(op::G_MERGE, Ty::I128, &words[..]))
+    }
+
+    fn wide_store(&self, builder: &mut Builder, value: Reg, address: Reg, access: Access) -> Option<()> {
+        let pair = self.pair_access(access)?;
+        let [low, high] = builder.words(value);
+        if access.ordering.releases() {
+            builder.emit(DMB_ISH, (), ());
+        }
+        let store = builder.emit_shaped(STP, Shape::S64, (), (low, high, address, 0, Update::None));
+        builder[store].access = pair;
+        if access.ordering == Ordering::Sequential {
+            builder.emit(DMB_ISH, (), ());
+        }
+        Some(())
     }
 
     fn tail_call_register(&self) -> PhysReg {
@@ -186,6 +217,17 @@ impl Translation for Aarch64 {
         let piece = self.constraint_type(letter, ty)?;
         let register = register_for(piece, number.parse().ok().filter(|&number| number < count)?);
         (register != SCRATCH && register != FP).then_some((register, piece))
+    }
+}
+
+impl Aarch64 {
+    /// What `ldp` or `stp` does for `access`, if that is enough with barriers around it.
+    fn pair_access(&self, access: Access) -> Option<Access> {
+        (access.ordering == Ordering::Plain || self.features.contains(Features::LSE2)).then_some(Access {
+            ordering: Ordering::Plain,
+            is_volatile: true,
+            ..access
+        })
     }
 }
 

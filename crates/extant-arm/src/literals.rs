@@ -59,8 +59,8 @@ pub fn place(function: &mut Function, target: &dyn Emission) {
                 function.set_input(jump, 0, pool.offset - start);
                 bytes = size(function, pool.offset);
             }
-            is_exclusive =
-                matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD) || (is_exclusive && !is_retry(function, inst));
+            is_exclusive = matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD)
+                || (is_exclusive && opcode != CLREX && !is_retry(function, inst));
             match opcode {
                 LITERAL => pool.wait(inst, 4, Reach::Word),
                 FLOAT_LITERAL => pool.wait(inst, i64::from(function[inst].shape.bits() / 8), Reach::Float),

@@ -90,6 +90,12 @@ fn pseudo(c: &mut OperandCheck<'_>) {
             [4, 5, 12, 6, 0, 1, 2, 3].into_iter().for_each(|number| c.fixed(r(number)));
             c.result_count = Some(3);
         }
+        LOAD_PAIR | STORE_PAIR => {
+            let (first, results) = if c.opcode == LOAD_PAIR { (0, 2) } else { (2, 0) };
+            (first..first + 2).for_each(|number| c.fixed(r(number)));
+            c.general();
+            c.result_count = Some(results);
+        }
         _ => c.require(false, "the verifier has no rule for this instruction"),
     }
 }

@@ -271,6 +271,8 @@ extant_mir::instructions! {
     LDREXD [LOADS STORES EFFECTS] = form("ldrexd {0}, [{1}]", 0xe1b0_0f9f, &[Pair(12), R(16)]);
     /// `failed = value, address`: stores two words, and ends an exclusive access.
     STREXD [LOADS STORES EFFECTS] = form("strexd {0}, {1}, [{2}]", 0xe1a0_0f90, &[R(12), Pair(0), R(16)]);
+    /// Ends an exclusive access without a store.
+    CLREX [EFFECTS] = form("clrex", 0xf57f_f01f, &[]);
     /// Orders all accesses.
     DMB [LOADS STORES EFFECTS] = form("dmb ish", 0xf57f_f05b, &[]);
     /// The same before ARMv7, given a zero.
@@ -393,4 +395,8 @@ extant_mir::instructions! {
     CAS_LOOP [LOADS STORES EFFECTS EARLY WRITES_FLAGS] = EXPANDED;
     /// `r4, r5, r12 = r6, r0, r1, r2, r3`: the same for two words, in those registers.
     CAS_PAIR_LOOP [LOADS STORES EFFECTS WRITES_FLAGS] = EXPANDED;
+    /// `r0, r1 = address`: a volatile or atomic load of two words.
+    LOAD_PAIR [LOADS STORES EFFECTS] = EXPANDED;
+    /// `= r2, r3, address`: a volatile store of two words.
+    STORE_PAIR [STORES EFFECTS] = EXPANDED;
 }

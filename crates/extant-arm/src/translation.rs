@@ -4,11 +4,11 @@ use extant_codegen::calls::{Regs, call_runtime};
 use extant_codegen::translate::{
     AsmIntrinsic, BuiltinJumps, Translation, VaList, save_under_stack_arguments, step_va_pointer,
 };
-use extant_mir::{Access, AtomicOp, Builder, Operand, PhysReg, Reg, Ty, op};
+use extant_mir::{Access, AtomicOp, Builder, Opcode, Operand, Ordering, PhysReg, Reg, Ty, op};
 
 use crate::abi::float_register;
 use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, FP, IP, LR, r};
-use crate::table::CAS_PAIR_LOOP;
+use crate::table::{CAS_PAIR_LOOP, LOAD_PAIR, STORE_PAIR};
 use crate::{Arm, Features};
 
 /// Only the first two are in ARMv6. A barrier without a row of its own becomes the strongest of its kind.
@@ -28,6 +28,13 @@ static AS_ASSEMBLY: &[AsmIntrinsic] = &[
     AsmIntrinsic::new("arm.dsb", "dsb sy", "i"),
     AsmIntrinsic::new("arm.isb", "isb", "i"),
 ];
+
+impl Arm {
+    /// Whether `access` is aligned enough for `ldrd` and `strd`.
+    fn fits_pair(&self, access: Access) -> bool {
+        access.align_log2 >= if self.has(Features::V7) || self.has_unaligned_access() { 2 } else { 3 }
+    }
+}
 
 impl Translation for Arm {
     fn long_double(&self) -> Ty {
@@ -68,14 +75,36 @@ impl Translation for Arm {
             return Some(call_runtime(builder, self, "__sync_val_compare_and_swap_8", &inputs, &[Ty::I64])[0]);
         }
         let mut operands = vec![Operand::fixed(inputs[0], r(6))];
-        for (index, shift) in [(1, 0), (1, 32), (2, 0), (2, 32)] {
-            let shifted = builder.binary_with(op::G_LSHR, inputs[index], shift);
-            operands.push(Operand::fixed(builder.value(op::G_TRUNC, Ty::I32, shifted), r(operands.len() as u16 - 1)));
-        }
+        let words = [builder.words(inputs[1]), builder.words(inputs[2])];
+        operands.extend(words.into_iter().flatten().zip(0..).map(|(word, number)| Operand::fixed(word, r(number))));
         let results = [r(4), r(5), IP].map(|register| Operand::fixed(builder.add_reg(Ty::I32), register));
         let exchange = builder.emit(CAS_PAIR_LOOP, &results[..], &operands[..]);
         builder[exchange].access = access;
         Some(builder.value(op::G_MERGE, Ty::I64, (results[0].reg(), results[1].reg())))
+    }
+
+    fn wide_load(&self, builder: &mut Builder, address: Reg, access: Access) -> Option<Reg> {
+        let is_possible =
+            if access.ordering == Ordering::Plain { self.fits_pair(access) } else { self.has(Features::V7) };
+        is_possible.then(|| {
+            let words = [r(0), r(1)].map(|register| Operand::fixed(builder.add_reg(Ty::I32), register));
+            let load = builder.emit(LOAD_PAIR, &words[..], address);
+            builder[load].access = access;
+            builder.value(op::G_MERGE, Ty::I64, (words[0].reg(), words[1].reg()))
+        })
+    }
+
+    fn wide_store(&self, builder: &mut Builder, value: Reg, address: Reg, access: Access) -> Option<()> {
+        (access.ordering == Ordering::Plain && self.fits_pair(access)).then(|| {
+            let [low, high] = builder.words(value);
+            let store = builder.emit(STORE_PAIR, (), (Operand::fixed(low, r(2)), Operand::fixed(high, r(3)), address));
+            builder[store].access = access;
+        })
+    }
+
+    /// The others are calls anyway, and `llrint` does better than `rint` followed by `__aeabi_d2lz`.
+    fn raises_exact_exceptions(&self, opcode: Opcode) -> bool {
+        matches!(opcode, op::G_FCMP | op::G_FPTOUI)
     }
 
     fn tail_call_register(&self) -> PhysReg {

@@ -166,6 +166,13 @@ impl Builder<'_> {
         if self.ty(value) == ty { value } else { self.value(op::G_BITCAST, ty, value) }
     }
 
+    /// The low and the high word of an integer of two.
+    pub fn words(&mut self, value: Reg) -> [Reg; 2] {
+        let word = self.machine.word;
+        let high = self.binary_with(op::G_LSHR, value, word.bits().into());
+        [value, high].map(|half| self.value(op::G_TRUNC, word, half))
+    }
+
     /// The lane of `vector` at `index`.
     pub fn lane(&mut self, vector: Reg, index: u32) -> Reg {
         let index = self.function.add_constant(self.machine.word, index.into());

@@ -1,7 +1,8 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
+use extant_codegen::calls::call_runtime;
 use extant_codegen::translate::{AsmIntrinsic, Translation, VaList, save_under_stack_arguments, step_va_pointer};
-use extant_mir::{AtomicOp, Builder, PhysReg, Reg, Ty};
+use extant_mir::{AtomicOp, Builder, Opcode, PhysReg, Reg, Ty, op};
 
 use crate::registers::{FIRST_ARGUMENT, FP, MACHINE, RESERVED, ZERO, f, is_general, x};
 use crate::{Features, RiscV};
@@ -41,6 +42,18 @@ impl Translation for RiscV {
     fn has_atomic(&self, operation: AtomicOp, ty: Ty) -> bool {
         matches!(operation, AtomicOp::And | AtomicOp::Or | AtomicOp::Xor)
             || (ty.bits() >= 32 && operation != AtomicOp::Nand)
+    }
+
+    /// `flt` and `fle` signal on a quiet NaN, `fmin` ignores a signalling one, and rounding goes through an integer.
+    fn raises_exact_exceptions(&self, opcode: Opcode) -> bool {
+        opcode == op::G_FPTOUI
+    }
+
+    /// Only the kernel can reach the other cores, and libgcc's `__clear_cache` does not ask it to.
+    fn clear_cache(&self, builder: &mut Builder, start: Reg, end: Reg) -> bool {
+        let all_threads = builder.add_constant(Ty::I64, 0);
+        call_runtime(builder, self, "__riscv_flush_icache", &[start, end, all_threads], &[]);
+        true
     }
 
     /// `t2`.

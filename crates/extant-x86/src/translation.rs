@@ -2,12 +2,14 @@
 
 use extant_codegen::calls::{Cut, Regs};
 use extant_codegen::translate::{AsmIntrinsic, BuiltinJumps, StackMoves, Translation, VaList};
-use extant_mir::{Access, AtomicOp, Builder, Leaf, Operand, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
+use extant_mir::{
+    Access, AtomicOp, Builder, Leaf, Opcode, Operand, Ordering, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op,
+};
 
 use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
 use crate::address::{Address, MemoryBuilder};
 use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
-use crate::table::{CMPXCHG16B, CVTSD2SI, CVTSS2SI};
+use crate::table::{CMPXCHG16B, CVTSD2SI, CVTSS2SI, LOAD_ATOMIC, MFENCE, STORE_ATOMIC};
 use crate::{Features, X86, intrinsics};
 
 /// The offsets in a `va_list` of the addresses of the next argument on the stack, and of the saved registers.
@@ -25,6 +27,13 @@ struct Bank {
 
 const GENERAL_BANK: Bank = Bank { next: 0, register_bytes: 8, end: 8 * GENERAL_ARGUMENTS.len() as i64 };
 const XMM_BANK: Bank = Bank { next: 4, register_bytes: 16, end: GENERAL_BANK.end + 16 * XMM_ARGUMENTS as i64 };
+
+impl X86 {
+    /// Without `cmpxchg16b`, the other atomic operations of this size may take a lock, which a move would not.
+    fn moves_atomically(&self, access: Access) -> bool {
+        access.ordering != Ordering::Plain && self.has(Features::AVX) && self.has(Features::CX16)
+    }
+}
 
 impl Translation for X86 {
     fn long_double(&self) -> Ty {
@@ -64,15 +73,35 @@ impl Translation for X86 {
         if access.bytes != 16 || !self.has(Features::CX16) {
             return None;
         }
-        let inputs = [(expected, 0, RAX), (expected, 64, RDX), (new, 0, RBX), (new, 64, RCX)].map(
-            |(value, lowest, register)| {
-                let shifted = b.binary_with(op::G_LSHR, value, lowest);
-                Operand::fixed(b.value(op::G_TRUNC, Ty::I64, shifted), register)
-            },
-        );
+        let ([a, d], [low, high]) = (b.words(expected), b.words(new));
+        let inputs =
+            [(a, RAX), (d, RDX), (low, RBX), (high, RCX)].map(|(word, register)| Operand::fixed(word, register));
         let [low, high] = [RAX, RDX].map(|register| Operand::fixed(b.add_reg(Ty::I64), register));
         b.access_at((CMPXCHG16B, Shape::NONE), (low, high), &inputs[..], Address::at(address, 0), access);
         Some(b.value(op::G_MERGE, Ty::I128, (low.reg(), high.reg())))
+    }
+
+    fn wide_load(&self, b: &mut Builder, address: Reg, access: Access) -> Option<Reg> {
+        self.moves_atomically(access).then(|| {
+            let bits = b.add_reg(Ty::F128);
+            b.access_at((LOAD_ATOMIC, Shape::NONE), bits, (), Address::at(address, 0), access);
+            b.bitcast(Ty::I128, bits)
+        })
+    }
+
+    fn wide_store(&self, b: &mut Builder, value: Reg, address: Reg, access: Access) -> Option<()> {
+        self.moves_atomically(access).then(|| {
+            let bits = b.bitcast(Ty::F128, value);
+            b.access_at((STORE_ATOMIC, Shape::NONE), (), bits, Address::at(address, 0), access);
+            if access.ordering == Ordering::Sequential {
+                b.emit(MFENCE, (), ());
+            }
+        })
+    }
+
+    /// The first three compute both of two cases, or compare with a signalling instruction. `round` is a call anyway.
+    fn raises_exact_exceptions(&self, opcode: Opcode) -> bool {
+        !matches!(opcode, op::G_FPTOUI | op::G_FMINNUM | op::G_FMAXNUM | op::G_FROUND)
     }
 
     fn tail_call_register(&self) -> PhysReg {

@@ -59,7 +59,6 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("swi #0", 0xef00_0000, &[]),
     form("mrs {0}, apsr", 0xe10f_0000, &[R(12)]),
     form("mrs {0}, cpsr", 0xe10f_0000, &[R(12)]),
-    form("clrex", 0xf57f_f01f, &[]),
     form("dmb", 0xf57f_f05f, &[]),
     form("dmb sy", 0xf57f_f05f, &[]),
     form("dmb ishst", 0xf57f_f05a, &[]),

@@ -1,7 +1,7 @@
 //! Loops of exclusive accesses. They are made after allocation, since a spill inside one could make it fail for ever.
 
 use extant_codegen::nzcv::Cond;
-use extant_mir::{AtomicOp, Builder, Inst, Operand};
+use extant_mir::{AtomicOp, Builder, Inst, Operand, Ordering};
 
 use crate::Arm;
 use crate::registers::r;
@@ -39,6 +39,20 @@ impl Arm {
         if has_barriers && access.ordering.acquires() {
             b.emit(DMB, (), ());
         }
+    }
+}
+
+/// Without the large physical address extension, only `ldrexd` reads two words atomically.
+pub(super) fn load_pair(b: &mut Builder, inst: Inst) {
+    let (first, address, ordering) = (b.results(inst)[0], b.inputs(inst)[0], b[inst].access.ordering);
+    if ordering == Ordering::Plain {
+        b.emit(LDRD, (), (first, address, 0, 0));
+        return;
+    }
+    b.emit(LDREXD, first, address);
+    b.emit(CLREX, (), ());
+    if ordering.acquires() {
+        b.emit(DMB, (), ());
     }
 }
 

@@ -57,6 +57,8 @@ impl Arm {
             }
             FCMP => compare_floats(b, inst),
             ATOMIC_LOOP | CAS_LOOP | CAS_PAIR_LOOP => self.atomic_loop(b, inst),
+            LOAD_PAIR => atomics::load_pair(b, inst),
+            STORE_PAIR => _ = b.emit(STRD, (), (operand(b, 0), operand(b, 2), 0, 0)),
             VMOV_Q_IF => {
                 let halves = |index| &b.function.machine.register(operand(b, index).phys()).parts;
                 let (moves, cond) = (halves(0).iter().zip(halves(2)), operand(b, 3));

@@ -1,8 +1,8 @@
 //! Atomic operations.
 //!
-//! What remains in the MIR works on aligned integers that the target can access atomically. Every other
-//! operation becomes a compare-exchange, in a loop if need be; and a compare-exchange that is too wide or not
-//! aligned becomes a call of the `__atomic_*` library.
+//! What remains in the MIR works on aligned integers that the target can access atomically. A load or a store of two
+//! words is the target's own instruction if it has one. Every other operation becomes a compare-exchange, in a loop if
+//! need be; and a compare-exchange that is too wide or not aligned becomes a call of the `__atomic_*` library.
 
 use extant_ir::{self as ir, Detail, RmwOp};
 use extant_mir::{Access, AtomicOp, Ordering, Pred, Reg, Ty, op};
@@ -70,6 +70,8 @@ impl Lowering<'_> {
         let (integer, access) = (Ty::int(ty.total_bits()), Access { bytes: ty.bytes(), ..access });
         let bits = if self.is_native(access) {
             self.builder.load(op::G_LOAD, integer, address, access)
+        } else if let Some(bits) = self.wide_load(integer, address, access) {
+            bits
         } else {
             let zero = self.builder.add_constant(integer, 0);
             self.wide_exchange([address, zero, zero], access).unwrap_or_else(|| {
@@ -89,9 +91,30 @@ impl Lowering<'_> {
             (self.builder.bitcast(Ty::int(ty.total_bits()), value), Access { bytes: ty.bytes(), ..access });
         if self.is_native(access) {
             self.builder.store(bits, address, access);
-        } else {
+        } else if self.wide_store(bits, address, access).is_none() {
             self.exchange_loop(RmwOp::Xchg, address, bits, access);
         }
+    }
+
+    /// Loads a `ty` with one instruction, if it is an integer of two words and the load must not be split.
+    #[inline]
+    pub(super) fn wide_load(&mut self, ty: Ty, address: Reg, access: Access) -> Option<Reg> {
+        let access = self.indivisible_pair(ty, access)?;
+        self.target.wide_load(&mut self.builder, address, access)
+    }
+
+    /// The same for a store.
+    #[inline]
+    pub(super) fn wide_store(&mut self, value: Reg, address: Reg, access: Access) -> Option<()> {
+        let access = self.indivisible_pair(self.builder.ty(value), access)?;
+        self.target.wide_store(&mut self.builder, value, address, access)
+    }
+
+    #[inline]
+    fn indivisible_pair(&self, ty: Ty, access: Access) -> Option<Access> {
+        let access = Access { bytes: ty.bytes(), ..access };
+        let is_indivisible = if access.ordering == Ordering::Plain { access.is_volatile } else { is_aligned(access) };
+        (is_indivisible && ty == Ty::int(2 * self.word.bits())).then_some(access)
     }
 
     pub(super) fn compare_exchange(&mut self, inst: ir::Inst) {

@@ -1,6 +1,6 @@
 //! What translation asks of a target, besides its [calling conventions](crate::calls::Abi).
 
-use extant_mir::{Access, AtomicOp, Builder, PhysReg, Reg, Ty};
+use extant_mir::{Access, AtomicOp, Builder, Opcode, PhysReg, Reg, Ty};
 
 use crate::calls::Regs;
 
@@ -34,6 +34,29 @@ pub trait Translation {
     /// value and the new one. Gives the old value, or none to leave it to the `__atomic_*` library.
     fn wide_compare_exchange(&self, _builder: &mut Builder, _inputs: [Reg; 3], _access: Access) -> Option<Reg> {
         None
+    }
+
+    /// Loads an integer of two words with one instruction, which is atomic if `access` is. Gives none if there is no
+    /// such instruction. `access` is volatile or atomic, and in the second case aligned.
+    fn wide_load(&self, _builder: &mut Builder, _address: Reg, _access: Access) -> Option<Reg> {
+        None
+    }
+
+    /// The same for a store.
+    fn wide_store(&self, _builder: &mut Builder, _value: Reg, _address: Reg, _access: Access) -> Option<()> {
+        None
+    }
+
+    /// Whether the code for a float operation raises just the exceptions that IEEE 754 gives it. If not, a strict
+    /// operation takes a slower way. This is asked of `G_FCMP`, of `G_FPTOUI` to a word, and of those with a C function.
+    fn raises_exact_exceptions(&self, _opcode: Opcode) -> bool {
+        true
+    }
+
+    /// Makes the instructions that were written between two addresses visible, and says whether it did. If not,
+    /// `__clear_cache` does.
+    fn clear_cache(&self, _builder: &mut Builder, _start: Reg, _end: Reg) -> bool {
+        false
     }
 
     /// How many low bits of a result of type `ty` a caller may read, if that is fewer than its register has.

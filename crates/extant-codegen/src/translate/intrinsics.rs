@@ -270,6 +270,7 @@ impl<'a> Lowering<'a> {
                 let trap = self.builder.emit(if intrinsic == DebugTrap { op::G_DEBUGTRAP } else { op::G_TRAP }, (), ());
                 self.builder[trap].flags.set(Flags::NO_MERGE, self.ir.call_has(application.call, Attr::NoMerge));
             }
+            ClearCache if self.target.clear_cache(&mut self.builder, args[0], args[1]) => {}
             ClearCache => _ = self.call_library("__clear_cache", args, &[]),
             Prefetch => {
                 let [write, locality, data] = [1, 2, 3].map(|index| self.builder.constant(args[index]));

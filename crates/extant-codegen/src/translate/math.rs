@@ -42,6 +42,19 @@ fn library_names(intrinsic: Intrinsic) -> Option<Names> {
         Log => names!("log"),
         Log2 => names!("log2"),
         Log10 => names!("log10"),
+        MinNum => names!("fmin"),
+        MaxNum => names!("fmax"),
+        Floor => names!("floor"),
+        Ceil => names!("ceil"),
+        Trunc => names!("trunc"),
+        Rint => names!("rint"),
+        NearbyInt => names!("nearbyint"),
+        Round => names!("round"),
+        RoundEven => names!("roundeven"),
+        Lrint => names!("lrint"),
+        Llrint => names!("llrint"),
+        Lround => names!("lround"),
+        Llround => names!("llround"),
         _ => return None,
     })
 }
@@ -100,6 +113,12 @@ impl Lowering<'_> {
             _ if ty == self.target.long_double() => names[2],
             _ => names[3],
         }
+    }
+
+    /// Calls the C function that does the same as `intrinsic` on scalars other than `half`, and has one result.
+    pub(super) fn call_namesake(&mut self, intrinsic: Intrinsic, args: &[Reg], result: Ty) -> Option<Reg> {
+        let name = self.name_for(library_names(intrinsic)?, self.builder.ty(args[0]));
+        Some(self.call_library(name, args, &[result])[0])
     }
 
     pub(super) fn float_remainder(&mut self, a: Reg, b: Reg) -> Reg {
@@ -230,7 +249,7 @@ impl Lowering<'_> {
         results.iter().zip(lanes).map(join).collect()
     }
 
-    fn convert_float(&mut self, opcode: extant_mir::Opcode, ty: Ty, value: Reg) -> Reg {
+    pub(super) fn convert_float(&mut self, opcode: extant_mir::Opcode, ty: Ty, value: Reg) -> Reg {
         if self.builder.ty(value) == ty { value } else { self.builder.value(opcode, ty, value) }
     }
 

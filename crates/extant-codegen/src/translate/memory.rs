@@ -194,9 +194,11 @@ impl Lowering<'_> {
             let regs = self.load_members(ty, address, access);
             return self.define_all(inst, &regs);
         }
+        let ty = self.ty(ty);
         let mut reg = match access.ordering {
-            extant_mir::Ordering::Plain => self.load_value(self.ty(ty), address, access),
-            _ => self.atomic_load(self.ty(ty), address, access),
+            extant_mir::Ordering::Plain if let Some(whole) = self.wide_load(ty, address, access) => whole,
+            extant_mir::Ordering::Plain => self.load_value(ty, address, access),
+            _ => self.atomic_load(ty, address, access),
         };
         if let Some(range) = self.ir.attachment(inst, MdKind::Range)
             && let [low, high] = *self.ir.md_tuple(range)
@@ -217,6 +219,7 @@ impl Lowering<'_> {
         }
         let value = self.value(operands[0]);
         match access.ordering {
+            extant_mir::Ordering::Plain if self.wide_store(value, address, access).is_some() => {}
             extant_mir::Ordering::Plain => self.store_value(value, address, access),
             _ => self.atomic_store(value, address, access),
         }

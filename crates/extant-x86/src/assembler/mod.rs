@@ -121,7 +121,6 @@ static HANDWRITTEN: &[Row] = &[
     row("movaps {1}, {0}", X0F + 0x28, SHAPELESS, &[Reg(Xmm), Memory]),
     row("movaps {0}, {1}", X0F + 0x29, SHAPELESS, &[Reg(Xmm), Memory]),
     row("movdqa {1}, {0}", P66 + X0F + 0x6f, SHAPELESS, &[Reg(Xmm), Rm(Xmm)]),
-    row("movdqa {0}, {1}", P66 + X0F + 0x7f, SHAPELESS, &[Reg(Xmm), Memory]),
     row("movdqu {1}, {0}", PF3 + X0F + 0x6f, SHAPELESS, &[Reg(Xmm), Rm(Xmm)]),
     row("movdqu {0}, {1}", PF3 + X0F + 0x7f, SHAPELESS, &[Reg(Xmm), Memory]),
     row("movntdq {0}, {1}", P66 + X0F + 0xe7, SHAPELESS, &[Reg(Xmm), Memory]),

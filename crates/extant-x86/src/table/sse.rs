@@ -60,6 +60,10 @@ extant_mir::instructions! {
     /// Clears the rest of the register.
     FLOAD [LOADS TRAPS] = row("mov{s} {1}, {0}", X0F + 0x10, TRANSFERS, &[Reg(Xmm), Memory]);
     FSTORE [STORES TRAPS] = row("mov{s} {0}, {1}", X0F + 0x11, TRANSFERS, &[Reg(Xmm), Memory]);
+    /// Loads 16 aligned bytes, atomically on a processor with AVX.
+    LOAD_ATOMIC [LOADS STORES EFFECTS] = row("movdqa {1}, {0}", P66 + X0F + 0x6f, SHAPELESS, &[Reg(Xmm), Memory]);
+    /// Stores them likewise.
+    STORE_ATOMIC [STORES EFFECTS] = row("movdqa {0}, {1}", P66 + X0F + 0x7f, SHAPELESS, &[Reg(Xmm), Memory]);
     /// Clears the rest of the register.
     MOVD_IN [] = row("mov{s} {1}, {0}", P66 + X0F + 0x6e, MOVD_SIZES, &[Reg(Xmm), Direct(Int)]);
     MOVD_OUT [] = row("mov{s} {1}, {0}", P66 + X0F + 0x7e, MOVD_SIZES, &[Direct(Int), Reg(Xmm)]);

@@ -79,8 +79,9 @@ pub(super) fn from_unsigned(emit: &mut Emitter, float: Ty, a: Reg) -> Reg {
     if Format::of(float).precision + 3 > ty.bits() {
         // Either signed reading is exact, so only the sum rounds.
         let (signed, range) = (emit.value(op::G_SITOFP, float, a), power_of_two(emit, float, ty.bits().into()));
-        let corrected = emit.binary(op::G_FADD, signed, range);
-        return emit.select(is_large, corrected, signed);
+        let zero = emit.add_constant(float, 0);
+        let correction = emit.select(is_large, range, zero);
+        return emit.binary(op::G_FADD, signed, correction);
     }
     // Halving keeps the lost bit in the lowest, where it still decides ties.
     let (half, lost) = (emit.lshr(a, 1), emit.binary_with(op::G_AND, a, 1));
