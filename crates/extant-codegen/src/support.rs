@@ -136,8 +136,8 @@ pub(crate) fn of_flag(name: &[u8], number: Option<u64>, text: &[u8], triple: &st
         | b"cfguard" | b"function_return_thunk_extern" | b"hw-shadow-stack" | b"indirect_branch_cs_prefix" | b"kcfi"
         | b"Objective-C Image Info Section" | b"override-stack-alignment" | b"ptrauth-elf-got"
         | b"ptrauth-sign-personality" => honoured_if(number == Some(0)),
-        b"stack-protector-guard" | b"stack-protector-guard-offset" | b"stack-protector-guard-reg"
-        | b"stack-protector-guard-symbol" => Refused,
+        b"stack-protector-guard-offset" => honoured_if(triple.starts_with("x86_64")),
+        b"stack-protector-guard" | b"stack-protector-guard-reg" | b"stack-protector-guard-symbol" => Refused,
 
         _ => Harmless,
     }

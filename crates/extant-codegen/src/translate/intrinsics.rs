@@ -220,7 +220,7 @@ impl<'a> Lowering<'a> {
                 let arguments = self.builder.frame.add_slot(SlotKind::Incoming(0), 0, self.target.stack_align_log2());
                 self.builder.add_leaf(ty, Leaf::Slot(arguments, 0))
             }
-            StackGuard => load_secret(&mut self.builder, self.target),
+            StackGuard => load_secret(&mut self.builder, self.ir, self.target),
             GetDynamicAreaOffset if ty == self.word => {
                 let zero = self.word_constant(0);
                 self.above_outgoing_area(zero)

@@ -7,6 +7,7 @@ use extant_ir::{Attr, Detail, EntityRef, Inst, Intrinsic, View};
 use extant_mir::{Block, Frame, Slot, SlotKind};
 
 use super::memory::static_size;
+use super::protector::{Risk, Risks, least_protected_bytes};
 use super::usage::Usage;
 
 /// A set of the objects that are followed, which are the largest.
@@ -68,21 +69,25 @@ impl Lifetimes {
         }
         let mut order: Vec<usize> = (0..self.objects.len()).filter(|&index| self.objects[index].has_start).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(self.objects[index].bytes));
-        // Each slot with its tenants, and their rivals.
-        let mut slots: Vec<(Slot, Objects, Objects)> = Vec::new();
+        // The stack protector orders slots by their risk, so all tenants must have the same.
+        let mut risks = least_protected_bytes(ir.function_attrs()).map(|_| Risks::default());
+        // Each slot with its tenants, their rivals, and that risk.
+        let mut slots: Vec<(Slot, Objects, Objects, Option<Risk>)> = Vec::new();
         for index in order {
             let Object { alloca, bytes, align_log2, markers, rivals, .. } = self.objects[index];
             if usage[alloca.index()].uses == markers {
                 self.places.push((alloca, Place::Nowhere));
                 continue;
             }
-            let found =
-                slots.iter().position(|&(_, tenants, theirs)| tenants & rivals == 0 && theirs >> index & 1 == 0);
+            let risk = risks.as_mut().map(|risks| risks.of(ir, alloca));
+            let found = slots.iter().position(|&(_, tenants, theirs, shared_risk)| {
+                tenants & rivals == 0 && theirs >> index & 1 == 0 && shared_risk == risk
+            });
             let found = found.unwrap_or_else(|| {
-                slots.push((frame.add_slot(SlotKind::Local, bytes.max(1), 0), 0, 0));
+                slots.push((frame.add_slot(SlotKind::Local, bytes.max(1), 0), 0, 0, risk));
                 slots.len() - 1
             });
-            let (slot, tenants, theirs) = &mut slots[found];
+            let (slot, tenants, theirs, _) = &mut slots[found];
             (*tenants, *theirs) = (*tenants | 1 << index, *theirs | rivals);
             frame.slots[*slot].align_log2 = frame.slots[*slot].align_log2.max(align_log2);
             self.places.push((alloca, Place::Shared(*slot)));

@@ -151,7 +151,7 @@ impl Translator {
         }
         lowering.function(self.cfg.order());
         lowering.error.into_inner().map_or(Ok(()), Err)?;
-        protector::run(ir.function_attrs(), function, target);
+        protector::run(ir, |alloca| self.register_of(alloca), function, target);
         Ok(())
     }
 }
