@@ -71,8 +71,12 @@ impl Module<'_> {
     pub unsafe fn jit(mut self, options: &Options, host: &Host) -> Result<Jit, Error> {
         Image::check_architecture(self.architecture(options)?.name()).map_err(|error| self.object_error(error))?;
         make_loadable(&mut self.ir);
-        let options =
-            Options { file_type: FileType::Object, relocation_model: Some(RelocationModel::Pic), ..options.clone() };
+        let options = Options {
+            file_type: FileType::Object,
+            relocation_model: Some(RelocationModel::Pic),
+            tls_descriptors: false,
+            ..options.clone()
+        };
         let compiled = self.generate(&options, false)?;
         let Output::Object(object) = compiled.output else {
             return Err(Error::new("code cannot run if compiling stops after a pass"));

@@ -36,7 +36,12 @@ pub fn place(function: &mut Function, target: &dyn Emission) {
     let mut is_exclusive = false;
     for position in 0..function.layout.len() {
         let block = function.layout[position];
-        pool.offset = (pool.offset as u64).next_multiple_of(1 << function[block].align_log2) as i64;
+        let align = 1 << function[block].align_log2;
+        // The padding may put the pool out of reach.
+        if position > 0 && align > 4 && pool.is_due_within(align) {
+            pool.flush_behind_jump(function, Position::End(function.layout[position - 1]));
+        }
+        pool.offset = (pool.offset as u64).next_multiple_of(align as u64) as i64;
         let mut cursor = function.first(block);
         let mut falls_through = true;
         while let Some(inst) = cursor {
@@ -52,11 +57,7 @@ pub fn place(function: &mut Function, target: &dyn Emission) {
             };
             let mut bytes = size(function, pool.offset);
             if pool.is_due_within(bytes) && !function.inputs(inst).contains(&PC.into()) && !is_exclusive {
-                let jump = function.before(inst).emit(B, (), 0);
-                let start = pool.offset;
-                pool.offset += 4;
-                pool.flush(function, Position::Before(inst));
-                function.set_input(jump, 0, pool.offset - start);
+                pool.flush_behind_jump(function, Position::Before(inst));
                 bytes = size(function, pool.offset);
             }
             is_exclusive = matches!(opcode, LDREX | LDREXB | LDREXH | LDREXD)
@@ -94,6 +95,14 @@ impl Pool {
 
     fn is_due_within(&self, bytes: i64) -> bool {
         self.due.is_some_and(|due| self.offset + bytes > due)
+    }
+
+    fn flush_behind_jump(&mut self, function: &mut Function, position: Position) {
+        let origin = if let Position::Before(inst) = position { function[inst].origin } else { Origin::NONE };
+        let (jump, start) = (function.at(position, origin).emit(B, (), 0), self.offset);
+        self.offset += 4;
+        self.flush(function, position);
+        function.set_input(jump, 0, self.offset - start);
     }
 
     fn flush(&mut self, function: &mut Function, position: Position) {

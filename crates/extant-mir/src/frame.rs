@@ -58,6 +58,8 @@ pub struct Frame {
     pub outgoing_bytes: u64,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
+    /// Whether the caller may have aligned the stack only to a word. No slot is then more aligned than that.
+    pub is_misaligned: bool,
     /// Whether the function keeps a frame pointer even if it calls nothing.
     pub needs_frame_pointer: bool,
     /// Whether it keeps one if it calls something.

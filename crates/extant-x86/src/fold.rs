@@ -46,7 +46,12 @@ fn reading_of_rm(function: &Function, inst: Inst) -> Option<Reading> {
         PINSRW => 2,
         _ => kind.bytes(function[inst].shape),
     };
-    Some(Reading { index: operand - function.results(inst).len(), opcode: in_memory(opcode), bytes })
+    // To read 16 bytes it needs them aligned, which no slot of a misaligned frame is.
+    (bytes < 16 || !function.frame.is_misaligned).then(|| Reading {
+        index: operand - function.results(inst).len(),
+        opcode: in_memory(opcode),
+        bytes,
+    })
 }
 
 /// Gives `inst` the `opcode`, and `address` in the place of the input at `index`.

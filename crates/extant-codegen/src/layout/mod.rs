@@ -66,7 +66,10 @@ impl Layout {
         }
         if settings.optimize && !settings.prefer_size {
             duplicate::small_tails(function, target);
-            align_loops(function, flow, target.loop_align_log2());
+            match settings.loop_align_log2 {
+                Some(align_log2) => align_all_loops(function, flow, align_log2),
+                None => align_loops(function, flow, target.loop_align_log2()),
+            }
         }
         for position in 0..function.layout.len() {
             let (block, next) = (function.layout[position], function.layout.get(position + 1).copied());
@@ -85,6 +88,18 @@ fn align_loops(function: &mut Function, flow: &ControlFlow, align_log2: u8) {
         let is_top =
             !flow.loops.contains(around, before) && frequency * 2.0 >= function[flow.loops.header(around)].frequency;
         if is_top && frequency >= HOT {
+            function[block].align_log2 = align_log2;
+        }
+    }
+}
+
+/// Aligns each block with which the layout enters a loop, unless it is cold.
+fn align_all_loops(function: &mut Function, flow: &ControlFlow, align_log2: u8) {
+    const COLD: f32 = 0.2;
+    for position in 1..function.layout.len() {
+        let (before, block) = (function.layout[position - 1], function.layout[position]);
+        let is_top = flow.loops.innermost(block).is_some_and(|around| !flow.loops.contains(around, before));
+        if is_top && function[block].frequency >= COLD {
             function[block].align_log2 = align_log2;
         }
     }

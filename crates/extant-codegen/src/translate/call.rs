@@ -205,12 +205,7 @@ impl Lowering<'_> {
     /// Lowers the stack pointer if a `byval` argument needs more alignment than it has, and gives its old value.
     fn align_stack_for(&mut self, call: &Outgoing) -> Option<Reg> {
         let align_log2 = call.items.iter().filter(|item| item.by_value.is_some()).map(|item| item.align_log2).max()?;
-        (align_log2 > self.target.stack_align_log2()).then(|| {
-            let old = self.builder.value(op::G_GET_SP, self.word, ());
-            let aligned = self.builder.binary_with(op::G_AND, old, -1 << align_log2);
-            self.set_stack_pointer(aligned);
-            old
-        })
+        (align_log2 > self.target.stack_align_log2()).then(|| self.align_stack_pointer(align_log2))
     }
 
     /// A leaf may be computed once for all its uses, so it cannot name an area that moves with the stack pointer.

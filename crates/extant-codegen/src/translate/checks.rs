@@ -36,8 +36,6 @@ pub(super) fn check_function(ir: View, target: &dyn Target) -> Result<(), Unsupp
         refuse(&format_args!("the attribute `{keyword}`"))
     } else if let Some(what) = unimplemented_string(attributes) {
         refuse(&what)
-    } else if attributes.has(Attr::AlignStack) {
-        refuse(&"realigning the stack with `alignstack`")
     } else if ir.body.mentions(MdKind::PcSections) {
         refuse(&"`!pcsections`")
     } else if !target.has_convention(function.call_conv) {

@@ -1,12 +1,13 @@
 //! Addresses, stack objects, loads and stores.
 
-use extant_ir::{self as ir, Align, Detail, MdKind, Type, TypeKind, Value, View};
-use extant_mir::{Access, Block, Leaf, Pred, Reg, SlotKind, Ty, op};
+use extant_ir::{self as ir, Align, Attr, Detail, MdKind, Type, TypeKind, Value, View};
+use extant_mir::{Access, Block, Function, Leaf, Pred, Reg, SlotKind, Ty, op};
 
 use super::Lowering;
 use super::atomics::ordering;
 use super::control::{Destination, UNLIKELY};
 use super::lifetimes::Place;
+use crate::Target;
 use crate::calls::{RUNTIME_STACK_BYTES, Regs};
 use crate::hardening::PROBE_STEP;
 
@@ -15,6 +16,19 @@ pub(super) fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
     let Detail::Alloca(element, _) = ir.body[alloca].detail else { return None };
     let bytes = ir.as_u64(ir.operands(alloca)[0])?.checked_mul(ir.alloc_size(element))?;
     (ir.block_of(alloca) == Some(Block::ENTRY) && bytes <= ir::limits::OBJECT_BYTES).then_some(bytes)
+}
+
+/// The power of two that the function must align the stack to, if it cannot trust its caller to have done so.
+pub(super) fn realignment(ir: View, target: &dyn Target) -> Option<u8> {
+    let attributes = ir.function_attrs();
+    let stated = attributes.int(Attr::AlignStack).and_then(u64::checked_ilog2);
+    let asked = stated.or(attributes.string("stackrealign").map(|_| 0));
+    asked.map(|log2| target.stack_align_log2().max(log2 as u8))
+}
+
+/// The power of two that the frame is known to be aligned to.
+fn frame_align_log2(function: &Function, target: &dyn Target) -> u8 {
+    if function.frame.is_misaligned { function.machine.word.bytes().ilog2() as u8 } else { target.stack_align_log2() }
 }
 
 impl Lowering<'_> {
@@ -81,16 +95,18 @@ impl Lowering<'_> {
         }
         let address = match (self.tables.lifetimes.place(inst), static_size(self.ir, inst)) {
             (Some(Place::Nowhere), _) => return,
-            (Some(Place::Shared(slot)), _) => self.builder.add_leaf(self.word, Leaf::Slot(slot, 0)),
-            (None, Some(bytes)) => self.local(bytes, align.log2()),
-            (None, None) => self.dynamic_alloca(self.ir.operands(inst)[0], self.ir.alloc_size(element), align),
+            (Some(Place::Shared(slot)), _) if align.log2() <= frame_align_log2(&self.builder, self.target) => {
+                self.builder.add_leaf(self.word, Leaf::Slot(slot, 0))
+            }
+            (_, Some(bytes)) => self.local(bytes, align.log2()),
+            (_, None) => self.dynamic_alloca(self.ir.operands(inst)[0], self.ir.alloc_size(element), align),
         };
         self.define(inst, address);
     }
 
     /// The address of a new piece of the frame.
     pub(super) fn local(&mut self, bytes: u64, align_log2: u8) -> Reg {
-        let slot_align_log2 = align_log2.min(self.target.stack_align_log2());
+        let slot_align_log2 = align_log2.min(frame_align_log2(&self.builder, self.target));
         let slack = (1 << align_log2) - (1 << slot_align_log2);
         let slot = self.builder.frame.add_slot(SlotKind::Local, bytes.max(1) + slack, slot_align_log2);
         let address = self.builder.add_leaf(self.word, Leaf::Slot(slot, 0));
@@ -99,7 +115,8 @@ impl Lowering<'_> {
 
     /// The address of a new piece of the frame for a `ty`, as a leaf, and an access to it.
     pub(super) fn temporary(&mut self, ty: Ty) -> (Reg, Access) {
-        let align_log2 = (ty.bytes().next_power_of_two().ilog2() as u8).min(self.target.stack_align_log2());
+        let align_log2 =
+            (ty.bytes().next_power_of_two().ilog2() as u8).min(frame_align_log2(&self.builder, self.target));
         (self.local(ty.bytes().into(), align_log2), Access::plain(ty.bytes(), align_log2))
     }
 
@@ -161,6 +178,14 @@ impl Lowering<'_> {
     fn probe(&mut self, address: Reg) {
         self.set_stack_pointer(address);
         self.load_value(self.word, address, Access { is_volatile: true, ..self.word_access() });
+    }
+
+    /// Lowers the stack pointer to a multiple of a power of two, and gives its old value.
+    pub(super) fn align_stack_pointer(&mut self, align_log2: u8) -> Reg {
+        let old = self.builder.value(op::G_GET_SP, self.word, ());
+        let aligned = self.builder.binary_with(op::G_AND, old, -1 << align_log2);
+        self.set_stack_pointer(aligned);
+        old
     }
 
     pub(super) fn set_stack_pointer(&mut self, value: Reg) {

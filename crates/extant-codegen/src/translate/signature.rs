@@ -93,6 +93,8 @@ impl Lowering<'_> {
         let (ir, signature) = (self.ir, self.own_signature());
         let (attributes, own) = (ir.function().attributes, |set| [set, AttrSet::default()]);
         self.read_frame_attributes();
+        let realignment = super::memory::realignment(ir, self.target);
+        self.builder.frame.is_misaligned = realignment.is_some();
         let returned = self.plan_result(signature, ir.signature().result, own(ir.attrs(attributes.result)));
         let mut items = Items::from_iter(returned.is_none().then(|| self.result_address_item()));
         for (index, param) in ir.params().enumerate() {
@@ -128,6 +130,9 @@ impl Lowering<'_> {
         self.define_parameters(values);
         if signature.is_variadic {
             self.prepare_variadic(plan.stack_bytes);
+        }
+        if let Some(align_log2) = realignment {
+            self.align_stack_pointer(align_log2);
         }
     }
 

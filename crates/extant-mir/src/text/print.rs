@@ -118,6 +118,7 @@ impl Printer<'_> {
         let frame = &self.function.frame;
         let mut line = String::new();
         word_if(&mut line, frame.is_dynamic, "dynamic")?;
+        word_if(&mut line, frame.is_misaligned, "misaligned")?;
         word_if(&mut line, frame.needs_frame_pointer, "frame_pointer")?;
         word_if(&mut line, frame.needs_frame_pointer_for_calls, "frame_pointer_for_calls")?;
         word_if(&mut line, frame.calls_returns_twice, "returns_twice")?;

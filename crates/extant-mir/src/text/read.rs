@@ -185,6 +185,7 @@ impl Reader {
         } else if line.eat_word("frame") {
             let frame = &mut self.function.frame;
             frame.is_dynamic = line.eat_word("dynamic");
+            frame.is_misaligned = line.eat_word("misaligned");
             frame.needs_frame_pointer = line.eat_word("frame_pointer");
             frame.needs_frame_pointer_for_calls = line.eat_word("frame_pointer_for_calls");
             frame.calls_returns_twice = line.eat_word("returns_twice");
