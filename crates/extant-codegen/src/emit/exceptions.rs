@@ -101,6 +101,7 @@ struct Actions<'a> {
     records: Vec<u8>,
     /// The numbers of the types that each filter allows, and a zero after them.
     filters: Vec<usize>,
+    filters_length: i64,
     /// Arm's lists hold the types themselves, and are counted in entries and not in bytes.
     is_ehabi: bool,
     chains: FxHashMap<&'a LandingPad, usize>,
@@ -132,8 +133,9 @@ impl<'a> Actions<'a> {
             Clause::Catch(ty) => ty.0.into(),
             Clause::Filter(allowed) => {
                 let length = |&number: &usize| if self.is_ehabi { 1 } else { unsigned(number).len() as i64 };
-                let selector = -1 - self.filters.iter().map(length).sum::<i64>();
+                let (selector, start) = (-1 - self.filters_length, self.filters.len());
                 self.filters.extend(allowed.iter().map(|ty| ty.0 as usize).chain([0]));
+                self.filters_length += self.filters[start..].iter().map(length).sum::<i64>();
                 selector
             }
         }

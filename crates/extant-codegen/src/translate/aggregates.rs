@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use extant_ir::{self as ir, EntityRef, Type, TypeKind, Value};
-use extant_mir::Reg;
+use extant_mir::{Block, Reg};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
@@ -29,6 +29,8 @@ pub(super) struct Rope {
 pub(super) struct Aggregates {
     regs: Vec<Reg>,
     halves: Vec<[Rope; 2]>,
+    /// Large constants, and the block in which each was last made.
+    constants: FxHashMap<Value, (Block, Rope)>,
     /// For a structure of many fields, how many registers come before each field, and before its end.
     field_starts: FxHashMap<Type, Vec<usize>>,
 }
@@ -43,6 +45,7 @@ impl Aggregates {
     pub fn clear(&mut self) {
         self.regs.clear();
         self.halves.clear();
+        self.constants.clear();
         self.field_starts.clear();
     }
 
@@ -111,8 +114,17 @@ impl Lowering<'_> {
         if let Some(Home::Members(rope)) = value.as_inst().map(|inst| self.tables.homes[inst.index()]) {
             return rope;
         }
+        let block = self.current_block();
+        let is_usable = |made_in: Block| made_in == block || value.is_zero() || value.is_undefined();
+        if let Some(&(_, rope)) = self.tables.aggregates.constants.get(&value).filter(|known| is_usable(known.0)) {
+            return rope;
+        }
         let regs = self.members(value);
-        self.tables.aggregates.add(&regs)
+        let rope = self.tables.aggregates.add(&regs);
+        if rope.len() > SHORT {
+            self.tables.aggregates.constants.insert(value, (block, rope));
+        }
+        rope
     }
 
     /// How many registers hold a `ty`.

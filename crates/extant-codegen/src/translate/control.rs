@@ -25,6 +25,8 @@ pub(super) struct BlockState {
     pub label: Option<u32>,
     /// The block through which indirect branches reach it.
     pub stub: Option<Block>,
+    /// The MIR block in which it ends, if it ends in an indirect branch.
+    pub indirect_end: Option<Block>,
     /// What the phi that is being filled in takes from it.
     pub offered: Option<(ir::Inst, Value)>,
 }
@@ -251,7 +253,7 @@ impl Lowering<'_> {
             let landing = self.builder.first(arrival.from).expect("the unwinder's registers come first");
             offers.extend(self.builder.result_regs(landing));
         } else if stub == Some(arrival.from) && self.indirect.are_merged() {
-            self.push_dispatched(inst, offers);
+            self.push_dispatched(inst, arrival.from, offers);
         } else {
             self.push_offered(inst, arrival.source, arrival.from, offers);
         }

@@ -16,6 +16,10 @@ use super::Lowering;
 use super::control::Destination;
 use crate::calls::Regs;
 
+/// Among more branches than this, a phi that few of them lead to gets its value through memory. A phi in the merged
+/// branch would need an input for each.
+const MANY_BRANCHES: usize = 64;
+
 /// An `indirectbr` whose MIR block still lacks a terminator.
 #[derive(Clone, Copy, Debug)]
 struct Pending {
@@ -46,6 +50,7 @@ impl Lowering<'_> {
     pub(super) fn indirect_branch(&mut self, address: Value) {
         let (address, block) = (self.value(address), self.current_block());
         self.indirect.branches.push(Pending { source: self.source, block, address, origin: self.builder.origin });
+        self.tables.blocks[self.source.index()].indirect_end = Some(block);
         for target in self.ir.body.successors(self.source) {
             let state = self.tables.blocks[target.index()];
             if state.label.is_some() && state.stub.is_none() {
@@ -104,7 +109,10 @@ impl Lowering<'_> {
     }
 
     /// Adds to `offers` what the phi `inst` takes from whichever of the merged branches ran.
-    pub(super) fn push_dispatched(&mut self, inst: ir::Inst, offers: &mut Regs) {
+    pub(super) fn push_dispatched(&mut self, inst: ir::Inst, stub: Block, offers: &mut Regs) {
+        if self.indirect.branches.len() > MANY_BRANCHES.max(4 * self.ir.body.incoming(inst).count()) {
+            return self.push_through_memory(inst, stub, offers);
+        }
         let mut regs = Regs::new();
         for index in 0..self.indirect.branches.len() {
             let branch = self.indirect.branches[index];
@@ -114,6 +122,20 @@ impl Lowering<'_> {
         offers.extend(
             (0..members).map(|member| self.dispatch_phi(regs[member..].iter().copied().step_by(members).collect())),
         );
+    }
+
+    fn push_through_memory(&mut self, inst: ir::Inst, stub: Block, offers: &mut Regs) {
+        let layout = self.layout(self.ir.body[inst].ty);
+        let slots: Vec<_> = layout.iter().map(|&(ty, _)| self.temporary(ty)).collect();
+        for (_, source) in self.ir.body.incoming(inst) {
+            let Some(end) = self.tables.blocks[source.index()].indirect_end else { continue };
+            let mut regs = Regs::new();
+            self.push_offered(inst, source, end, &mut regs);
+            regs.iter().zip(&slots).for_each(|(&reg, &(address, access))| self.store_value(reg, address, access));
+        }
+        self.builder.position = Position::Before(self.builder.terminator(stub));
+        offers
+            .extend(layout.iter().zip(slots).map(|(&(ty, _), (address, access))| self.load_value(ty, address, access)));
     }
 
     /// After merging, makes each use that its definition no longer dominates read a copy in memory.
