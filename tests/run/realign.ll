@@ -18,7 +18,7 @@ define i32 @stated(i32 %lane) alignstack(16) {
   ret i32 %total
 }
 
-define i32 @implied(i32 %count) alignstack(8) {
+define i32 @implied(i32 %count) "stackrealign" {
   %bytes = alloca i8, i32 %count, align 8
   call void @expect_aligned(ptr %bytes, i32 8)
   call void @check_stack()

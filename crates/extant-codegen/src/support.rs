@@ -29,8 +29,9 @@ pub(crate) fn of_keyword(attribute: Attr) -> Support {
     match attribute {
         Cold | Hot | Memory | MinSize | Naked | NoBuiltin | NoCfCheck | NoMerge | NonLazyBind | NoReturn | NoUnwind
         | OptNone | OptSize | ReturnsTwice | Ssp | SspReq | SspStrong | StrictFp | UwTable => Honoured,
-        // These hold for some functions and targets, and are refused where they are looked at for the rest.
-        AlignStack | NoRedZone => Honoured,
+        AlignStack => Honoured,
+        // Only x87 code uses a red zone, and that is refused in such a function.
+        NoRedZone => Honoured,
 
         FnRetThunkExtern | HybridPatchable | NoImplicitFloat | SafeStack | SanitizeMemTag | ShadowCallStack
         | SpeculativeLoadHardening => Refused,
@@ -63,7 +64,7 @@ pub(crate) fn of_string(name: &[u8], value: &[u8]) -> Support {
         b"branch-target-enforcement" | b"disable-tail-calls" | b"dontcall-error" | b"dontcall-warn"
         | b"frame-pointer" | b"guarded-control-stack" | b"implicit-section-name" | b"no-builtins"
         | b"no-jump-tables" | b"stack-protector-buffer-size" | b"target-cpu" | b"target-features"
-        | b"warn-stack-size" => Honoured,
+        | b"stackrealign" | b"warn-stack-size" => Honoured,
         _ if name.starts_with(b"no-builtin-") => Honoured,
         b"probe-stack" => honoured_if(value == b"inline-asm"),
         b"sign-return-address" => honoured_if(matches!(value, b"" | b"all" | b"non-leaf" | b"none")),
@@ -93,7 +94,7 @@ pub(crate) fn of_string(name: &[u8], value: &[u8]) -> Support {
         | b"instrument-function-exit-inlined" | b"interrupt" | b"no_callee_saved_registers"
         | b"no_caller_saved_registers" | b"patchable-function" | b"patchable-function-entry"
         | b"patchable-function-prefix" | b"ptrauth-auth-traps" | b"ptrauth-calls" | b"ptrauth-indirect-gotos"
-        | b"ptrauth-returns" | b"split-stack" | b"stackrealign" | b"trap-func-name" | b"use-soft-float"
+        | b"ptrauth-returns" | b"split-stack" | b"trap-func-name" | b"use-soft-float"
         | b"zero-call-used-regs" => honoured_if(is_off()),
         b"xray-instruction-threshold" => Refused,
         // The streaming mode and the matrix state of SME.
