@@ -2,11 +2,9 @@
 
 use std::fmt;
 
-use extant_codegen::module as codegen;
-
 use crate::{Error, FloatAbi, Options};
 
-static ALL: &[&codegen::Architecture] =
+static ALL: &[&extant_target::Architecture] =
     &[&extant_aarch64::ARCHITECTURE, &extant_arm::ARCHITECTURE, &extant_riscv::ARCHITECTURE, &extant_x86::ARCHITECTURE];
 
 /// What a triple may say after its architecture: the systems that use ELF and the System V conventions.
@@ -14,7 +12,7 @@ const SYSTEM_WORDS: &str = "unknown none generic pc arm elf linux gnu musl eabi 
 
 /// An architecture that extant compiles for.
 #[derive(Clone, Copy)]
-pub struct Architecture(pub(crate) &'static codegen::Architecture);
+pub struct Architecture(pub(crate) &'static extant_target::Architecture);
 
 impl PartialEq for Architecture {
     fn eq(&self, other: &Architecture) -> bool {

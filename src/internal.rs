@@ -1,9 +1,10 @@
 //! What the command and the fuzzers need beyond the library's interface. Any of it may change in any release.
 
-use extant_codegen::Settings;
-use extant_codegen::explain::Explanation;
-pub use extant_codegen::module::WarningKind;
-use extant_codegen::module::{TargetRequest, run_passes};
+pub use extant_driver::WarningKind;
+use extant_driver::explain::Explanation;
+use extant_driver::run_passes;
+use extant_mir::Settings;
+use extant_target::TargetRequest;
 
 use crate::{Compiled, Error, Module, OptLevel, Options, RelocationModel, architecture};
 

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::panic::Location;
 use std::time::Duration;
 
-use extant_codegen::module::{self as codegen, Output};
+use extant_driver::Output;
 use extant_ir::{AttrBuilder, Body, GlobalKind, Verifier};
 use extant_read::Bodies;
 
@@ -74,22 +74,22 @@ impl<'a> Module<'a> {
         Ok(Compiled { module: self, file_type: options.file_type, result })
     }
 
-    pub(crate) fn generate(&mut self, options: &Options, explain: bool) -> Result<codegen::Compiled, Error> {
+    pub(crate) fn generate(&mut self, options: &Options, explain: bool) -> Result<extant_driver::Compiled, Error> {
         let settled = self.settle(options, explain)?;
         match options.frame_pointer {
             FramePointer::WhereNeeded => {}
             FramePointer::NonLeaf => add_default_attribute(&mut self.ir, "frame-pointer", "non-leaf"),
             FramePointer::All => add_default_attribute(&mut self.ir, "frame-pointer", "all"),
         }
-        codegen::compile(&mut self.ir, &self.bodies, &settled).map_err(|error| self.error(&error))
+        extant_driver::compile(&mut self.ir, &self.bodies, &settled).map_err(|error| self.error(&error))
     }
 
     /// Makes the choices that `options` leaves to the module.
-    fn settle(&self, options: &Options, explain: bool) -> Result<codegen::Options, Error> {
+    fn settle(&self, options: &Options, explain: bool) -> Result<extant_driver::Options, Error> {
         let (architecture, triple) = architecture::choose(options, &self.ir.triple)?;
         let inspection = &options.inspection;
-        let every_pass = codegen::step_names().filter(|_| inspection.print_after_all).map(str::to_owned);
-        Ok(codegen::Options {
+        let every_pass = extant_driver::step_names().filter(|_| inspection.print_after_all).map(str::to_owned);
+        Ok(extant_driver::Options {
             architecture: architecture.0,
             triple,
             cpu: options.cpu.clone().unwrap_or_default(),
@@ -116,7 +116,7 @@ impl<'a> Module<'a> {
             }),
             needs_listing: options.file_type == FileType::Assembly,
             threads: options.threads.map_or(1, NonZeroUsize::get),
-            inspection: codegen::Inspection {
+            inspection: extant_driver::Inspection {
                 print_after: inspection.print_after.iter().cloned().chain(every_pass).collect(),
                 stop_after: inspection.stop_after.clone(),
                 verify_each: inspection.verify_each,
@@ -135,7 +135,7 @@ impl<'a> Module<'a> {
         match error {
             extant_object::Error::Io(error) => Error::new(format!("cannot write the output: {error}")),
             extant_object::Error::Unrepresentable { symbol, message } => {
-                let pos = symbol.map(|symbol| codegen::position_of(&self.ir, symbol)).unwrap_or_default();
+                let pos = symbol.map(|symbol| extant_driver::position_of(&self.ir, symbol)).unwrap_or_default();
                 self.error(&extant_ir::Error::new(pos, message))
             }
         }
@@ -173,7 +173,7 @@ impl fmt::Debug for Compiled<'_> {
 pub struct Compiled<'a> {
     module: Module<'a>,
     file_type: FileType,
-    pub(crate) result: codegen::Compiled,
+    pub(crate) result: extant_driver::Compiled,
 }
 
 impl Compiled<'_> {

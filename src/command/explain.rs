@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use extant::{Module, internal};
-use extant_codegen::explain::{Explanation, Fate, Site};
+use extant_driver::explain::{Explanation, Fate, Site};
 use serde_json::{Value, json};
 
 use super::arguments::switch;

@@ -7,7 +7,7 @@ use std::ffi::{CString, OsStr, c_char};
 use std::fmt;
 use std::path::PathBuf;
 
-use extant_codegen::module::Output;
+use extant_driver::Output;
 use extant_ir::{self as ir, EntityRef, Linkage, TlsModel, Visibility};
 use extant_object::{Image, SymbolId};
 

@@ -4,10 +4,14 @@ use std::cell::Cell;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use extant_asm::forms::Dice;
+use extant_asm::{CodeBuffer, Encoding, Names, Printer};
 use extant_codegen::emit::*;
-use extant_codegen::forms::Dice;
 use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Origin, Position, Shape, op};
-use extant_object::{Atom, Binding, Object, Section, SectionKind, Symbol, SymbolId, SymbolTable, Target, Value};
+use extant_object::{
+    Atom, Binding, DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, Object, Section,
+    SectionKind, Symbol, SymbolId, SymbolTable, Target, Value, abi,
+};
 use libtest_mimic::Trial;
 
 use crate::tools::{llvm, run, trial};
@@ -64,11 +68,13 @@ struct Jumps {
     encoded: Cell<usize>,
 }
 
-impl Emission for Jumps {
+impl Encoding for Jumps {
     fn object_machine(&self) -> &'static ObjectMachine {
         &MACHINE
     }
+}
 
+impl Emission for Jumps {
     fn directives(&self) -> String {
         String::new()
     }

@@ -5,12 +5,11 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use extant_codegen::asm::bytes_of_text;
-use extant_codegen::emit::{CodeBuffer, Names, Printer};
-use extant_codegen::forms::Dice;
-use extant_codegen::module::{Architecture, TargetRequest};
+use extant_asm::forms::Dice;
+use extant_asm::{CodeBuffer, Names, Printer, bytes_of_text};
 use extant_mir::{Function, Origin};
 use extant_object::{SymbolId, SymbolTable};
+use extant_target::{Architecture, TargetRequest};
 use libtest_mimic::Trial;
 
 use crate::tools::{Assembler, Target, llvm, run, targets, trial};
@@ -58,7 +57,7 @@ fn samples(triple: &str) -> Result<(String, Vec<Sample>)> {
             target.print(&function, inst, &mut printer);
             let text = String::from_utf8(printer.take())?;
             let reassembled = bytes_of_text(&text, &*target).ok();
-            samples.push(Sample { text, bytes: code.bytes().to_vec(), reassembled });
+            samples.push(Sample { text, bytes: code.bytes[..].to_vec(), reassembled });
         }
     }
     Ok((target.file_directives(Default::default()) + &target.directives(), samples))

@@ -2,10 +2,9 @@
 
 use anyhow::{Result, ensure};
 use extant_aarch64::registers::MACHINE;
-use extant_codegen::Settings;
-use extant_codegen::legalize::{Emitter, Operations, divide, lower, widen};
+use extant_legalize::{Emitter, Operations, divide, lower, widen};
 use extant_mir::op::*;
-use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Origin, Position, Pred, Reg, Ty};
+use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Origin, Position, Pred, Reg, Settings, Ty};
 use libtest_mimic::Trial;
 
 use crate::tools::trial;

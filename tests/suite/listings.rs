@@ -6,7 +6,7 @@ use std::{fs, panic};
 use anyhow::{Result, bail, ensure};
 use extant::internal::run_mir_passes;
 use extant::{Module, Options};
-use extant_codegen::pipeline::PASSES;
+use extant_driver::pipeline::PASSES;
 use fastrand::Rng;
 use libtest_mimic::Trial;
 
@@ -29,9 +29,9 @@ fn check(target: &Target, folder: &Path) -> Result<()> {
     for first in
         ["combine", "legalize", "combine-legal", "select", "remove-extensions", "allocate", "erase-copies", "frame"]
     {
-        let position = PASSES.iter().position(|pass| pass.name == first).expect("it is a pass");
-        let passes: Vec<String> = PASSES[position..].iter().map(|pass| pass.name.into()).collect();
-        let originals = functions_after(PASSES[position - 1].name, &options, &mut random)?;
+        let position = PASSES.iter().position(|pass| pass.name() == first).expect("it is a pass");
+        let passes: Vec<String> = PASSES[position..].iter().map(|pass| pass.name().into()).collect();
+        let originals = functions_after(PASSES[position - 1].name(), &options, &mut random)?;
         let all = originals.concat();
         let vocabulary = words(&all);
         let mut accepted = 0;

@@ -3,12 +3,12 @@
 //! The standard leaves the bits above a small integer undefined, and gcc does not extend them. So an extension
 //! that the IR asks for is provided, but it is relied on only under `fastcc`, which gcc does not have.
 
-use extant_codegen::calls::{
+use extant_abi::{
     Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register,
 };
 use extant_mir::{PhysReg, Ty, Units};
 
-use crate::registers::{CALL_CLOBBERED, d, q, x};
+use crate::registers::{CALL_CLOBBERED, FP, d, q, x};
 use crate::{Aarch64, Features};
 
 /// How many registers of each bank carry values.
@@ -17,6 +17,14 @@ const ARGUMENT_REGISTERS: u16 = 8;
 const RESULT_ADDRESS: PhysReg = x(8);
 
 impl Abi for Aarch64 {
+    fn long_double(&self) -> Ty {
+        Ty::F128
+    }
+
+    fn frame_pointer(&self) -> PhysReg {
+        FP
+    }
+
     fn has_convention(&self, convention: CallConv) -> bool {
         matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
     }

@@ -1,8 +1,7 @@
 //! How the command line and a function's attributes choose an [`Aarch64`].
 
-use extant_codegen::Target;
-use extant_codegen::features::starts_with_any;
-use extant_codegen::module::{Architecture, TargetRequest};
+use extant_target::features::starts_with_any;
+use extant_target::{Architecture, Target, TargetRequest};
 
 use crate::features::{CPUS, NAMED};
 use crate::{Aarch64, Features};

@@ -1,13 +1,12 @@
 //! What the shared passes weigh.
 
+use extant_asm::forms::fits_signed;
 use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::{Costs, Extension};
-use extant_codegen::forms::fits_signed;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty, op};
 
-use crate::Aarch64;
-use crate::immediates;
+use crate::{Aarch64, immediates};
 
 impl Costs for Aarch64 {
     fn extension_cost(&self, extension: Extension, from: u32) -> u32 {

@@ -1,10 +1,11 @@
 //! Bytes and text from the instruction tables, and what the file writers need to know.
 
-use extant_codegen::asm::Assembler;
-use extant_codegen::emit::{CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi};
-use extant_codegen::forms::{AnyForm, Dice};
-use extant_codegen::layout::Branches;
+use extant_asm::forms::{AnyForm, Dice};
+use extant_asm::{Assembler, CodeBuffer, Encoding, Printer};
+use extant_codegen::branches::Branches;
+use extant_codegen::emit::Emission;
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
+use extant_object::{DataRelocations, DwarfFrames, Machine as ObjectMachine, abi};
 
 use crate::{Aarch64, neon, table};
 
@@ -44,11 +45,17 @@ fn form(opcode: Opcode) -> &'static dyn AnyForm {
     }
 }
 
-impl Emission for Aarch64 {
+impl Encoding for Aarch64 {
     fn object_machine(&self) -> &'static ObjectMachine {
         &OBJECT_MACHINE
     }
 
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        Some(self)
+    }
+}
+
+impl Emission for Aarch64 {
     fn directives(&self) -> String {
         format!("\t.arch\t{}\n", self.features.architecture())
     }
@@ -63,10 +70,6 @@ impl Emission for Aarch64 {
 
     fn print(&self, function: &Function, inst: Inst, text: &mut Printer<'_>) {
         form(function[inst].opcode()).print(function[inst].shape, function.operands(inst), text);
-    }
-
-    fn assembler(&self) -> Option<&dyn Assembler> {
-        Some(self)
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

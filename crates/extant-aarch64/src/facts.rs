@@ -3,7 +3,7 @@
 //! Writing a W register clears the high half, and a W operand is all that is read of its register.
 
 use extant_bits::{Op, Predicate, low_bits};
-use extant_codegen::extensions::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 use smallvec::smallvec;
 

@@ -1,8 +1,9 @@
 //! The kinds of operand of scalar instructions: how each is encoded and written.
 
-use extant_codegen::emit::{FixupKind, Printer};
-use extant_codegen::forms::{self, Dice, fits_signed, place};
+use extant_asm::Printer;
+use extant_asm::forms::{self, Dice, fits_signed, place};
 use extant_mir::{Operand, PhysReg, Shape};
+use extant_object::FixupKind;
 
 use crate::immediates;
 use crate::modifiers::{Cond, Extend, Shift, Update};

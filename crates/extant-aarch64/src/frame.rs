@@ -4,8 +4,8 @@
 //! store also makes the whole frame. They also do where the frame pointer addresses them, since offsets reach much
 //! further up than down. Otherwise the locals lie below. Lowest of all are the arguments of calls.
 
-use extant_codegen::frame::{FrameLayout, Frames, move_stack, record, record_restored, record_saved};
-use extant_mir::{Builder, Frame, FrameEvent, Function, Inst, PhysReg, Shape, Units};
+use extant_codegen::frame::{Frames, move_stack, record, record_restored, record_saved};
+use extant_mir::{Builder, Frame, FrameEvent, FrameLayout, Function, Inst, PhysReg, Shape, Units};
 
 use crate::expand::{self, add_constant};
 use crate::modifiers::Update;
@@ -18,10 +18,6 @@ const SINGLE_REACH: i64 = 240;
 const PAIR_REACH: i64 = 496;
 
 impl Frames for Aarch64 {
-    fn frame_pointer(&self) -> PhysReg {
-        FP
-    }
-
     fn reserved(&self) -> Units {
         let platform = if self.features.contains(Features::RESERVE_X18) { x_units(18, 18) } else { 0 };
         1 << SP.0 | 1 << SCRATCH.0 | platform

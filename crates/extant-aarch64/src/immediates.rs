@@ -66,7 +66,7 @@ pub fn steps(value: i64) -> (u32, SmallVec<[Step; 4]>) {
 
 #[cfg(test)]
 mod tests {
-    use extant_codegen::forms::Dice;
+    use extant_asm::forms::Dice;
 
     use super::*;
 

@@ -1,6 +1,6 @@
 //! The scalar types and operations that AArch64 selects.
 
-use extant_codegen::legalize::{Action, FloatHome, Legality, Query};
+use extant_legalize::{Action, FloatHome, Legality, Query};
 use extant_mir::{Ordering, Ty, op};
 
 use crate::Aarch64;

@@ -23,8 +23,8 @@ mod select;
 pub mod table;
 mod translation;
 
-use extant_codegen::Target;
 use extant_mir::Machine;
+use extant_target::Target;
 
 pub use crate::architecture::ARCHITECTURE;
 use crate::features::Features;

@@ -1,8 +1,8 @@
 //! The immediates that say how an instruction treats its other operands.
 
-pub use extant_codegen::nzcv::Cond;
 pub use extant_codegen::select::Shift;
 use extant_mir::Operand;
+pub use extant_neon::nzcv::Cond;
 
 /// An extension of a register operand, which is then shifted left. It is numbered as in instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -1,6 +1,6 @@
 //! What the verifier demands of the operands of each instruction.
 
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
 use extant_mir::{AtomicOp, Operand, OperandCheck, OperandRules, RegClass, Stage};
 
 use crate::fields::{Field, is_offset, is_pair_offset};

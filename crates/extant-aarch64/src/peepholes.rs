@@ -1,9 +1,9 @@
 //! The instructions that do the work of two: pairs, accesses that update their base, and arithmetic that sets flags.
 
-use extant_codegen::forms::fits_signed;
-use extant_codegen::nzcv::rely_on_sign_and_zero;
+use extant_asm::forms::fits_signed;
 use extant_codegen::peephole::{Indexing, Peepholes, Transfer};
 use extant_mir::{Access, Builder, Function, Inst, Operand, Reg, Shape};
+use extant_neon::nzcv::rely_on_sign_and_zero;
 
 use crate::Aarch64;
 use crate::fields::is_pair_offset;

@@ -1,9 +1,9 @@
 //! Stack probes, branch target identification and pointer authentication. The last two use only hints, which older
 //! processors ignore.
 
+use extant_abi::hardening::{Arrival, PROBE_STEP, Property, Protection};
 use extant_codegen::frame::record;
-use extant_codegen::hardening::{Arrival, Key, PROBE_STEP, Property, Protection};
-use extant_mir::{Builder, FrameEvent, Operand, Reg, Shape, Ty};
+use extant_mir::{Builder, FrameEvent, Key, Operand, Reg, Shape, Ty};
 
 use crate::Aarch64;
 use crate::expand::add_constant;

@@ -1,8 +1,8 @@
 //! The ways in which instructions hold addresses.
 
-use extant_codegen::emit::abi::{self, RelocationType};
-use extant_codegen::emit::{FixupKind, Formula};
-use extant_codegen::forms::{fits_signed, patch_word, place};
+use extant_asm::forms::{fits_signed, patch_word, place};
+use extant_object::abi::{self, RelocationType};
+use extant_object::{FixupKind, Formula};
 
 /// A fixup, and how assembly asks for it.
 #[derive(Debug)]

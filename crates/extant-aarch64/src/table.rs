@@ -1,9 +1,10 @@
 //! The scalar instructions, each described once. Operands are results, then inputs, named `a`, `b`, `c`.
 
-use extant_codegen::forms::{Form, SHAPELESS, Variant, form, variant};
+use extant_asm::forms::{Form, SHAPELESS, Variant, form, variant};
 use extant_mir::Shape;
 
-use crate::fields::Field::{self, *};
+use crate::fields::Field;
+use crate::fields::Field::*;
 use crate::relocations::*;
 
 const fn narrow_and_wide(wide_bits: u32) -> [Variant; 2] {

@@ -1,8 +1,8 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::calls::{Cut, Regs, call_runtime};
-use extant_codegen::translate::{AsmIntrinsic, Translation, VaList};
+use extant_abi::{Cut, Regs, call_runtime};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, Ordering, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
+use extant_translate::{AsmIntrinsic, Translation, VaList};
 
 use crate::abi::register_for;
 use crate::modifiers::Update;
@@ -44,10 +44,6 @@ static AS_ASSEMBLY: &[AsmIntrinsic] = &[
 ];
 
 impl Translation for Aarch64 {
-    fn long_double(&self) -> Ty {
-        Ty::F128
-    }
-
     fn fuses_multiply_add(&self, ty: Ty) -> bool {
         ty == Ty::F32 || ty == Ty::F64
     }

@@ -4,12 +4,12 @@
 //! the run-time helpers use the base standard instead, in which everything goes in general registers. Callers and
 //! callees both extend small integers, in gcc's code and in clang's.
 
-use extant_codegen::calls::{
+use extant_abi::{
     Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register,
 };
 use extant_mir::{PhysReg, Ty, Units};
 
-use crate::registers::{CALL_CLOBBERED, d, q, r, s};
+use crate::registers::{CALL_CLOBBERED, FP, d, q, r, s};
 use crate::{Arm, Features};
 
 const GENERAL_REGISTERS: u16 = 4;
@@ -20,6 +20,14 @@ const BASE_STANDARD: CallConv = CallConv(67);
 const VFP_STANDARD: CallConv = CallConv(68);
 
 impl Abi for Arm {
+    fn long_double(&self) -> Ty {
+        Ty::F64
+    }
+
+    fn frame_pointer(&self) -> PhysReg {
+        FP
+    }
+
     fn has_convention(&self, convention: CallConv) -> bool {
         matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD | BASE_STANDARD | VFP_STANDARD)
     }

@@ -1,13 +1,12 @@
 //! Bytes and text from the instruction tables, and what the file writers need to know.
 
-use extant_codegen::asm::Assembler;
-use extant_codegen::emit::{
-    Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, TypeSizes, abi,
-};
-use extant_codegen::forms::{AnyForm, Dice};
-use extant_codegen::layout::Branches;
-use extant_codegen::nzcv::Cond;
+use extant_asm::forms::{AnyForm, Dice};
+use extant_asm::{Assembler, CodeBuffer, Encoding, Printer};
+use extant_codegen::branches::Branches;
+use extant_codegen::emit::{Emission, TypeSizes};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
+use extant_neon::nzcv::Cond;
+use extant_object::{Attribute, Attributes, DataRelocations, DwarfFrames, Machine as ObjectMachine, abi};
 
 use crate::expand::predicate::added_condition;
 use crate::{Arm, attributes, literals, table};
@@ -47,11 +46,17 @@ fn form(opcode: Opcode) -> &'static dyn AnyForm {
     }
 }
 
-impl Emission for Arm {
+impl Encoding for Arm {
     fn object_machine(&self) -> &'static ObjectMachine {
         &OBJECT_MACHINE
     }
 
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        Some(self)
+    }
+}
+
+impl Emission for Arm {
     fn elf_flags(&self) -> u32 {
         const EABI_VERSION_5: u32 = 5 << 24;
         EABI_VERSION_5
@@ -100,10 +105,6 @@ impl Emission for Arm {
             Some(cond) => table::ROWS[opcode.row()].print_with(cond.name(), shape, operands, text),
             None => form(opcode).print(shape, operands, text),
         }
-    }
-
-    fn assembler(&self) -> Option<&dyn Assembler> {
-        Some(self)
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

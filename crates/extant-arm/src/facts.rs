@@ -1,10 +1,10 @@
 //! What each instruction does to the bits of general registers.
 
 use extant_bits::Op;
-use extant_codegen::extensions::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
-use extant_codegen::nzcv::Cond;
 use extant_codegen::select::Shift;
+use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
+use extant_neon::nzcv::Cond;
 
 use crate::Arm;
 use crate::table::*;

@@ -1,6 +1,6 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs. The floor is ARMv6 with VFPv2.
 
-use extant_codegen::features::FeatureNames;
+use extant_target::features::FeatureNames;
 
 bitflags::bitflags! {
     /// The optional parts of the architecture that change the code.

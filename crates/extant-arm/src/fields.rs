@@ -1,10 +1,11 @@
 //! The kinds of operand of scalar instructions: how each is encoded and written.
 
-use extant_codegen::emit::{FixupKind, Printer};
-use extant_codegen::forms::{self, Dice, float_from_byte, place};
-use extant_codegen::nzcv::Cond;
+use extant_asm::Printer;
+use extant_asm::forms::{self, Dice, float_from_byte, place};
 use extant_codegen::select::Shift;
 use extant_mir::{Operand, Shape};
+use extant_neon::nzcv::Cond;
+use extant_object::FixupKind;
 
 use crate::immediates;
 use crate::registers::{MACHINE, d, r, s};

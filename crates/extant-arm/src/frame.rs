@@ -4,9 +4,8 @@
 //! the saved general registers, which end in the frame record; the saved D registers; the locals; and the arguments of
 //! calls.
 
-use extant_codegen::Settings;
-use extant_codegen::frame::{FrameLayout, Frames, move_stack, record, record_depth, record_restored, record_saved};
-use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Position, SlotKind, Units, op};
+use extant_codegen::frame::{Frames, move_stack, record, record_depth, record_restored, record_saved};
+use extant_mir::{Builder, FrameEvent, FrameLayout, Function, Inst, PhysReg, Position, Settings, SlotKind, Units, op};
 
 use crate::expand::{self, add_constant};
 use crate::registers::{CALLEE_SAVED, FP, LR, PC, SP, d, d_units, r, r_units};
@@ -14,10 +13,6 @@ use crate::table::*;
 use crate::{Arm, Features, immediates, literals};
 
 impl Frames for Arm {
-    fn frame_pointer(&self) -> PhysReg {
-        FP
-    }
-
     fn reserved(&self) -> Units {
         let platform = if self.has(Features::RESERVE_R9) { r_units(9, 9) } else { 0 };
         1 << SP.0 | 1 << PC.0 | platform | if self.has(Features::D32) { 0 } else { d_units(16, 31) }

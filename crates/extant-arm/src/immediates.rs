@@ -31,7 +31,7 @@ pub fn two_chunks(value: i64) -> Option<[i64; 2]> {
 
 #[cfg(test)]
 mod tests {
-    use extant_codegen::forms::Dice;
+    use extant_asm::forms::Dice;
 
     use super::*;
 

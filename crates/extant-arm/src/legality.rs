@@ -1,8 +1,8 @@
 //! The scalar types and operations that Arm selects, and the helpers of the run-time ABI that do the rest.
 
-use extant_codegen::calls::call_runtime;
-use extant_codegen::legalize::{Action, FloatHome, Legality, Query, Results};
+use extant_abi::call_runtime;
 use extant_codegen::select::Shift;
+use extant_legalize::{Action, FloatHome, Legality, Query, Results};
 use extant_mir::op::*;
 use extant_mir::{Builder, Inst, Opcode, Ordering, Pred, Reg, Ty};
 

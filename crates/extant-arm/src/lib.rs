@@ -24,8 +24,8 @@ mod select;
 mod table;
 mod translation;
 
-use extant_codegen::Target;
 use extant_mir::Machine;
+use extant_target::Target;
 
 pub use crate::architecture::ARCHITECTURE;
 use crate::features::Features;

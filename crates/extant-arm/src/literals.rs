@@ -3,7 +3,7 @@
 //! Needs every other instruction to be a real one. A pool goes where control cannot fall into it, once its first user
 //! is far behind; if no such place comes in time, a branch goes around it.
 
-use extant_codegen::asm::size_of_statement;
+use extant_asm::size_of_statement;
 use extant_codegen::emit::{Emission, is_marker};
 use extant_mir::{Function, Inst, Opcode, Operand, Origin, Position, Shape, op};
 

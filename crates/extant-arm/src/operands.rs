@@ -1,8 +1,8 @@
 //! What the verifier demands of the operands of each instruction.
 
-use extant_codegen::nzcv::Cond;
 use extant_codegen::select::Shift;
 use extant_mir::{AtomicOp, Opcode, Operand, OperandCheck, OperandRules, Properties, RegClass, Stage, Ty};
+use extant_neon::nzcv::Cond;
 
 use crate::fields::{Field, Reach, VD, mode};
 use crate::neon::fields::Field as VectorField;

@@ -1,8 +1,8 @@
 //! The instructions that do the work of two: accesses that update their base, and arithmetic that sets flags.
 
-use extant_codegen::nzcv::rely_on_sign_and_zero;
 use extant_codegen::peephole::{Indexing, Peepholes, Transfer};
 use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg, Slot};
+use extant_neon::nzcv::rely_on_sign_and_zero;
 
 use crate::fields::{Reach, mode};
 use crate::neon::peepholes as vectors;

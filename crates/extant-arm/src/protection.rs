@@ -1,9 +1,9 @@
 //! Stack probes.
 
+use extant_abi::hardening::{PROBE_STEP, Protection};
 use extant_codegen::frame::record;
-use extant_codegen::hardening::{PROBE_STEP, Protection};
-use extant_codegen::nzcv::Cond;
 use extant_mir::{Builder, FrameEvent};
+use extant_neon::nzcv::Cond;
 
 use crate::Arm;
 use crate::expand::add_constant;

@@ -1,8 +1,8 @@
 //! The ways in which instructions and literals hold addresses. Addends are stored in the fields themselves.
 
-use extant_codegen::emit::abi::{self, RelocationType};
-use extant_codegen::emit::{FixupKind, Formula};
-use extant_codegen::forms::{fits_signed, patch_word, place};
+use extant_asm::forms::{fits_signed, patch_word, place};
+use extant_object::abi::{self, RelocationType};
+use extant_object::{FixupKind, Formula};
 
 /// How far ahead of an instruction the program counter reads.
 pub const PC_AHEAD: i64 = 8;

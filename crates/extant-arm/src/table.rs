@@ -1,10 +1,10 @@
 //! The scalar instructions, each described once. Operands are results, then inputs, named `a`, `b`, `c`.
 
-use extant_codegen::forms::{Form, SHAPELESS, Variant, variant};
+use extant_asm::forms::{Form, SHAPELESS, Variant, variant};
 use extant_mir::Shape;
 
-use crate::fields::Field::{self, *};
-use crate::fields::{Reach, VD, VM, VN};
+use crate::fields::Field::*;
+use crate::fields::{Field, Reach, VD, VM, VN};
 use crate::relocations::*;
 
 const fn form(template: &'static str, bits: u32, fields: &'static [Field]) -> Form<Field> {

@@ -1,10 +1,8 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::calls::{Regs, call_runtime};
-use extant_codegen::translate::{
-    AsmIntrinsic, BuiltinJumps, Translation, VaList, save_under_stack_arguments, step_va_pointer,
-};
+use extant_abi::{Regs, call_runtime};
 use extant_mir::{Access, AtomicOp, Builder, Opcode, Operand, Ordering, PhysReg, Reg, Ty, op};
+use extant_translate::{AsmIntrinsic, BuiltinJumps, Translation, VaList, save_under_stack_arguments, step_va_pointer};
 
 use crate::abi::float_register;
 use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, FP, IP, LR, r};
@@ -37,10 +35,6 @@ impl Arm {
 }
 
 impl Translation for Arm {
-    fn long_double(&self) -> Ty {
-        Ty::F64
-    }
-
     fn fuses_multiply_add(&self, _: Ty) -> bool {
         false
     }

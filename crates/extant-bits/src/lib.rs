@@ -59,3 +59,14 @@ fn swap_bytes(width: u32, bits: u128) -> u128 {
 fn reverse_bits(width: u32, bits: u128) -> u128 {
     bits.reverse_bits() >> (MAX_WIDTH - width)
 }
+
+/// The lowest bit and the width of `mask`, if its ones are one run.
+pub fn run_of_ones(mask: u64) -> Option<(u32, u32)> {
+    let lowest = mask.trailing_zeros();
+    (mask != 0 && (mask >> lowest).trailing_ones() == mask.count_ones()).then(|| (lowest, mask.count_ones()))
+}
+
+/// The number whose product with `odd` is 1, modulo `2^64`. Each step of Newton's doubles the right bits.
+pub fn inverse(odd: i64) -> i64 {
+    (0..5).fold(odd, |guess, _| guess.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(guess))))
+}

@@ -1,10 +1,8 @@
 //! Register allocation as a pass. The work is done by `extant-regalloc`.
 
-use extant_mir::{ControlFlow, Function, Inst, Origin};
+use extant_mir::{ControlFlow, Function, Inst, Origin, Settings, Unsupported};
 pub use extant_regalloc::{AbsorbsMove, FoldableInput};
 use extant_regalloc::{Allocator, Error, Options};
-
-use crate::{Settings, Unsupported};
 
 /// A target's part in register allocation.
 pub trait Allocation {

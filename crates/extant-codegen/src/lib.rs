@@ -1,37 +1,20 @@
-//! Internal to extant: the code generator that all targets share. It names no target.
+//! Internal to extant: the passes over MIR that all targets share, apart from legalization.
 //!
-//! [`pipeline`] lists the passes in order, and [`Target`] is what they ask of an architecture.
+//! Each pass declares the hooks that it needs from a target in a trait beside it. No pass imports another: only
+//! [`branches`], [`journal`] and [`semantics`] are shared.
 
 pub mod allocate;
-pub mod asm;
-pub mod calls;
+pub mod branches;
 pub mod combine;
-mod copies;
-mod debug;
+pub mod copies;
 pub mod emit;
-mod error;
-pub mod explain;
 pub mod extensions;
-pub mod features;
-mod float_format;
-pub mod forms;
 pub mod frame;
-mod frequency;
-pub mod hardening;
+pub mod frequency;
 pub mod induction;
 pub mod journal;
 pub mod layout;
-pub mod legalize;
-pub mod module;
-mod motion;
-pub mod neon;
-pub mod nzcv;
+pub mod motion;
 pub mod peephole;
-pub mod pipeline;
 pub mod select;
-mod support;
-mod target;
-pub mod translate;
-
-pub use error::Unsupported;
-pub use target::{Settings, Target};
+pub mod semantics;

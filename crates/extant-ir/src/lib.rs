@@ -28,6 +28,7 @@ mod module;
 mod pool;
 mod print;
 pub mod spelling;
+pub mod support;
 mod types;
 mod value;
 mod verify;

@@ -16,33 +16,46 @@
 //! - Debug information is not in the instruction stream: each instruction has an [`Origin`].
 
 mod builder;
+mod condition_flags;
 mod control_flow;
 mod entities;
+mod error;
 mod exceptions;
+pub mod facts;
+mod float_format;
 mod frame;
+mod frame_layout;
 mod function;
 mod inst;
 mod machine;
 pub mod op;
 mod operand;
+mod settings;
 pub mod text;
 mod ty;
 mod users;
+mod vector;
 mod verify;
 
 pub use builder::{Builder, Operands, Position};
+pub use condition_flags::{flag_readers, flags_are_live_after, retest_readers};
 pub use control_flow::{ControlFlow, EdgeSplitter};
 pub use cranelift_entity::EntityRef;
 pub use entities::{
     BlockData, Def, Inst, JumpTable, Leaf, Origin, Reg, Slot, Symbol, SymbolData, SymbolKind, TlsModel,
 };
+pub use error::Unsupported;
 pub use exceptions::{Clause, Exceptions, LandingPad, TypeId};
 pub use extant_graph::Block;
+pub use float_format::FloatFormat;
 pub use frame::{Frame, FrameEvent, SlotData, SlotKind};
+pub use frame_layout::FrameLayout;
 pub use function::Function;
 pub use inst::{Access, AtomicOp, Flags, InstData, Ordering};
 pub use machine::{ClassDesc, InstDesc, Machine, Opcode, PhysReg, Properties, RegClass, RegDesc, Units};
 pub use operand::{ClobberSet, Constraint, Operand, Pred, Weight};
+pub use settings::{Hardening, Key, Settings, Signing};
 pub use ty::{Shape, Ty};
 pub use users::Users;
+pub use vector::{VectorMatch, pack, unpack};
 pub use verify::{Fault, OperandCheck, OperandRules, Stage, Verifier};

@@ -24,6 +24,11 @@ impl Ty {
     pub const F64: Ty = Ty::float(64);
     pub const F80: Ty = Ty::float(80);
     pub const F128: Ty = Ty::float(128);
+
+    /// Whether it is a vector of a size and a lane width that vector registers have.
+    pub fn is_register_vector(self) -> bool {
+        self.lanes() > 1 && matches!(self.total_bits(), 64 | 128) && matches!(self.bits(), 8 | 16 | 32 | 64)
+    }
 }
 
 impl Ty {

@@ -3,11 +3,11 @@
 //! The standard has every small integer extended to a whole register, and an `unsigned int` with its sign. gcc and
 //! clang both do so, so what `signext` and `zeroext` say is provided and relied on.
 
-use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
-use extant_mir::{Ty, Units};
+use extant_abi::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_mir::{PhysReg, Ty, Units};
 
 use crate::RiscV;
-use crate::registers::{CALL_CLOBBERED, FIRST_ARGUMENT, f, x};
+use crate::registers::{CALL_CLOBBERED, FIRST_ARGUMENT, FP, f, x};
 
 /// How many registers of each bank carry arguments.
 const ARGUMENT_REGISTERS: u16 = 8;
@@ -15,6 +15,14 @@ const ARGUMENT_REGISTERS: u16 = 8;
 const RESULT_REGISTERS: usize = 2;
 
 impl Abi for RiscV {
+    fn long_double(&self) -> Ty {
+        Ty::F128
+    }
+
+    fn frame_pointer(&self) -> PhysReg {
+        FP
+    }
+
     fn has_convention(&self, convention: CallConv) -> bool {
         matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
     }

@@ -1,7 +1,6 @@
 //! How the command line and a function's attributes choose a [`RiscV`].
 
-use extant_codegen::Target;
-use extant_codegen::module::{Architecture, TargetRequest};
+use extant_target::{Architecture, Target, TargetRequest};
 
 use crate::features::{CPUS, NAMED};
 use crate::{Features, RiscV};

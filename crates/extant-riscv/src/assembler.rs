@@ -1,20 +1,19 @@
 //! Inline assembly: operands as text, text as operands, and the instructions that only people write.
 
-use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Parsed, Setting, number_after};
-use extant_codegen::emit::{CodeBuffer, FixupKind};
-use extant_codegen::forms::{Form, shapeless as form};
+use extant_asm::forms::{Form, shapeless as form};
+use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Line, Mode, Parsed, Setting, number_after};
 use extant_mir::{Operand, PhysReg, Shape, Units};
+use extant_object::FixupKind;
 use smallvec::smallvec;
 
 use crate::compress::compress;
-use crate::constants;
 use crate::emit::start_pair;
 use crate::fields::Field::{self, General, Immediate, Source, Target, Upper};
 use crate::fields::{BRANCH_REACH, JUMP_REACH};
 use crate::registers::{FP, MACHINE, f, x};
 use crate::relocations::{TO_DATA, TO_GOT, TO_STORED_DATA};
 use crate::table::ROWS;
-use crate::{Features, RiscV};
+use crate::{Features, RiscV, constants};
 
 const NOP: u32 = 0x13;
 const SHORT_NOP: u16 = 1;

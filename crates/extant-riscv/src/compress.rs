@@ -1,6 +1,6 @@
 //! The 16-bit form of an instruction, worked out from its 32-bit form as the assemblers do.
 
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
 
 use crate::relocations::{Scatter, scatter};
 

@@ -1,6 +1,6 @@
 //! The immediates that instructions take, and the sequences that make any other number.
 
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
 use extant_mir::{Opcode, Shape};
 use smallvec::{SmallVec, smallvec};
 
@@ -69,7 +69,7 @@ fn from_the_top(value: i64) -> SmallVec<[Step; 8]> {
 
 #[cfg(test)]
 mod tests {
-    use extant_codegen::forms::Dice;
+    use extant_asm::forms::Dice;
 
     use super::*;
 

@@ -1,12 +1,11 @@
 //! Bytes and text from the instruction table, and what the file writers need to know.
 
-use extant_codegen::asm::Assembler;
-use extant_codegen::emit::{
-    Attribute, Attributes, CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, TypeSizes, abi,
-};
-use extant_codegen::forms::{AnyForm, Dice};
-use extant_codegen::layout::Branches;
+use extant_asm::forms::{AnyForm, Dice};
+use extant_asm::{Assembler, CodeBuffer, Printer};
+use extant_codegen::branches::Branches;
+use extant_codegen::emit::{Emission, TypeSizes};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
+use extant_object::{Attribute, Attributes, DataRelocations, DwarfFrames, Machine as ObjectMachine, abi};
 
 use crate::compress::compress;
 use crate::fields::Field;
@@ -121,11 +120,17 @@ fn print_call(is_tail: bool, callee: Operand, text: &mut Printer<'_>) {
     write!(text, "\n\tauipc\t{base}, 0\n\tjalr\t{link}, 0({base})\n\t.option\tpop");
 }
 
-impl Emission for RiscV {
+impl extant_asm::Encoding for RiscV {
     fn object_machine(&self) -> &'static ObjectMachine {
         &OBJECT_MACHINE
     }
 
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        Some(self)
+    }
+}
+
+impl Emission for RiscV {
     fn elf_flags(&self) -> u32 {
         abi::EF_RISCV_FLOAT_ABI_DOUBLE.0 | if self.has(Features::C) { abi::EF_RISCV_RVC.0 } else { 0 }
     }
@@ -176,10 +181,6 @@ impl Emission for RiscV {
         } else if self.print_short_skip(function, inst, text).is_none() {
             ROWS[opcode.row()].print(function[inst].shape, operands, text);
         }
-    }
-
-    fn assembler(&self) -> Option<&dyn Assembler> {
-        Some(self)
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

@@ -3,7 +3,7 @@
 //! A `W` instruction reads the low words of its inputs, and fills the high half of its result with the sign.
 
 use extant_bits::{Op, Predicate};
-use extant_codegen::extensions::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 use smallvec::smallvec;
 

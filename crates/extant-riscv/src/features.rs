@@ -1,6 +1,6 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs.
 
-use extant_codegen::features::FeatureNames;
+use extant_target::features::FeatureNames;
 
 bitflags::bitflags! {
     /// What a CPU has beyond RV64G, as far as it changes the code.

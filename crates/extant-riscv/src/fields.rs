@@ -1,8 +1,9 @@
 //! How operands are encoded, written and sampled.
 
-use extant_codegen::emit::{FixupKind, Printer};
-use extant_codegen::forms::{self, Dice, place};
+use extant_asm::Printer;
+use extant_asm::forms::{self, Dice, place};
 use extant_mir::{Operand, PhysReg, Shape};
+use extant_object::FixupKind;
 
 use crate::registers::{MACHINE, SP, ZERO, f, number, x};
 use crate::relocations::{self, I_TYPE, Pair, S_TYPE, scatter};

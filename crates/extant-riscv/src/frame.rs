@@ -3,8 +3,8 @@
 //! From the top, a frame holds the unnamed arguments that came in registers, the saved registers, the locals and the
 //! arguments of calls. The frame pointer points just above the return address and the caller's frame pointer.
 
-use extant_codegen::frame::{FrameLayout, Frames, record, record_depth, record_restored, record_saved};
-use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, SlotKind, Units};
+use extant_codegen::frame::{Frames, record, record_depth, record_restored, record_saved};
+use extant_mir::{Builder, FrameEvent, FrameLayout, Function, Inst, PhysReg, SlotKind, Units};
 
 use crate::RiscV;
 use crate::constants::is_immediate;
@@ -12,10 +12,6 @@ use crate::expand::{add_constant, transfer};
 use crate::registers::{CALLEE_SAVED, FP, RA, RESERVED, SP};
 
 impl Frames for RiscV {
-    fn frame_pointer(&self) -> PhysReg {
-        FP
-    }
-
     fn reserved(&self) -> Units {
         RESERVED
     }

@@ -1,7 +1,7 @@
 //! The scalar types and operations that RISC-V selects. Vectors become scalars.
 
-use extant_codegen::legalize::vector::VectorLegality;
-use extant_codegen::legalize::{Action, FloatHome, Legality, Query};
+use extant_legalize::vector::VectorLegality;
+use extant_legalize::{Action, FloatHome, Legality, Query};
 use extant_mir::op::*;
 use extant_mir::{Opcode, Ordering, Pred, Ty};
 

@@ -1,7 +1,7 @@
 //! Stack probes.
 
+use extant_abi::hardening::{PROBE_STEP, Protection};
 use extant_codegen::frame::record;
-use extant_codegen::hardening::{PROBE_STEP, Protection};
 use extant_mir::{Builder, FrameEvent, Shape};
 
 use crate::RiscV;

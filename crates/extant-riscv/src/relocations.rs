@@ -3,9 +3,9 @@
 //! None comes with `R_RISCV_RELAX`, and no padding with `R_RISCV_ALIGN`. A linker therefore never moves code within a
 //! section of this object, and the distances that are filled in here stay right while it relaxes other objects.
 
-use extant_codegen::emit::abi::{self, RelocationType};
-use extant_codegen::emit::{FixupKind, Formula};
-use extant_codegen::forms::{fits_signed, patch_word, place};
+use extant_asm::forms::{fits_signed, patch_word, place};
+use extant_object::abi::{self, RelocationType};
+use extant_object::{FixupKind, Formula};
 
 use crate::constants::split;
 

@@ -2,7 +2,7 @@
 //!
 //! Where there is a `W` form, it is the shape `S32`. The compressed forms follow from these encodings.
 
-use extant_codegen::forms::{Form, SHAPELESS, Variant, form as shaped, variant};
+use extant_asm::forms::{Form, SHAPELESS, Variant, form as shaped, variant};
 use extant_mir::{Opcode, Shape};
 
 use crate::fields::{BRANCH_REACH, Field, JUMP_REACH};

@@ -1,8 +1,8 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::calls::call_runtime;
-use extant_codegen::translate::{AsmIntrinsic, Translation, VaList, save_under_stack_arguments, step_va_pointer};
+use extant_abi::call_runtime;
 use extant_mir::{AtomicOp, Builder, Opcode, PhysReg, Reg, Ty, op};
+use extant_translate::{AsmIntrinsic, Translation, VaList, save_under_stack_arguments, step_va_pointer};
 
 use crate::registers::{FIRST_ARGUMENT, FP, MACHINE, RESERVED, ZERO, f, is_general, x};
 use crate::{Features, RiscV};
@@ -14,10 +14,6 @@ static AS_ASSEMBLY: &[AsmIntrinsic] = &[
 ];
 
 impl Translation for RiscV {
-    fn long_double(&self) -> Ty {
-        Ty::F128
-    }
-
     fn fuses_multiply_add(&self, ty: Ty) -> bool {
         ty == Ty::F32 || ty == Ty::F64
     }

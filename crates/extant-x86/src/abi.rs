@@ -3,10 +3,10 @@
 //! Both gcc and clang extend a `bool`, `char` or `short` argument to 32 bits, and clang's code relies on that. Neither
 //! extends such a result, save that a `bool` fills its byte.
 
-use extant_codegen::calls::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_abi::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
 use extant_mir::{PhysReg, Ty, Units};
 
-use crate::registers::{CALL_CLOBBERED, R8, R9, RAX, RCX, RDI, RDX, RSI, x87_result, xmm};
+use crate::registers::{CALL_CLOBBERED, R8, R9, RAX, RBP, RCX, RDI, RDX, RSI, x87_result, xmm};
 use crate::{Features, X86};
 
 pub const GENERAL_ARGUMENTS: [PhysReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
@@ -14,6 +14,14 @@ pub const XMM_ARGUMENTS: u16 = 8;
 const GENERAL_RESULTS: [PhysReg; 3] = [RAX, RDX, RCX];
 
 impl Abi for X86 {
+    fn long_double(&self) -> Ty {
+        Ty::F80
+    }
+
+    fn frame_pointer(&self) -> PhysReg {
+        RBP
+    }
+
     fn has_convention(&self, convention: CallConv) -> bool {
         matches!(convention, CallConv::C | CallConv::FAST | CallConv::X86_64_SYSV)
     }

@@ -1,7 +1,7 @@
 //! What the shared passes weigh.
 
+use extant_asm::forms::fits_signed;
 use extant_codegen::combine::{Costs, Extension};
-use extant_codegen::forms::fits_signed;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty, op};
 

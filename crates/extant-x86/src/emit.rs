@@ -1,10 +1,11 @@
 //! Bytes and text from the instruction tables, and what the file writers need to know.
 
-use extant_codegen::asm::Assembler;
-use extant_codegen::emit::{CodeBuffer, DataRelocations, DwarfFrames, Emission, ObjectMachine, Printer, abi};
-use extant_codegen::forms::Dice;
-use extant_codegen::layout::Branches;
+use extant_asm::forms::Dice;
+use extant_asm::{Assembler, CodeBuffer, Encoding, Printer};
+use extant_codegen::branches::Branches;
+use extant_codegen::emit::Emission;
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
+use extant_object::{DataRelocations, DwarfFrames, Machine as ObjectMachine, abi};
 
 use crate::X86;
 use crate::cond::Cond;
@@ -55,11 +56,17 @@ fn fill_with_nops(gap: &mut [u8]) {
     }
 }
 
-impl Emission for X86 {
+impl Encoding for X86 {
     fn object_machine(&self) -> &'static ObjectMachine {
         &OBJECT_MACHINE
     }
 
+    fn assembler(&self) -> Option<&dyn Assembler> {
+        Some(self)
+    }
+}
+
+impl Emission for X86 {
     fn directives(&self) -> String {
         String::new()
     }
@@ -74,10 +81,6 @@ impl Emission for X86 {
 
     fn print(&self, function: &Function, inst: Inst, text: &mut Printer<'_>) {
         form(function[inst].opcode()).print(function[inst].shape, function.operands(inst), text);
-    }
-
-    fn assembler(&self) -> Option<&dyn Assembler> {
-        Some(self)
     }
 
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)> {

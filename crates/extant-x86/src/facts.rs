@@ -4,7 +4,7 @@
 //! keeps all the others, and so do `bsf` and `bsr` when they find no bit.
 
 use extant_bits::Op;
-use extant_codegen::extensions::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
 use extant_mir::{Flags, Function, Inst, Opcode, Operand, Properties, Shape};
 use smallvec::smallvec;
 

@@ -3,8 +3,9 @@
 //! It runs after extensions have been removed and invariants hoisted, so those passes see only plain accesses.
 
 use extant_codegen::allocate::{AbsorbsMove, Allocation, FoldableInput};
-use extant_codegen::peephole::flags_are_live_after;
-use extant_mir::{Access, Block, Flags, Function, Inst, Opcode, Operand, Properties, Reg, Shape, Ty};
+use extant_mir::{
+    Access, Block, Flags, Function, Inst, Opcode, Operand, Properties, Reg, Shape, Ty, flags_are_live_after,
+};
 use smallvec::SmallVec;
 
 use crate::X86;

@@ -2,8 +2,8 @@
 //!
 //! Under the return address come the saved registers, `rbp` first; then the locals, then the arguments of calls.
 
-use extant_codegen::frame::{FrameLayout, Frames, record, record_depth};
-use extant_mir::{Builder, FrameEvent, Function, Inst, PhysReg, Properties, Shape, Units};
+use extant_codegen::frame::{Frames, record, record_depth};
+use extant_mir::{Builder, FrameEvent, FrameLayout, Function, Inst, PhysReg, Properties, Shape, Units};
 
 use crate::address::{Address, MemoryBuilder};
 use crate::registers::{RAX, RBP, RSP, SAVED};
@@ -13,10 +13,6 @@ use crate::{X86, expand};
 const WORD: i64 = 8;
 
 impl Frames for X86 {
-    fn frame_pointer(&self) -> PhysReg {
-        RBP
-    }
-
     fn reserved(&self) -> Units {
         1 << RSP.0
     }

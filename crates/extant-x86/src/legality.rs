@@ -1,6 +1,6 @@
 //! The scalar types and operations that x86-64 selects.
 
-use extant_codegen::legalize::{Action, FloatHome, Legality, Query, Results};
+use extant_legalize::{Action, FloatHome, Legality, Query, Results};
 use extant_mir::op::*;
 use extant_mir::{Builder, Reg, Shape, Ty};
 

@@ -28,8 +28,8 @@ mod table;
 mod translation;
 mod vector;
 
-use extant_codegen::Target;
 use extant_mir::Machine;
+use extant_target::Target;
 
 pub use crate::architecture::ARCHITECTURE;
 use crate::features::Features;

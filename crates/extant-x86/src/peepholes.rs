@@ -1,7 +1,7 @@
 //! Comparisons that the arithmetic before them has made already.
 
-use extant_codegen::peephole::{Peepholes, retest_readers};
-use extant_mir::{Block, Function, Inst, Operand, Reg};
+use extant_codegen::peephole::Peepholes;
+use extant_mir::{Block, Function, Inst, Operand, Reg, retest_readers};
 
 use crate::cond::Cond;
 use crate::table::*;

@@ -1,7 +1,7 @@
 //! Stack probes and indirect branch tracking. A shadow stack asks nothing of the code.
 
+use extant_abi::hardening::{Arrival, PROBE_STEP, Property, Protection};
 use extant_codegen::frame::record;
-use extant_codegen::hardening::{Arrival, PROBE_STEP, Property, Protection};
 use extant_mir::{Builder, FrameEvent, Shape};
 
 use crate::X86;

@@ -1,7 +1,7 @@
 //! The ways in which instructions hold addresses.
 
-use extant_codegen::emit::{FixupKind, Formula, abi};
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
+use extant_object::{FixupKind, Formula, abi};
 
 fn patch<const BYTES: usize>(field: &mut [u8], value: i64) -> bool {
     let fits = fits_signed(value, 8 * BYTES as u32);

@@ -1,10 +1,10 @@
 //! What translation from IR needs to know: variadic arguments, atomics, and the registers of inline assembly.
 
-use extant_codegen::calls::{Cut, Regs};
-use extant_codegen::translate::{AsmIntrinsic, BuiltinJumps, StackMoves, Translation, VaList};
+use extant_abi::{Cut, Regs};
 use extant_mir::{
     Access, AtomicOp, Builder, Leaf, Opcode, Operand, Ordering, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op,
 };
+use extant_translate::{AsmIntrinsic, BuiltinJumps, StackMoves, Translation, VaList};
 
 use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
 use crate::address::{Address, MemoryBuilder};
@@ -36,10 +36,6 @@ impl X86 {
 }
 
 impl Translation for X86 {
-    fn long_double(&self) -> Ty {
-        Ty::F80
-    }
-
     fn fuses_multiply_add(&self, ty: Ty) -> bool {
         self.has(Features::FMA) && matches!(ty, Ty::F32 | Ty::F64)
     }

@@ -7,12 +7,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use extant_asm::CodeBuffer;
+use extant_asm::forms::Dice;
 use extant_bits::{Facts, Op, low_bits};
-use extant_codegen::emit::CodeBuffer;
-use extant_codegen::extensions::{Above, BitFacts, Statement, Variants};
-use extant_codegen::forms::Dice;
-use extant_codegen::module::{Architecture, TargetRequest};
+use extant_codegen::semantics::{Above, BitFacts, Statement, Variants};
 use extant_mir::{Function, Inst, InstDesc, Opcode, Operand, Origin, Properties};
+use extant_target::{Architecture, TargetRequest};
 use libtest_mimic::Trial;
 
 use crate::tools::{Target, run, targets, trial};
@@ -151,7 +151,7 @@ struct Claim {
 
 struct Plan<'a> {
     rig: &'a Rig,
-    target: &'a dyn extant_codegen::Target,
+    target: &'a dyn extant_target::Target,
     facts: &'a dyn BitFacts,
     function: Function,
     dice: Dice,
@@ -177,7 +177,7 @@ impl Plan<'_> {
         let mut buffer = CodeBuffer::default();
         self.target.encode(&self.function, inst, &mut buffer);
         self.runs.push(Run { offset: self.code.len(), stores: self.function[inst].has(Properties::STORES), state });
-        self.code.extend(buffer.bytes().iter().chain(self.rig.ret));
+        self.code.extend(buffer.bytes.iter().chain(self.rig.ret));
     }
 
     /// Random registers, often with few significant bits. Addresses lead into the driver's memory.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use extant_codegen::forms::Dice;
+use extant_asm::forms::Dice;
 
 /// A vector type; a scalar if it has no lanes.
 #[derive(Clone, Copy, PartialEq)]

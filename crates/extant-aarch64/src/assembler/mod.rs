@@ -3,13 +3,12 @@
 mod scalar;
 mod vector;
 
-use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Setting, find_word, number_after};
-use extant_codegen::emit::CodeBuffer;
-use extant_codegen::forms::{Form, Variant, variant};
+use extant_asm::forms::{Form, Variant, variant};
+use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Line, Mode, Setting, find_word, number_after};
 use extant_mir::{Shape, Units};
 
-use crate::fields::Field::{self, *};
-use crate::fields::number;
+use crate::fields::Field::*;
+use crate::fields::{Field, number};
 use crate::registers::{FP, GPR, MACHINE, SP, ZR};
 use crate::relocations::{LITERAL, NEARBY};
 use crate::{Aarch64, neon, table};

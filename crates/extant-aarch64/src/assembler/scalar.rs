@@ -1,7 +1,7 @@
 //! Reads the operands of scalar instructions.
 
-use extant_codegen::asm::{Line, Parsed};
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
+use extant_asm::{Line, Parsed};
 use extant_mir::{Operand, PhysReg, Shape};
 use smallvec::smallvec;
 

@@ -1,7 +1,7 @@
 //! Reads the operands of vector instructions.
 
-use extant_codegen::asm::{Line, Parsed};
-use extant_codegen::forms::{Form, form};
+use extant_asm::forms::{Form, form};
+use extant_asm::{Line, Parsed};
 use extant_mir::{Operand, Shape};
 use smallvec::smallvec;
 

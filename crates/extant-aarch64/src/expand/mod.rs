@@ -3,8 +3,7 @@
 mod atomics;
 mod slots;
 
-use extant_codegen::frame::FrameLayout;
-use extant_mir::{Builder, Flags, Inst, Opcode, Operand, PhysReg, Shape, op};
+use extant_mir::{Builder, Flags, FrameLayout, Inst, Opcode, Operand, PhysReg, Shape, op};
 
 use crate::immediates::{self, Step};
 use crate::modifiers::{Cond, Extend};

@@ -1,7 +1,6 @@
 //! Replaces slots by offsets from the stack pointer or the frame pointer.
 
-use extant_codegen::frame::FrameLayout;
-use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
+use extant_mir::{Builder, FrameLayout, Inst, Operand, PhysReg, Shape, op};
 
 use super::add_constant;
 use crate::fields::{is_offset, is_pair_offset};

@@ -1,9 +1,8 @@
 //! Vector constants: one instruction of the `movi` family, or a load from the pool.
 
-use extant_codegen::forms::float_to_byte;
-use extant_codegen::neon::{arrangement, mask_of_bytes, repeated, spell};
-use extant_codegen::select::pack;
-use extant_mir::{Builder, Opcode, Operand, Reg, Shape, Ty};
+use extant_asm::forms::float_to_byte;
+use extant_mir::{Builder, Opcode, Operand, Reg, Shape, Ty, pack};
+use extant_neon::{arrangement, mask_of_bytes, repeated, spell};
 
 use super::opcode_of;
 use super::table::*;

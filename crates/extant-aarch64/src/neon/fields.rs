@@ -1,9 +1,9 @@
 //! The kinds of operand of vector instructions: how each is encoded and written.
 
-use extant_codegen::emit::Printer;
-use extant_codegen::forms::{self, Dice, place};
-use extant_codegen::neon::bytes_from_mask;
+use extant_asm::Printer;
+use extant_asm::forms::{self, Dice, place};
 use extant_mir::{Operand, Shape};
+use extant_neon::bytes_from_mask;
 
 use crate::fields::{number, print_float, print_general, sample_general};
 use crate::registers::{SP, ZR, q};

@@ -3,10 +3,11 @@
 //! Most are named after their instruction, so a table of opcodes by signature describes them. One that a generic
 //! opcode says exactly becomes that, so that selection can fold high halves and accumulators into it.
 
-use extant_codegen::calls::Regs;
-use extant_codegen::neon::{Call, generic_twin, is_legal};
+use Signature::*;
+use extant_abi::Regs;
 use extant_mir::op::*;
 use extant_mir::{Access, Builder, Opcode, Operand, Reg, Shape, Ty};
+use extant_neon::{Call, generic_twin};
 use smallvec::{SmallVec, smallvec};
 
 use super::lanes::{add_group, group, ungroup};
@@ -47,8 +48,6 @@ enum Signature {
     /// SHA-1's state, of which one word is a scalar.
     Sha1,
 }
-
-use Signature::*;
 
 #[rustfmt::skip]
 const INTRINSICS: &[(Signature, Features, &[Opcode])] = {
@@ -158,13 +157,13 @@ pub fn translate(builder: &mut Builder, features: Features, name: &str, args: &[
 /// The shape of `ty`, if `opcode` comes in it.
 fn shape_for(opcode: Opcode, ty: Ty) -> Option<Shape> {
     let is_variant = |shape: &Shape| ROWS[opcode.row()].variants.iter().any(|variant| variant.shape == *shape);
-    is_legal(ty).then(|| Shape::of(ty)).filter(is_variant)
+    ty.is_register_vector().then(|| Shape::of(ty)).filter(is_variant)
 }
 
 /// `opcode` in the shape of `shaped`, or its generic twin.
 fn emit(call: &mut Call, opcode: Opcode, shaped: Ty, ty: Ty, inputs: &[Operand]) -> Option<Reg> {
     let shape = shape_for(opcode, shaped)?;
-    Some(match generic_twin(opcode, super::opcode_of).filter(|_| is_legal(ty) && !ty.is_float()) {
+    Some(match generic_twin(opcode, super::opcode_of).filter(|_| ty.is_register_vector() && !ty.is_float()) {
         Some(generic) => call.builder.value(generic, ty, inputs),
         None => call.builder.value_shaped(opcode, shape, ty, inputs),
     })
@@ -300,7 +299,7 @@ fn reduction(call: &mut Call, opcode: Opcode, extend: Opcode) -> Option<Reg> {
     let (ty, from) = (call.result()?, call.arg_type(0)?);
     let fits =
         if extend == G_FPEXT { ty == from.element() && ty.is_float() } else { ty.is_scalar_int() && !from.is_float() };
-    call.takes([from]).filter(|()| fits && is_legal(from))?;
+    call.takes([from]).filter(|()| fits && from.is_register_vector())?;
     let reduced = call.builder.value(G_REDUCE, from.element(), (call.args[0], opcode.row() as i64));
     Some(call.builder.resize(extend, ty, reduced))
 }
@@ -356,7 +355,7 @@ fn access(call: &mut Call, signature: Signature, opcode: Opcode, count: usize) -
     let ty = if is_load { *call.results.first()? } else { call.arg_type(0)? };
     let (given, taken) = (if is_load && !has_lane { 0 } else { count }, if is_load { count } else { 0 });
     call.takes(std::iter::repeat_n(ty, given).chain(std::iter::repeat_n(Ty::I64, 1 + usize::from(has_lane))))?;
-    if !is_legal(ty) || !call.results.iter().copied().eq(std::iter::repeat_n(ty, taken)) {
+    if !ty.is_register_vector() || !call.results.iter().copied().eq(std::iter::repeat_n(ty, taken)) {
         return None;
     }
     let mut inputs = SmallVec::<[Operand; 3]>::new();

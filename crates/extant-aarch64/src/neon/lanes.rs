@@ -1,9 +1,9 @@
 //! Moving scalars into and out of lanes, and records into and out of fields.
 
-use extant_codegen::neon::{lane_load, movable_load};
-use extant_codegen::select::{Selector, VectorMatch, pack};
+use extant_codegen::select::Selector;
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Leaf, Reg, Shape, Ty};
+use extant_mir::{Builder, Inst, Leaf, Reg, Shape, Ty, VectorMatch, pack};
+use extant_neon::{lane_load, movable_load};
 use smallvec::SmallVec;
 
 use super::table::*;

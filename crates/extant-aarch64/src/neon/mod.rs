@@ -10,11 +10,11 @@ pub mod shapes;
 mod shuffle;
 pub mod table;
 
-use extant_codegen::legalize::vector::VectorLegality;
-use extant_codegen::neon::{self, Dialect, Neon, Op, arrangement, shape_of};
-use extant_codegen::select::{Selector, VectorMatch};
+use extant_codegen::select::Selector;
+use extant_legalize::vector::VectorLegality;
 use extant_mir::op::*;
-use extant_mir::{Function, Inst, Opcode, Operand, Operands, Properties, Reg, Shape, Ty};
+use extant_mir::{Function, Inst, Opcode, Operand, Operands, Properties, Reg, Shape, Ty, VectorMatch};
+use extant_neon::{Dialect, Neon, Op, arrangement, shape_of};
 use smallvec::SmallVec;
 
 pub use self::constants::materialize;
@@ -34,14 +34,14 @@ impl VectorLegality for Aarch64 {
             G_SITOFP | G_UITOFP => ty.bits() >= 32,
             G_FCMP | G_FMUL | G_FMA | G_FCOPYSIGN => ty.bits() >= 32,
             _ if ty.is_float() => {
-                ty.bits() >= 32 && (neon::one_to_one(opcode).is_some() || on_floats(opcode).is_some())
+                ty.bits() >= 32 && (extant_neon::one_to_one(opcode).is_some() || on_floats(opcode).is_some())
             }
             G_SUB | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_BSWAP | G_BITREVERSE => true,
             G_ADD | G_ABS | G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT => true,
             G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC | G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT => true,
             G_CTPOP => ty.bits() == 8,
             G_MUL | G_SMULL | G_UMULL => ty.bits() < 64,
-            _ => ty.bits() < 64 && neon::one_to_one(opcode).is_some(),
+            _ => ty.bits() < 64 && extant_neon::one_to_one(opcode).is_some(),
         }
     }
 
@@ -71,7 +71,7 @@ fn on_floats(opcode: Opcode) -> Option<Opcode> {
     })
 }
 
-extant_codegen::neon_opcodes!(opcode_of);
+extant_neon::neon_opcodes!(opcode_of);
 
 /// The 64-bit instruction set.
 struct A64;

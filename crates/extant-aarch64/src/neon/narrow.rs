@@ -1,9 +1,9 @@
 //! Narrowing into the high half of a register.
 
-use extant_codegen::neon::{Narrowing, Op};
 use extant_codegen::select::Selector;
 use extant_mir::op::*;
 use extant_mir::{Constraint, Operand, Reg, Shape};
+use extant_neon::{Narrowing, Op};
 
 use super::table::*;
 use super::{define, opcode_of, put, shape_of};

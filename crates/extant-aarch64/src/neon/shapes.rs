@@ -1,6 +1,6 @@
 //! The sets of arrangements that vector instructions come in, with the bits that spell each.
 
-use extant_codegen::forms::{Variant, subrange, variant};
+use extant_asm::forms::{Variant, subrange, variant};
 use extant_mir::Shape;
 
 /// `lanes` of `bits`, spelled by `size` and the bit that marks a full register.

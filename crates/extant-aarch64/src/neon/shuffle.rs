@@ -1,8 +1,8 @@
 //! Permutations of lanes, halves and bytes.
 
-use extant_codegen::select::{Pattern, Permutation, Selector, VectorMatch};
+use extant_codegen::select::{Pattern, Permutation, Selector};
 use extant_mir::op::*;
-use extant_mir::{Inst, Leaf, Opcode, Reg, Shape, Ty};
+use extant_mir::{Inst, Leaf, Opcode, Reg, Shape, Ty, VectorMatch};
 
 use super::lanes::{group, move_low_bits};
 use super::table::*;

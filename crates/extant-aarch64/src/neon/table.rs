@@ -4,12 +4,13 @@
 //! half. Narrowing into the high half takes one more input, the low half, to which the result is tied.
 //! An operand may be a Q register where the instruction reads only its low half.
 
-use extant_codegen::forms::{Form, form};
+use extant_asm::forms::{Form, form};
 
-use super::fields::Field::{self, *};
+use super::fields::Field;
+use super::fields::Field::*;
 use super::shapes::*;
 
-extant_codegen::layouts! {$
+extant_asm::layouts! {$
     unary: " {0}, {1}", [V(0), V(5)];
     binary: " {0}, {1}, {2}", [V(0), V(5), V(16)];
     accumulate: " {0}, {2}, {3}", [V(0), Same, V(5), V(16)];

@@ -2,8 +2,8 @@
 //!
 //! Each consumer of a condition sets the flags again for itself, so that they never have to be kept.
 
-use extant_codegen::select::{BitField, Selector, VectorMatch};
-use extant_mir::{Inst, Opcode, Operand, Pred, Reg, Shape, Ty, op};
+use extant_codegen::select::{BitField, Selector};
+use extant_mir::{Inst, Opcode, Operand, Pred, Reg, Shape, Ty, VectorMatch, op};
 
 use super::operands::{COMPARISON, or_zero};
 use super::{arithmetic, define};

@@ -1,9 +1,8 @@
 //! Scalar floating point.
 
-use extant_codegen::Unsupported;
 use extant_codegen::select::{MultiplyAdd, Selector};
 use extant_mir::op::*;
-use extant_mir::{Inst, Opcode, Shape, Ty};
+use extant_mir::{Inst, Opcode, Shape, Ty, Unsupported};
 
 use super::{define, same_inputs};
 use crate::table::*;

@@ -1,9 +1,8 @@
 //! Constants, and the addresses of symbols and slots.
 
-use extant_codegen::Settings;
-use extant_codegen::forms::float_to_byte;
+use extant_asm::forms::float_to_byte;
 use extant_codegen::select::Selector;
-use extant_mir::{Builder, Inst, Leaf, Operand, Reg, Shape, Symbol, TlsModel, Ty};
+use extant_mir::{Builder, Inst, Leaf, Operand, Reg, Settings, Shape, Symbol, TlsModel, Ty};
 
 use crate::registers::{x, x_units};
 use crate::table::*;

@@ -10,9 +10,8 @@ pub mod memory;
 mod operands;
 
 use extant_codegen::select::{Selection, Selector};
-use extant_codegen::{Settings, Unsupported};
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Shape};
+use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Settings, Shape, Unsupported};
 
 use crate::registers::{FP, SP};
 use crate::table::*;

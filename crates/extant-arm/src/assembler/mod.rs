@@ -3,14 +3,14 @@
 mod scalar;
 mod vector;
 
-use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Setting, find_word};
-use extant_codegen::emit::CodeBuffer;
-use extant_codegen::forms::{Form, shapeless as form};
-use extant_codegen::nzcv::Cond;
+use extant_asm::forms::{Form, shapeless as form};
+use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Line, Mode, Setting, find_word};
 use extant_codegen::select::Shift;
 use extant_mir::{Operand, PhysReg, Units};
+use extant_neon::nzcv::Cond;
 
-use crate::fields::Field::{self, *};
+use crate::fields::Field;
+use crate::fields::Field::*;
 use crate::registers::{MACHINE, d, r};
 use crate::relocations::{HIGH_HALF, JUMP, LOW_HALF, PC_AHEAD};
 use crate::{Arm, table};

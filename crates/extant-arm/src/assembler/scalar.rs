@@ -1,14 +1,14 @@
 //! Reads the operands of scalar instructions.
 
-use extant_codegen::asm::{Line, Parsed};
-use extant_codegen::forms::fits_signed;
-use extant_codegen::nzcv::Cond;
+use extant_asm::forms::fits_signed;
+use extant_asm::{Line, Parsed};
 use extant_codegen::select::Shift;
 use extant_mir::{Operand, Shape};
+use extant_neon::nzcv::Cond;
 use smallvec::smallvec;
 
-use crate::fields::Field::{self, *};
-use crate::fields::{Reach, mode, number};
+use crate::fields::Field::*;
+use crate::fields::{Field, Reach, mode, number};
 use crate::immediates;
 use crate::registers::{d, r, s};
 use crate::relocations::PC_AHEAD;

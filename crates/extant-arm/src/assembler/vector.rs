@@ -1,10 +1,9 @@
 //! Reads vector instructions, in the tables' spelling and in those that people prefer.
 
-use extant_codegen::asm::{Line, Parsed, find_word};
-use extant_codegen::emit::CodeBuffer;
-use extant_codegen::forms::{Form, SHAPELESS, Variant, form, variant};
-use extant_codegen::neon::bytes_from_mask;
+use extant_asm::forms::{Form, SHAPELESS, Variant, form, variant};
+use extant_asm::{CodeBuffer, Line, Parsed, find_word};
 use extant_mir::{Operand, Shape};
+use extant_neon::bytes_from_mask;
 use smallvec::smallvec;
 
 use super::scalar::{doubles, general};

@@ -1,7 +1,7 @@
 //! Loops of exclusive accesses. They are made after allocation, since a spill inside one could make it fail for ever.
 
-use extant_codegen::nzcv::Cond;
 use extant_mir::{AtomicOp, Builder, Inst, Operand, Ordering};
+use extant_neon::nzcv::Cond;
 
 use crate::Arm;
 use crate::registers::r;

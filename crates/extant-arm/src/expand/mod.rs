@@ -5,9 +5,8 @@ pub mod predicate;
 mod slots;
 mod transfers;
 
-use extant_codegen::frame::FrameLayout;
-use extant_codegen::nzcv::Cond;
-use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
+use extant_mir::{Builder, FrameLayout, Inst, Operand, PhysReg, Shape, op};
+use extant_neon::nzcv::Cond;
 
 pub use self::transfers::join_transfers;
 use crate::neon::peepholes::without_step_result;

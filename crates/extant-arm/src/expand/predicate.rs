@@ -4,8 +4,8 @@
 //! predicate that its test stands for. Blocks that are no longer needed stay, empty.
 
 use extant_codegen::emit::is_marker;
-use extant_codegen::nzcv::Cond;
 use extant_mir::{Block, EntityRef, Function, Inst, Operand, Pred, Properties, op};
+use extant_neon::nzcv::Cond;
 use smallvec::SmallVec;
 
 use crate::registers::{LR, PC};

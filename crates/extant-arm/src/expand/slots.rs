@@ -3,8 +3,7 @@
 //! No register is reserved for slots that are out of reach. A load forms the address in its own result; anything else
 //! borrows a register, by pushing it.
 
-use extant_codegen::frame::FrameLayout;
-use extant_mir::{Access, Builder, Inst, Operand, PhysReg, Properties, RegDesc, Shape, op};
+use extant_mir::{Access, Builder, FrameLayout, Inst, Operand, PhysReg, Properties, RegDesc, Shape, op};
 
 use super::add_constant;
 use crate::fields::{Field, Reach, mode};

@@ -1,10 +1,9 @@
 //! Vector constants: an immediate, a splat of a general register, or literals.
 
-use extant_codegen::Settings;
-use extant_codegen::forms::float_to_byte;
-use extant_codegen::neon::{arrangement, mask_of_bytes, repeated, spell};
+use extant_asm::forms::float_to_byte;
 use extant_codegen::select::Selection;
-use extant_mir::{Builder, Leaf, Reg, Shape, Ty};
+use extant_mir::{Builder, Leaf, Reg, Settings, Shape, Ty};
+use extant_neon::{arrangement, mask_of_bytes, repeated, spell};
 
 use super::dialect::opcode_of;
 use super::table::*;

@@ -1,8 +1,8 @@
 //! Where the 32-bit instruction set differs from what the shared selection asks for.
 
-use extant_codegen::neon::{Dialect, Op};
 use extant_codegen::select::Selector;
 use extant_mir::{Opcode, Operand, Reg, Shape, Ty};
+use extant_neon::{Dialect, Op};
 
 use super::lanes::{confined, lane_of};
 use super::table::*;
@@ -10,7 +10,7 @@ use super::{compute, filling};
 use crate::Arm;
 use crate::registers::{DPR_LOW, DPR_SINGLES, QPR_LOW, QPR_SINGLES};
 
-extant_codegen::neon_opcodes!(opcode_of);
+extant_neon::neon_opcodes!(opcode_of);
 
 impl Dialect for Arm {
     fn emit(&self, s: &mut Selector, result: Reg, op: Op, shape: Shape, inputs: &[Operand]) {

@@ -1,9 +1,9 @@
 //! The kinds of operand of vector instructions: how each is encoded and written.
 
-use extant_codegen::emit::Printer;
-use extant_codegen::forms::{self, Dice, float_from_byte, place};
-use extant_codegen::neon::bytes_from_mask;
+use extant_asm::Printer;
+use extant_asm::forms::{self, Dice, float_from_byte, place};
 use extant_mir::{Operand, Shape};
+use extant_neon::bytes_from_mask;
 
 use crate::fields::{FloatPlace, VD, VM, VN, number, print_register, sample_general};
 use crate::registers::{MACHINE, SPR, d, q, s};

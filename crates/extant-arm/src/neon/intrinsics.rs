@@ -2,10 +2,11 @@
 //!
 //! One that a generic opcode says exactly becomes that, so that selection can fold accumulators and lanes into it.
 
-use extant_codegen::calls::Regs;
-use extant_codegen::neon::{Call, generic_twin, is_legal};
+use Signature::*;
+use extant_abi::Regs;
 use extant_mir::op::*;
 use extant_mir::{Access, Builder, Opcode, Operand, Reg, Shape, Ty};
+use extant_neon::{Call, generic_twin};
 use smallvec::{SmallVec, smallvec};
 
 use super::dialect::{is_missing, opcode_of};
@@ -34,8 +35,6 @@ enum Signature {
     /// This many tables and the indices, after this many old values.
     Table(usize, usize),
 }
-
-use Signature::*;
 
 #[rustfmt::skip]
 const INTRINSICS: &[(Signature, &[(&str, Opcode)])] = &[
@@ -97,7 +96,7 @@ impl Arm {
 
 /// Whether `ty` fills a register that instructions can work on.
 fn is_register(ty: Ty) -> bool {
-    (is_legal(ty) && ty.element() != Ty::F16) || ty == Ty::I64.with_lanes(1)
+    (ty.is_register_vector() && ty.element() != Ty::F16) || ty == Ty::I64.with_lanes(1)
 }
 
 /// `opcode` in the shape of `shaped`, or its generic twin. A vector of one lane goes in and out as two words.
@@ -105,7 +104,7 @@ fn emit(call: &mut Call, opcode: Opcode, shaped: Ty, ty: Ty, inputs: &[Reg], amo
     if !is_register(shaped) || !is_register(ty) || is_missing(opcode, Shape::of(shaped)) {
         return None;
     }
-    if let Some(generic) = generic_twin(opcode, opcode_of).filter(|_| is_legal(ty) && !shaped.is_float()) {
+    if let Some(generic) = generic_twin(opcode, opcode_of).filter(|_| ty.is_register_vector() && !shaped.is_float()) {
         return Some(call.builder.value(generic, ty, inputs));
     }
     let held = |ty: Ty| if ty.lanes() == 1 { Ty::I32.with_lanes(2) } else { ty };

@@ -1,9 +1,9 @@
 //! Moving scalars into and out of lanes. A float lane is a register of its own, which the allocator finds.
 
-use extant_codegen::neon::{Dialect, movable_load, shape_of};
-use extant_codegen::select::{Selector, VectorMatch, pack};
+use extant_codegen::select::Selector;
 use extant_mir::op::*;
-use extant_mir::{Inst, Leaf, Reg, RegClass, Shape, Ty};
+use extant_mir::{Inst, Leaf, Reg, RegClass, Shape, Ty, VectorMatch, pack};
+use extant_neon::{Dialect, movable_load, shape_of};
 use smallvec::SmallVec;
 
 use super::memory::transfer;

@@ -3,10 +3,10 @@
 //! Only `vldr` and `vstr` take an offset. Any other access gets its address in a register, and the peephole pass turns
 //! the sums into post-increments.
 
-use extant_codegen::neon::arrangement;
-use extant_codegen::select::{Selector, VectorMatch};
+use extant_codegen::select::Selector;
 use extant_mir::op::*;
-use extant_mir::{Access, Builder, Inst, Opcode, Operand, Operands, Reg, Shape, Ty};
+use extant_mir::{Access, Builder, Inst, Opcode, Operand, Operands, Reg, Shape, Ty, VectorMatch};
+use extant_neon::arrangement;
 use smallvec::SmallVec;
 
 use super::table::*;

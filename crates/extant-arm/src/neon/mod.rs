@@ -13,11 +13,11 @@ mod shapes;
 mod shuffle;
 pub mod table;
 
-use extant_codegen::legalize::vector::VectorLegality;
-use extant_codegen::neon::{self, Neon, shape_of};
-use extant_codegen::select::{Selector, VectorMatch};
+use extant_codegen::select::Selector;
+use extant_legalize::vector::VectorLegality;
 use extant_mir::op::*;
-use extant_mir::{Builder, Function, Inst, Opcode, Operands, Reg, Shape, Ty};
+use extant_mir::{Builder, Function, Inst, Opcode, Operands, Reg, Shape, Ty, VectorMatch};
+use extant_neon::{Neon, shape_of};
 
 pub use self::lanes::{extend_lane, store_lane};
 use self::table::*;
@@ -38,13 +38,13 @@ impl VectorLegality for Arm {
             G_LOAD_FIELDS | G_STORE_FIELDS => ty.bits() == 8 || (ty.bits() < 64 && !self.has(Features::STRICT_ALIGN)),
             G_SITOFP | G_UITOFP | G_FMUL | G_FCOPYSIGN => ty.bits() == 32,
             G_FMA => ty.bits() == 32 && self.has(Features::VFP4),
-            _ if ty.is_float() => ty.bits() == 32 && neon::one_to_one(opcode).is_some(),
+            _ if ty.is_float() => ty.bits() == 32 && extant_neon::one_to_one(opcode).is_some(),
             G_ADD | G_SUB | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR | G_ICMP | G_BSWAP => true,
             G_SADDSAT | G_UADDSAT | G_SSUBSAT | G_USUBSAT => true,
             G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC | G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT => true,
             G_CTPOP => ty.bits() == 8,
             G_MUL | G_SMULL | G_UMULL => ty.bits() < 64,
-            _ => ty.bits() < 64 && neon::one_to_one(opcode).is_some(),
+            _ => ty.bits() < 64 && extant_neon::one_to_one(opcode).is_some(),
         }
     }
 

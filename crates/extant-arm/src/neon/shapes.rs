@@ -2,7 +2,7 @@
 //!
 //! `{s}` stands for the lane width, unless a set says otherwise.
 
-use extant_codegen::forms::{Variant, subrange, variant};
+use extant_asm::forms::{Variant, subrange, variant};
 use extant_mir::Shape;
 
 const WIDTHS: [&str; 4] = ["8", "16", "32", "64"];

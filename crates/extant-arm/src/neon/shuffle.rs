@@ -1,9 +1,9 @@
 //! Permutations of lanes and of bytes.
 
-use extant_codegen::neon::arrangement;
 use extant_codegen::select::{Pattern, Permutation, Selector};
 use extant_mir::op::*;
 use extant_mir::{Constraint, Inst, Leaf, Opcode, Operand, Reg, Shape, Ty};
+use extant_neon::arrangement;
 use smallvec::SmallVec;
 
 use super::lanes::{repeat_lane, replace_single};

@@ -1,15 +1,16 @@
 //! The vector instructions, each described once. Operands are results, then inputs.
 //!
-//! Each is named after its twin in the 64-bit instruction set, as [`extant_codegen::neon::Op`] is. An instruction that
+//! Each is named after its twin in the 64-bit instruction set, as [`extant_neon::Op`] is. An instruction that
 //! widens or narrows has the shape of its narrow side.
 
-use extant_codegen::forms::{Form, SHAPELESS, form};
+use extant_asm::forms::{Form, SHAPELESS, form};
 
-use super::fields::Field::{self, *};
+use super::fields::Field;
+use super::fields::Field::*;
 use super::shapes::*;
 use crate::fields::{VD, VM, VN};
 
-extant_codegen::layouts! {$
+extant_asm::layouts! {$
     unary: "{s} {0}, {1}", [V(VD), V(VM)];
     unary_accumulate: "{s} {0}, {2}", [V(VD), Same, V(VM)];
     against_zero: "{s} {0}, {1}, #0", [V(VD), V(VM)];

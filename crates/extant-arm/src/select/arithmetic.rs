@@ -1,8 +1,8 @@
 //! Addition, subtraction and multiplication.
 
-use extant_codegen::nzcv::Cond;
 use extant_codegen::select::Selector;
 use extant_mir::{Constraint, Inst, Leaf, Operand, Reg, Ty, op};
+use extant_neon::nzcv::Cond;
 
 use super::bits::extension_of;
 use super::operands::{Flexible, Operation};

@@ -1,6 +1,7 @@
 //! Logic, shifts and extensions.
 
-use extant_codegen::select::{BitField, Selector, Shift, run_of_ones};
+use extant_bits::run_of_ones;
+use extant_codegen::select::{BitField, Selector, Shift};
 use extant_mir::{Inst, Opcode, Reg, Ty, op};
 
 use super::operands::{Flexible, Operation};

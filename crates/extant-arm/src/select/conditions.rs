@@ -2,9 +2,9 @@
 //!
 //! Each consumer of a condition sets the flags again for itself, so that they never have to be kept.
 
-use extant_codegen::nzcv::Cond;
 use extant_codegen::select::{Selector, Shift};
 use extant_mir::{Inst, Operand, Pred, Reg, Shape, Ty, op};
+use extant_neon::nzcv::Cond;
 
 use super::operands::{Flexible, Operation};
 use super::{arithmetic, define};

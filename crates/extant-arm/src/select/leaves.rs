@@ -1,10 +1,9 @@
 //! Constants, and the addresses of symbols and slots.
 
-use extant_codegen::Settings;
-use extant_codegen::calls::call_runtime;
-use extant_codegen::forms::float_to_byte;
-use extant_codegen::select::{Selector, pack};
-use extant_mir::{Builder, Inst, Leaf, Opcode, Operand, Reg, Shape, Symbol, TlsModel, Ty};
+use extant_abi::call_runtime;
+use extant_asm::forms::float_to_byte;
+use extant_codegen::select::Selector;
+use extant_mir::{Builder, Inst, Leaf, Opcode, Operand, Reg, Settings, Shape, Symbol, TlsModel, Ty, pack};
 
 use super::define;
 use crate::immediates::{chunks, fits};

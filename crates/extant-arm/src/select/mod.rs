@@ -9,9 +9,8 @@ mod memory;
 mod operands;
 
 use extant_codegen::select::{Selection, Selector};
-use extant_codegen::{Settings, Unsupported};
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Ty};
+use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Settings, Ty, Unsupported};
 
 pub use self::conditions::test;
 pub use self::memory::address;

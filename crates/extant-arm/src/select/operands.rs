@@ -1,8 +1,8 @@
 //! Data-processing instructions, whose last operand can be a constant or can shift a register.
 
-use extant_codegen::nzcv::Cond;
 use extant_codegen::select::{Selector, Shift};
 use extant_mir::{Opcode, Operand, Reg, op};
+use extant_neon::nzcv::Cond;
 use smallvec::SmallVec;
 
 use crate::immediates::fits;

@@ -4,12 +4,11 @@
 //! its users, and theirs in turn as far as the change can show; they lose their poison flags.
 
 use extant_bits::{ALL, DemandSolver, Facts, low_bits};
+use extant_mir::facts::{of_leaf, operation};
 use extant_mir::{EntityRef, Flags, Function, Inst, Leaf, Reg, op};
 
-use super::known::{of_leaf, operation};
 use super::rewriter::Rewriter;
 use super::{Phase, matcher};
-use crate::calls::narrow_result_bits;
 
 pub fn run(rewriter: &mut Rewriter) {
     rewriter.solve_demand();
@@ -45,7 +44,7 @@ impl Rewriter<'_> {
                 solver
                     .demand(function.input(inst, 0).as_u32(), low_bits(function[inst].access.bytes.saturating_mul(8)));
                 solver.demand(function.input(inst, 1).as_u32(), ALL);
-            } else if let Some(bits) = narrow_result_bits(function, inst) {
+            } else if let Some(bits) = function.narrow_result_bits(inst) {
                 solver.demand(function.input(inst, 0).as_u32(), low_bits(bits));
             } else if function[inst].has_effects() || has_physical_result {
                 demand_all_inputs(function, inst, &mut solver);

@@ -1,10 +1,10 @@
 //! Narrower loads and stores, and wider stores of constants. Every target is little-endian.
 
+use extant_bits::run_of_ones;
 use extant_mir::{Access, Function, Inst, Leaf, Opcode, Properties, Reg, Ty, op};
 
 use super::Phase;
 use super::rewriter::Rewriter;
-use crate::select::run_of_ones;
 
 fn only_producer(function: &Function, reg: Reg) -> Option<Inst> {
     function.producer(reg).filter(|_| function.use_count(reg) == 1)

@@ -26,7 +26,6 @@ mod widen;
 
 use extant_mir::{ControlFlow, Function, Opcode, Ty};
 
-pub use self::known::{comparison_on_edge, facts_near};
 use crate::journal::Journal;
 use rewriter::Rewriter;
 

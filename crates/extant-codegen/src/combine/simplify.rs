@@ -1,10 +1,10 @@
 //! The walk that keeps every value as it is: rules, and the rewrites that rules cannot express.
 
 use extant_bits::{Op, signed};
+use extant_mir::facts::operation;
 use extant_mir::{EntityRef, Flags, Inst, Leaf, Operand, Properties, Reg, op};
 
 use super::Extension::Sign;
-use super::known::operation;
 use super::memory::StoreMerger;
 use super::rewriter::Rewriter;
 use super::widen::signed_step;

@@ -4,10 +4,10 @@
 //! freeze. The winning extension moves into the load, or onto the inputs of the phis, and the old value becomes a
 //! truncation of the new. Rules then find the users' own extensions redundant.
 
+use extant_mir::facts::comparison_on_edge;
 use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Position, Pred, Properties, Reg, Ty, op};
 
 use super::Extension::{self, Sign, Zero};
-use super::known::comparison_on_edge;
 use super::rewriter::Rewriter;
 use super::{Costs, Phase};
 use crate::journal::Change;

@@ -9,7 +9,7 @@ use extant_object::{Atom, INDIRECT_POINTER, Label, Role, Style, SymbolId, Target
 use rustc_hash::FxHashMap;
 
 use super::Placement;
-use super::buffer::{Call, CodeBuffer};
+use super::encode::{Call, Encoded};
 
 /// DWARF's encodings for a field that is left out, and for an unsigned one of four bytes.
 const OMITTED: u8 = 0xff;
@@ -29,7 +29,7 @@ pub(super) fn global(function: &Function, symbol: Symbol) -> SymbolId {
 /// Makes the table, and adds to `code_atom` the labels that it needs.
 pub(super) fn table(
     function: &Function,
-    code: &CodeBuffer,
+    code: &Encoded,
     placement: &Placement<'_>,
     is_ehabi: bool,
     code_atom: &mut Atom,

@@ -4,30 +4,22 @@
 //! or a marker ([`is_marker`]). Leaves: every branch within its range. The code is always encoded, even when text is
 //! wanted, so that both outputs relax the same branches.
 
-mod buffer;
+mod encode;
 mod exceptions;
-mod names;
 mod print;
 mod relax;
 mod tables;
 mod unwind;
 
-use extant_mir::{Block, Function, Inst, Opcode, Operand, Origin, Shape, op};
-use extant_object::{Atom, Label, Role, Section};
-pub use extant_object::{
-    Attribute, Attributes, DataRelocations, DwarfFrames, FixupKind, Formula, Machine as ObjectMachine, abi,
-};
+use extant_asm::forms::Dice;
+use extant_asm::{CodeBuffer, Encoding, Inlined, Names, Printer};
+use extant_mir::{Block, Function, Inst, Opcode, Operand, Origin, Shape, Unsupported, op};
+use extant_object::{Atom, Attributes, Frame, Label, Role, Section, SymbolId};
 use rustc_hash::FxHashSet;
 
-pub use self::buffer::CodeBuffer;
-pub(crate) use self::buffer::Destination;
-pub use self::names::{LocalAlias, Names};
-pub use self::print::Printer;
+use self::encode::Encoded;
 use self::relax::Relaxer;
 pub use self::tables::constant_section;
-use crate::Unsupported;
-use crate::asm::{Assembler, Inlined};
-use crate::forms::Dice;
 
 /// The sizes in bytes of C's types, if the module states them. A linker can check that objects agree on them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,10 +31,7 @@ pub struct TypeSizes {
 }
 
 /// What emission asks of an architecture.
-pub trait Emission {
-    /// What the file writers need to know.
-    fn object_machine(&self) -> &'static ObjectMachine;
-
+pub trait Emission: Encoding {
     /// The `e_flags` of an ELF file.
     fn elf_flags(&self) -> u32 {
         0
@@ -72,11 +61,6 @@ pub trait Emission {
 
     /// A random instance of a target opcode, to compare with an assembler's; none if it has no encoding of its own.
     fn sample(&self, opcode: Opcode, dice: &mut Dice) -> Option<(Shape, Vec<Operand>)>;
-
-    /// What reads its assembly text.
-    fn assembler(&self) -> Option<&dyn Assembler> {
-        None
-    }
 
     /// Rewrites `branch`, which cannot reach its block, into code that reaches further. It may add instructions, but
     /// no blocks. Returns false if there is no such code.
@@ -115,38 +99,50 @@ pub struct Placement<'a> {
     pub directives: &'a str,
 }
 
+/// What debug information needs to know of a function.
+pub struct Code<'a> {
+    /// Its symbol.
+    pub symbol: SymbolId,
+    /// In bytes.
+    pub size: u32,
+    /// The origin and the offset of each instruction.
+    pub starts: &'a [(Origin, u32)],
+    /// How to unwind, if `.eh_frame` does not say.
+    pub frame: Option<Frame>,
+}
+
 /// The buffers that emission reuses from one function to the next.
 #[derive(Debug, Default)]
 pub struct Emitter {
-    code: CodeBuffer,
+    code: Encoded,
     relaxer: Relaxer,
 }
 
 impl Emitter {
     /// Says whether the next function has debug information.
-    pub(crate) fn prepare_to_describe(&mut self, is_wanted: bool) {
+    pub fn prepare_to_describe(&mut self, is_wanted: bool) {
         self.code.starts = is_wanted.then(Vec::new);
     }
 
     /// What debug information needs to know of the `function` that was emitted last.
-    pub(crate) fn describe(
+    pub fn describe(
         &self,
         function: &Function,
         target: &dyn Emission,
         placement: &Placement<'_>,
-    ) -> Result<crate::debug::Code<'_>, Unsupported> {
+    ) -> Result<Code<'_>, Unsupported> {
         let needs_frame =
             placement.forces_debug_frame || !placement.needs_unwind_table || target.object_machine().uses_ehabi();
-        Ok(crate::debug::Code {
+        Ok(Code {
             symbol: placement.names.owner,
-            size: self.code.offset(),
+            size: self.code.buffer.offset(),
             starts: self.code.starts.as_deref().unwrap_or_default(),
             frame: needs_frame.then(|| unwind::frame(function, &self.code)).transpose()?,
         })
     }
 
     /// What the statements of assembly in the `function` that was emitted last have yet to add to the object.
-    pub(crate) fn take_statements(&mut self, function: &Function, names: Names<'_>) -> Vec<Inlined> {
+    pub fn take_statements(&mut self, function: &Function, names: Names<'_>) -> Vec<Inlined> {
         self.code.take_statements(function, names)
     }
 
@@ -163,7 +159,7 @@ impl Emitter {
             self.relaxer.relax(function, target, &self.code)?;
             self.code.encode(function, target)?;
         }
-        if self.code.bytes.len() > i32::MAX as usize {
+        if self.code.buffer.bytes.len() > i32::MAX as usize {
             return Err(Unsupported::new(Origin::NONE, "a function's code is limited to 2 GiB"));
         }
 

@@ -4,11 +4,10 @@
 //! function is usually encoded just once more. A chain in which each branch pushes the next over its limit would take
 //! a round for each link; after a few rounds, distances are therefore overstated by a factor that doubles each time.
 
-use extant_mir::{EntityRef, Function};
+use extant_mir::{EntityRef, Function, Unsupported};
 
 use super::Emission;
-use super::buffer::CodeBuffer;
-use crate::Unsupported;
+use super::encode::Encoded;
 
 /// How many rounds judge by true distances.
 const EXACT_ROUNDS: u32 = 16;
@@ -29,14 +28,9 @@ pub(super) struct Relaxer {
 
 impl Relaxer {
     /// Relaxes every branch in `code` that does not reach, or that will not once the others have grown.
-    pub fn relax(
-        &mut self,
-        function: &mut Function,
-        target: &dyn Emission,
-        code: &CodeBuffer,
-    ) -> Result<(), Unsupported> {
+    pub fn relax(&mut self, function: &mut Function, target: &dyn Emission, code: &Encoded) -> Result<(), Unsupported> {
         self.branches.clear();
-        self.branches.resize(code.branches.len(), Plan::default());
+        self.branches.resize(code.buffer.branches.len(), Plan::default());
         self.block_starts.resize(function.block_count(), 0);
         for round in 0u32.. {
             self.predict_offsets(function, code);
@@ -45,7 +39,7 @@ impl Relaxer {
             }
         }
         let mut previous = None;
-        for (branch, _) in code.branches.iter().zip(&self.branches).filter(|(_, plan)| plan.is_chosen) {
+        for (branch, _) in code.buffer.branches.iter().zip(&self.branches).filter(|(_, plan)| plan.is_chosen) {
             if previous.replace(branch.inst) != Some(branch.inst) && !target.relax(function, branch.inst) {
                 let origin = function[branch.inst].origin;
                 return Err(Unsupported::new(origin, "the function is too large for this branch to reach its block"));
@@ -55,16 +49,18 @@ impl Relaxer {
     }
 
     /// Finds where blocks and branches will be when the chosen branches have grown.
-    fn predict_offsets(&mut self, function: &Function, code: &CodeBuffer) {
-        let mut branches = code.branches.iter().zip(&mut self.branches).peekable();
+    fn predict_offsets(&mut self, function: &Function, code: &Encoded) {
+        let mut branches = code.buffer.branches.iter().zip(&mut self.branches).peekable();
         let mut shift = 0;
         for (position, &block) in function.layout.iter().enumerate() {
             let old = code.blocks[block.index()];
             let start = (old.unpadded + shift).next_multiple_of(1 << function[block].align_log2);
             self.block_starts[block.index()] = start;
             shift = start - old.start;
-            let end =
-                function.layout.get(position + 1).map_or(code.offset(), |next| code.blocks[next.index()].unpadded);
+            let end = function
+                .layout
+                .get(position + 1)
+                .map_or(code.buffer.offset(), |next| code.blocks[next.index()].unpadded);
             while let Some((branch, plan)) = branches.next_if(|(branch, _)| branch.offset < end) {
                 plan.offset = branch.offset + shift;
                 shift += if plan.is_chosen { branch.kind.growth.into() } else { 0 };
@@ -73,9 +69,9 @@ impl Relaxer {
     }
 
     /// Chooses the branches that cannot reach `2^caution` times as far as they must. Returns whether there were any.
-    fn choose(&mut self, code: &CodeBuffer, caution: u32) -> bool {
+    fn choose(&mut self, code: &Encoded, caution: u32) -> bool {
         let mut changed = false;
-        for (branch, plan) in code.branches.iter().zip(&mut self.branches).filter(|(_, plan)| !plan.is_chosen) {
+        for (branch, plan) in code.buffer.branches.iter().zip(&mut self.branches).filter(|(_, plan)| !plan.is_chosen) {
             let distance = i64::from(self.block_starts[branch.to.index()]) - i64::from(plan.offset) + branch.addend;
             let caution = if branch.kind.growth == 0 { 0 } else { caution };
             plan.is_chosen = !(branch.kind.patch)(&mut [0; 16], distance << caution);

@@ -4,7 +4,7 @@ use extant_mir::{Block, Function, Operand, Properties, SymbolKind};
 use extant_object::{Atom, Contents, Role, Section, SectionKind, Style, Target};
 
 use super::Placement;
-use super::buffer::CodeBuffer;
+use super::encode::Encoded;
 
 impl Placement<'_> {
     /// A read-only section for a table that refers to the code, and so must be dropped along with it.
@@ -57,7 +57,7 @@ pub(super) fn add_pool(function: &Function, placement: &Placement<'_>, code: &At
 /// Adds an atom for each jump table in use. Its entries are 32-bit distances from its own start.
 pub(super) fn add_jump_tables(
     function: &Function,
-    code: &CodeBuffer,
+    code: &Encoded,
     placement: &Placement<'_>,
     code_atom: &mut Atom,
     atoms: &mut Vec<Atom>,

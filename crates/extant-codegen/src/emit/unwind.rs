@@ -1,13 +1,12 @@
 //! Turns a function's frame events into DWARF's rules.
 
-use extant_mir::{FrameEvent, Function, Origin, PhysReg, op};
+use extant_mir::{FrameEvent, Function, Origin, PhysReg, Unsupported, op};
 use extant_object::{Frame, FrameRule};
 
-use super::buffer::CodeBuffer;
-use crate::Unsupported;
+use super::encode::Encoded;
 
 /// One rule for each `FRAME_EVENT`, in order.
-pub(super) fn frame(function: &Function, code: &CodeBuffer) -> Result<Frame, Unsupported> {
+pub(super) fn frame(function: &Function, code: &Encoded) -> Result<Frame, Unsupported> {
     let number = |register: PhysReg| function.machine.register(register).dwarf;
     let narrow = |offset: i64| {
         i32::try_from(offset).map_err(|_| Unsupported::new(Origin::NONE, "a stack frame is limited to 2 GiB"))

@@ -3,8 +3,8 @@
 use extant_bits::{FactSolver, Facts};
 use extant_mir::{Block, ControlFlow, Function, Inst, Properties, Reg, op};
 
-use super::statement::{BitFacts, Source, Statement, Term};
 use super::{Extension, Slice, general_result, is_move};
+use crate::semantics::{BitFacts, Source, Statement, Term};
 
 /// How many dominators are searched for a branch on an extension's input.
 const FARTHEST_BRANCH: usize = 8;

@@ -10,18 +10,15 @@
 //!    On the same terms, an extension of a phi moves to rarer edges into it. Step 1 is then repeated.
 //! 3. Extensions whose changes nobody reads go, and producers become better variants on the same terms.
 
-mod evaluate;
 mod known;
 mod producers;
 mod read;
-mod statement;
 
 use extant_bits::{Facts, low_bits};
 use extant_mir::{ControlFlow, Function, Inst, Reg, op};
 
-pub use statement::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
-
 use crate::journal::{Change, Journal, describe_bits, describe_operand};
+use crate::semantics::{BitFacts, Statement, Variant};
 
 /// An instruction that only extends or masks `source`.
 #[derive(Clone, Copy)]

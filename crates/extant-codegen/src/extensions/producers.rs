@@ -8,9 +8,9 @@ use extant_mir::{Function, Inst, Position, Properties, Reg, op};
 use smallvec::SmallVec;
 
 use super::known::{self, Known};
-use super::statement::{BitFacts, Statement, Variant};
 use super::{Extension, ExtensionRemover, general_result, is_move};
 use crate::journal::{Change, Journal};
+use crate::semantics::{BitFacts, Statement, Variant};
 
 /// How many phis may feed one extension, if their inputs are to be changed.
 const LARGEST_WEB: usize = 24;

@@ -5,9 +5,9 @@ use extant_mir::{Flags, Function, Inst, Properties, Reg, Users, op};
 
 use rustc_hash::FxHashSet;
 
-use super::statement::{BitFacts, Statement};
 use super::{Slice, general_result, is_move};
 use crate::journal::Journal;
+use crate::semantics::{BitFacts, Statement};
 
 /// A bit beyond any register.
 const VISITED: u128 = 1 << 127;

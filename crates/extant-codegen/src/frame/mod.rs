@@ -4,24 +4,24 @@
 //! epilogues and frame events in place, no slot as an operand, and only instructions that the target can encode.
 
 mod protect;
-mod slots;
 mod spans;
 
-use extant_mir::{Builder, Frame, FrameEvent, Function, Inst, Origin, PhysReg, Properties, Units, op};
+use extant_abi::hardening::Protection;
+use extant_asm::Encoding;
+use extant_mir::{
+    Builder, Frame, FrameEvent, FrameLayout, Function, Inst, Origin, PhysReg, Properties, Settings, Units, Unsupported,
+    op,
+};
 
 use self::protect::Guards;
-pub use self::slots::FrameLayout;
 use self::spans::Spans;
-use crate::{Settings, Target, Unsupported};
+use crate::branches::Branches;
 
 /// Frames are limited so that every offset fits 32 bits.
 const LARGEST_FRAME: u64 = (1 << 31) - (1 << 16);
 
 /// A target's part in making frames.
-pub trait Frames {
-    /// The register that points at the frame, where one is kept.
-    fn frame_pointer(&self) -> PhysReg;
-
+pub trait Frames: Branches + Encoding + Protection {
     /// The units that are never allocated.
     fn reserved(&self) -> Units;
 
@@ -106,7 +106,7 @@ pub struct Finish {
 
 impl Finish {
     /// The frame of the last function.
-    pub(crate) fn layout(&self) -> &FrameLayout {
+    pub fn layout(&self) -> &FrameLayout {
         &self.layout
     }
 
@@ -114,7 +114,7 @@ impl Finish {
     pub fn run(
         &mut self,
         function: &mut Function,
-        target: &dyn Target,
+        target: &dyn Frames,
         settings: &Settings,
     ) -> Result<(), Unsupported> {
         let layout = &mut self.layout;
@@ -138,7 +138,7 @@ impl Finish {
                     continue;
                 }
                 if function[inst].opcode() == op::INLINE_ASM {
-                    crate::asm::finish_statement(function, inst, target)?;
+                    extant_asm::finish_statement(function, inst, target.frame_pointer(), target)?;
                 } else if !target.expand(&mut function.before(inst), inst, layout) {
                     function.erase(inst);
                 }

@@ -1,10 +1,12 @@
-//! The instructions of [hardening](crate::hardening) at a function's entry and exits, and where indirect branches land.
+//! The instructions of hardening at a function's entry and exits, and where indirect branches land.
 
-use extant_mir::{Block, Builder, EntityRef, Flags, FrameEvent, Function, Origin, Position, Properties, op};
+use extant_abi::hardening::{Arrival, PROBE_STEP, Protection};
+use extant_mir::{
+    Block, Builder, EntityRef, Flags, FrameEvent, Function, Hardening, Key, Origin, Position, Properties, Signing,
+    Unsupported, op,
+};
 
-use super::{FrameLayout, record};
-use crate::hardening::{Arrival, Hardening, Key, PROBE_STEP, Protection, Signing};
-use crate::{Target, Unsupported};
+use super::{FrameLayout, Frames, record};
 
 /// What one function needs, now that its frame is known.
 pub(super) struct Guards<'a> {
@@ -17,7 +19,7 @@ pub(super) struct Guards<'a> {
 }
 
 impl<'a> Guards<'a> {
-    pub fn new(function: &Function, layout: &FrameLayout, target: &'a dyn Target, wanted: Hardening) -> Self {
+    pub fn new(function: &Function, layout: &FrameLayout, target: &'a dyn Frames, wanted: Hardening) -> Self {
         let return_address = target.object_machine().frames.return_address;
         let is_saved = || layout.saved.iter().any(|saved| function.machine.register(saved.0).dwarf == return_address);
         Guards {
@@ -54,7 +56,7 @@ impl<'a> Guards<'a> {
     }
 
     /// Marks each place inside the function that an indirect jump can reach.
-    pub fn mark_jump_targets(&self, function: &mut Function, target: &dyn Target) {
+    pub fn mark_jump_targets(&self, function: &mut Function, target: &dyn Frames) {
         if !self.marks_targets {
             return;
         }

@@ -7,7 +7,6 @@ use extant_mir::{Block, FrameEvent, Function, Inst, Origin, Position, op};
 
 use super::protect::Guards;
 use super::{FrameLayout, Frames, record, record_restored};
-use crate::layout::is_frameless;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -33,7 +32,7 @@ impl<'a> Spans<'a> {
 
     pub fn start_block(&mut self, function: &mut Function, position: usize) {
         self.first = function.first(function.layout[position]);
-        if position == 0 && !is_frameless(function, Block::ENTRY) {
+        if position == 0 && !function.is_frameless(Block::ENTRY) {
             self.enter(function, self.first.map_or(Position::End(Block::ENTRY), Position::Before));
         }
     }
@@ -67,7 +66,7 @@ impl<'a> Spans<'a> {
     }
 
     pub fn end_block(&mut self, function: &mut Function, position: usize) {
-        let is_framed = |&next: &Block| !is_frameless(function, next);
+        let is_framed = |&next: &Block| !function.is_frameless(next);
         if self.state == State::Frameless && function.layout.get(position + 1).is_some_and(is_framed) {
             record(&mut function.at(Position::End(function.layout[position]), Origin::NONE), FrameEvent::RestoreState);
             self.state = State::Framed;

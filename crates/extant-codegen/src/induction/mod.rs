@@ -6,12 +6,12 @@ mod affine;
 mod rewrite;
 
 use extant_graph::{Lists, Loop};
+use extant_mir::facts::comparison_on_edge;
 use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Pred, Properties, Reg, Ty, op};
 use smallvec::SmallVec;
 
 use self::affine::{Counter, Scope, Stream};
 use self::rewrite::{replace_exit_test, walk_by_pointer};
-use crate::combine::comparison_on_edge;
 
 /// Loops with more counters or streams than this are short of registers as it is.
 const MOST_STREAMS: usize = 8;

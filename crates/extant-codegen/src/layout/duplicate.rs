@@ -5,7 +5,7 @@
 use extant_mir::{Block, Function, Inst, Operand, Position, Properties, SymbolKind, op};
 use smallvec::SmallVec;
 
-use super::{Branches, is_frameless, two_edges};
+use super::{Branches, two_edges};
 
 /// How many instructions to copy at most, by how the block ends.
 const BEFORE_INDIRECT: usize = 12;
@@ -74,7 +74,7 @@ fn is_worth_copying(
 ) -> bool {
     let branch = function.terminator(tail);
     let frequency = function[block].frequency;
-    let has_epilogue = function.frame.written & function.machine.callee_saved != 0 && !is_frameless(function, tail);
+    let has_epilogue = function.frame.written & function.machine.callee_saved != 0 && !function.is_frameless(tail);
     let room = match function[branch].opcode() {
         // An epilogue is longer than it looks.
         op::RETURN | op::TAIL_CALL if has_epilogue => 0,
@@ -91,7 +91,7 @@ fn is_worth_copying(
     };
     // Outside loops the jump is too rare to be worth a whole test.
     let room = if frequency <= 1.0 && two_edges(function, branch, target).is_some() { room.min(2) } else { room };
-    function.insts(tail).nth(room + usize::from(is_frameless(function, tail))).is_none()
+    function.insts(tail).nth(room + usize::from(function.is_frameless(tail))).is_none()
         && function.insts(tail).all(|inst| can_copy(function, inst))
 }
 

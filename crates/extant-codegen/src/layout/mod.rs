@@ -9,29 +9,12 @@ mod merge;
 mod shortcuts;
 mod wrap;
 
-use extant_mir::{Block, ControlFlow, Flags, Function, Inst, Operand, Position, op};
+use extant_mir::{Block, ControlFlow, Flags, Function, Inst, Operand, Position, Settings, Signing, op};
 
 use self::chains::Chains;
 use self::merge::Tails;
 use self::shortcuts::Shortcuts;
-pub(crate) use self::wrap::is_frameless;
-use crate::hardening::Signing;
-use crate::{Settings, Target};
-
-/// A target's part in layout.
-pub trait Branches {
-    /// Makes a branch with two edges test the opposite condition; the caller exchanges the edges.
-    /// Returns false, and changes nothing, if it cannot.
-    fn invert(&self, function: &mut Function, branch: Inst) -> bool;
-
-    /// Whether `branch` goes to an address in a register, so that its edges are only a description.
-    fn is_indirect(&self, function: &Function, branch: Inst) -> bool;
-
-    /// The power of two that the top of a hot loop should be aligned to.
-    fn loop_align_log2(&self) -> u8 {
-        0
-    }
-}
+use crate::branches::Branches;
 
 /// The pass, with its buffers.
 #[derive(Debug, Default)]
@@ -43,7 +26,7 @@ pub struct Layout {
 
 impl Layout {
     /// Runs the pass.
-    pub fn run(&mut self, function: &mut Function, flow: &mut ControlFlow, target: &dyn Target, settings: &Settings) {
+    pub fn run(&mut self, function: &mut Function, flow: &mut ControlFlow, target: &dyn Branches, settings: &Settings) {
         self.shortcuts.take(function);
         if settings.optimize {
             if self.tails.merge(function) {

@@ -6,7 +6,7 @@
 use extant_mir::{Block, ControlFlow, Function, Inst, Opcode, Operand, Origin, Position, Properties, Units, op};
 use smallvec::SmallVec;
 
-use crate::Target;
+use crate::branches::Branches;
 
 /// The frame must be needed on no more than this share of the calls.
 const MOST_FREQUENT: f32 = 0.8;
@@ -15,7 +15,7 @@ const MOST_EXITS: usize = 2;
 
 /// Marks the part of `function` that has a frame, and gives its first block, if that is better than all of it. Then
 /// `flow` is out of date.
-pub(super) fn shrink(function: &mut Function, flow: &ControlFlow, target: &dyn Target) -> Option<Block> {
+pub(super) fn shrink(function: &mut Function, flow: &ControlFlow, target: &dyn Branches) -> Option<Block> {
     let frame = &function.frame;
     if frame.is_dynamic || frame.calls_returns_twice || !function.assembly.is_empty() {
         return None;
@@ -60,7 +60,7 @@ pub(super) fn shrink(function: &mut Function, flow: &ControlFlow, target: &dyn T
 }
 
 /// The deepest block that dominates all that need the frame and starts no cycle, if it runs seldom enough.
-fn find_root(function: &Function, flow: &ControlFlow, target: &dyn Target) -> Option<Block> {
+fn find_root(function: &Function, flow: &ControlFlow, target: &dyn Branches) -> Option<Block> {
     let (machine, dominators) = (function.machine, &flow.dominators);
     let pointers = machine.register(machine.stack_pointer).units | machine.register(target.frame_pointer()).units;
     let mut root: Option<Block> = None;
@@ -88,7 +88,7 @@ fn needs_frame(function: &Function, inst: Inst, framed: Units) -> bool {
         _ => false,
     };
     // Assembly may call too.
-    let is_assembly = function[inst].opcode() == op::INLINE_ASM && !crate::asm::text_of(function, inst).is_empty();
+    let is_assembly = function[inst].opcode() == op::INLINE_ASM && !function.assembly_text(inst).is_empty();
     function[inst].has(Properties::CALL) || is_assembly || function.operands(inst).iter().any(is_in_frame)
 }
 
@@ -101,16 +101,11 @@ fn mark(function: &mut Function, block: Block, marker: Opcode) {
     function.at(Position::Before(first), Origin::NONE).emit(marker, (), ());
 }
 
-/// Whether `block` starts without a frame.
-pub(crate) fn is_frameless(function: &Function, block: Block) -> bool {
-    function.first(block).is_some_and(|first| function[first].opcode() == op::NO_FRAME)
-}
-
 /// Moves the blocks that have a frame behind `root`, since unwind tables describe a prologue before what follows it.
 pub(super) fn put_root_first(function: &mut Function, root: Block) {
     let position = function.layout.iter().position(|&block| block == root).expect("the root is reachable");
     let (frameless, framed): (Vec<_>, Vec<_>) =
-        function.layout[..position].iter().partition(|&&block| is_frameless(function, block));
+        function.layout[..position].iter().partition(|&&block| function.is_frameless(block));
     function.layout.splice(..position, frameless);
     function.layout.extend(framed);
 }

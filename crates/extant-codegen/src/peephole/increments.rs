@@ -1,12 +1,13 @@
 //! Folds the addition of a constant to a pointer into an access through it, or else delays it past the old value's
 //! last use.
 
-use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Operand, Properties, Reg, op};
-
+use extant_mir::{
+    Block, ControlFlow, EntityRef, Flags, Function, Inst, Operand, Properties, Reg, flags_are_live_after, op,
+};
 use rustc_hash::FxHashMap;
 
 use super::steps::Addend;
-use super::{Indexing, Peepholes, flags_are_live_after};
+use super::{Indexing, Peepholes};
 
 /// The first and the last use of a register in the block that one scan went through.
 #[derive(Clone, Copy, Debug)]

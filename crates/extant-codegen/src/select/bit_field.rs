@@ -1,5 +1,6 @@
 //! Chains of shifts, masks and extensions, seen as one field of one register.
 
+use extant_bits::run_of_ones;
 use extant_mir::{Inst, Reg, op};
 
 use super::Selector;
@@ -17,12 +18,6 @@ pub struct BitField {
     pub to: u32,
     /// Whether its sign fills the result above it. Otherwise zeros do.
     pub is_signed: bool,
-}
-
-/// The lowest bit and the width of `mask`, if its ones are one run.
-pub fn run_of_ones(mask: u64) -> Option<(u32, u32)> {
-    let lowest = mask.trailing_zeros();
-    (mask != 0 && (mask >> lowest).trailing_ones() == mask.count_ones()).then(|| (lowest, mask.count_ones()))
 }
 
 impl BitField {

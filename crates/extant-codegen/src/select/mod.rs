@@ -14,20 +14,18 @@ mod permutation;
 mod selector;
 mod shift;
 mod usage;
-mod vector;
 
 use extant_mir::{
-    Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Operand, Position, Properties, Reg, SymbolKind, op,
+    Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Operand, Position, Properties, Reg, Settings, SymbolKind,
+    Unsupported, op,
 };
 
-pub use self::bit_field::{BitField, run_of_ones};
+pub use self::bit_field::BitField;
 pub use self::fused::MultiplyAdd;
 pub use self::permutation::{Pattern, Permutation};
 pub use self::selector::Selector;
 pub use self::shift::Shift;
 use self::usage::Usage;
-pub use self::vector::{VectorMatch, pack, unpack};
-use crate::{Settings, Unsupported};
 
 /// A target's part in selection.
 pub trait Selection {

@@ -1,8 +1,9 @@
 //! Recognises the shuffles that machines do in one instruction.
 
-use super::{Selector, VectorMatch};
-use extant_mir::{Function, Inst, Leaf, Reg, Shape, op};
+use extant_mir::{Function, Inst, Leaf, Reg, Shape, VectorMatch, op};
 use smallvec::SmallVec;
+
+use super::Selector;
 
 /// A regular way to pick lanes from a first and a second vector.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -2,11 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
-use extant_mir::{Block, Builder, Inst, Opcode, Operand, Pred, Reg, op};
+use extant_mir::{Block, Builder, Inst, Opcode, Operand, Pred, Reg, Settings, Unsupported, op};
 use smallvec::SmallVec;
 
 use super::usage::Usage;
-use crate::{Settings, Unsupported};
 
 /// A builder that stands before the instruction being selected.
 #[derive(Debug)]
@@ -43,7 +42,7 @@ impl Selector<'_> {
     /// What the few instructions behind `reg` show of it, or of each of its lanes. Selection must not have reached them.
     pub fn facts(&self, reg: Reg) -> extant_bits::Facts {
         const DEPTH: u32 = 5;
-        crate::combine::facts_near(self, reg, DEPTH)
+        extant_mir::facts::facts_near(self, reg, DEPTH)
     }
 
     /// Whether any operand of `inst` is a vector.

@@ -1,11 +1,11 @@
 //! Operands that an instruction shifts by itself.
 
+use extant_asm::Line;
 use extant_bits::Op;
 use extant_mir::{Opcode, Reg, op};
 
 use super::Selector;
-use crate::asm::Line;
-use crate::extensions::{Statement, Term};
+use crate::semantics::{Statement, Term};
 
 /// A shift of a register operand, in the order in which instructions number them. As an immediate, 0 is no shift.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -1,9 +1,8 @@
 //! How values, symbols and slots were used before selection began.
 
-use extant_mir::{EntityRef, Function, Inst, Leaf, Reg, Slot, Symbol, op};
+use extant_mir::{EntityRef, FrameLayout, Function, Inst, Leaf, Reg, Slot, Symbol, op};
 
 use super::Selector;
-use crate::frame::FrameLayout;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Roles {

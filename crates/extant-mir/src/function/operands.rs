@@ -1,7 +1,7 @@
 //! Reading the operands of instructions.
 
 use super::Function;
-use crate::{Block, Inst, Operand, Reg};
+use crate::{Block, Inst, Operand, Reg, Shape, op};
 
 impl Function {
     /// The results of `inst`, then its inputs.
@@ -70,5 +70,21 @@ impl Function {
     pub fn is_dead(&self, inst: Inst) -> bool {
         let is_unused = |result: &Operand| result.as_reg().is_some_and(|reg| self.use_count(reg) == 0);
         !self[inst].has_effects() && self.results(inst).iter().all(is_unused)
+    }
+
+    /// How many bits of its input `inst` hands to the caller, if it returns fewer than a register.
+    #[inline]
+    pub fn narrow_result_bits(&self, inst: Inst) -> Option<u32> {
+        (self[inst].opcode() == op::RETURN && self[inst].shape != Shape::NONE).then(|| self[inst].shape.bits())
+    }
+
+    /// The text of a statement of inline assembly.
+    pub fn assembly_text(&self, inst: Inst) -> &[u8] {
+        &self.assembly[self.inputs(inst)[0].imm() as usize]
+    }
+
+    /// Whether `block` starts without a frame, after shrink-wrapping.
+    pub fn is_frameless(&self, block: Block) -> bool {
+        self.first(block).is_some_and(|first| self[first].opcode() == op::NO_FRAME)
     }
 }

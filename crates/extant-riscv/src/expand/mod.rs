@@ -3,8 +3,7 @@
 mod skips;
 mod slots;
 
-use extant_codegen::frame::FrameLayout;
-use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
+use extant_mir::{Builder, FrameLayout, Inst, Operand, PhysReg, Shape, op};
 
 pub use self::slots::{add_constant, transfer};
 use crate::RiscV;

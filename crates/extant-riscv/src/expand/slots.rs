@@ -1,7 +1,6 @@
 //! Replaces slots by offsets from the stack pointer or the frame pointer.
 
-use extant_codegen::frame::FrameLayout;
-use extant_mir::{Builder, Inst, PhysReg, Shape, op};
+use extant_mir::{Builder, FrameLayout, Inst, PhysReg, Shape, op};
 
 use super::constant;
 use crate::constants::{is_immediate, split, two_immediates};

@@ -1,6 +1,7 @@
 //! Comparisons, and the branches and selects that make them by themselves. All compare whole registers.
 
-use extant_codegen::select::{BitField, Selector, run_of_ones};
+use extant_bits::run_of_ones;
+use extant_codegen::select::{BitField, Selector};
 use extant_mir::{Inst, Opcode, Operand, Pred, Reg, Ty, op};
 
 use super::{define, emit, is_repeated, or_zero, sign_extended};

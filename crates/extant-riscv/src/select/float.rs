@@ -1,9 +1,8 @@
 //! Floating point.
 
-use extant_codegen::Unsupported;
 use extant_codegen::select::{MultiplyAdd, Selector};
 use extant_mir::op::*;
-use extant_mir::{Inst, Opcode, Operands, Pred, Reg, Shape, Ty};
+use extant_mir::{Inst, Opcode, Operands, Pred, Reg, Shape, Ty, Unsupported};
 
 use super::{define, same_inputs, value};
 use crate::fields::Rounding;

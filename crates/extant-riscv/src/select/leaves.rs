@@ -1,6 +1,6 @@
 //! Constants, and the addresses of symbols and slots.
 
-use extant_codegen::calls::{Abi, call_runtime};
+use extant_abi::{Abi, call_runtime};
 use extant_codegen::select::Selector;
 use extant_mir::{Builder, Inst, Leaf, Operand, Reg, Shape, SymbolData, TlsModel, Ty, op};
 

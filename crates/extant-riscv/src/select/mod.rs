@@ -9,9 +9,8 @@ mod leaves;
 mod memory;
 
 use extant_codegen::select::{Selection, Selector};
-use extant_codegen::{Settings, Unsupported};
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Leaf, Opcode, Operand, Operands, Reg, Ty};
+use extant_mir::{Builder, Inst, Leaf, Opcode, Operand, Operands, Reg, Settings, Ty, Unsupported};
 
 pub use self::conditions::branch_for;
 use crate::registers::{FP, TP, ZERO};

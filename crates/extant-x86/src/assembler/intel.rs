@@ -1,6 +1,6 @@
 //! From Intel's syntax to AT&T's.
 
-use extant_codegen::asm::number_after;
+use extant_asm::number_after;
 
 use crate::registers::NAMES;
 

@@ -2,9 +2,8 @@
 
 mod intel;
 
-use extant_codegen::asm::{Argument, Assembler, Dialect, Line, Mode, Parsed, Setting, number_after};
-use extant_codegen::emit::{CodeBuffer, Emission};
-use extant_codegen::forms::{SHAPELESS, Variant, variant};
+use extant_asm::forms::{SHAPELESS, Variant, variant};
+use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Encoding, Line, Mode, Parsed, Setting, number_after};
 use extant_mir::{Opcode, Operand, PhysReg, Shape, Units};
 
 use crate::X86;

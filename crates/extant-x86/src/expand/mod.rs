@@ -3,10 +3,8 @@
 mod calls;
 mod shorten;
 
-use extant_codegen::forms::fits_signed;
-use extant_codegen::frame::FrameLayout;
-use extant_codegen::peephole::flags_are_live_after;
-use extant_mir::{Builder, Inst, Operand, PhysReg, Shape, op};
+use extant_asm::forms::fits_signed;
+use extant_mir::{Builder, FrameLayout, Inst, Operand, PhysReg, Shape, flags_are_live_after, op};
 
 use crate::address::{Address, MemoryBuilder, Reference};
 use crate::cond::Cond;

@@ -1,7 +1,6 @@
 //! Shorter ways to do the same, which depend on the registers and on whether the flags are wanted.
 
-use extant_codegen::peephole::{flag_readers, flags_are_live_after};
-use extant_mir::{Builder, Function, Inst, Operand, Properties, Shape};
+use extant_mir::{Builder, Function, Inst, Operand, Properties, Shape, flag_readers, flags_are_live_after};
 
 use crate::address::{Address, MemoryBuilder};
 use crate::cond::Cond;

@@ -1,7 +1,7 @@
 //! From an instruction's description and its operands to its bytes.
 
-use extant_codegen::emit::CodeBuffer;
-use extant_codegen::forms::fits_signed;
+use extant_asm::CodeBuffer;
+use extant_asm::forms::fits_signed;
 use extant_mir::{Operand, Shape};
 
 use super::*;

@@ -9,7 +9,7 @@ mod parse;
 mod print;
 mod sample;
 
-use extant_codegen::forms;
+use extant_asm::forms;
 use extant_mir::{Operand, Shape};
 
 pub use self::parse::read_test;

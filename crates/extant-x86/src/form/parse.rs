@@ -1,6 +1,6 @@
 //! From AT&T's syntax to an instruction's operands.
 
-use extant_codegen::asm::{Line, Parsed};
+use extant_asm::{Line, Parsed};
 use extant_mir::{Operand, PhysReg, Shape};
 use smallvec::smallvec;
 

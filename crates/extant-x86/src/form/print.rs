@@ -1,6 +1,6 @@
 //! From an instruction's description and its operands to AT&T's syntax.
 
-use extant_codegen::emit::Printer;
+use extant_asm::Printer;
 use extant_mir::{Operand, Shape};
 
 use super::{Address, Field, Form, Kind};

@@ -1,6 +1,6 @@
 //! Random instances of instructions, to compare with an assembler's.
 
-use extant_codegen::forms::Dice;
+use extant_asm::forms::Dice;
 use extant_mir::{Operand, PhysReg, Shape};
 
 use super::{Address, Field, Form};

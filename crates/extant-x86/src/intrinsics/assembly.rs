@@ -1,6 +1,6 @@
 //! The intrinsics that read the processor's state, or that have several results in fixed places.
 
-use extant_codegen::translate::AsmIntrinsic as Row;
+use extant_translate::AsmIntrinsic as Row;
 
 /// An instruction that leaves a number in `edx` and `eax`, and then the two halves joined in `rax`.
 macro_rules! joined {

@@ -1,6 +1,6 @@
 //! Intrinsics that are made of generic operations and of simpler intrinsics: carries, and what AVX does across halves.
 
-use extant_codegen::calls::Regs;
+use extant_abi::Regs;
 use extant_mir::{Access, Builder, Opcode, Pred, Reg, Ty, op};
 use smallvec::smallvec;
 

@@ -4,7 +4,7 @@ mod assembly;
 mod composed;
 mod wide;
 
-use extant_codegen::calls::Regs;
+use extant_abi::Regs;
 use extant_mir::{Access, Builder, Opcode, Operand, Pred, Reg, Shape, Ty, op};
 use smallvec::{SmallVec, smallvec};
 

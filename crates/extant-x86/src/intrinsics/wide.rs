@@ -1,6 +1,6 @@
 //! The intrinsics of AVX, AVX2 and AVX-512 that do an SSE instruction's work on each 128 bits, as that instruction.
 
-use extant_codegen::calls::Regs;
+use extant_abi::Regs;
 use extant_mir::{Builder, Reg, Ty};
 use smallvec::smallvec;
 

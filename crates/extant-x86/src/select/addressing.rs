@@ -1,6 +1,6 @@
 //! Sums of registers, scaled registers and constants, seen as one memory operand.
 
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
 use extant_codegen::select::Selector;
 use extant_mir::{Flags, Inst, Leaf, Operand, Reg, TlsModel, Ty, op};
 

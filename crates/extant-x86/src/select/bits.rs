@@ -1,6 +1,7 @@
 //! Logic, shifts, extensions and counts of bits.
 
-use extant_codegen::select::{BitField, Selector, run_of_ones};
+use extant_bits::run_of_ones;
+use extant_codegen::select::{BitField, Selector};
 use extant_mir::op::*;
 use extant_mir::{Flags, Inst, Leaf, Opcode, Operand, Reg, Shape, Ty};
 

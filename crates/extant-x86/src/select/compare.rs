@@ -1,6 +1,6 @@
 //! Setting the flags from a comparison. Each user of a condition does that again for itself.
 
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
 use extant_codegen::select::Selector;
 use extant_mir::op::*;
 use extant_mir::{Flags, Inst, Pred, Reg, Shape, Ty};

@@ -1,8 +1,7 @@
 //! Constants, and the addresses of symbols and slots. The code runs at any address, whatever the relocation model.
 
-use extant_codegen::Settings;
 use extant_codegen::select::Selector;
-use extant_mir::{Access, Builder, Inst, Leaf, Operand, Reg, Shape, SymbolData, SymbolKind, TlsModel, Ty};
+use extant_mir::{Access, Builder, Inst, Leaf, Operand, Reg, Settings, Shape, SymbolData, SymbolKind, TlsModel, Ty};
 
 use super::addressing::{is_near, is_near_slot};
 use super::is_immediate;
@@ -25,7 +24,7 @@ pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings
         Leaf::Constant(value) if ty.is_scalar_int() => _ = b.emit(CONSTANT, result, ty.unsigned(value) as i64),
         Leaf::Constant(value) if ty.is_vector() => {
             let all_lanes = ty.with_lanes(128 / ty.bits());
-            xmm_constant(b, result, extant_codegen::select::pack(all_lanes, std::iter::repeat(value)), 16);
+            xmm_constant(b, result, extant_mir::pack(all_lanes, std::iter::repeat(value)), 16);
         }
         Leaf::Constant(value) => {
             xmm_constant(b, result, i128::from(value) as u128, ty.bytes().next_power_of_two().max(4))

@@ -1,7 +1,7 @@
 //! Loads, stores and jumps through memory.
 
-use extant_codegen::select::{Selector, VectorMatch};
-use extant_mir::{Access, Inst, Ordering, Reg, Shape, Ty, op};
+use extant_codegen::select::Selector;
+use extant_mir::{Access, Inst, Ordering, Reg, Shape, Ty, VectorMatch, op};
 
 use super::addressing::address;
 use super::{compute, is_immediate};

@@ -11,11 +11,10 @@ pub mod leaves;
 mod memory;
 mod x87;
 
-use extant_codegen::forms::fits_signed;
+use extant_asm::forms::fits_signed;
 use extant_codegen::select::{Selection, Selector};
-use extant_codegen::{Settings, Unsupported};
 use extant_mir::op::*;
-use extant_mir::{Builder, Flags, Inst, Leaf, Opcode, Operand, Operands, Reg, Shape, Ty};
+use extant_mir::{Builder, Flags, Inst, Leaf, Opcode, Operand, Operands, Reg, Settings, Shape, Ty, Unsupported};
 
 use crate::registers::{RBP, RSP};
 use crate::table::*;

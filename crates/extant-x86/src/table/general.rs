@@ -1,6 +1,6 @@
 //! The instructions on general registers. A shape is the size of the operands.
 
-use extant_codegen::forms::{SHAPELESS, Variant, variant};
+use extant_asm::forms::{SHAPELESS, Variant, variant};
 use extant_mir::Shape;
 
 use super::{PSEUDO, row};

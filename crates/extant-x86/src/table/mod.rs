@@ -4,7 +4,7 @@ mod general;
 mod packed;
 mod sse;
 
-use extant_codegen::forms::Variant;
+use extant_asm::forms::Variant;
 use extant_mir::{InstDesc, Opcode, Properties, op};
 
 pub use self::general::*;

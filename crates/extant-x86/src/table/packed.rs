@@ -1,6 +1,6 @@
 //! The instructions on vectors of integers. A shape gives the lanes of the inputs.
 
-use extant_codegen::forms::{SHAPELESS, Variant, variant};
+use extant_asm::forms::{SHAPELESS, Variant, variant};
 
 use super::row;
 use super::sse::*;

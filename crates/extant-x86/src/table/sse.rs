@@ -1,6 +1,6 @@
 //! The instructions on floats: SSE's, and those of the x87 unit. A shape is one float, or the lanes of a register.
 
-use extant_codegen::forms::{SHAPELESS, Variant, variant};
+use extant_asm::forms::{SHAPELESS, Variant, variant};
 use extant_mir::Shape;
 
 use super::general::WIDE;

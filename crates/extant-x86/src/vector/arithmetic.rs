@@ -1,8 +1,7 @@
 //! Integer arithmetic, lane by lane and across lanes.
 
-use extant_codegen::select::VectorMatch;
 use extant_mir::op::*;
-use extant_mir::{Inst, Opcode, Reg, Shape, Ty};
+use extant_mir::{Inst, Opcode, Reg, Shape, Ty, VectorMatch};
 
 use super::{Sse, lanes_of};
 use crate::Features;

@@ -1,7 +1,6 @@
 //! Moving scalars into and out of lanes.
 
-use extant_codegen::select::{VectorMatch, pack};
-use extant_mir::{Inst, Leaf, Reg, Shape, Ty, op};
+use extant_mir::{Inst, Leaf, Reg, Shape, Ty, VectorMatch, op, pack};
 use smallvec::SmallVec;
 
 use super::Sse;

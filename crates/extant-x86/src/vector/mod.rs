@@ -11,10 +11,10 @@ mod shuffle;
 
 use std::ops::{Deref, DerefMut};
 
-use extant_codegen::legalize::vector::VectorLegality;
-use extant_codegen::select::{Selector, VectorMatch, pack};
+use extant_codegen::select::Selector;
+use extant_legalize::vector::VectorLegality;
 use extant_mir::op::*;
-use extant_mir::{Function, Inst, Opcode, Operand, Operands, Reg, Shape, Ty};
+use extant_mir::{Function, Inst, Opcode, Operand, Operands, Reg, Shape, Ty, VectorMatch, pack};
 use smallvec::SmallVec;
 
 use crate::select::float;

@@ -1,8 +1,7 @@
 //! Changes of lane width, and conversions.
 
-use extant_codegen::select::{VectorMatch, pack, unpack};
 use extant_mir::op::*;
-use extant_mir::{Inst, Leaf, Opcode, Reg, Shape, Ty};
+use extant_mir::{Inst, Leaf, Opcode, Reg, Shape, Ty, VectorMatch, pack, unpack};
 
 use super::Sse;
 use crate::Features;

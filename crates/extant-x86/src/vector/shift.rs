@@ -1,8 +1,7 @@
 //! Shifts. SSE has none of bytes, none of 64 bits with the sign, and none by a different amount in each lane.
 
-use extant_codegen::select::{VectorMatch, pack, unpack};
 use extant_mir::op::*;
-use extant_mir::{Inst, Opcode, Operand, Reg, Shape, Ty};
+use extant_mir::{Inst, Opcode, Operand, Reg, Shape, Ty, VectorMatch, pack, unpack};
 use smallvec::SmallVec;
 
 use super::Sse;

@@ -1,0 +1,148 @@
+//! Which types are legal, and what has become of each register.
+
+use extant_mir::{EntityRef, Function, Leaf, Reg, Ty};
+use smallvec::SmallVec;
+
+use super::Walk;
+use crate::widths::Recorded;
+use crate::{FloatHome, Legality};
+
+/// The legal registers that hold one value, lowest first.
+pub(super) type Words = SmallVec<[Reg; 4]>;
+
+/// A target's scalar types.
+#[derive(Clone, Copy)]
+pub(super) struct Types {
+    pub word: Ty,
+    /// Indexed by the width in units of 16 bits.
+    floats: [FloatHome; 9],
+}
+
+impl Types {
+    pub fn of(target: &dyn Legality, word: Ty) -> Types {
+        let mut floats = [FloatHome::Missing; 9];
+        for ty in [Ty::F16, Ty::F32, Ty::F64, Ty::F80, Ty::F128] {
+            floats[ty.bits() as usize / 16] = target.float_home(ty);
+        }
+        Types { word, floats }
+    }
+
+    #[inline]
+    fn has_home(&self, ty: Ty, home: FloatHome) -> bool {
+        ty.is_float() && self.floats[ty.bits() as usize / 16] == home
+    }
+
+    #[inline]
+    pub fn is_legal(&self, ty: Ty) -> bool {
+        ty == self.word || ty == Ty::I32 || ty.is_vector() || self.has_home(ty, FloatHome::Register)
+    }
+
+    pub fn is_missing(&self, ty: Ty) -> bool {
+        self.has_home(ty, FloatHome::Missing)
+    }
+
+    /// The type of each of the words of a `ty`.
+    pub fn container(&self, ty: Ty) -> Ty {
+        if ty.bits() <= 32 { Ty::I32 } else { self.word }
+    }
+
+    pub fn word_count(&self, ty: Ty) -> usize {
+        ty.bits().div_ceil(self.word.bits()) as usize
+    }
+
+    /// The integer that fills all the words of a `ty`.
+    pub fn rounded_up(&self, ty: Ty) -> Ty {
+        Ty::int(ty.bits().next_multiple_of(self.container(ty).bits()))
+    }
+
+    /// How many bits of its last word a `ty` uses.
+    pub fn top_bits(&self, ty: Ty) -> u32 {
+        (ty.bits() - 1) % self.word.bits() + 1
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Fate {
+    Kept,
+    /// Another register of the same type stands for it.
+    Renamed(Reg),
+    /// Its words start here in [`Values::words`].
+    Split(u32),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Values {
+    fates: Vec<Fate>,
+    words: Vec<Reg>,
+    pub widths: Recorded,
+}
+
+impl Values {
+    pub fn clear(&mut self, function: &Function) {
+        self.fates.clear();
+        self.fates.resize(function.reg_count(), Fate::Kept);
+        self.words.clear();
+        self.widths.clear();
+        self.widths.shrink_to(64);
+    }
+
+    #[inline]
+    fn fate(&self, reg: Reg) -> Fate {
+        self.fates.get(reg.index()).copied().unwrap_or(Fate::Kept)
+    }
+
+    fn set_fate(&mut self, reg: Reg, fate: Fate) {
+        if reg.index() >= self.fates.len() {
+            self.fates.resize(reg.index() + 1, Fate::Kept);
+        }
+        self.fates[reg.index()] = fate;
+    }
+
+    /// The register that stands for `reg` now. A chain is only as long as one instruction has steps.
+    #[inline]
+    pub fn resolve(&self, mut reg: Reg) -> Reg {
+        while let Fate::Renamed(next) = self.fate(reg) {
+            reg = next;
+        }
+        reg
+    }
+
+    pub fn replacement(&self, reg: Reg, low: u32, word_bits: u32) -> Option<(Reg, u32)> {
+        match self.fate(reg) {
+            Fate::Kept => None,
+            Fate::Renamed(new) => Some((new, low)),
+            Fate::Split(start) => Some((self.words[(start + low / word_bits) as usize], low % word_bits)),
+        }
+    }
+
+    pub fn rename(&mut self, old: Reg, new: Reg) {
+        self.set_fate(old, Fate::Renamed(new));
+    }
+
+    pub fn set_words(&mut self, reg: Reg, words: &[Reg]) {
+        self.set_fate(reg, Fate::Split(self.words.len() as u32));
+        self.words.extend_from_slice(words);
+    }
+}
+
+impl Walk<'_> {
+    /// One word of `reg`, whose definition has been visited. A legal register is its own only word.
+    pub(super) fn word(&mut self, reg: Reg, index: usize) -> Reg {
+        let values = &self.tables.values;
+        let reg = values.resolve(reg);
+        if self.is_legal(reg) {
+            return reg;
+        }
+        let (ty, container) = (self.emit.ty(reg), self.types.container(self.emit.ty(reg)));
+        match (values.fate(reg), self.emit.constant(reg)) {
+            (Fate::Split(start), _) => values.resolve(values.words[start as usize + index]),
+            (_, Some(value)) if ty == Ty::I1 => self.emit.add_constant(container, value & 1),
+            (_, Some(value)) => self.emit.add_constant(container, value >> (index as u32 * container.bits()).min(63)),
+            _ => self.emit.add_leaf(container, Leaf::Undefined),
+        }
+    }
+
+    pub(super) fn words(&mut self, reg: Reg) -> Words {
+        (0..self.types.word_count(self.emit.ty(reg))).map(|index| self.word(reg, index)).collect()
+    }
+}
