@@ -111,7 +111,7 @@ impl Stays {
         let mut budget = Budget::for_size(function.inst_count());
         for (word, data) in values.words.iter().enumerate() {
             let Holder::Register(reg, 0) = data.holder else { continue };
-            let runs = allocator.whereabouts(function, reg);
+            let runs = allocator.locations(function, reg);
             if budget.spend(runs.len()).is_none() {
                 return;
             }

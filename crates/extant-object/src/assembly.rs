@@ -5,6 +5,7 @@
 
 use std::io::Write;
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::ehabi;
@@ -48,27 +49,27 @@ impl Object {
             }
         }
         for (id, _) in self.symbols.iter() {
-            printer.symbol_without_atom(id, used[id.index()], &layout);
+            printer.symbol_without_atom(id, used[id], &layout);
         }
         Ok(printer.text.drain_into(out)?)
     }
 
     /// Whether each symbol is defined or referred to.
-    fn used_symbols(&self) -> Vec<bool> {
-        let mut used: Vec<bool> = self.symbols.iter().map(|(_, symbol)| symbol.value != Value::Undefined).collect();
+    fn used_symbols(&self) -> SecondaryMap<SymbolId, bool> {
+        let mut used = SecondaryMap::from_iter(self.symbols.iter().map(|(id, s)| (id, s.value != Value::Undefined)));
         for atom in &self.atoms {
             for target in atom.fixups.iter().map(|fixup| fixup.target).chain(atom.references.iter().map(|r| r.target)) {
                 if let Target::Symbol(id) = target {
-                    used[id.index()] = true;
+                    used[id] = true;
                 }
             }
         }
         used
     }
 
-    /// The assemblers agree on no spelling for a line break in a name.
-    fn check_names(&self, layout: &Layout, used: &[bool]) -> Result<(), Error> {
-        let visible = self.symbols.iter().filter(|(id, symbol)| used[id.index()] && symbol.binding != Binding::Private);
+    /// Refuses names with a line break, for which the two assemblers have no common spelling.
+    fn check_names(&self, layout: &Layout, used: &SecondaryMap<SymbolId, bool>) -> Result<(), Error> {
+        let visible = self.symbols.iter().filter(|&(id, symbol)| used[id] && symbol.binding != Binding::Private);
         let symbols = visible.map(|(id, symbol)| (Some(id), &*symbol.name));
         let sections = layout.sections.iter().flat_map(|placed| {
             let owner = self.atoms[placed.atoms[0] as usize].owner();

@@ -11,12 +11,12 @@ use crate::{
 
 /// The address of a variable or a function, for [`Object::add_dwarf`].
 pub fn symbol_address(symbol: SymbolId) -> Address {
-    Address::Symbol { symbol: 2 * symbol.index(), addend: 0 }
+    Address::Symbol { symbol: 2 * symbol.0 as usize, addend: 0 }
 }
 
 /// An address in this object's own code for `function`, even if another definition replaces it.
 pub fn code_address(function: SymbolId, offset: u32) -> Address {
-    Address::Symbol { symbol: 2 * function.index() + 1, addend: offset.into() }
+    Address::Symbol { symbol: 2 * function.0 as usize + 1, addend: offset.into() }
 }
 
 fn target_of(number: usize) -> Target {

@@ -29,7 +29,7 @@ static DISTANCE: FixupKind = FixupKind {
     growth: 0,
 };
 
-/// Only makes the linker include a routine.
+/// A relocation that patches nothing, and only makes the linker include a personality routine.
 static DEPENDENCY: FixupKind =
     FixupKind { relocation: abi::R_ARM_NONE, formula: Formula::Symbolic, patch: |_, _| true, growth: 0 };
 

@@ -21,13 +21,13 @@ pub const INDIRECT_POINTER: u8 = INDIRECT.0;
 /// A change in how to find the caller's registers. Registers have their DWARF numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameRule {
-    /// The frame's address is this register plus this offset.
+    /// The CFA is this register plus this offset.
     Address(u16, i32),
-    /// The frame's address is the same register plus this offset.
+    /// The CFA is the same register plus this offset.
     AddressOffset(i32),
-    /// The frame's address is this register plus the same offset.
+    /// The CFA is this register plus the same offset.
     AddressRegister(u16),
-    /// This register is saved at this offset from the frame's address.
+    /// This register is saved at this offset from the CFA.
     Saved(u16, i32),
     /// This register has the caller's value again.
     Restored(u16),
@@ -85,7 +85,7 @@ pub struct Frame {
     pub rules: Vec<(u32, FrameRule)>,
     /// The routine that the unwinder asks what to do in this frame.
     pub personality: Option<SymbolId>,
-    /// The table that the personality routine reads.
+    /// The LSDA: the table that the personality routine reads.
     pub exception_table: Option<Label>,
     /// Whether the key that signs the return address is AArch64's second.
     pub uses_b_key: bool,
@@ -120,7 +120,7 @@ impl RelocateWriter for Writer {
     }
 }
 
-/// The entry that frames without a personality routine share.
+/// The CIE of the frames that have no personality routine.
 pub(crate) fn common_entry(machine: &Machine) -> CommonInformationEntry {
     let frames = &machine.frames;
     let encoding = Encoding { address_size: machine.pointer_size, format: Format::Dwarf32, version: 1 };
@@ -201,7 +201,7 @@ impl Object {
 fn mark_b_keys(mut section: &mut [u8]) {
     while let Some(&length) = section.first_chunk() {
         let entry = section.split_off_mut(..4 + u32::from_le_bytes(length) as usize).expect("gimli wrote it whole");
-        // In a common entry, the augmentation follows an identifier of zero and the version.
+        // In a CIE, the augmentation follows an identifier of zero and the version.
         if let [_, _, _, _, 0, 0, 0, 0, _, augmentation @ ..] = entry {
             let letters = augmentation.iter_mut().take_while(|letter| **letter != 0);
             letters.filter(|letter| **letter == b'S').for_each(|letter| *letter = b'B');

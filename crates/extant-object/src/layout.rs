@@ -1,5 +1,6 @@
 //! Gives every atom, symbol and label a place in a section.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::{Contents, Error, Label, Object, Section, SymbolId, Target, Value};
@@ -30,7 +31,7 @@ pub(crate) struct Layout {
     /// The place of each atom.
     pub atoms: Vec<Place>,
     /// The place and size of each symbol that has one.
-    symbols: Vec<Option<(Place, u64)>>,
+    symbols: SecondaryMap<SymbolId, Option<(Place, u64)>>,
     labels: FxHashMap<Label, Place>,
 }
 
@@ -39,7 +40,7 @@ impl Layout {
         let mut layout = Layout {
             sections: Vec::new(),
             atoms: Vec::with_capacity(object.atoms.len()),
-            symbols: vec![None; object.symbols.len()],
+            symbols: SecondaryMap::with_capacity(object.symbols.len()),
             labels: FxHashMap::default(),
         };
         layout.labels.reserve(object.atoms.iter().map(|atom| atom.labels.len()).sum());
@@ -74,7 +75,7 @@ impl Layout {
             self.atoms.push(Place { section, offset });
             if let Some(symbol) = atom.symbol {
                 let size = object.symbols[symbol].size.unwrap_or(atom.size());
-                self.symbols[symbol.index()] = Some((Place { section, offset }, size));
+                self.symbols[symbol] = Some((Place { section, offset }, size));
             }
             for &(label, at) in &atom.labels {
                 self.labels.insert(label, Place { section, offset: offset + u64::from(at) });
@@ -86,7 +87,7 @@ impl Layout {
     fn place_aliases(&mut self, object: &Object) {
         for (id, symbol) in object.symbols.iter() {
             if let Value::Alias { base, offset } | Value::Label { base, offset } = symbol.value {
-                self.symbols[id.index()] = self.symbols[base.index()].map(|(place, size)| {
+                self.symbols[id] = self.symbols[base].map(|(place, size)| {
                     let size = if matches!(symbol.value, Value::Label { .. }) { 0 } else { size };
                     (Place { offset: place.offset.wrapping_add_signed(offset), ..place }, symbol.size.unwrap_or(size))
                 });
@@ -97,7 +98,7 @@ impl Layout {
     /// Where a target is, if this object defines it.
     pub fn place(&self, target: Target) -> Option<Place> {
         match target {
-            Target::Symbol(symbol) => self.symbols[symbol.index()].map(|(place, _)| place),
+            Target::Symbol(symbol) => self.symbols[symbol].map(|(place, _)| place),
             Target::Label(label) => self.labels.get(&label).copied(),
             Target::Import(_) => unreachable!("imports become symbols when their atom is added"),
         }
@@ -105,6 +106,6 @@ impl Layout {
 
     /// The size of a symbol that this object defines.
     pub fn size(&self, symbol: SymbolId) -> Option<u64> {
-        self.symbols[symbol.index()].map(|(_, size)| size)
+        self.symbols[symbol].map(|(_, size)| size)
     }
 }

@@ -46,10 +46,10 @@ pub enum Error {
     Unrepresentable {
         /// The function or variable at fault, if there is just one.
         symbol: Option<SymbolId>,
-        /// What cannot be said.
+        /// What the format cannot express.
         message: String,
     },
-    /// The destination refused the bytes.
+    /// Writing the output failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -85,7 +85,7 @@ pub struct Object {
     atoms: Vec<Atom>,
     /// The symbols that have been asked for by name.
     imported: FxHashMap<Box<[u8]>, SymbolId>,
-    /// Whether that has every symbol with a name.
+    /// Whether that index holds every named symbol yet.
     is_indexed: bool,
     personality_pointers: FxHashMap<SymbolId, SymbolId>,
     pointers: FxHashSet<SymbolId>,

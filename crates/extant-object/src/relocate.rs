@@ -9,7 +9,7 @@ use crate::{Binding, Error, Fixup, Formula, Machine, Object, Reference, SymbolKi
 pub(crate) enum Anchor {
     /// The start of a section of the layout.
     Section(u32),
-    /// Something that therefore needs an entry in the symbol table.
+    /// A symbol or a label, which then needs an entry in the symbol table.
     Target(Target),
 }
 
@@ -68,7 +68,7 @@ impl Resolver<'_> {
         let mut addend = word.addend;
         if let Some(base) = word.base {
             let base = self.layout.place(base).ok_or("cannot subtract an address that this module does not define")?;
-            // Like an assembler, count on the distance within a section unless the target may be replaced.
+            // As an assembler does, resolve a distance within a section now, unless the target can be preempted.
             if let Some(there) = self.layout.place(word.target)
                 && there.section == base.section
                 && (base.section != here.section || self.fixed_place(word.target).is_some())
@@ -89,7 +89,7 @@ impl Resolver<'_> {
         })
     }
 
-    /// Where a target is, if neither the linker nor the loader can put another in its stead.
+    /// Where a target is, if it is defined here and cannot be preempted.
     fn fixed_place(&self, target: Target) -> Option<Place> {
         match target {
             Target::Symbol(id) if !self.symbols[id].is_local() => None,
@@ -114,7 +114,7 @@ impl Resolver<'_> {
             _ if place.is_none() => return Err("refers to a block that this module does not define"),
             _ => true,
         };
-        // The linker finds a merged constant by the sum of symbol and addend, which must not stray from it.
+        // In a mergeable section the linker finds the entry by symbol plus addend, which must stay within that entry.
         let may_stray = |place: Place| {
             addend != 0 && self.layout.sections[place.section as usize].section.kind.merged_entry_size().is_some()
         };

@@ -103,7 +103,7 @@ pub struct Section {
     pub kind: SectionKind,
     /// The group that it belongs to.
     pub group: Option<GroupId>,
-    /// The function or variable that has it to itself, if its name does not set it apart.
+    /// The function or variable whose own section this is, where several sections have the same name.
     pub owner: Option<SymbolId>,
 }
 

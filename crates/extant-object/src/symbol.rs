@@ -2,15 +2,12 @@
 
 use std::ops::{Index, IndexMut};
 
+use cranelift_entity::{PrimaryMap, entity_impl};
+
 /// An index into the [`SymbolTable`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolId(pub u32);
-
-impl SymbolId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+entity_impl!(SymbolId);
 
 /// Who can see a symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +36,7 @@ pub enum Visibility {
 /// What a symbol names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SymbolKind {
-    /// Whatever defines it will say.
+    /// Not stated: `STT_NOTYPE`.
     Unknown,
     /// Code.
     Function,
@@ -47,7 +44,7 @@ pub enum SymbolKind {
     Data,
     /// A variable that each thread has a copy of.
     ThreadLocal,
-    /// A function that the loader calls to learn the symbol's real address.
+    /// An ifunc: a resolver that the loader calls to learn the real address.
     IndirectFunction,
 }
 
@@ -56,9 +53,9 @@ pub enum SymbolKind {
 pub enum Value {
     /// Another object.
     Undefined,
-    /// The atom that names it.
+    /// The atom whose `symbol` it is.
     Defined,
-    /// Zeroed memory that the linker allots.
+    /// A common symbol: zeroed memory that the linker allocates.
     Common {
         /// In bytes.
         align: u64,
@@ -117,7 +114,7 @@ impl Symbol {
 /// The symbols of an object.
 #[derive(Clone, Debug)]
 pub struct SymbolTable {
-    symbols: Vec<Symbol>,
+    symbols: PrimaryMap<SymbolId, Symbol>,
     label_prefix: Vec<u8>,
 }
 
@@ -130,18 +127,17 @@ impl SymbolTable {
         let underscores = clashing.map(|rest| rest.iter().take_while(|&&byte| byte == b'_').count() + 1).max();
         let mut label_prefix = b".L".to_vec();
         label_prefix.resize(2 + underscores.unwrap_or(0), b'_');
-        SymbolTable { symbols, label_prefix }
+        SymbolTable { symbols: symbols.into(), label_prefix }
     }
 
     /// Adds a symbol.
     pub fn push(&mut self, symbol: Symbol) -> SymbolId {
-        self.symbols.push(symbol);
-        SymbolId(self.symbols.len() as u32 - 1)
+        self.symbols.push(symbol)
     }
 
     /// Every symbol, in order.
     pub fn iter(&self) -> impl Iterator<Item = (SymbolId, &Symbol)> {
-        (0..).map(SymbolId).zip(&self.symbols)
+        self.symbols.iter()
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -188,13 +184,13 @@ impl Index<SymbolId> for SymbolTable {
     type Output = Symbol;
 
     fn index(&self, id: SymbolId) -> &Symbol {
-        &self.symbols[id.index()]
+        &self.symbols[id]
     }
 }
 
 impl IndexMut<SymbolId> for SymbolTable {
     fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
-        &mut self.symbols[id.index()]
+        &mut self.symbols[id]
     }
 }
 
@@ -243,7 +239,7 @@ impl Role {
     }
 }
 
-/// A place with no symbol. Its name follows from its owner, so that threads can make labels without agreeing on them.
+/// A local label. Its name is derived from its owner, so threads can make labels independently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
     /// The function or variable that it belongs to.

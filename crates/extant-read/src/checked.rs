@@ -216,7 +216,7 @@ pub fn implied_alignment(view: View, ty: Type, is_plain: bool) -> Align {
     if is_plain { view.abi_align(ty) } else { Align::from_bytes(view.store_size(ty)).unwrap_or_default() }
 }
 
-/// Whether the synchronisation scope `name` is one thread. Any other lies within the whole system, which stands for it.
+/// Whether the synchronisation scope `name` is `singlethread`. Any other is widened to the whole system.
 pub fn is_single_thread(name: &[u8]) -> bool {
     name == b"singlethread"
 }

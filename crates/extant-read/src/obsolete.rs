@@ -1,4 +1,4 @@
-//! Computes by instructions the constant expressions that LLVM no longer has.
+//! Expands the constant expressions that LLVM no longer has into instructions.
 
 use extant_ir::{Body, Const, Detail, Inst, InstData, Module, Opcode, Type, Value};
 use rustc_hash::FxHashMap;

@@ -165,7 +165,7 @@ impl Upgrades {
     }
 }
 
-/// A lifetime marker must now name its `alloca` itself. If the object of any is not plain to see, they all go.
+/// A lifetime marker must now name its `alloca` itself. If that cannot be found for one, all markers are dropped.
 fn point_markers_at_allocas(module: &Module, body: &mut Body) {
     const MOST_CASTS: usize = 8;
     let view = body.view(module);

@@ -7,6 +7,7 @@
 
 use std::collections::BTreeSet;
 
+use cranelift_entity::SecondaryMap;
 use extant_mir::{
     Block, Constraint, EntityRef, Flags, Function, Inst, Operand, PhysReg, Properties, Reg, RegClass, Slot, Units, op,
 };
@@ -44,15 +45,15 @@ struct Checker<'a> {
     after: &'a Function,
     /// The units of each register, lowest part first.
     units: Vec<Vec<u8>>,
-    predecessors: Vec<Vec<Block>>,
+    predecessors: SecondaryMap<Block, Vec<Block>>,
     phi_inputs: FxHashMap<(Reg, Block), Reg>,
     /// The claims at the current instruction.
     claims: FxHashMap<Place, SmallVec<[Content; 2]>>,
     /// For each block, the claims at its end that have not been followed yet.
-    unfollowed: Vec<Vec<(Place, Content)>>,
+    unfollowed: SecondaryMap<Block, Vec<(Place, Content)>>,
     waiting: BTreeSet<Block>,
     seen: FxHashSet<(Block, Place, Content)>,
-    /// What slots must hold for good, since a call may return a second time.
+    /// What slots must keep holding, since a call may return a second time.
     pinned: FxHashMap<Place, Content>,
 }
 
@@ -75,11 +76,11 @@ impl<'a> Checker<'a> {
             units
         };
         let mut units = vec![Vec::new(); machine.registers.len()];
-        let mut predecessors = vec![Vec::new(); after.block_count()];
+        let mut predecessors = SecondaryMap::<Block, Vec<Block>>::new();
         for &block in &after.layout {
             for to in after.successors(block) {
-                if predecessors[to.index()].last() != Some(&block) {
-                    predecessors[to.index()].push(block);
+                if predecessors[to].last() != Some(&block) {
+                    predecessors[to].push(block);
                 }
             }
             for &operand in after.insts(block).flat_map(|inst| after.operands(inst)) {
@@ -100,7 +101,7 @@ impl<'a> Checker<'a> {
             predecessors,
             phi_inputs: phi_inputs.collect(),
             claims: FxHashMap::default(),
-            unfollowed: vec![Vec::new(); after.block_count()],
+            unfollowed: SecondaryMap::new(),
             waiting: BTreeSet::new(),
             seen: FxHashSet::default(),
             pinned: FxHashMap::default(),
@@ -112,7 +113,7 @@ impl<'a> Checker<'a> {
         format!("{inst} ({name} {:?}): {message}", self.after.operands(inst))
     }
 
-    /// Whether `inst` was there before and does more than move or make a value that can be had otherwise.
+    /// Whether `inst` is an original instruction that the allocator may not erase or rematerialise.
     fn is_essential(&self, inst: Inst) -> bool {
         if inst.index() >= self.before.inst_count() {
             return false;
@@ -169,9 +170,9 @@ impl<'a> Checker<'a> {
                     && units & self.after.frame.reserved == 0;
                 match constraint {
                     Constraint::Tied(index) => {
-                        let is_free =
+                        let is_remat =
                             matches!(self.before.inputs(inst)[index as usize], Operand::Reg(_, Constraint::Any));
-                        self.after.inputs(inst)[index as usize] == new && (is_ordinary || !is_free)
+                        self.after.inputs(inst)[index as usize] == new && (is_ordinary || !is_remat)
                     }
                     Constraint::Early => is_ordinary && !self.after.inputs(inst).iter().any(overlaps),
                     _ => is_ordinary,
@@ -268,7 +269,7 @@ impl<'a> Checker<'a> {
     /// Follows the claims at the end of `block` to its start, with those of its own inputs if `is_first`.
     fn walk(&mut self, block: Block, is_first: bool) -> Result<(), String> {
         self.waiting.remove(&block);
-        for (place, content) in std::mem::take(&mut self.unfollowed[block.index()]) {
+        for (place, content) in std::mem::take(&mut self.unfollowed[block]) {
             self.claim(place, content);
         }
         for inst in self.after.insts_backward(block) {
@@ -299,11 +300,11 @@ impl<'a> Checker<'a> {
         let producer = self.before.producer(reg);
         let is_phi =
             producer.is_some_and(|inst| self.before[inst].opcode() == op::PHI && self.before.block_of(inst) == block);
-        for &from in &self.predecessors[block.index()] {
-            let old = if from.index() < self.before.block_count() { from } else { self.predecessors[from.index()][0] };
+        for &from in &self.predecessors[block] {
+            let old = if from.index() < self.before.block_count() { from } else { self.predecessors[from][0] };
             let content = if is_phi { self.origin((self.phi_inputs[&(reg, old)], unit)) } else { Some((reg, unit)) };
             if let Some(content) = content.filter(|&content| self.seen.insert((from, place, content))) {
-                self.unfollowed[from.index()].push((place, content));
+                self.unfollowed[from].push((place, content));
                 self.waiting.insert(from);
             }
         }

@@ -2,34 +2,34 @@
 //!
 //! Needs selected MIR in SSA form, with no leaf and no unreachable block, and with block frequencies.
 //! Leaves only physical registers, and no phi, `UNDEFINED`, `GROUP`, `EXTRACT_PART` or identity copy. What it
-//! adds (`COPY`, `SPILL`, `RELOAD`, repeats of cheap instructions, blocks on edges) keeps the flags.
+//! adds (`COPY`, `SPILL`, `RELOAD`, rematerialised instructions, blocks on edges) keeps the flags.
 //!
-//! It is a priority allocator with eviction and splitting; [`Allocator::run`] lists the steps, and
+//! It is a greedy allocator, with eviction and live-range splitting. [`Allocator::run`] lists the steps, and
 //! `docs/register-allocation.md` explains the choices.
 
 mod assign;
 mod check;
-mod connect;
-mod homes;
-mod kin;
 mod liveness;
+mod locations;
 mod occupancy;
 mod order;
 mod parallel;
-mod pieces;
+mod ranges;
 mod region;
 mod registers;
+mod resolve;
 mod rewrite;
 mod spills;
 mod split;
+mod storage;
+mod subregisters;
 mod uses;
 mod values;
 mod webs;
-mod whereabouts;
 
 pub use check::check;
 use extant_mir::{ControlFlow, EdgeSplitter, Function, Inst, Machine, Origin};
-pub use whereabouts::{Location, Whereabouts};
+pub use locations::{Location, LocationRange};
 
 /// How to allocate one function.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,7 @@ pub struct Options {
     /// For a machine with memory operands. If the input that it names is not in a register, it becomes an
     /// `Operand::Slot` instead of being reloaded, and is listed in [`Allocator::folded`].
     pub foldable_input: Option<FoldableInput>,
-    /// For a machine with tied operands: whether an instruction can take the move into its result with it.
+    /// For a machine with tied operands: whether an instruction has a three-address form.
     pub absorbs_move: Option<AbsorbsMove>,
 }
 
@@ -62,7 +62,7 @@ pub enum Error {
     Wrong(String),
 }
 
-/// The allocator's memory, which serves one function after another.
+/// The allocator's buffers, which are reused from one function to the next.
 #[derive(Debug)]
 pub struct Allocator {
     registers: registers::Registers,
@@ -73,9 +73,9 @@ pub struct Allocator {
     webs: webs::Webs,
     occupancy: occupancy::Occupancy,
     assignment: assign::Assignment,
-    homes: homes::Homes,
-    slots: homes::Slots,
-    connections: connect::Connections,
+    storage: storage::StorageMap,
+    slots: storage::Slots,
+    moves: resolve::Moves,
     spills: spills::Spills,
     sequencer: parallel::Sequencer,
     splitter: EdgeSplitter,
@@ -94,9 +94,9 @@ impl Allocator {
             webs: Default::default(),
             occupancy: Default::default(),
             assignment: Default::default(),
-            homes: Default::default(),
+            storage: Default::default(),
             slots: Default::default(),
-            connections: Default::default(),
+            moves: Default::default(),
             spills: Default::default(),
             sequencer: Default::default(),
             splitter: Default::default(),
@@ -111,25 +111,13 @@ impl Allocator {
 
     /// Allocates `function`. Since edges may be split, `flow` is stale afterwards.
     pub fn run(&mut self, function: &mut Function, flow: &ControlFlow, options: &Options) -> Result<(), Error> {
-        let Allocator { registers, order, values, uses, liveness, webs, occupancy, assignment, homes, slots, .. } =
+        let Allocator { registers, order, values, uses, liveness, webs, occupancy, assignment, storage, slots, .. } =
             self;
         registers.reserve(function.frame.reserved);
         values.compute(function, flow, registers, order);
         let original = (options.check || cfg!(debug_assertions)).then(|| function.clone());
         values.erase_copies(function);
-        let Options { foldable_input, absorbs_move, .. } = *options;
-        uses::Collector {
-            function,
-            order,
-            registers,
-            values,
-            occupancy,
-            foldable_input,
-            absorbs_move,
-            uses,
-            frequency: 0.0,
-        }
-        .run(&flow.cfg);
+        uses::Collector { function, order, registers, values, occupancy, options, uses, frequency: 0.0 }.run(&flow.cfg);
         liveness.compute(order, values, uses);
         webs.compute(order, values, uses, liveness);
 
@@ -137,15 +125,15 @@ impl Allocator {
             .run(uses, liveness)
             .map_err(|point| Error::OutOfRegisters(function[order.inst_at(point)].origin))?;
 
-        homes.compute(order, values, liveness, webs, assignment);
+        storage.compute(order, values, liveness, webs, assignment);
         let may_share_slots = uses.second_returns.is_empty() && !function.frame.calls_returns_twice;
-        homes.give_slots(function, values, liveness, webs, slots, may_share_slots);
-        connect::Connector { function, order, values, uses, liveness, webs, homes, found: &mut self.connections }
+        storage.give_slots(function, values, liveness, webs, slots, may_share_slots);
+        resolve::Resolver { function, order, values, uses, liveness, webs, storage, found: &mut self.moves }
             .run(&flow.cfg, &mut self.spills);
         let (busy, unsaved) = (&occupancy.busy, assignment.unsaved);
         let (sequencer, folded) = (&mut self.sequencer, &mut self.folded);
-        rewrite::Rewriter { function, order, registers, values, homes, busy, unsaved, slots, sequencer, folded }
-            .run(&self.connections, &mut self.splitter);
+        rewrite::Rewriter { function, order, registers, values, storage, busy, unsaved, slots, sequencer, folded }
+            .run(&self.moves, &mut self.splitter);
 
         match original {
             Some(original) if options.check || liveness.is_exact => check(&original, function).map_err(Error::Wrong),

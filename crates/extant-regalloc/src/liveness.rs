@@ -1,15 +1,15 @@
-//! Where each value is live, as sorted segments of the line.
+//! Liveness: the sorted segments over which each value is live.
 //!
-//! Each value is traced from its uses back to its definition. That takes time in proportion to values
-//! times blocks at worst, so once a budget is spent, the remaining values get one segment that covers
-//! all that they might need. A value that is wrongly thought live only has junk moved around.
+//! Each value is traced from its uses back to its definition. That takes time in proportion to values times blocks
+//! at worst, so once a budget is spent, each remaining value gets one segment that covers all that it might need.
+//! Overestimating is safe: it only adds moves of dead values.
 
 use extant_graph::Lists;
 
 use crate::order::{Order, Point, Rank};
 use crate::registers::ones;
 use crate::uses::{Kind, Use, Uses};
-use crate::values::{Birth, Value, Values};
+use crate::values::{Def, Value, Values};
 
 /// How many blocks may be traced for each point of the function, and for any function.
 const BUDGET: (usize, usize) = (32, 1 << 20);
@@ -39,7 +39,7 @@ pub struct Liveness {
     /// Which words of that are not zero. They may lie far apart, as a call and its landing pad do.
     touched_words: Vec<usize>,
     stack: Vec<Rank>,
-    /// For each block, the end of the last block on the line that it shares a cycle with, or more.
+    /// For each block, an upper bound on the end of any block that shares a cycle with it.
     cycle_ends: Vec<Point>,
 }
 
@@ -54,12 +54,12 @@ impl Liveness {
         let mut budget = BUDGET.0 * order.end() as usize + BUDGET.1;
         for value in values.all() {
             let data = &values[value];
-            let home = order.block_at(data.defined);
+            let def_block = order.block_at(data.defined);
             let reads = || uses.of(value).iter().filter(|used| used.kind != Kind::MoveIn);
-            let start = data.defined + matches!(data.birth, Birth::Fixed(_)) as Point;
+            let start = data.defined + matches!(data.def, Def::Fixed(_)) as Point;
             let end = reads().map(Use::end).max().unwrap_or(0);
-            let is_unread_part = matches!(data.birth, Birth::Part(..)) && uses.of(value).len() == 1;
-            if end <= home.end {
+            let is_unread_part = matches!(data.def, Def::Part(..)) && uses.of(value).len() == 1;
+            if end <= def_block.end {
                 if start < end && !is_unread_part {
                     self.segments.push(Segment { start, end, value });
                 }
@@ -77,8 +77,8 @@ impl Liveness {
         }
     }
 
-    /// Fills `ends` and `touched` for a value that is defined in `home`. Says how many steps that took.
-    fn trace<'u>(&mut self, order: &Order, home: Rank, reads: impl Iterator<Item = &'u Use>) -> usize {
+    /// Fills `ends` and `touched` for a value that is defined in `def_block`. Says how many steps that took.
+    fn trace<'u>(&mut self, order: &Order, def_block: Rank, reads: impl Iterator<Item = &'u Use>) -> usize {
         let mut steps = 0;
         let mut extend = |stack: &mut Vec<Rank>, rank: Rank, end: Point| {
             let known = &mut self.ends[rank as usize];
@@ -88,7 +88,7 @@ impl Liveness {
                     self.touched_words.push(word);
                 }
                 self.touched[word] |= 1 << (rank % 64);
-                if rank != home {
+                if rank != def_block {
                     stack.push(rank);
                 }
             }

@@ -1,4 +1,4 @@
-//! Which register units are taken at each point, and by what.
+//! Interference: which register units are taken at each point, and by which live range.
 //!
 //! Each point has a set of units, so one query answers for all registers at once.
 
@@ -8,7 +8,7 @@ use extant_mir::Units;
 
 use crate::liveness::Segment;
 use crate::order::Point;
-use crate::pieces::PieceId;
+use crate::ranges::RangeId;
 use crate::registers::ones;
 
 const FAN_LOG2: usize = 3;
@@ -121,10 +121,10 @@ impl UnitTree {
 pub struct Occupancy {
     /// What instructions fix or clobber.
     pub reserved: UnitTree,
-    /// That, and what pieces have been given.
+    /// The reserved units, and those that are assigned to ranges.
     pub busy: UnitTree,
-    /// For each unit and point, the piece that has it. Stale where no piece has.
-    owners: Vec<Vec<PieceId>>,
+    /// For each unit and point, the range that has it. Stale where the unit is not assigned.
+    owners: Vec<Vec<RangeId>>,
 }
 
 impl Occupancy {
@@ -143,7 +143,7 @@ impl Occupancy {
         self.busy.copy_from(&self.reserved);
     }
 
-    pub fn take(&mut self, piece: PieceId, units: Units, segments: &[Segment]) {
+    pub fn take(&mut self, range: RangeId, units: Units, segments: &[Segment]) {
         for segment in segments {
             self.busy.insert(units, segment.start..segment.end);
         }
@@ -151,10 +151,10 @@ impl Occupancy {
         for unit in ones(units) {
             let owners = &mut self.owners[unit];
             if owners.len() < end {
-                owners.resize(end, piece);
+                owners.resize(end, range);
             }
             for segment in segments {
-                owners[segment.start as usize..segment.end as usize].fill(piece);
+                owners[segment.start as usize..segment.end as usize].fill(range);
             }
         }
     }
@@ -165,9 +165,9 @@ impl Occupancy {
         }
     }
 
-    /// The piece that has `unit` at `point`, where it is busy but not reserved.
+    /// The range that has `unit` at `point`, where it is busy but not reserved.
     #[inline]
-    pub fn owner(&self, unit: usize, point: Point) -> PieceId {
+    pub fn owner(&self, unit: usize, point: Point) -> RangeId {
         self.owners[unit][point as usize]
     }
 }

@@ -1,4 +1,4 @@
-//! The function laid out on a line.
+//! The linear order of the instructions, and the program points that number it.
 //!
 //! Blocks stand in reverse postorder. Each takes one step for its label, where phis and entry
 //! instructions define their results, and one for each other instruction. A step has two points:
@@ -10,7 +10,7 @@ use std::ops::Range;
 use extant_graph::{Cfg, Lists};
 use extant_mir::{Block, Function, Inst, Operand, Properties, op};
 
-/// A place on the line.
+/// A program point.
 pub type Point = u32;
 
 /// The index of a block in [`Order::blocks`].
@@ -21,25 +21,25 @@ const SPACE: f32 = 0.01;
 /// Keeps sums of frequencies finite.
 const HIGHEST_FREQUENCY: f32 = 1e12;
 
-/// One block on the line.
+/// The points of one block.
 #[derive(Clone, Copy, Debug)]
-pub struct Stretch {
+pub struct BlockPoints {
     pub block: Block,
     /// The first point of its label.
     pub start: Point,
     /// The point after its terminator.
     pub end: Point,
     pub frequency: f32,
-    /// What it costs others if a piece holds a register for one point of the block. It grows more slowly than the
-    /// frequency, since they can often go around a hot block, and frequencies are guesses.
-    rent: f32,
-    /// The rent for all the points before it.
-    rent_before: f64,
+    /// How much each point of the block adds to the size of a live range. It grows more slowly than the frequency,
+    /// since other ranges can often be split around a hot block, and frequencies are guesses.
+    point_size: f32,
+    /// The size of all the points before it.
+    size_before: f64,
 }
 
-impl Stretch {
-    fn rent_until(&self, point: Point) -> f64 {
-        self.rent_before + f64::from(self.rent) * f64::from(point - self.start)
+impl BlockPoints {
+    fn size_until(&self, point: Point) -> f64 {
+        self.size_before + f64::from(self.point_size) * f64::from(point - self.start)
     }
 
     /// The first gap inside the block.
@@ -53,10 +53,10 @@ impl Stretch {
     }
 }
 
-/// The line.
+/// The linear order.
 #[derive(Debug, Default)]
 pub struct Order {
-    pub blocks: Vec<Stretch>,
+    pub blocks: Vec<BlockPoints>,
     /// For each step, its instruction; for a label, the first one of its block.
     insts: Vec<Inst>,
     ranks: Vec<Rank>,
@@ -81,9 +81,9 @@ impl Order {
     /// Adds the label of the next block.
     pub fn begin_block(&mut self, function: &Function, cfg: &Cfg, block: Block) {
         let frequency = (function[block].frequency.max(0.0) + SPACE).min(HIGHEST_FREQUENCY);
-        let rent_before = self.blocks.last().map_or(0.0, |last| last.rent_until(last.end));
-        let rent = frequency.sqrt();
-        self.blocks.push(Stretch { block, start: self.end(), end: self.end(), frequency, rent, rent_before });
+        let size_before = self.blocks.last().map_or(0.0, |last| last.size_until(last.end));
+        let point_size = frequency.sqrt();
+        self.blocks.push(BlockPoints { block, start: self.end(), end: self.end(), frequency, point_size, size_before });
         self.push(function.first(block).expect("a block has a terminator"));
         for &from in cfg.predecessors(block).iter().filter(|&&from| cfg.is_reachable(from)) {
             self.predecessors.push(cfg.position(from));
@@ -113,7 +113,7 @@ impl Order {
     }
 
     #[inline]
-    pub fn block(&self, rank: Rank) -> &Stretch {
+    pub fn block(&self, rank: Rank) -> &BlockPoints {
         &self.blocks[rank as usize]
     }
 
@@ -123,7 +123,7 @@ impl Order {
     }
 
     #[inline]
-    pub fn block_at(&self, point: Point) -> &Stretch {
+    pub fn block_at(&self, point: Point) -> &BlockPoints {
         self.block(self.rank_at(point))
     }
 
@@ -142,14 +142,15 @@ impl Order {
         self.successors.get(rank as usize)
     }
 
-    /// What it costs to hold a register over `points`.
+    /// The size of `points`, with those in hot blocks counting for more.
     #[inline]
-    pub fn rent(&self, points: Range<Point>) -> f32 {
+    pub fn size(&self, points: Range<Point>) -> f32 {
         let first = self.block_at(points.start);
         if points.end <= first.end {
-            return first.rent * points.len() as f32;
+            return first.point_size * points.len() as f32;
         }
-        ((self.block_at(points.end - 1).rent_until(points.end) - first.rent_until(points.start)) as f32).max(first.rent)
+        ((self.block_at(points.end - 1).size_until(points.end) - first.size_until(points.start)) as f32)
+            .max(first.point_size)
     }
 
     /// Whether code on this edge needs a block of its own.

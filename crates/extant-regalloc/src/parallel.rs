@@ -1,4 +1,4 @@
-//! Turns moves that happen at once into instructions that run one after another.
+//! Sequences parallel moves.
 //!
 //! A move runs when nothing still reads what it overwrites. A cycle is broken through a spare register,
 //! or through a slot if there is none.
@@ -6,14 +6,14 @@
 use extant_mir::{Builder, Inst, Operand, PhysReg, RegClass, Units, op};
 use smallvec::SmallVec;
 
-use crate::homes::{Home, Slots};
 use crate::registers::{Registers, ones};
+use crate::storage::{Slots, Storage};
 
 /// A move of a whole register of `family`. Its target is a register or memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
-    pub from: Home,
-    pub to: Home,
+    pub from: Storage,
+    pub to: Storage,
     pub family: RegClass,
 }
 
@@ -31,15 +31,15 @@ pub struct Sequencer {
     /// The units, then the slots. All are blank between runs.
     cells: Vec<Cell>,
     ready: Vec<u32>,
-    /// The slots that hold values for a moment, with their families. The first `temporaries_in_use` are taken.
+    /// Scratch slots, with their families. The first `temporaries_in_use` are taken.
     temporaries: Vec<(RegClass, u32)>,
     temporaries_in_use: usize,
     /// The units that the instructions made so far write.
     pub written: Units,
 }
 
-/// Where moves go, and what they may use.
-pub struct Workshop<'a> {
+/// Where moves are emitted, and the registers and slots that they may use.
+pub struct Emitter<'a> {
     pub builder: Builder<'a>,
     pub registers: &'a Registers,
     pub slots: &'a mut Slots,
@@ -47,9 +47,9 @@ pub struct Workshop<'a> {
     pub busy: Units,
 }
 
-fn cells(registers: &Registers, home: Home) -> impl Iterator<Item = usize> + use<> {
-    let units = if let Home::Register(register) = home { registers.units(register) } else { 0 };
-    ones(units).chain(if let Home::Memory(slot) = home { Some(Units::BITS as usize + slot as usize) } else { None })
+fn cells(registers: &Registers, place: Storage) -> impl Iterator<Item = usize> + use<> {
+    let units = if let Storage::Register(register) = place { registers.units(register) } else { 0 };
+    ones(units).chain(if let Storage::Memory(slot) = place { Some(Units::BITS as usize + slot as usize) } else { None })
 }
 
 impl Sequencer {
@@ -66,8 +66,8 @@ impl Sequencer {
     #[inline]
     pub fn add(&mut self, registers: &Registers, step: Move) {
         match (step.from, step.to) {
-            (from, to) if from == to || from == Home::Undefined => {}
-            (Home::Register(from), Home::Register(to)) if registers.units(from) & registers.units(to) != 0 => {
+            (from, to) if from == to || from == Storage::Undefined => {}
+            (Storage::Register(from), Storage::Register(to)) if registers.units(from) & registers.units(to) != 0 => {
                 self.add_overlapping(registers, from, to);
             }
             _ => self.moves.push(Some(step)),
@@ -80,34 +80,34 @@ impl Sequencer {
         if source.class == target.class {
             for (&from, &to) in source.parts.iter().zip(&target.parts) {
                 let family = registers.family(registers.machine.register(to).class);
-                self.add(registers, Move { from: Home::Register(from), to: Home::Register(to), family });
+                self.add(registers, Move { from: Storage::Register(from), to: Storage::Register(to), family });
             }
         } else if source.units.count_ones() > target.units.count_ones() {
             let family = registers.family(target.class);
-            self.add(registers, Move { from: Home::Register(source.parts[0]), to: Home::Register(to), family });
+            self.add(registers, Move { from: Storage::Register(source.parts[0]), to: Storage::Register(to), family });
         } else if let Some(&low) = target.parts.first() {
             let family = registers.family(source.class);
-            self.add(registers, Move { from: Home::Register(from), to: Home::Register(low), family });
+            self.add(registers, Move { from: Storage::Register(from), to: Storage::Register(low), family });
         }
     }
 
     /// Emits the moves that have been added.
-    pub fn run(&mut self, shop: &mut Workshop) {
+    pub fn run(&mut self, out: &mut Emitter) {
         self.temporaries_in_use = 0;
         if let [Some(only)] = self.moves[..] {
-            self.emit(shop, only);
+            self.emit(out, only);
         } else {
-            self.note_dependencies(shop);
+            self.note_dependencies(out);
             let mut unfinished = 0;
             while unfinished < self.moves.len() {
                 while let Some(index) = self.ready.pop() {
-                    self.try_move(shop, index as usize);
+                    self.try_move(out, index as usize);
                 }
                 match self.moves[unfinished] {
                     Some(blocked)
-                        if cells(shop.registers, blocked.from).any(|cell| self.cells[cell].writer.is_some()) =>
+                        if cells(out.registers, blocked.from).any(|cell| self.cells[cell].writer.is_some()) =>
                     {
-                        self.set_aside(shop, unfinished, blocked);
+                        self.set_aside(out, unfinished, blocked);
                     }
                     _ => unfinished += 1,
                 }
@@ -117,32 +117,32 @@ impl Sequencer {
         self.moves.clear();
     }
 
-    fn note_dependencies(&mut self, shop: &Workshop) {
-        self.cells.resize(self.cells.len().max(Units::BITS as usize + shop.slots.count()), Cell::default());
+    fn note_dependencies(&mut self, out: &Emitter) {
+        self.cells.resize(self.cells.len().max(Units::BITS as usize + out.slots.count()), Cell::default());
         for (index, entry) in self.moves.iter_mut().enumerate().rev() {
             let Some(step) = *entry else { continue };
             // Two moves to one place move the same value.
-            if cells(shop.registers, step.to).any(|cell| self.cells[cell].writer.is_some()) {
+            if cells(out.registers, step.to).any(|cell| self.cells[cell].writer.is_some()) {
                 *entry = None;
                 continue;
             }
-            cells(shop.registers, step.to).for_each(|cell| self.cells[cell].writer = Some(index as u32));
-            cells(shop.registers, step.from).for_each(|cell| self.cells[cell].readers += 1);
+            cells(out.registers, step.to).for_each(|cell| self.cells[cell].writer = Some(index as u32));
+            cells(out.registers, step.from).for_each(|cell| self.cells[cell].readers += 1);
             self.ready.push(index as u32);
         }
     }
 
-    fn try_move(&mut self, shop: &mut Workshop, index: usize) {
-        let is_clear = |step: &mut Move| cells(shop.registers, step.to).all(|cell| self.cells[cell].readers == 0);
+    fn try_move(&mut self, out: &mut Emitter, index: usize) {
+        let is_clear = |step: &mut Move| cells(out.registers, step.to).all(|cell| self.cells[cell].readers == 0);
         if let Some(step) = self.moves[index].take_if(is_clear) {
-            self.emit(shop, step);
-            cells(shop.registers, step.to).for_each(|cell| self.cells[cell].writer = None);
-            self.finish_reading(shop.registers, step.from);
+            self.emit(out, step);
+            cells(out.registers, step.to).for_each(|cell| self.cells[cell].writer = None);
+            self.finish_reading(out.registers, step.from);
         }
     }
 
-    fn finish_reading(&mut self, registers: &Registers, home: Home) {
-        for cell in cells(registers, home) {
+    fn finish_reading(&mut self, registers: &Registers, place: Storage) {
+        for cell in cells(registers, place) {
             let cell = &mut self.cells[cell];
             cell.readers -= 1;
             self.ready.extend(cell.writer.filter(|_| cell.readers == 0));
@@ -150,69 +150,69 @@ impl Sequencer {
     }
 
     /// Saves the source of the move at `index` elsewhere, so that it can be overwritten.
-    fn set_aside(&mut self, shop: &mut Workshop, index: usize, step: Move) {
-        let aside = match shop.spare(step.family) {
+    fn set_aside(&mut self, out: &mut Emitter, index: usize, step: Move) {
+        let aside = match out.spare(step.family) {
             Some(spare) => {
-                shop.busy |= shop.registers.units(spare);
-                Home::Register(spare)
+                out.busy |= out.registers.units(spare);
+                Storage::Register(spare)
             }
-            None => Home::Memory(self.temporary(shop, step.family)),
+            None => Storage::Memory(self.temporary(out, step.family)),
         };
-        self.emit(shop, Move { to: aside, ..step });
-        self.finish_reading(shop.registers, step.from);
-        cells(shop.registers, aside).for_each(|cell| self.cells[cell].readers += 1);
+        self.emit(out, Move { to: aside, ..step });
+        self.finish_reading(out.registers, step.from);
+        cells(out.registers, aside).for_each(|cell| self.cells[cell].readers += 1);
         self.moves[index] = Some(Move { from: aside, ..step });
     }
 
-    fn temporary(&mut self, shop: &mut Workshop, family: RegClass) -> u32 {
+    fn temporary(&mut self, out: &mut Emitter, family: RegClass) -> u32 {
         let next = self.temporaries_in_use;
         let found = self.temporaries[next..].iter().position(|entry| entry.0 == family).unwrap_or_else(|| {
-            self.temporaries.push((family, shop.slots.add(shop.registers.machine.class(family).bytes)));
+            self.temporaries.push((family, out.slots.add(out.registers.machine.class(family).bytes)));
             self.temporaries.len() - 1 - next
         });
-        self.cells.resize(self.cells.len().max(Units::BITS as usize + shop.slots.count()), Cell::default());
+        self.cells.resize(self.cells.len().max(Units::BITS as usize + out.slots.count()), Cell::default());
         self.temporaries.swap(next, next + found);
         self.temporaries_in_use += 1;
         self.temporaries[next].1
     }
 
-    fn emit(&mut self, shop: &mut Workshop, step: Move) {
+    fn emit(&mut self, out: &mut Emitter, step: Move) {
         match (step.from, step.to) {
-            (from, Home::Register(to)) => {
-                self.written |= shop.registers.units(to);
-                shop.load(to, from);
+            (from, Storage::Register(to)) => {
+                self.written |= out.registers.units(to);
+                out.load(to, from);
             }
-            (Home::Register(from), Home::Memory(slot)) => shop.store(from, slot),
+            (Storage::Register(from), Storage::Memory(slot)) => out.store(from, slot),
             (from, to) => {
-                let spare = shop.spare(step.family);
-                let first = shop.registers.usable(step.family).trailing_zeros() as usize;
-                let carrier = Home::Register(spare.unwrap_or_else(|| shop.registers.register(step.family, first)));
-                let refuge = spare.is_none().then(|| Home::Memory(self.temporary(shop, step.family)));
-                let (save, restore) = (refuge.map(|slot| (carrier, slot)), refuge.map(|slot| (slot, carrier)));
+                let spare = out.spare(step.family);
+                let first = out.registers.usable(step.family).trailing_zeros() as usize;
+                let carrier = Storage::Register(spare.unwrap_or_else(|| out.registers.register(step.family, first)));
+                let scratch = spare.is_none().then(|| Storage::Memory(self.temporary(out, step.family)));
+                let (save, restore) = (scratch.map(|slot| (carrier, slot)), scratch.map(|slot| (slot, carrier)));
                 for (from, to) in save.into_iter().chain([(from, carrier), (carrier, to)]).chain(restore) {
-                    self.emit(shop, Move { from, to, ..step });
+                    self.emit(out, Move { from, to, ..step });
                 }
-                self.temporaries_in_use -= usize::from(refuge.is_some());
+                self.temporaries_in_use -= usize::from(scratch.is_some());
             }
         }
     }
 }
 
-impl Workshop<'_> {
+impl Emitter<'_> {
     fn spare(&self, family: RegClass) -> Option<PhysReg> {
         let member = self.registers.first_free(family, self.registers.usable(family), self.busy)?;
         Some(self.registers.register(family, member))
     }
 
-    fn load(&mut self, to: PhysReg, from: Home) {
+    fn load(&mut self, to: PhysReg, from: Storage) {
         match from {
-            Home::Register(from) => drop(self.builder.emit(op::COPY, to, from)),
-            Home::Memory(slot) => {
+            Storage::Register(from) => drop(self.builder.emit(op::COPY, to, from)),
+            Storage::Memory(slot) => {
                 let slot = self.slots.in_frame(self.builder.function, slot);
                 self.builder.emit(op::RELOAD, to, Operand::Slot(slot, 0));
             }
-            Home::Repeat(model) => self.repeat(model, to),
-            Home::Undefined => {}
+            Storage::Remat(model) => self.remat(model, to),
+            Storage::Undefined => {}
         }
     }
 
@@ -221,7 +221,7 @@ impl Workshop<'_> {
         self.builder.emit(op::SPILL, (), (from, Operand::Slot(slot, 0)));
     }
 
-    fn repeat(&mut self, model: Inst, to: PhysReg) {
+    fn remat(&mut self, model: Inst, to: PhysReg) {
         let data = self.builder.function[model];
         let inputs: SmallVec<[Operand; 4]> = self.builder.inputs(model).into();
         let copy = self.builder.emit_shaped(data.opcode(), data.shape, to, &inputs[..]);

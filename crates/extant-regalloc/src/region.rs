@@ -1,11 +1,10 @@
-//! Splitting by region: finds where on the flow graph a piece should have a register that is only free in
-//! places, so that the spills and reloads at the region's border run as seldom as possible.
+//! Region splitting: finds the blocks in which a live range should get a register that is free only in places, so
+//! that the spills and reloads at the region's border run as seldom as possible.
 //!
-//! Block borders that edges join form a *junction*, at which the piece is in the register or not. So the
-//! border of the region lies inside blocks, unless the register is taken right at a junction. A block that uses it pulls
-//! its junctions into the region, a block where the register is taken pushes them out, and a block that
-//! the piece just passes through pulls its two junctions together; each with the block's frequency.
-//! Junctions then follow the stronger side until none changes.
+//! Block borders that edges join form an *edge bundle*, at which the range is either in the register or not. So the
+//! region's border lies inside blocks, unless the register is taken right at a bundle. A block that uses the range
+//! pulls its bundles into the region, one with interference pushes them out, and a live-through block pulls its two
+//! bundles to one side; each with the block's frequency. Bundles then take the stronger side until none changes.
 
 use std::ops::Range;
 
@@ -15,18 +14,19 @@ use smallvec::SmallVec;
 
 use crate::assign::Assigner;
 use crate::order::{Order, Point, Rank};
-use crate::pieces::PieceId;
+use crate::ranges::RangeId;
 use crate::registers::{Members, ones};
 use crate::uses::{Kind, Use};
 
 /// How many of the most promising registers are tried.
 const CANDIDATES: usize = 4;
 
-/// How often each junction may change its mind, on average.
-const PATIENCE: usize = 10;
+/// How often each bundle may change sides, on average.
+const MOST_FLIPS: usize = 10;
 
-/// What it costs to cross a border outside the register that its junction has: a move on the edges, and a jump.
+/// What it costs to cross a border outside the register that its bundle has: a move on the edges, and a jump.
 const ON_EDGES: f32 = 2.0;
+
 /// How much of the main loop's budget one span costs.
 const SPAN_WORK: usize = 16;
 
@@ -40,7 +40,7 @@ struct Border {
     busy_near: Units,
 }
 
-/// An unbroken stretch of the piece within one block.
+/// An unbroken stretch of the range within one block.
 #[derive(Clone, Debug)]
 struct Span {
     points: Range<Point>,
@@ -52,18 +52,18 @@ struct Span {
 }
 
 impl Span {
-    fn is_passage(&self) -> bool {
+    fn is_live_through(&self) -> bool {
         self.uses.is_empty() && self.borders.iter().all(Option::is_some)
     }
 }
 
-/// A junction that the piece crosses.
+/// An edge bundle that the range crosses.
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
-    junction: u32,
-    /// What having the register here saves, apart from passages.
+    bundle: u32,
+    /// What having the register here saves, not counting live-through spans.
     bias: f32,
-    /// The bias, and the pull of each neighbour. It is kept up to date, since a junction may have very many.
+    /// The bias, and the pull of each neighbour. It is kept up to date, since a bundle may have very many.
     pull: f64,
     /// 1 in the region, -1 outside it, 0 undecided.
     side: i8,
@@ -72,15 +72,15 @@ struct Node {
 
 #[derive(Debug, Default)]
 pub struct Regions {
-    /// The junction of each block's entry and exit; empty until a function first needs them.
-    junctions: Vec<u32>,
-    /// For each junction, its node if that names it back.
+    /// The bundle of each block's entry and exit; empty until a function first needs them.
+    bundles: Vec<u32>,
+    /// With `nodes`, a sparse set: the index of each bundle's node, valid only if that node names the bundle.
     node_of: Vec<u32>,
     nodes: Vec<Node>,
     spans: Vec<Span>,
-    /// For each node, the node and the span on the other side of each passage.
-    passages: Lists<(u32, u32)>,
-    passage_pairs: Vec<(u32, (u32, u32))>,
+    /// For each node, its neighbours, each with the live-through span that leads there.
+    links: Lists<(u32, u32)>,
+    link_pairs: Vec<(u32, (u32, u32))>,
     queue: std::collections::VecDeque<u32>,
     best: Vec<bool>,
     inside: Vec<Range<Point>>,
@@ -89,26 +89,26 @@ pub struct Regions {
 
 impl Regions {
     pub fn reset(&mut self) {
-        self.junctions.clear();
+        self.bundles.clear();
     }
 
-    /// Gives part of `piece` a register and queues the rest, if that beats keeping it in memory between
+    /// Gives part of `range` a register and queues the rest, if that beats keeping it in memory between
     /// blocks. With a `price`, it must also cost less than that, and use no new callee-saved register.
-    pub fn split(&mut self, assigner: &mut Assigner, piece: PieceId, price: Option<f32>) -> bool {
-        if self.junctions.is_empty() {
-            self.find_junctions(assigner.order);
+    pub fn split(&mut self, assigner: &mut Assigner, range: RangeId, price: Option<f32>) -> bool {
+        if self.bundles.is_empty() {
+            self.find_bundles(assigner.order);
         }
-        self.find_spans(assigner, piece);
+        self.find_spans(assigner, range);
         assigner.budget = assigner.budget.saturating_sub(self.spans.len() * SPAN_WORK);
-        let (family, _) = assigner.choices(piece);
+        let (family, _) = assigner.choices(range);
         let in_memory: f32 =
             self.used_spans().map(|span| span.frequency * span.borders.iter().flatten().count() as f32).sum();
-        // A value that is made afresh needs no spill, which is half of each round trip.
-        let scale = if assigner.values[assigner.state.pieces[piece].web].is_free() { 2.0 } else { 1.0 };
+        // A rematerialised value needs no spill, which is half of the cost.
+        let scale = if assigner.values[assigner.state.ranges[range].web].is_remat() { 2.0 } else { 1.0 };
         let mut best_gain = price.map_or(0.0, |price| (in_memory - price * scale).max(0.0));
         let mut best = None;
         // No register can save more than all of `in_memory`.
-        let candidates = if best_gain < in_memory { self.candidates(assigner, piece) } else { SmallVec::new() };
+        let candidates = if best_gain < in_memory { self.candidates(assigner, range) } else { SmallVec::new() };
         for member in candidates {
             let gain = self.solve(assigner.registers.member_units(family)[member]);
             if gain > best_gain {
@@ -121,14 +121,14 @@ impl Regions {
             }
         }
         let Some(member) = best else { return false };
-        self.find_ranges(assigner, piece, assigner.registers.member_units(family)[member]);
-        let generation = assigner.state.pieces[piece].generation + 1;
-        assigner.mark_split(piece);
-        if let Some(region) = assigner.state.pieces.carve(assigner.order, piece, &self.inside, generation) {
+        self.find_intervals(assigner, range, assigner.registers.member_units(family)[member]);
+        let generation = assigner.state.ranges[range].generation + 1;
+        assigner.mark_split(range);
+        if let Some(region) = assigner.state.ranges.add_part(assigner.order, range, &self.inside, generation) {
             assigner.assign(region, assigner.registers.register(family, member));
         }
-        if let Some(rest) = assigner.state.pieces.carve(assigner.order, piece, &self.outside, generation)
-            && !assigner.state.pieces.uses(rest).is_empty()
+        if let Some(rest) = assigner.state.ranges.add_part(assigner.order, range, &self.outside, generation)
+            && !assigner.state.ranges.uses(rest).is_empty()
         {
             assigner.enqueue(rest);
         }
@@ -139,7 +139,7 @@ impl Regions {
         self.spans.iter().filter(|span| !span.uses.is_empty())
     }
 
-    fn find_junctions(&mut self, order: &Order) {
+    fn find_bundles(&mut self, order: &Order) {
         fn find(parents: &mut [u32], mut border: u32) -> u32 {
             while parents[border as usize] != border {
                 parents[border as usize] = parents[parents[border as usize] as usize];
@@ -148,37 +148,37 @@ impl Regions {
             border
         }
         let borders = 2 * order.blocks.len() as u32;
-        self.junctions.extend(0..borders);
+        self.bundles.extend(0..borders);
         for from in order.ranks() {
             for &to in order.successors(from) {
-                let (exit, entry) = (find(&mut self.junctions, 2 * from + 1), find(&mut self.junctions, 2 * to));
-                self.junctions[exit.max(entry) as usize] = exit.min(entry);
+                let (exit, entry) = (find(&mut self.bundles, 2 * from + 1), find(&mut self.bundles, 2 * to));
+                self.bundles[exit.max(entry) as usize] = exit.min(entry);
             }
         }
         for border in 0..borders {
-            self.junctions[border as usize] = find(&mut self.junctions, border);
+            self.bundles[border as usize] = find(&mut self.bundles, border);
         }
         self.node_of.resize(borders as usize, 0);
     }
 
     fn node(&mut self, rank: Rank, side: u32) -> u32 {
-        let junction = self.junctions[(2 * rank + side) as usize];
-        let node = &mut self.node_of[junction as usize];
-        if self.nodes.get(*node as usize).is_none_or(|node| node.junction != junction) {
+        let bundle = self.bundles[(2 * rank + side) as usize];
+        let node = &mut self.node_of[bundle as usize];
+        if self.nodes.get(*node as usize).is_none_or(|node| node.bundle != bundle) {
             *node = self.nodes.len() as u32;
-            self.nodes.push(Node { junction, ..Node::default() });
+            self.nodes.push(Node { bundle, ..Node::default() });
         }
         *node
     }
 
-    fn find_spans(&mut self, assigner: &Assigner, piece: PieceId) {
+    fn find_spans(&mut self, assigner: &Assigner, range: RangeId) {
         let (order, busy) = (assigner.order, &assigner.occupancy.busy);
-        let uses = assigner.state.pieces.uses(piece);
+        let uses = assigner.state.ranges.uses(range);
         self.nodes.clear();
         self.spans.clear();
-        self.passage_pairs.clear();
+        self.link_pairs.clear();
         let mut next_use = 0;
-        for run in assigner.state.pieces.segments(piece).chunk_by(|a, b| a.end == b.start) {
+        for run in assigner.state.ranges.segments(range).chunk_by(|a, b| a.end == b.start) {
             let (mut start, run_end) = (run[0].start, run[run.len() - 1].end);
             while start < run_end {
                 let rank = order.rank_at(start);
@@ -201,7 +201,7 @@ impl Regions {
                     && entry.node != exit.node
                 {
                     let span = self.spans.len() as u32;
-                    self.passage_pairs.extend([(entry.node, (exit.node, span)), (exit.node, (entry.node, span))]);
+                    self.link_pairs.extend([(entry.node, (exit.node, span)), (exit.node, (entry.node, span))]);
                 }
                 let frequency = block.frequency;
                 self.spans.push(Span {
@@ -214,23 +214,23 @@ impl Regions {
                 (next_use, start) = (own.end, end);
             }
         }
-        self.passages.group(self.nodes.len(), &self.passage_pairs);
+        self.links.group(self.nodes.len(), &self.link_pairs);
     }
 
-    /// The registers that are least often taken where the piece is live, counting its uses' blocks double.
-    fn candidates(&self, assigner: &Assigner, piece: PieceId) -> SmallVec<[usize; CANDIDATES]> {
-        let (family, allowed) = assigner.choices(piece);
+    /// The registers that are least often taken where the range is live, counting its uses' blocks double.
+    fn candidates(&self, assigner: &Assigner, range: RangeId) -> SmallVec<[usize; CANDIDATES]> {
+        let (family, allowed) = assigner.choices(range);
         let units = assigner.registers.member_units(family);
         let allowed: Members =
             ones(allowed).filter(|&member| units[member] & assigner.state.unsaved == 0).map(|member| 1 << member).sum();
         let all = ones(allowed).fold(0, |all, member| all | units[member]);
         let total = all.count_ones();
-        let mut trouble = [0.0_f32; Units::BITS as usize];
+        let mut interference = [0.0_f32; Units::BITS as usize];
         let mut add = |busy: Units, amount: f32| {
             // Only differences matter, so count whichever side has fewer units.
             let (taken, free) = (busy & all, !busy & all);
             let (set, amount) = if 2 * taken.count_ones() <= total { (taken, amount) } else { (free, -amount) };
-            ones(set).for_each(|unit| trouble[unit] += amount);
+            ones(set).for_each(|unit| interference[unit] += amount);
         };
         for alike in self.spans.chunk_by(|a, b| (a.busy ^ b.busy) & all == 0) {
             add(alike[0].busy, alike.iter().map(|span| span.frequency).sum());
@@ -240,9 +240,9 @@ impl Regions {
         }
         let mut scores = [0.0_f32; Members::BITS as usize];
         for member in ones(allowed) {
-            scores[member] = ones(units[member]).map(|unit| trouble[unit]).fold(f32::MIN, f32::max);
+            scores[member] = ones(units[member]).map(|unit| interference[unit]).fold(f32::MIN, f32::max);
         }
-        for (member, frequency) in assigner.hints(piece) {
+        for (member, frequency) in assigner.hints(range) {
             scores[member] -= frequency;
         }
         let mut members: SmallVec<[usize; 32]> = ones(allowed).collect();
@@ -254,9 +254,9 @@ impl Regions {
     /// Decides each node's side for the register with `units`, and gives what that saves.
     fn solve(&mut self, units: Units) -> f32 {
         for node in &mut self.nodes {
-            *node = Node { junction: node.junction, ..Node::default() };
+            *node = Node { bundle: node.bundle, ..Node::default() };
         }
-        for span in self.spans.iter().filter(|span| !span.is_passage() || span.busy & units != 0) {
+        for span in self.spans.iter().filter(|span| !span.is_live_through() || span.busy & units != 0) {
             for border in span.borders.iter().flatten() {
                 self.nodes[border.node as usize].bias += if border.busy_at & units != 0 {
                     -ON_EDGES * span.frequency
@@ -279,7 +279,7 @@ impl Regions {
         if self.queue.is_empty() {
             return 0.0;
         }
-        for &(node, (other, span)) in &self.passage_pairs {
+        for &(node, (other, span)) in &self.link_pairs {
             let (span, side) = (&self.spans[span as usize], self.nodes[other as usize].side);
             if span.busy & units == 0 {
                 self.nodes[node as usize].pull += f64::from(span.frequency) * f64::from(side);
@@ -288,16 +288,15 @@ impl Regions {
         self.settle(units);
         let mut gain = 0.0;
         for (index, node) in self.nodes.iter().enumerate().filter(|(_, node)| node.side > 0) {
-            let cut =
-                self.open_passages(index as u32, units).filter(|&(other, _)| self.nodes[other as usize].side <= 0);
+            let cut = self.open_links(index as u32, units).filter(|&(other, _)| self.nodes[other as usize].side <= 0);
             gain += node.bias - cut.map(|(_, frequency)| frequency).sum::<f32>();
         }
         gain
     }
 
-    /// The nodes that passages free of `units` lead to from `node`, with their frequencies.
-    fn open_passages(&self, node: u32, units: Units) -> impl Iterator<Item = (u32, f32)> {
-        self.passages.get(node as usize).iter().filter_map(move |&(other, span)| {
+    /// The neighbours of `node` across spans in which `units` are free, with the frequencies of those spans.
+    fn open_links(&self, node: u32, units: Units) -> impl Iterator<Item = (u32, f32)> {
+        self.links.get(node as usize).iter().filter_map(move |&(other, span)| {
             let span = &self.spans[span as usize];
             (span.busy & units == 0).then_some((other, span.frequency))
         })
@@ -306,18 +305,18 @@ impl Regions {
     /// Lets the queued nodes, and then the neighbours of each that changes, take the stronger side.
     fn settle(&mut self, units: Units) {
         let mut seeds = self.queue.len();
-        let mut budget = PATIENCE * (self.nodes.len() + self.passage_pairs.len());
+        let mut budget = MOST_FLIPS * (self.nodes.len() + self.link_pairs.len());
         while budget > 0
             && let Some(index) = self.queue.pop_front()
         {
-            let (node, passages) = (self.nodes[index as usize], self.passages.get(index as usize));
+            let (node, links) = (self.nodes[index as usize], self.links.get(index as usize));
             let side = if node.pull < 0.0 { -1 } else { i8::from(node.pull > 0.0) };
             self.nodes[index as usize] = Node { side, is_queued: false, ..node };
             if side == node.side && seeds == 0 {
                 continue;
             }
-            (seeds, budget) = (seeds.saturating_sub(1), budget.saturating_sub(1 + passages.len()));
-            for &(other, span) in passages {
+            (seeds, budget) = (seeds.saturating_sub(1), budget.saturating_sub(1 + links.len()));
+            for &(other, span) in links {
                 let (neighbour, span) = (&mut self.nodes[other as usize], &self.spans[span as usize]);
                 if span.busy & units == 0 {
                     neighbour.pull += f64::from(span.frequency) * f64::from(side - node.side);
@@ -329,12 +328,12 @@ impl Regions {
         }
     }
 
-    /// Turns the best sides into the ranges inside and outside the region.
-    fn find_ranges(&mut self, assigner: &Assigner, piece: PieceId, units: Units) {
-        let add = |ranges: &mut Vec<Range<Point>>, range: Range<Point>| match ranges.last_mut() {
-            _ if range.is_empty() => {}
-            Some(last) if last.end == range.start => last.end = range.end,
-            _ => ranges.push(range),
+    /// Turns the best solution into the intervals inside and outside the region.
+    fn find_intervals(&mut self, assigner: &Assigner, range: RangeId, units: Units) {
+        let add = |intervals: &mut Vec<Range<Point>>, interval: Range<Point>| match intervals.last_mut() {
+            _ if interval.is_empty() => {}
+            Some(last) if last.end == interval.start => last.end = interval.end,
+            _ => intervals.push(interval),
         };
         self.inside.clear();
         self.outside.clear();
@@ -343,7 +342,7 @@ impl Regions {
                 border.is_some_and(|border| self.best[border.node as usize] && border.busy_at & units == 0)
             });
             let Range { start, end } = span.points;
-            let uses = &assigner.state.pieces.uses(piece)[span.uses.clone()];
+            let uses = &assigner.state.ranges.uses(range)[span.uses.clone()];
             let (head, tail) =
                 if span.busy & units == 0 && enters && (leaves || span.borders[1].is_none() && !uses.is_empty()) {
                     (end, end)
@@ -358,7 +357,7 @@ impl Regions {
     }
 }
 
-/// Where a register that the piece enters `span` in is left: after the last use that it is free for.
+/// For a range that enters `span` in the register: where it leaves it, after the last use before interference.
 fn head_end(assigner: &Assigner, span: &Span, uses: &[Use], units: Units) -> Point {
     let limit = assigner.occupancy.busy.first_with(units, span.points.clone()).unwrap_or(span.points.end);
     let served = uses.iter().filter(|used| used.kind != Kind::MoveIn).map(Use::end).filter(|&end| end <= limit).max();
@@ -366,7 +365,7 @@ fn head_end(assigner: &Assigner, span: &Span, uses: &[Use], units: Units) -> Poi
     served.unwrap_or(span.points.start + 2).next_multiple_of(2).min(limit)
 }
 
-/// Where a register that the piece leaves `span` in is entered: before the first use that it is free from.
+/// For a range that leaves `span` in the register: where it enters it, before the first use after interference.
 fn tail_start(assigner: &Assigner, span: &Span, uses: &[Use], units: Units) -> Point {
     let (mut start, mut checked) = ((span.points.end - 2).max(span.points.start), span.points.end);
     for used in uses.iter().rev().filter(|used| used.kind != Kind::MoveOut) {
@@ -382,9 +381,9 @@ fn tail_start(assigner: &Assigner, span: &Span, uses: &[Use], units: Units) -> P
 mod tests {
     use super::*;
 
-    /// The region grows along a chain of calls, a junction at a time, and each of them borders on one landing pad.
+    /// The region grows along a chain of calls, a bundle at a time, and each of them borders on one landing pad.
     #[test]
-    fn a_junction_with_many_passages_does_not_use_up_the_budget() {
+    fn a_bundle_with_many_links_does_not_use_up_the_budget() {
         const LINKS: u32 = 1000;
         let border = |node| Some(Border { node, busy_at: 0, busy_near: 0 });
         let span = |uses, frequency, borders| Span { points: 0..0, uses, frequency, busy: 0, borders };
@@ -394,9 +393,9 @@ mod tests {
         for (from, to, frequency) in (1..LINKS).flat_map(|link| [(link, link + 1, 1.0), (link, 0, 1e-6)]) {
             let index = regions.spans.len() as u32;
             regions.spans.push(span(0..0, frequency, [border(from), border(to)]));
-            regions.passage_pairs.extend([(from, (to, index)), (to, (from, index))]);
+            regions.link_pairs.extend([(from, (to, index)), (to, (from, index))]);
         }
-        regions.passages.group(regions.nodes.len(), &regions.passage_pairs);
+        regions.links.group(regions.nodes.len(), &regions.link_pairs);
         regions.solve(1);
         assert_eq!(regions.nodes.iter().filter(|node| node.side > 0).count(), LINKS as usize);
     }

@@ -3,14 +3,14 @@
 use extant_mir::{EdgeSplitter, Function, Inst, Operand, PhysReg, Position, Units, op};
 use smallvec::SmallVec;
 
-use crate::connect::Connections;
-use crate::homes::{Home, Homes, Slots};
 use crate::occupancy::UnitTree;
 use crate::order::{Order, Point, Rank, is_in_label};
-use crate::parallel::{Move, Sequencer, Workshop};
+use crate::parallel::{Emitter, Move, Sequencer};
 use crate::registers::Registers;
+use crate::resolve::Moves;
+use crate::storage::{Slots, Storage, StorageMap};
 use crate::uses::{Route, Router};
-use crate::values::{Birth, Value, Values};
+use crate::values::{Def, Value, Values};
 
 /// What a block on a critical edge is taken to cost, in moves: a jump, and some room.
 const EDGE_BLOCK_COST: f32 = 1.5;
@@ -23,7 +23,7 @@ pub struct Rewriter<'a> {
     pub order: &'a Order,
     pub registers: &'a Registers,
     pub values: &'a Values,
-    pub homes: &'a Homes,
+    pub storage: &'a StorageMap,
     pub busy: &'a UnitTree,
     /// Callee-saved units that are not worth saving for the sake of a move.
     pub unsaved: Units,
@@ -33,11 +33,11 @@ pub struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    pub fn run(&mut self, connections: &Connections, splitter: &mut EdgeSplitter) {
+    pub fn run(&mut self, moves: &Moves, splitter: &mut EdgeSplitter) {
         self.sequencer.reset();
         self.folded.clear();
         self.function.frame.written = 0;
-        let mut pending = &connections.in_gaps[..];
+        let mut pending = &moves.in_gaps[..];
         for block in &self.order.blocks {
             let mut cursor = self.function.first(block.block);
             while let Some(inst) = cursor.filter(|&inst| is_in_label(self.function, inst)) {
@@ -55,14 +55,14 @@ impl Rewriter<'_> {
                 self.rewrite(self.order.inst_at(gap), gap);
             }
         }
-        self.fill_edges(&connections.on_edges, splitter);
+        self.fill_edges(&moves.on_edges, splitter);
         self.function.frame.written |= self.sequencer.written;
     }
 
     fn register(&self, value: Value, point: Point) -> PhysReg {
-        match self.homes.at(value, point) {
-            Home::Register(register) => register,
-            home => unreachable!("{value:?} needs a register at {point}, but is in {home:?}"),
+        match self.storage.at(value, point) {
+            Storage::Register(register) => register,
+            place => unreachable!("{value:?} needs a register at {point}, but is in {place:?}"),
         }
     }
 
@@ -73,13 +73,13 @@ impl Rewriter<'_> {
     }
 
     fn deliver(&mut self, value: Value, gap: Point, to: PhysReg) -> PhysReg {
-        let from = self.homes.source(self.values, value, gap);
-        self.sequencer.add(self.registers, Move { from, to: Home::Register(to), family: self.values[value].family });
+        let from = self.storage.source(self.values, value, gap);
+        self.sequencer.add(self.registers, Move { from, to: Storage::Register(to), family: self.values[value].family });
         to
     }
 
-    fn fold(&mut self, inst: Inst, index: usize, home: Home) {
-        let Home::Memory(slot) = home else { unreachable!("an input is {home:?}") };
+    fn fold(&mut self, inst: Inst, index: usize, place: Storage) {
+        let Storage::Memory(slot) = place else { unreachable!("an input is {place:?}") };
         let slot = self.slots.in_frame(self.function, slot);
         self.function.set_input(inst, index, Operand::Slot(slot, 0));
         self.folded.push((inst, index));
@@ -99,10 +99,10 @@ impl Rewriter<'_> {
         self.function.frame.written |= clobbered;
         for &(index, route) in &routes {
             let register = match route {
-                Route::Direct(value) | Route::Shared(value) => match self.homes.at(value, step) {
-                    Home::Register(register) => register,
-                    home => {
-                        self.fold(inst, index as usize, home);
+                Route::Direct(value) | Route::Shared(value) => match self.storage.at(value, step) {
+                    Storage::Register(register) => register,
+                    place => {
+                        self.fold(inst, index as usize, place);
                         continue;
                     }
                 },
@@ -123,24 +123,22 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Says whether the results are wanted. Fixed ones leave their registers in the next gap.
+    /// Gives the results their registers. Returns false if the instruction is dead.
     fn rewrite_results(&mut self, inst: Inst, step: Point) -> bool {
         for index in 0..self.function.results(inst).len() {
             let register = match self.function.results(inst)[index] {
                 Operand::Reg(reg, _) => {
                     let value = self.values.of(reg);
                     let data = &self.values[value];
-                    match (data.birth, self.homes.at(value, step + 1)) {
-                        (Birth::Fixed(register), to) => {
-                            if !self.homes.has_stays(value) {
-                                self.sequencer.add(
-                                    self.registers,
-                                    Move { from: Home::Register(register), to, family: data.family },
-                                );
+                    match (data.def, self.storage.at(value, step + 1)) {
+                        (Def::Fixed(register), to) => {
+                            if !self.storage.is_split(value) {
+                                let from = Storage::Register(register);
+                                self.sequencer.add(self.registers, Move { from, to, family: data.family });
                             }
                             register
                         }
-                        (_, Home::Register(register)) => register,
+                        (_, Storage::Register(register)) => register,
                         _ => return false,
                     }
                 }
@@ -152,7 +150,7 @@ impl Rewriter<'_> {
         true
     }
 
-    /// Erases an instruction that only tells the allocator something, or turns it into a copy.
+    /// Erases a pseudo-instruction, or turns it into copies.
     fn lower_pseudo(&mut self, inst: Inst, step: Point) {
         let machine = self.registers.machine;
         match (self.function[inst].opcode(), self.function.operands(inst)) {
@@ -183,12 +181,12 @@ impl Rewriter<'_> {
         let mut sequencer = Sequencer::default();
         for &(from, to) in moves {
             let family = self.registers.family(self.registers.machine.register(to).class);
-            sequencer.add(self.registers, Move { from: Home::Register(from), to: Home::Register(to), family });
+            sequencer.add(self.registers, Move { from: Storage::Register(from), to: Storage::Register(to), family });
         }
         if !sequencer.is_empty() {
             let busy = self.busy.over(step..step + 2) | self.unsaved;
             let builder = self.function.before(inst);
-            sequencer.run(&mut Workshop { builder, registers: self.registers, slots: self.slots, busy });
+            sequencer.run(&mut Emitter { builder, registers: self.registers, slots: self.slots, busy });
             self.function.frame.written |= sequencer.written;
         }
         self.function.erase(inst);
@@ -197,7 +195,7 @@ impl Rewriter<'_> {
     fn emit_moves(&mut self, position: Position, cause: Inst, busy: Units) {
         let builder = self.function.at(position, self.function[cause].origin);
         let busy = busy | self.unsaved;
-        self.sequencer.run(&mut Workshop { builder, registers: self.registers, slots: self.slots, busy });
+        self.sequencer.run(&mut Emitter { builder, registers: self.registers, slots: self.slots, busy });
     }
 
     fn fill_edges(&mut self, moves: &EdgeMoves, splitter: &mut EdgeSplitter) {
@@ -238,7 +236,7 @@ impl Rewriter<'_> {
         let source = self.order.block(from);
         let branch = self.function.terminator(source.block);
         let busy = self.busy.over(source.last_gap()..source.end);
-        let is_harmless = |step: Move| matches!(step.to, Home::Register(to) if self.registers.units(to) & busy == 0);
+        let is_harmless = |step: Move| matches!(step.to, Storage::Register(to) if self.registers.units(to) & busy == 0);
         let count = edge.len() as f32;
         self.function.results(branch).is_empty()
             && edge.iter().all(|entry| is_harmless(entry.1))

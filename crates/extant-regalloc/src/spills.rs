@@ -5,16 +5,17 @@
 //! dirty. The lazy one lets each value stay dirty until it leaves the registers, unless that happens as
 //! often as it is defined.
 
+use cranelift_entity::EntitySet;
 use extant_graph::Cfg;
 
-use crate::connect::{Connector, Site};
-use crate::homes::Home;
 use crate::liveness::covers;
 use crate::order::Point;
+use crate::resolve::{Resolver, Site};
+use crate::storage::Storage;
 use crate::uses::{Hint, Kind};
-use crate::values::{Birth, Value};
+use crate::values::{Def, Value};
 
-/// Spills on all arms of a branch add up to the frequency before it, but for rounding.
+/// Allows for rounding when the spills on all arms of a branch are compared with one before it.
 const ALMOST: f32 = 0.95;
 
 /// Some spills, each of a value at a site, and their total frequency.
@@ -40,7 +41,7 @@ impl Plan {
 pub struct Spills {
     eager: Plan,
     lazy: Plan,
-    is_dirty: Vec<bool>,
+    dirty: EntitySet<Value>,
     /// Dirty values that the lazy plan has yet to deal with.
     waiting: Vec<Value>,
     /// For each block, the last value that was found to enter it dirty, and to leave it dirty.
@@ -49,15 +50,14 @@ pub struct Spills {
 }
 
 impl Spills {
-    pub fn reset(&mut self, values: usize, blocks: usize) {
-        self.is_dirty.clear();
-        self.is_dirty.resize(values, false);
+    pub fn reset(&mut self, blocks: usize) {
+        self.dirty.clear();
         self.crossings.clear();
         self.crossings.resize(blocks, [None; 2]);
     }
 
     /// The spills of `web`, without those of other webs' values straight into a phi that is in memory.
-    pub fn plan(&mut self, c: &Connector, cfg: &Cfg, web: Value) -> &[(Value, Site)] {
+    pub fn plan(&mut self, c: &Resolver, cfg: &Cfg, web: Value) -> &[(Value, Site)] {
         self.eager.clear();
         self.lazy.clear();
         for value in c.webs.members(web).filter(|&value| !c.liveness.of(value).is_empty()) {
@@ -78,47 +78,47 @@ impl Spills {
         if self.eager.cost < self.lazy.cost { &self.eager.spills } else { &self.lazy.spills }
     }
 
-    fn soil(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.is_dirty[value.0 as usize], true) {
+    fn mark_dirty(&mut self, value: Value) {
+        if self.dirty.insert(value) {
             self.waiting.push(value);
         }
     }
 
-    fn note_definition(&mut self, c: &Connector, cfg: &Cfg, value: Value) {
+    fn note_definition(&mut self, c: &Resolver, cfg: &Cfg, value: Value) {
         let data = &c.values[value];
-        if data.birth != Birth::Phi {
+        if data.def != Def::Phi {
             let (gap, frequency) = after_definition(c, value);
             if frequency.is_infinite() || covers(c.liveness.of(value), gap) {
                 self.eager.add(value, Site::Gap(gap), frequency);
-                self.soil(value);
+                self.mark_dirty(value);
             }
-        } else if matches!(c.homes.at(value, data.defined), Home::Register(_)) {
+        } else if matches!(c.storage.at(value, data.defined), Storage::Register(_)) {
             let to = c.order.rank_at(data.defined);
             for (reg, from) in c.function.phi_inputs(data.producer) {
                 let (input, from) = (c.values.of(reg), cfg.position(from));
-                if !c.shares_slot(input, value) && c.values[input].birth != Birth::Undefined {
+                if !c.shares_slot(input, value) && c.values[input].def != Def::Undefined {
                     let jump = if c.order.is_critical(from, to) { 2.0 } else { 1.0 };
                     self.eager.add(input, Site::Edge(from, to), jump * c.order.edge_frequency(c.function, from, to));
-                    self.soil(value);
+                    self.mark_dirty(value);
                 }
             }
         }
     }
 
     /// Adds a lazy spill wherever `value` first leaves the registers. Gives up when the plan costs over `limit`.
-    fn find_exits(&mut self, c: &Connector, value: Value, limit: f32) -> bool {
-        let (order, live, stays) = (c.order, c.liveness.of(value), c.homes.stays(value));
+    fn find_exits(&mut self, c: &Resolver, value: Value, limit: f32) -> bool {
+        let (order, live, segments) = (c.order, c.liveness.of(value), c.storage.segments(value));
         let defined = c.values[value].defined;
         self.stack.clear();
         self.stack.push(defined);
         while let Some(mut point) = self.stack.pop() {
             let rank = order.rank_at(point);
             let block = order.block(rank);
-            for stay in &stays[stays.partition_point(|stay| stay.end <= point)..] {
-                if stay.start > point || point >= block.end {
+            for segment in &segments[segments.partition_point(|segment| segment.end <= point)..] {
+                if segment.start > point || point >= block.end {
                     break;
                 }
-                point = stay.end;
+                point = segment.end;
             }
             if point < block.end {
                 if covers(live, point) {
@@ -131,7 +131,7 @@ impl Spills {
                     if label == defined || !covers(live, label) {
                         continue;
                     }
-                    if !matches!(c.homes.at(value, label), Home::Register(_)) {
+                    if !matches!(c.storage.at(value, label), Storage::Register(_)) {
                         self.lazy.add(value, Site::Edge(rank, to), order.edge_frequency(c.function, rank, to));
                     } else if self.crossings[to as usize][0].replace(value) != Some(value) {
                         self.stack.push(label);
@@ -145,17 +145,17 @@ impl Spills {
         true
     }
 
-    /// Deals with the phis of the same web that `value` reaches dirty.
-    fn pass_to_phis(&mut self, c: &Connector, value: Value) {
+    /// Spills `value` for each phi of its web that it reaches dirty, or makes that phi dirty.
+    fn pass_to_phis(&mut self, c: &Resolver, value: Value) {
         for used in c.uses.of(value) {
             let (Kind::MoveOut, Hint::Like(phi)) = (used.kind, used.hint) else { continue };
             let (from, label) = (c.order.rank_at(used.point), c.values[phi].defined);
             let arrives_dirty = self.crossings[from as usize][1] == Some(value);
-            if !arrives_dirty || c.values[phi].birth != Birth::Phi || !c.shares_slot(value, phi) {
+            if !arrives_dirty || c.values[phi].def != Def::Phi || !c.shares_slot(value, phi) {
                 continue;
             }
-            match c.homes.at(phi, label) {
-                Home::Register(_) => self.soil(phi),
+            match c.storage.at(phi, label) {
+                Storage::Register(_) => self.mark_dirty(phi),
                 _ => self.lazy.add(value, Site::Edge(from, c.order.rank_at(label)), used.frequency),
             }
         }
@@ -163,7 +163,7 @@ impl Spills {
 }
 
 /// The gap after the definition of `value`, and its frequency: infinite after a terminator, where no code can go.
-fn after_definition(c: &Connector, value: Value) -> (Point, f32) {
+fn after_definition(c: &Resolver, value: Value) -> (Point, f32) {
     let defined = c.values[value].defined;
     let (block, gap) = (c.order.block_at(defined), (defined | 1) + 1);
     (gap, if gap == block.end { f32::INFINITY } else { block.frequency })

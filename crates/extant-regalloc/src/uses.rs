@@ -1,17 +1,17 @@
-//! What each instruction asks of the values that it reads and writes.
+//! The uses and definitions of each value, with their constraints and hints.
 //!
-//! Fixed, tied and grouped inputs do not constrain their values: each is *delivered* by a move in the
-//! gap before its instruction, and hints try to make that move vanish. Fixed results leave their
-//! registers in the same way. So the only hard demand on a value is "some register, here".
+//! Fixed, tied and grouped inputs do not constrain their values: each is *delivered* by a move in the gap before its
+//! instruction, and a hint tries to remove that move. Fixed results leave their registers in the same way. So the
+//! only hard constraint on a value is that it is in some register at a point.
 
 use extant_graph::{Cfg, Lists};
 use extant_mir::{Constraint, Flags, Function, Inst, Operand, PhysReg, Reg, op};
 
-use crate::FoldableInput;
+use crate::Options;
 use crate::occupancy::Occupancy;
 use crate::order::{Order, Point, Rank, is_in_label};
 use crate::registers::Registers;
-use crate::values::{Birth, Value, Values, result_constraint};
+use crate::values::{Def, Value, Values, result_constraint};
 
 /// A value of more bytes than this is not kept alive beyond a block for the sake of one part.
 const WIDEST_SHARED_WHOLE: u32 = 16;
@@ -38,11 +38,11 @@ pub enum Kind {
 pub enum Hint {
     None,
     Register(PhysReg),
-    /// That of this value.
+    /// The register of this value.
     Like(Value),
-    /// This part of that of this value.
+    /// This subregister of the register of this value.
     PartOf(Value, u8),
-    /// One that has that of this value as this part.
+    /// A register that has the register of this value as this subregister.
     Around(Value, u8),
 }
 
@@ -53,7 +53,7 @@ pub struct Use {
     pub hint: Hint,
     pub kind: Kind,
     /// Whether only some of the family's registers will do.
-    pub is_narrow: bool,
+    pub is_constrained: bool,
 }
 
 impl Use {
@@ -129,8 +129,8 @@ impl<'a> Router<'a> {
             return Some(Route::Fixed(value, register));
         }
         let to_result = if self.has_ties { self.to_result(values, index, reg) } else { None };
-        to_result.or_else(|| match values[value].birth {
-            Birth::Part(whole, part) if self.can_read_in_whole(values, reg, whole) => Some(Route::Within(whole, part)),
+        to_result.or_else(|| match values[value].def {
+            Def::Part(whole, part) if self.can_read_in_whole(values, reg, whole) => Some(Route::Within(whole, part)),
             _ => Some(Route::Direct(value)),
         })
     }
@@ -196,10 +196,9 @@ pub struct Collector<'a> {
     pub registers: &'a Registers,
     pub values: &'a mut Values,
     pub occupancy: &'a mut Occupancy,
-    pub foldable_input: Option<FoldableInput>,
-    pub absorbs_move: Option<crate::AbsorbsMove>,
+    pub options: &'a Options,
     pub uses: &'a mut Uses,
-    /// That of the uses that are being added.
+    /// The frequency of the uses that are being added.
     pub frequency: f32,
 }
 
@@ -232,30 +231,30 @@ impl Collector<'_> {
     }
 
     #[inline]
-    fn add(&mut self, value: Value, point: Point, kind: Kind, hint: Hint, is_narrow: bool) {
-        self.uses.pairs.push((value.0, Use { point, frequency: self.frequency, hint, kind, is_narrow }));
+    fn add(&mut self, value: Value, point: Point, kind: Kind, hint: Hint, is_constrained: bool) {
+        self.uses.pairs.push((value.0, Use { point, frequency: self.frequency, hint, kind, is_constrained }));
     }
 
-    /// A value that can be had anywhere is made afresh for a move, so it need not live until then.
+    /// Records a move of `value` in `gap`. One that can be rematerialised need not live until then.
     fn deliver(&mut self, value: Value, gap: Point, hint: Hint) {
-        if !self.values[value].is_free() {
+        if !self.values[value].is_remat() {
             self.add(value, gap - 1, Kind::MoveOut, hint, false);
         }
     }
 
     fn join(&mut self, from: Value, to: Value, frequency: f32) {
-        if !self.values[from].is_free() {
+        if !self.values[from].is_remat() {
             self.uses.affinities.push(Affinity { values: [from, to], frequency });
         }
     }
 
     fn link(&mut self, whole: Value, part: Value, index: u8) {
-        if !self.values[part].is_free() {
+        if !self.values[part].is_remat() {
             self.uses.links.push(Link { whole, part, index, frequency: self.frequency });
         }
     }
 
-    fn is_narrow(&self, reg: Reg) -> bool {
+    fn is_constrained(&self, reg: Reg) -> bool {
         self.function.class(reg) != self.values[self.values.of(reg)].family
     }
 
@@ -266,9 +265,9 @@ impl Collector<'_> {
             let (input, from) = (self.values.of(reg), cfg.position(block));
             self.frequency = order.edge_frequency(function, from, rank);
             self.deliver(input, order.block(from).end, Hint::Like(result));
-            match self.values[input].birth {
-                Birth::Undefined => {}
-                Birth::Cheap => self.add(result, order.block(rank).start, Kind::MoveIn, Hint::None, false),
+            match self.values[input].def {
+                Def::Undefined => {}
+                Def::Remat => self.add(result, order.block(rank).start, Kind::MoveIn, Hint::None, false),
                 _ => self.add(result, order.block(rank).start, Kind::MoveIn, Hint::Like(input), false),
             }
             // A move on a critical edge brings a jump with it.
@@ -281,7 +280,7 @@ impl Collector<'_> {
         let function = self.function;
         let opcode = function[inst].opcode();
         let router = Router::new(function, self.order, inst, step);
-        let foldable = self.foldable_input.and_then(|find| find(function, inst));
+        let foldable = self.options.foldable_input.and_then(|find| find(function, inst));
         for (index, &input) in function.inputs(inst).iter().enumerate() {
             if let Operand::Clobbers(set) = input {
                 self.occupancy.reserve(step + 1, function.clobbered(set));
@@ -293,9 +292,9 @@ impl Collector<'_> {
                 None | Some(Route::Shared(_)) => {}
                 Some(Route::Direct(value)) => {
                     let hint = self.copy_hint(inst, 0);
-                    let is_narrow = self.is_narrow(input.reg()) || opcode == op::EXTRACT_PART;
-                    let can_fold = foldable == Some(index) && !self.values[value].is_free();
-                    self.add(value, step, if can_fold { Kind::ReadAnywhere } else { Kind::Read }, hint, is_narrow);
+                    let is_constrained = self.is_constrained(input.reg()) || opcode == op::EXTRACT_PART;
+                    let can_fold = foldable == Some(index) && !self.values[value].is_remat();
+                    self.add(value, step, if can_fold { Kind::ReadAnywhere } else { Kind::Read }, hint, is_constrained);
                 }
                 Some(Route::Within(whole, _)) => self.add(whole, step, Kind::Read, Hint::None, true),
                 Some(Route::Fixed(value, register)) => {
@@ -324,8 +323,8 @@ impl Collector<'_> {
     /// Whether `input` arrives in one register and `result` must leave in another, and `inst` can move it for nothing.
     fn should_move_here(&self, inst: Inst, input: Value, result: Value) -> bool {
         self.values[result].delivered_to.is_some_and(|to| {
-            self.absorbs_move.is_some_and(|absorbs| absorbs(self.function, inst))
-                && self.values.arrival(self.function, input).is_some_and(|from| from != to)
+            self.options.absorbs_move.is_some_and(|absorbs| absorbs(self.function, inst))
+                && self.values.arconflict(self.function, input).is_some_and(|from| from != to)
         })
     }
 
@@ -359,7 +358,7 @@ impl Collector<'_> {
         for (place, &result) in function.results(inst).iter().enumerate() {
             let Operand::Reg(reg, constraint) = result else { continue };
             let value = self.values.of(reg);
-            let is_narrow = self.is_narrow(reg) || function[inst].opcode() == op::GROUP;
+            let is_constrained = self.is_constrained(reg) || function[inst].opcode() == op::GROUP;
             match result_constraint(constraint, function.inputs(inst)) {
                 Constraint::Fixed(register) => {
                     self.occupancy.reserve(step + 1, self.registers.units(register));
@@ -372,20 +371,20 @@ impl Collector<'_> {
                 }
                 Constraint::Tied(index) => {
                     let input = self.values.of(function.input(inst, index as usize));
-                    self.add(value, step, Kind::Hold, Hint::Like(input), is_narrow);
+                    self.add(value, step, Kind::Hold, Hint::Like(input), is_constrained);
                 }
-                _ if self.values[value].is_free() => {}
+                _ if self.values[value].is_remat() => {}
                 _ if function[inst].opcode() == op::EXTRACT_PART => {
                     let (whole, part) =
                         (self.values.of(function.input(inst, 0)), function.inputs(inst)[1].imm() as u8 + place as u8);
                     self.require_part(whole, part, function.class(reg));
                     self.link(whole, value, part);
-                    self.add(value, step + 1, Kind::Write, Hint::PartOf(whole, part), is_narrow);
+                    self.add(value, step + 1, Kind::Write, Hint::PartOf(whole, part), is_constrained);
                 }
                 _ => {
                     let defined = self.values[value].defined;
                     let kind = if defined == step { Kind::Hold } else { Kind::Write };
-                    self.add(value, defined, kind, self.copy_hint(inst, 1), is_narrow);
+                    self.add(value, defined, kind, self.copy_hint(inst, 1), is_constrained);
                 }
             }
         }

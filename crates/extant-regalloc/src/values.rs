@@ -1,32 +1,35 @@
-//! Values: the virtual registers that are left when copies are seen through.
+//! Values: the virtual registers that are left after copy propagation.
 //!
-//! This lays the function out on the line, finds the copies that only rename a value, and turns each
-//! commutative tied instruction so that it overwrites an input that dies.
+//! This numbers the instructions, finds the copies that only rename a value, and commutes each two-address
+//! instruction so that it overwrites an input that dies.
 
 use std::ops::{Index, IndexMut};
 
-use extant_mir::{Constraint, ControlFlow, EntityRef, Function, Inst, Operand, PhysReg, Properties, Reg, RegClass, op};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use extant_mir::{Constraint, ControlFlow, Function, Inst, Operand, PhysReg, Properties, Reg, RegClass, op};
 
 use crate::order::{Order, Point, is_in_label};
 use crate::registers::{Members, Registers};
 
 /// Names a value. Values are numbered in the order of their definitions.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Value(pub u32);
+entity_impl!(Value, "value");
 
 /// Joining two values must not confine either to fewer registers than this.
 const FEWEST_CHOICES: u32 = 4;
 
-/// How a value comes to be.
+/// How a value is defined.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Birth {
+pub enum Def {
     /// An instruction writes it to a register of the allocator's choice.
     Computed,
     /// An instruction writes it to this register, from which it moves in the next gap.
     Fixed(PhysReg),
     Phi,
-    /// Its instruction can be repeated anywhere, so it never needs a slot.
-    Cheap,
+    /// It can be rematerialised anywhere, so it never needs a slot.
+    Remat,
     /// Any bits will do.
     Undefined,
     /// It is extracted from this value, and some readers can look there instead.
@@ -35,7 +38,7 @@ pub enum Birth {
 
 #[derive(Clone, Copy, Debug)]
 pub struct ValueData {
-    pub birth: Birth,
+    pub def: Def,
     pub producer: Inst,
     /// The first point at which a register holds it.
     pub defined: Point,
@@ -44,7 +47,7 @@ pub struct ValueData {
     pub family: RegClass,
     /// The registers that satisfy all of its operands.
     pub allowed: Members,
-    /// The last point on the line that reads it.
+    /// The last point that reads it.
     last_read: Point,
     /// A phi that reads it.
     feeds: Option<Value>,
@@ -53,13 +56,13 @@ pub struct ValueData {
 }
 
 impl ValueData {
-    /// Whether it can be had anywhere without having been kept.
-    pub fn is_free(&self) -> bool {
-        matches!(self.birth, Birth::Cheap | Birth::Undefined)
+    /// Whether it can be rematerialised, or is undefined. Either way it needs no spill.
+    pub fn is_remat(&self) -> bool {
+        matches!(self.def, Def::Remat | Def::Undefined)
     }
 }
 
-/// The registers that suit both `a` and `b`, unless that would cramp one of them.
+/// The registers that suit both `a` and `b`, unless that leaves too few.
 pub fn common_choices(a: Members, b: Members) -> Option<Members> {
     (a == b || (a & b).count_ones() >= FEWEST_CHOICES).then_some(a & b)
 }
@@ -80,8 +83,8 @@ pub fn result_constraint(constraint: Constraint, inputs: &[Operand]) -> Constrai
 /// Every value of the function.
 #[derive(Debug, Default)]
 pub struct Values {
-    data: Vec<ValueData>,
-    of_reg: Vec<Value>,
+    data: PrimaryMap<Value, ValueData>,
+    of_reg: SecondaryMap<Reg, PackedOption<Value>>,
     phis: Vec<Inst>,
     copies: Vec<Inst>,
     commutable: Vec<Point>,
@@ -94,7 +97,7 @@ impl Values {
         self.phis.clear();
         self.commutable.clear();
         self.of_reg.clear();
-        self.of_reg.resize(function.reg_count(), Value(u32::MAX));
+        self.of_reg.resize(function.reg_count());
         order.clear();
         for &block in flow.cfg.order() {
             let label = order.end();
@@ -134,7 +137,7 @@ impl Values {
             return false;
         };
         self[value].allowed = allowed;
-        self.of_reg[to.index()] = value;
+        self.of_reg[to] = value.into();
         true
     }
 
@@ -147,30 +150,30 @@ impl Values {
             let Operand::Reg(reg, constraint) = result else { continue };
             let class = function.class(reg);
             let family = registers.family(class);
-            let (birth, defined) = match result_constraint(constraint, function.inputs(inst)) {
-                Constraint::Fixed(register) => (Birth::Fixed(register), step + 1),
+            let (def, defined) = match result_constraint(constraint, function.inputs(inst)) {
+                Constraint::Fixed(register) => (Def::Fixed(register), step + 1),
                 Constraint::Tied(index) => {
                     if index == 0 && function[inst].has(Properties::COMMUTES) {
                         self.commutable.push(step);
                     }
-                    (Birth::Computed, step)
+                    (Def::Computed, step)
                 }
-                Constraint::Early => (Birth::Computed, step),
+                Constraint::Early => (Def::Computed, step),
                 Constraint::Any => match opcode {
-                    op::PHI => (Birth::Phi, step),
-                    op::GROUP => (Birth::Computed, step),
-                    op::UNDEFINED => (Birth::Undefined, step + 1),
+                    op::PHI => (Def::Phi, step),
+                    op::GROUP => (Def::Computed, step),
+                    op::UNDEFINED => (Def::Undefined, step + 1),
                     op::EXTRACT_PART if function.results(inst).len() == 1 => {
-                        (Birth::Part(self.of(function.input(inst, 0)), function.inputs(inst)[1].imm() as u8), step + 1)
+                        (Def::Part(self.of(function.input(inst, 0)), function.inputs(inst)[1].imm() as u8), step + 1)
                     }
-                    _ if class == family && can_repeat(function, inst) => (Birth::Cheap, step + 1),
-                    _ => (Birth::Computed, step + 1),
+                    _ if class == family && can_remat(function, inst) => (Def::Remat, step + 1),
+                    _ => (Def::Computed, step + 1),
                 },
             };
-            self.of_reg[reg.index()] = Value(self.data.len() as u32);
+            self.of_reg[reg] = self.data.next_key().into();
             let allowed = registers.usable(class);
             self.data.push(ValueData {
-                birth,
+                def,
                 producer: inst,
                 defined,
                 class,
@@ -188,7 +191,7 @@ impl Values {
             for step in (block.first_gap()..block.end).step_by(2) {
                 for input in function.inputs(order.inst_at(step)) {
                     let Operand::Reg(reg, constraint) = *input else { continue };
-                    let data = &mut self.data[self.of_reg[reg.index()].0 as usize];
+                    let data = &mut self.data[self.of_reg[reg].unwrap()];
                     data.last_read = step;
                     if let Constraint::Fixed(register) = constraint {
                         data.delivered_to = Some(register);
@@ -199,7 +202,7 @@ impl Values {
         for &phi in &self.phis {
             let result = self.of(function.result(phi));
             for (reg, from) in function.phi_inputs(phi) {
-                let input = &mut self.data[self.of_reg[reg.index()].0 as usize];
+                let input = &mut self.data[self.of_reg[reg].unwrap()];
                 input.last_read = input.last_read.max(order.block(flow.cfg.position(from)).end - 1);
                 input.feeds = Some(result);
             }
@@ -216,20 +219,19 @@ impl Values {
             let around = flow.loops.innermost(order.block_at(step).block);
             let merit = |value: Value| {
                 let data = &self[value];
-                let home = order.block_at(data.defined).block;
-                let dies = data.last_read == step && around.is_none_or(|id| flow.loops.contains(id, home));
+                let def_block = order.block_at(data.defined).block;
+                let dies = data.last_read == step && around.is_none_or(|id| flow.loops.contains(id, def_block));
                 let closes_cycle = self[self.of(result)].feeds == Some(value);
                 // Whether the input arrives in the register that the result must leave in, if both are fixed.
-                let is_in_place = match (self.arrival(function, value), self[self.of(result)].delivered_to) {
+                let is_in_place = match (self.arconflict(function, value), self[self.of(result)].delivered_to) {
                     (Some(from), Some(to)) if dies => i8::from(from == to) * 2 - 1,
-
                     _ => 0,
                 };
                 (
                     dies || closes_cycle,
                     closes_cycle,
-                    !dies && data.is_free(),
-                    dies && data.birth == Birth::Phi,
+                    !dies && data.is_remat(),
+                    dies && data.def == Def::Phi,
                     is_in_place,
                 )
             };
@@ -239,14 +241,14 @@ impl Values {
         }
     }
 
-    /// The fixed register in which `value` starts, or the input of the few tied instructions that lead to it does.
-    pub fn arrival(&self, function: &Function, mut value: Value) -> Option<PhysReg> {
+    /// The fixed register that `value` is defined in, looking back through a few two-address instructions.
+    pub fn arconflict(&self, function: &Function, mut value: Value) -> Option<PhysReg> {
         const LONGEST_CHAIN: usize = 4;
         for _ in 0..LONGEST_CHAIN {
             let data = &self[value];
-            match data.birth {
-                Birth::Fixed(register) => return Some(register),
-                Birth::Computed if function[data.producer].has(Properties::TIED) => {
+            match data.def {
+                Def::Fixed(register) => return Some(register),
+                Def::Computed if function[data.producer].has(Properties::TIED) => {
                     value = self.of(function.inputs(data.producer)[0].as_reg()?);
                 }
                 _ => break,
@@ -257,12 +259,12 @@ impl Values {
 
     #[inline]
     pub fn of(&self, reg: Reg) -> Value {
-        self.of_reg[reg.index()]
+        self.of_reg[reg].unwrap()
     }
 
     /// The value of `reg`, if an instruction defined it.
     pub fn find(&self, reg: Reg) -> Option<Value> {
-        self.of_reg.get(reg.index()).copied().filter(|value| (value.0 as usize) < self.count())
+        self.of_reg[reg].expand()
     }
 
     pub fn count(&self) -> usize {
@@ -270,11 +272,11 @@ impl Values {
     }
 
     pub fn all(&self) -> impl Iterator<Item = Value> + use<> {
-        (0..self.data.len() as u32).map(Value)
+        self.data.keys()
     }
 }
 
-fn can_repeat(function: &Function, inst: Inst) -> bool {
+fn can_remat(function: &Function, inst: Inst) -> bool {
     let data = &function[inst];
     data.has(Properties::CHEAP)
         && data.is_pure()
@@ -288,13 +290,13 @@ impl Index<Value> for Values {
 
     #[inline]
     fn index(&self, value: Value) -> &ValueData {
-        &self.data[value.0 as usize]
+        &self.data[value]
     }
 }
 
 impl IndexMut<Value> for Values {
     #[inline]
     fn index_mut(&mut self, value: Value) -> &mut ValueData {
-        &mut self.data[value.0 as usize]
+        &mut self.data[value]
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! A web is allocated as a whole until it is split, and all of its values share one spill slot.
 
+use cranelift_entity::PrimaryMap;
+
 use crate::liveness::{Liveness, Segment, covers};
 use crate::order::Order;
 use crate::registers::Members;
@@ -16,7 +18,7 @@ const SMALL_MERGE: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
-    /// A value nearer to the one that names the web; after [`Webs::compute`], that one.
+    /// The parent in the union-find forest; after [`Webs::compute`], the root.
     leader: Value,
     /// The next value of the web, in a ring.
     next: Value,
@@ -27,7 +29,7 @@ struct Node {
 /// The web of each value. A web is named by one of its values, its leader.
 #[derive(Debug, Default)]
 pub struct Webs {
-    nodes: Vec<Node>,
+    nodes: PrimaryMap<Value, Node>,
     /// Lists of segments. Those from `lists_in_use` on are only kept for their memory.
     merged: Vec<Vec<Segment>>,
     lists_in_use: usize,
@@ -43,7 +45,7 @@ impl Webs {
         self.lists_in_use = 0;
         self.budget = BUDGET.0 * order.end() as usize + BUDGET.1;
         uses.affinities.sort_unstable_by_key(|affinity| (!affinity.frequency.to_bits(), affinity.values));
-        // After a second return, such a value must still be in its slot, whatever ran in between.
+        // A value that is live across `setjmp` must keep its slot to itself, since the call may return again.
         let outlives_return = |value| uses.second_returns.iter().any(|&point| covers(liveness.of(value), point));
         for &Affinity { values: pair, .. } in &uses.affinities {
             let [a, b] = pair.map(|value| self.find(value));
@@ -58,14 +60,14 @@ impl Webs {
             }
         }
         for value in values.all() {
-            self.nodes[value.0 as usize].leader = self.find(value);
+            self.nodes[value].leader = self.find(value);
         }
     }
 
     fn find(&mut self, mut value: Value) -> Value {
         while self.leader(value) != value {
             let above = self.leader(self.leader(value));
-            self.nodes[value.0 as usize].leader = above;
+            self.nodes[value].leader = above;
             value = above;
         }
         value
@@ -91,14 +93,14 @@ impl Webs {
         incoming.extend_from_slice(self.segments(liveness, small));
         merge_sorted(self.own_list(liveness, large), &incoming);
         self.incoming = incoming;
-        let (large_next, small_next) = (self.nodes[large.0 as usize].next, self.nodes[small.0 as usize].next);
-        self.nodes[large.0 as usize].next = small_next;
-        self.nodes[small.0 as usize] = Node { leader: large, next: large_next, merged: None };
+        let (large_next, small_next) = (self.nodes[large].next, self.nodes[small].next);
+        self.nodes[large].next = small_next;
+        self.nodes[small] = Node { leader: large, next: large_next, merged: None };
         Some(large)
     }
 
     fn own_list(&mut self, liveness: &Liveness, web: Value) -> &mut Vec<Segment> {
-        let index = *self.nodes[web.0 as usize].merged.get_or_insert_with(|| {
+        let index = *self.nodes[web].merged.get_or_insert_with(|| {
             if self.lists_in_use == self.merged.len() {
                 self.merged.push(Vec::new());
             }
@@ -111,21 +113,19 @@ impl Webs {
 
     #[inline]
     pub fn leader(&self, value: Value) -> Value {
-        self.nodes[value.0 as usize].leader
+        self.nodes[value].leader
     }
 
     /// The values of `web`.
     #[inline]
     pub fn members(&self, web: Value) -> impl Iterator<Item = Value> {
-        std::iter::successors(Some(web), move |value| {
-            Some(self.nodes[value.0 as usize].next).filter(|&next| next != web)
-        })
+        std::iter::successors(Some(web), move |&value| Some(self.nodes[value].next).filter(|&next| next != web))
     }
 
     /// The sorted segments of all values of `web`.
     #[inline]
     pub fn segments<'a>(&'a self, liveness: &'a Liveness, web: Value) -> &'a [Segment] {
-        self.nodes[web.0 as usize].merged.map_or(liveness.of(web), |index| &self.merged[index as usize])
+        self.nodes[web].merged.map_or(liveness.of(web), |index| &self.merged[index as usize])
     }
 }
 

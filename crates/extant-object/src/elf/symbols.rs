@@ -1,5 +1,6 @@
 //! The symbol table of an ELF file.
 
+use cranelift_entity::SecondaryMap;
 use object::elf;
 use object::write::elf::Sym;
 use rustc_hash::FxHashMap;
@@ -16,7 +17,7 @@ pub(super) struct ElfSymbols {
     /// The index of each group's signature, for the groups in use.
     pub signatures: Vec<u32>,
     of_section: Vec<u32>,
-    of_symbol: Vec<u32>,
+    of_symbol: SecondaryMap<SymbolId, u32>,
     of_label: FxHashMap<Label, u32>,
 }
 
@@ -33,10 +34,11 @@ impl ElfSymbols {
             first_global: 0,
             signatures: Vec::new(),
             of_section: vec![0; layout.sections.len()],
-            of_symbol: vec![0; object.symbols.len()],
+            of_symbol: SecondaryMap::with_capacity(object.symbols.len()),
             of_label: FxHashMap::default(),
         };
-        let needed = object.symbols.iter().map(|(_, s)| s.binding != Binding::Private && s.value != Value::Undefined);
+        let needed =
+            object.symbols.iter().map(|(id, s)| (id, s.binding != Binding::Private && s.value != Value::Undefined));
         let mut builder = Builder { object, layout, indices, strings, needed: needed.collect(), table };
         builder.add_file();
         builder.add_mapping_symbols();
@@ -48,7 +50,7 @@ impl ElfSymbols {
         let mut table = builder.table;
         for (signature, (group, _)) in table.signatures.iter_mut().zip(&indices.groups) {
             if let Some(symbol) = object.groups[group.0 as usize].symbol {
-                *signature = table.of_symbol[symbol.index()];
+                *signature = table.of_symbol[symbol];
             }
         }
         table
@@ -57,7 +59,7 @@ impl ElfSymbols {
     pub fn index(&self, anchor: Anchor) -> u32 {
         match anchor {
             Anchor::Section(section) => self.of_section[section as usize],
-            Anchor::Target(Target::Symbol(symbol)) => self.of_symbol[symbol.index()],
+            Anchor::Target(Target::Symbol(symbol)) => self.of_symbol[symbol],
             Anchor::Target(Target::Label(label)) => self.of_label[&label],
             Anchor::Target(Target::Import(_)) => unreachable!("imports become symbols when their atom is added"),
         }
@@ -70,7 +72,7 @@ struct Builder<'a> {
     indices: &'a SectionIndices,
     strings: &'a mut Strings,
     /// Whether each symbol of the object gets an entry.
-    needed: Vec<bool>,
+    needed: SecondaryMap<SymbolId, bool>,
     table: ElfSymbols,
 }
 
@@ -99,7 +101,7 @@ impl Builder<'_> {
         }
     }
 
-    /// Marks where code and data begin in executable sections, for disassemblers and for linkers that patch errata.
+    /// Adds mapping symbols, which tell disassemblers and linkers where code and data begin in executable sections.
     fn add_mapping_symbols(&mut self) {
         let Some(code) = self.object.machine.code_marker else { return };
         let (code, data) = (self.strings.add(code.as_bytes()), self.strings.add(b"$d"));
@@ -129,7 +131,7 @@ impl Builder<'_> {
                     let entry = self.local(0, elf::STT_SECTION, Some(Place { section, offset: 0 }));
                     self.table.of_section[section as usize] = self.push(entry);
                 }
-                Anchor::Target(Target::Symbol(symbol)) => self.needed[symbol.index()] = true,
+                Anchor::Target(Target::Symbol(symbol)) => self.needed[symbol] = true,
                 Anchor::Target(target @ Target::Label(label)) if !self.table.of_label.contains_key(&label) => {
                     // Its own name would differ between text and bitcode, which number a function's labels differently.
                     let name = self.strings.add(format!(".L{}", self.table.of_label.len()).as_bytes());
@@ -146,7 +148,7 @@ impl Builder<'_> {
         for (position, (group, _)) in self.indices.groups.iter().enumerate() {
             let group = &self.object.groups[group.0 as usize];
             let index = if let Some(symbol) = group.symbol {
-                self.needed[symbol.index()] = true;
+                self.needed[symbol] = true;
                 0
             } else {
                 let name = self.strings.add(&group.name);
@@ -158,9 +160,9 @@ impl Builder<'_> {
 
     fn add_symbols(&mut self, local: bool) {
         for (id, symbol) in self.object.symbols.iter() {
-            if self.needed[id.index()] && symbol.is_local() == local {
+            if self.needed[id] && symbol.is_local() == local {
                 let entry = self.entry(id);
-                self.table.of_symbol[id.index()] = self.push(entry);
+                self.table.of_symbol[id] = self.push(entry);
             }
         }
     }

@@ -3,6 +3,7 @@
 
 use std::mem::take;
 
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::host::{Host, locate_thread_local};
@@ -128,20 +129,16 @@ impl Binder<'_> {
 
     /// The symbols that something refers to and nothing defines, in order.
     fn wanted_symbols(&self) -> Vec<SymbolId> {
-        let mut is_used = vec![false; self.object.symbols.len()];
+        let mut used = EntitySet::new();
         for atom in &self.object.atoms {
             let in_data = atom.references.iter().flat_map(|word| [word.target].into_iter().chain(word.base));
             for target in atom.fixups.iter().map(|fixup| fixup.target).chain(in_data) {
                 if let Target::Symbol(symbol) = target {
-                    is_used[symbol.index()] = true;
+                    used.insert(symbol);
                 }
             }
         }
-        let symbols = self.object.symbols.iter();
-        symbols
-            .filter(|(id, symbol)| is_used[id.index()] && symbol.value == Value::Undefined)
-            .map(|(id, _)| id)
-            .collect()
+        used.iter().filter(|&id| self.object.symbols[id].value == Value::Undefined).collect()
     }
 
     fn find_outside_symbols(&mut self, given: &dyn Fn(&[u8]) -> Option<usize>, host: &mut Host) -> Result<(), Error> {

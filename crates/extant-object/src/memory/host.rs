@@ -7,7 +7,7 @@ use std::slice;
 
 use crate::Error;
 
-/// What compilers take for granted. Each is opened only once a symbol is missing, and then stays in the process.
+/// The run-time libraries of C and C++. Each is opened only once a symbol is missing, and then stays open.
 const RUN_TIME_LIBRARIES: [&CStr; 4] = [c"libm.so.6", c"libgcc_s.so.1", c"libstdc++.so.6", c"libatomic.so.1"];
 
 /// libgcc's shared library has `__cpu_model` and its initializer only under this version.

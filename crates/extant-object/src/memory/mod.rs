@@ -6,7 +6,7 @@
 //! code become executable, and from then on it is not writable.
 
 mod bind;
-// So that it is compiled on this machine too.
+// Tests compile the fallback too, so that it cannot rot.
 #[cfg(test)]
 mod elsewhere;
 mod host;
@@ -18,6 +18,8 @@ mod x86_64;
 use std::ffi::{c_char, c_int, c_void};
 use std::path::PathBuf;
 use std::ptr;
+
+use cranelift_entity::PrimaryMap;
 
 use self::bind::{Bound, bind};
 use self::host::Host;
@@ -37,7 +39,7 @@ unsafe extern "C" {
 /// An object that is ready to run. Dropping it runs its destructors and frees its memory.
 pub struct Image {
     /// For each symbol that the object defines, other than a thread-local one.
-    addresses: Vec<Option<usize>>,
+    addresses: PrimaryMap<SymbolId, Option<usize>>,
     /// The address of `__dso_handle`, under which the C library files the functions to run at exit.
     handle: usize,
     eh_frame: Option<usize>,
@@ -109,7 +111,7 @@ impl Image {
 
     /// Where a function or variable of the object is. A thread-local variable has no one address.
     pub fn address(&self, symbol: SymbolId) -> Option<usize> {
-        *self.addresses.get(symbol.index())?
+        *self.addresses.get(symbol)?
     }
 
     /// Calls a function with `argc`, `argv` and the environment. `arguments` ends with a null pointer.

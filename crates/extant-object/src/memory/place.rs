@@ -42,7 +42,7 @@ impl Segment {
 struct Offsets {
     sections: Vec<usize>,
     segments: [Range<usize>; Segment::ALL.len()],
-    /// That of the most aligned section of each segment.
+    /// The alignment of each segment: the greatest among its sections.
     aligns: [usize; Segment::ALL.len()],
     end: usize,
 }
@@ -65,7 +65,7 @@ impl Offsets {
     }
 }
 
-/// An object that has its pages.
+/// An object whose memory has been mapped.
 pub struct Placed<'a> {
     object: &'a Object,
     bound: &'a Bound,

@@ -17,7 +17,7 @@ enum Form {
     Number,
     SignedInt32,
     Truth,
-    /// A truth that is omitted when it is true.
+    /// A boolean that is omitted when it is true.
     TruthByDefault,
     /// This bit of the operand.
     Bit(u32),

@@ -61,7 +61,7 @@ pub fn read(
     let mut reader =
         Reader { module, body, tables: &bodies.tables, locals, definition, block: 0, last_location: Md::NULL };
     let mut cursor = bodies.stream.enter(definition.section);
-    // Only the opening has been searched for the addresses of blocks, so constants may come nowhere else.
+    // Only the records before the first instruction were searched for `blockaddress`, so constants must be there.
     let mut is_opening = true;
     loop {
         match cursor.next(&mut record)? {
@@ -177,7 +177,7 @@ impl Reader<'_> {
         shared.get(number).or_else(|| self.locals.values.get(number - shared.len())).copied()
     }
 
-    /// The number of the value that is `distance` before the next one. A forward distance wraps in 32 bits.
+    /// The absolute number of a relative operand. That of a forward reference wraps in 32 bits.
     #[inline]
     pub fn number_at(&self, distance: u64) -> u64 {
         ((self.tables.values.len() + self.locals.values.len()) as u32).wrapping_sub(distance as u32).into()
@@ -191,12 +191,12 @@ impl Reader<'_> {
             Some(value) => Err(checked::mismatch(self.view(), ty, self.view().type_of(value))),
             None => {
                 self.locals.forward.push((number, ty));
-                Ok(forward::stand_in(self.locals.forward.len() - 1))
+                Ok(forward::placeholder(self.locals.forward.len() - 1))
             }
         }
     }
 
-    /// A value by its distance. Its type follows only if it is not yet defined.
+    /// A relative operand. Its type follows only if it is a forward reference.
     #[inline]
     pub fn typed_value(&mut self, fields: &mut Fields) -> Checked<(Type, Value)> {
         let number = self.number_at(fields.next()?);

@@ -1,7 +1,7 @@
 //! The reader of LLVM's bitcode, from version 15 to 22.
 //!
 //! The module's blocks are indexed, and then read in an order in which each needs only those before it. Of a
-//! function's block only the opening is read at that time, for what it adds to the module: its metadata, and the
+//! function's block only the start is read at that time, for what it adds to the module: its metadata, and the
 //! blocks whose addresses it takes. Summaries, symbol tables and use-list orders are skipped.
 
 mod attributes;

@@ -12,7 +12,7 @@ const ENTER_BLOCK: u64 = 1;
 const DEFINE_ABBREVIATION: u64 = 2;
 const UNABBREVIATED: u64 = 3;
 const FIRST_ABBREVIATION: u64 = 4;
-/// In the block that holds other blocks' abbreviations: the record that says whose come next.
+/// `SETBID`: in `BLOCKINFO`, the record that says which kind of block the next abbreviations are for.
 const SET_BLOCK: u32 = 1;
 /// Far above what LLVM writes. It bounds how many operands a few bits can stand for.
 const LONGEST_ABBREVIATION: u64 = 64;
@@ -57,7 +57,7 @@ impl<'a> Bits<'a> {
         value
     }
 
-    /// A number in chunks of `width` bits, each with its top bit set if another follows.
+    /// A VBR number: chunks of `width` bits, each with its top bit set if another follows.
     #[inline(always)]
     pub fn variable(&mut self, width: u32) -> u64 {
         let more = 1 << (width - 1);
@@ -174,7 +174,7 @@ fn too_short() -> String {
 }
 
 pub enum Entry {
-    /// It is in the record that the caller lent.
+    /// A record, which has been read into the caller's buffer.
     Record,
     /// A nested block, which has been stepped over.
     Block(Section),
@@ -234,7 +234,7 @@ impl<'a> Stream<'a> {
         &self.bytes[record.blob.clone()]
     }
 
-    /// Reads the block that defines abbreviations for all blocks of a kind.
+    /// Reads `BLOCKINFO`, which defines abbreviations for all blocks of a kind.
     pub fn read_shared_abbreviations(&mut self, section: Section) -> Checked<()> {
         let mut shared = FxHashMap::<u64, Vec<_>>::default();
         let (mut cursor, mut record, mut owner) = (self.enter(section), Record::default(), 0);

@@ -6,7 +6,7 @@ use extant_ir::{
 };
 use smallvec::SmallVec;
 
-use super::instructions::Statement;
+use super::instructions::Parsed;
 use super::lexer::Token;
 use super::outline::step_over;
 use super::parser::{At, Parser};
@@ -14,7 +14,7 @@ use super::types::Types;
 use crate::checked;
 
 impl Parser<'_, '_> {
-    pub fn call(&mut self, opcode: Opcode, tail: Option<TailKind>) -> Result<Statement> {
+    pub fn call(&mut self, opcode: Opcode, tail: Option<TailKind>) -> Result<Parsed> {
         let flags = self.flags(opcode.allowed_flags());
         let (call_conv, result_attrs) = (self.call_conv()?, self.value_attributes()?);
         let address_space = self.address_space()?;
@@ -23,7 +23,7 @@ impl Parser<'_, '_> {
         if let Some(kind) = checked::record_kind(self.view(), callee).filter(|_| opcode == Opcode::Call) {
             let record = self.parenthesized(|parser| parser.record_operands(kind, true))?;
             self.function_attributes()?;
-            return Ok(Statement::Record(Box::new(record)));
+            return Ok(Parsed::Record(Box::new(record)));
         }
 
         let (mut types, mut arg_attrs) = (Types::new(), SmallVec::<[AttrSetId; 16]>::new());
@@ -44,7 +44,7 @@ impl Parser<'_, '_> {
         let site = CallSite { function_type, arg_count: types.len() as u32, call_conv, tail, attributes, bundles };
         let detail = Detail::Call(self.body().add_call_site(site));
         let ty = self.view().as_function_type(function_type).map_or(stated, |function| function.result);
-        Ok(Statement::Instruction(InstData { opcode, flags, ty, detail }))
+        Ok(Parsed::Instruction(InstData { opcode, flags, ty, detail }))
     }
 
     fn argument(&mut self, ty: Type) -> Result<()> {

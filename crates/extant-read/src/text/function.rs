@@ -6,7 +6,7 @@ use extant_ir::{
 };
 
 use super::Definition;
-use super::instructions::Statement;
+use super::instructions::Parsed;
 use super::lexer::{Lexer, Name, Token};
 use super::parser::Parser;
 use crate::{INSTRUCTION_BYTES, checked, forward};
@@ -163,7 +163,7 @@ impl<'a> Parser<'a, '_> {
             None => {
                 let number = if let Name::Number(number) = name { Some(number) } else { None };
                 self.locals.forward.push(Forward { pos, ty, number });
-                forward::stand_in(self.locals.forward.len() - 1)
+                forward::placeholder(self.locals.forward.len() - 1)
             }
         };
         Ok(self.take(value))
@@ -199,8 +199,8 @@ impl<'a> Parser<'a, '_> {
         let statement = self.instruction()?;
         let location = self.attachments()?;
         let data = match statement {
-            Statement::Instruction(data) => data,
-            Statement::Record(record) => {
+            Parsed::Instruction(data) => data,
+            Parsed::Record(record) => {
                 self.locals.records.push(DebugRecord { location, ..*record });
                 return Ok(false);
             }

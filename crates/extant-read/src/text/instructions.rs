@@ -11,7 +11,7 @@ use super::parser::{At, Parser};
 use crate::checked;
 
 /// What an instruction of the text turns into.
-pub enum Statement {
+pub enum Parsed {
     /// Its operands are in the parser's scratch list.
     Instruction(InstData),
     /// A call of `llvm.dbg.*`.
@@ -20,7 +20,7 @@ pub enum Statement {
 
 impl Parser<'_, '_> {
     #[inline]
-    pub fn instruction(&mut self) -> Result<Statement> {
+    pub fn instruction(&mut self) -> Result<Parsed> {
         let Some(opcode) = self.eat_keyword(Opcode::from_keyword) else { return self.tail_call() };
         if opcode.is_call() {
             return self.call(opcode, None);
@@ -84,10 +84,10 @@ impl Parser<'_, '_> {
             }
             _ => self.operand_pair()?,
         };
-        Ok(Statement::Instruction(InstData { opcode, flags, ty, detail }))
+        Ok(Parsed::Instruction(InstData { opcode, flags, ty, detail }))
     }
 
-    fn tail_call(&mut self) -> Result<Statement> {
+    fn tail_call(&mut self) -> Result<Parsed> {
         if let word @ (b"catchswitch" | b"catchpad" | b"cleanuppad" | b"catchret" | b"cleanupret") = self.lex.word() {
             return Err(
                 self.error(format!("'{}' is for Windows exceptions, which are not supported", word.escape_ascii()))

@@ -19,7 +19,7 @@ pub enum Token {
     /// A decimal fraction, or anything that starts with `0x`.
     Float,
     String,
-    /// A string that the input ends in.
+    /// An unterminated string.
     OpenString,
     /// `%name`
     Local,

@@ -19,7 +19,8 @@ mod types;
 
 use std::borrow::Cow;
 
-use extant_ir::{AttrSetId, Body, ComdatId, EntityRef, Error, GlobalId, Label, Md, Module, Pos, Result, Type};
+use cranelift_entity::SecondaryMap;
+use extant_ir::{AttrSetId, Body, ComdatId, Error, GlobalId, Label, Md, Module, Pos, Result, Type};
 use rustc_hash::FxHashMap;
 
 use crate::checked;
@@ -75,15 +76,14 @@ impl Definition {
 pub struct Bodies<'a> {
     source: &'a [u8],
     symbols: Symbols<'a>,
-    /// By global.
-    definitions: Vec<Option<Definition>>,
+    definitions: SecondaryMap<GlobalId, Option<Definition>>,
 }
 
 pub fn read(source: &[u8]) -> Result<(Module, Bodies<'_>)> {
     let mut module = Module::default();
-    let mut bodies = Bodies { source, symbols: Symbols::default(), definitions: Vec::new() };
+    let mut bodies = Bodies { source, symbols: Symbols::default(), definitions: SecondaryMap::new() };
     let entities = outline::find_entities(source, &mut module, &mut bodies.symbols)?;
-    bodies.definitions.resize(module.globals.len(), None);
+    bodies.definitions.resize(module.globals.len());
     bodies.symbols.may_be_cut_off = outline::may_be_cut_off(source, &entities);
     bodies
         .parse_entities(&mut module, &entities, |kind| matches!(kind, EntityKind::Setting | EntityKind::TypeAlias))?;
@@ -135,7 +135,7 @@ impl Bodies<'_> {
                 EntityKind::Struct(ty) => parser.struct_definition(ty)?,
                 EntityKind::AttributeGroup => group = Some(parser.attribute_group()?),
                 EntityKind::Comdat(id) => parser.comdat_definition(id)?,
-                EntityKind::Global(id) => self.definitions[id.index()] = parser.global(id, entity)?,
+                EntityKind::Global(id) => self.definitions[id] = parser.global(id, entity)?,
                 EntityKind::NamedMetadata => parser.named_metadata()?,
                 EntityKind::Metadata(md) => parser.metadata_definition(md)?,
                 EntityKind::Ignored => continue,
@@ -149,12 +149,8 @@ impl Bodies<'_> {
         Ok(())
     }
 
-    fn definition(&self, function: GlobalId) -> Option<Definition> {
-        *self.definitions.get(function.index())?
-    }
-
     fn check_labels_have_bodies(&self) -> Result<()> {
-        let bodiless = self.symbols.label_uses.iter().filter(|&(&function, _)| self.definition(function).is_none());
+        let bodiless = self.symbols.label_uses.iter().filter(|&(&function, _)| self.definitions[function].is_none());
         match bodiless.map(|(_, uses)| uses[0]).min() {
             Some(pos) => Err(Error::new(pos, "blockaddress needs a function that has a body")),
             None => Ok(()),
@@ -162,12 +158,12 @@ impl Bodies<'_> {
     }
 
     pub fn read(&self, module: &Module, body: &mut Body, locals: &mut Locals) -> Result<()> {
-        let definition = self.definition(body.id()).expect("the function is defined");
+        let definition = self.definitions[body.id()].expect("the function is defined");
         Parser::new(self.source, definition.params, body.interner(module), &self.symbols, locals)
             .function_body(definition)
     }
 
     pub fn size(&self, function: GlobalId) -> usize {
-        self.definition(function).map_or(0, Definition::size)
+        self.definitions[function].map_or(0, Definition::size)
     }
 }

@@ -90,7 +90,7 @@ fn the_checker_notices_corruption() {
 }
 
 #[test]
-fn whereabouts_agree_with_operands() {
+fn locations_agree_with_operands() {
     let machine = machine::machine(6);
     let mut allocator = Allocator::new(machine);
     for seed in 0..200 {
@@ -102,7 +102,7 @@ fn whereabouts_agree_with_operands() {
                 let run = std::iter::successors(Some(first), |&inst| after.next(inst).filter(|_| inst != last));
                 run.into_iter().any(|inst| inst == call)
             };
-            let runs = allocator.whereabouts(&after, before.input(call, 0));
+            let runs = allocator.locations(&after, before.input(call, 0));
             let found: Vec<_> =
                 runs.iter().filter(|run| holds_call(run.first, run.last)).map(|run| run.location).collect();
             assert_eq!(found, [Location::Register(after.inputs(call)[0].phys())], "seed {seed}");

@@ -1,9 +1,9 @@
-//! Where a virtual register's value ended up, for debug information. Asking changes nothing.
+//! The locations of a virtual register after allocation, for debug information.
 
 use extant_mir::{Function, Inst, PhysReg, Reg, Slot};
 
 use crate::Allocator;
-use crate::homes::Home;
+use crate::storage::Storage;
 
 /// Something that holds a value.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -16,9 +16,9 @@ pub enum Location {
 
 /// A run of instructions in one block, at the start of each of which a value is in one location.
 ///
-/// It speaks of the instructions that were there before allocation, not of the moves between them.
+/// It covers only the instructions that were there before allocation, not the moves between them.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Whereabouts {
+pub struct LocationRange {
     /// The first instruction.
     pub first: Inst,
     /// The last instruction.
@@ -30,23 +30,23 @@ pub struct Whereabouts {
 impl Allocator {
     /// Where `reg` is while it is live, in the `function` that was allocated last. Nothing is known in a
     /// function so large that its liveness was only estimated.
-    pub fn whereabouts(&self, function: &Function, reg: Reg) -> Vec<Whereabouts> {
-        let mut runs: Vec<Whereabouts> = Vec::new();
+    pub fn locations(&self, function: &Function, reg: Reg) -> Vec<LocationRange> {
+        let mut runs: Vec<LocationRange> = Vec::new();
         let Some(value) = self.values.find(reg).filter(|_| self.liveness.is_exact) else { return runs };
         for segment in self.liveness.of(value) {
             let mut is_open = false;
             for step in (segment.start.next_multiple_of(2)..segment.end).step_by(2) {
                 let inst = self.order.inst_at(step);
-                let location = match self.homes.at(value, step) {
+                let location = match self.storage.at(value, step) {
                     _ if step == self.order.block_at(step).start || step == self.values[value].defined => None,
                     _ if !function.is_placed(inst) => continue,
-                    Home::Register(register) => Some(Location::Register(register)),
-                    Home::Memory(index) => self.slots.find(index).map(Location::Slot),
-                    Home::Repeat(_) | Home::Undefined => None,
+                    Storage::Register(register) => Some(Location::Register(register)),
+                    Storage::Memory(index) => self.slots.find(index).map(Location::Slot),
+                    Storage::Remat(_) | Storage::Undefined => None,
                 };
                 match (location, runs.last_mut()) {
                     (Some(location), Some(run)) if is_open && run.location == location => run.last = inst,
-                    (Some(location), _) => runs.push(Whereabouts { first: inst, last: inst, location }),
+                    (Some(location), _) => runs.push(LocationRange { first: inst, last: inst, location }),
                     (None, _) => {}
                 }
                 is_open = location.is_some();
