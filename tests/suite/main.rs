@@ -11,6 +11,7 @@ mod encodings;
 mod expansions;
 mod facts;
 mod files;
+mod firing;
 mod fuzz;
 mod library;
 mod listings;
@@ -33,6 +34,7 @@ fn main() {
         expansions::trials,
         facts::trials,
         files::trials,
+        firing::trials,
         fuzz::trials,
         library::trials,
         listings::trials,

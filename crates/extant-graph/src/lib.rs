@@ -8,6 +8,8 @@ mod dominators;
 mod lists;
 mod loops;
 mod semidominators;
+#[cfg(test)]
+mod tests;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;

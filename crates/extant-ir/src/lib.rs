@@ -29,6 +29,8 @@ mod pool;
 mod print;
 pub mod spelling;
 pub mod support;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 mod verify;

@@ -31,6 +31,8 @@ mod machine;
 pub mod op;
 mod operand;
 mod settings;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod ty;
 mod users;

@@ -7,6 +7,8 @@ mod matcher;
 pub mod numbers;
 mod rule;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod vocabulary;
 
 pub use matcher::matcher;

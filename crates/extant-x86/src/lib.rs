@@ -25,6 +25,8 @@ mod registers;
 mod relocations;
 mod select;
 mod table;
+#[cfg(test)]
+mod tests;
 mod translation;
 mod vector;
 

@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug)]
-struct RegData {
+pub(crate) struct RegData {
     ty: Ty,
     def: Def,
     uses: u32,
