@@ -1,12 +1,15 @@
 //! What the command and the fuzzers need beyond the library's interface. Any of it may change in any release.
 
+use std::collections::HashMap;
+
 pub use extant_driver::WarningKind;
 use extant_driver::explain::Explanation;
 use extant_driver::run_passes;
+use extant_ir::View;
 use extant_mir::Settings;
-use extant_target::TargetRequest;
+use extant_target::{TargetCosts, TargetRequest};
 
-use crate::{Compiled, Error, Module, OptLevel, Options, RelocationModel, architecture};
+use crate::{Architecture, Compiled, Error, Module, OptLevel, Options, RelocationModel, architecture};
 
 /// Runs `passes` on the MIR text `source`, and gives the text that results.
 pub fn run_mir_passes(name: &str, source: &[u8], passes: &[String], options: &Options) -> Result<String, Error> {
@@ -45,4 +48,34 @@ pub fn explain(
 /// The warnings about `compiled`, each with its kind.
 pub fn warnings<'a>(compiled: &'a Compiled<'_>) -> impl Iterator<Item = (WarningKind, &'a str)> {
     compiled.result.warning_kinds.iter().copied().zip(compiled.warnings().iter().map(String::as_str))
+}
+
+/// The targets that the functions of a module ask for, as IR passes see them.
+pub struct IrTargets {
+    architecture: Architecture,
+    triple: String,
+    cpu: String,
+    features: String,
+    /// By CPU and features.
+    made: HashMap<(String, String), Box<dyn TargetCosts>>,
+}
+
+impl IrTargets {
+    /// Those of `triple`, whatever its system and its variant of the architecture, given `-mcpu` and `-mattr`.
+    pub fn new(triple: &str, cpu: &str, features: &str) -> Option<IrTargets> {
+        let mut prefixes = (1..=triple.len()).rev().filter_map(|end| triple.get(..end));
+        let architecture = prefixes.find_map(|name| Architecture::all().find(|known| (known.0.is_named)(name)))?;
+        let [triple, cpu, features] = [triple, cpu, features].map(str::to_owned);
+        Some(IrTargets { architecture, triple, cpu, features, made: HashMap::new() })
+    }
+
+    /// The target of the function that `view` shows.
+    pub fn of(&mut self, view: View) -> &dyn TargetCosts {
+        let own = |key| view.function_attrs().string(key).map(String::from_utf8_lossy);
+        let cpu = own("target-cpu").map_or_else(|| self.cpu.clone(), String::from);
+        let features = format!("{},{}", own("target-features").unwrap_or_default(), self.features);
+        &**self.made.entry((cpu, features)).or_insert_with_key(|(cpu, features)| {
+            (self.architecture.0.costs)(&TargetRequest { triple: &self.triple, cpu, features, abi: "" })
+        })
+    }
 }

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use extant::internal::IrTargets;
 use extant_ir::{Body, Module};
-use extant_opt::{Optimizer, Statistics, Target};
+use extant_opt::{Optimizer, Statistics};
 
 use super::arguments::switch;
 use super::files::{self, Input};
@@ -102,11 +103,11 @@ impl Opt {
         let mut timing = Timing::default();
         let input = Input::read(&self.input)?;
         let (mut module, mut bodies) = timing.measure("read", || input.read_module())?;
-        let target = self.target(&mut module)?;
+        let mut target = self.target(&mut module)?;
 
         let mut optimizer = Optimizer::default();
         for pass in passes {
-            let run = |body: &mut Body| run_pass(pass, &mut optimizer, target.as_ref(), &module, body);
+            let run = |body: &mut Body| run_pass(pass, &mut optimizer, target.as_mut(), &module, body);
             timing.measure(pass.name(), || bodies.iter_mut().for_each(run));
             if pass == Pass::Verify || self.verify_each {
                 timing.measure("verify", || input.verify_bodies(&module, &bodies))?;
@@ -149,12 +150,12 @@ impl Opt {
     }
 
     /// A module for another architecture is still IR, and is treated as having no target.
-    fn target(&self, module: &mut Module) -> Result<Option<Target>> {
+    fn target(&self, module: &mut Module) -> Result<Option<IrTargets>> {
         let given = self.mtriple.as_deref().filter(|triple| !triple.is_empty());
         if let Some(triple) = given {
             module.triple = triple.to_owned();
         }
-        let target = Target::new(&module.triple, &self.mcpu, &self.mattr.join(","));
+        let target = IrTargets::new(&module.triple, &self.mcpu, &self.mattr.join(","));
         ensure!(target.is_some() || given.is_none(), "unknown architecture in the triple `{}`", module.triple);
         Ok(target)
     }
@@ -164,11 +165,11 @@ fn passes_at_level(level: &str) -> &'static [Pass] {
     if level == "0" { &[] } else { &[Pass::Mem2Reg, Pass::Bdce] }
 }
 
-fn run_pass(pass: Pass, optimizer: &mut Optimizer, target: Option<&Target>, module: &Module, body: &mut Body) {
-    let costs = target.map(|target| target.costs(body.view(module)));
-    match (pass, &costs) {
+fn run_pass(pass: Pass, optimizer: &mut Optimizer, target: Option<&mut IrTargets>, module: &Module, body: &mut Body) {
+    let costs = target.map(|target| target.of(body.view(module)));
+    match (pass, costs) {
         (Pass::Mem2Reg, _) => optimizer.mem2reg(module, body),
-        (Pass::Bdce, costs) => optimizer.bdce(module, body, costs.as_ref()),
+        (Pass::Bdce, costs) => optimizer.bdce(module, body, costs),
         (Pass::CodeGenPrepare, Some(costs)) => optimizer.sink_operands(module, body, costs),
         (Pass::CodeGenPrepare, None) | (Pass::Verify, _) => {}
     }

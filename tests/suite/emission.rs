@@ -114,7 +114,7 @@ struct Jump {
 
 /// Emits the jumps, and checks that each lands on its block and was encoded at most twice. Returns how many are long.
 fn emit_and_check(jumps: &[Jump]) -> Result<usize> {
-    let mut function = Function::new(&extant_aarch64::registers::MACHINE);
+    let mut function = Function::new(&extant_aarch64::MACHINE);
     for jump in jumps {
         let block = function.add_block();
         function[block].align_log2 = jump.align_log2;

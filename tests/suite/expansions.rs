@@ -1,7 +1,7 @@
 //! Checks division by constants, and the lowering and widening of integer opcodes, on every input of small widths.
 
 use anyhow::{Result, ensure};
-use extant_aarch64::registers::MACHINE;
+use extant_aarch64::MACHINE;
 use extant_legalize::{Emitter, Operations, divide, lower, widen};
 use extant_mir::op::*;
 use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Origin, Position, Pred, Reg, Settings, Ty};

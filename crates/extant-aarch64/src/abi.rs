@@ -3,9 +3,8 @@
 //! The standard leaves the bits above a small integer undefined, and gcc does not extend them. So an extension
 //! that the IR asks for is provided, but it is relied on only under `fastcc`, which gcc does not have.
 
-use extant_abi::{
-    Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register,
-};
+use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
+use extant_bits::Extension;
 use extant_mir::{PhysReg, Ty, Units};
 
 use crate::registers::{CALL_CLOBBERED, FP, d, q, x};
@@ -35,8 +34,8 @@ impl Abi for Aarch64 {
         for item in items {
             let (cut, ty, count) = if item.by_value.is_some() { (Cut::Memory, Ty::I64, 1) } else { self.cut(item.ty) };
             // clang's code relies on a `bool` being 0 or 1 whatever its attributes.
-            let is_bool = item.ty == Ty::I1 && item.extension == Extension::None;
-            let extension = if is_bool { Extension::Zero } else { item.extension };
+            let is_bool = item.ty == Ty::I1 && item.extension.is_none();
+            let extension = if is_bool { Some(Extension::Zero) } else { item.extension };
             let is_trusted = signature.convention == CallConv::FAST && !is_bool;
             assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces: count, extension, is_trusted });
 

@@ -16,6 +16,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     cpus: || CPUS.all(),
     features: || NAMED.all(),
     new_target,
+    costs: |request| Box::new(configure(request, &mut Vec::new())),
 };
 
 /// The starts of the names of features that change the ABI or protect the code, and so must not be ignored.
@@ -24,9 +25,13 @@ const REFUSED: &[&str] =
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
     request.check(|name| name != "reserve-x18" && starts_with_any(name, REFUSED), &["aapcs"])?;
-    let features = request.features("generic", Features::of_cpu, Features::named, warnings);
-    if !features.contains(Features::FLOAT | Features::NEON) {
+    let target = configure(request, warnings);
+    if !target.features.contains(Features::FLOAT | Features::NEON) {
         return Err("AArch64 without `neon` or `fp-armv8` is not supported".into());
     }
-    Ok(Box::new(Aarch64 { features }))
+    Ok(Box::new(target))
+}
+
+fn configure(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Aarch64 {
+    Aarch64 { features: request.features("generic", Features::of_cpu, Features::named, warnings) }
 }

@@ -1,18 +1,34 @@
 //! What the shared passes weigh.
 
 use extant_asm::forms::fits_signed;
+use extant_bits::Extension;
 use extant_codegen::allocate::Allocation;
-use extant_codegen::combine::{Costs, Extension};
+use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty, op};
+use extant_target::TargetCosts;
 
-use crate::{Aarch64, immediates};
+use crate::{Aarch64, Features, immediates};
 
-impl Costs for Aarch64 {
+impl TargetCosts for Aarch64 {
     fn extension_cost(&self, extension: Extension, from: u32) -> u32 {
         u32::from((extension, from) != (Extension::Zero, 32))
     }
 
+    fn has_widening_vectors(&self) -> bool {
+        self.features.contains(Features::NEON)
+    }
+
+    fn has_shuffled_operands(&self) -> bool {
+        self.features.contains(Features::NEON)
+    }
+
+    fn has_extended_registers(&self) -> bool {
+        self.features.contains(Features::NEON)
+    }
+}
+
+impl Costs for Aarch64 {
     fn has_extended_operands(&self) -> bool {
         true
     }

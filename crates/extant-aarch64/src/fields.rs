@@ -7,7 +7,7 @@ use extant_object::FixupKind;
 
 use crate::immediates;
 use crate::modifiers::{Cond, Extend, Shift, Update};
-use crate::registers::{MACHINE, SP, ZR, d, x};
+use crate::registers::{SP, ZR, d, description, x};
 use crate::relocations::{ACCESS_LOW, Relocation};
 
 /// A kind of operand. A lone number is its bit position.
@@ -82,7 +82,7 @@ pub enum Field {
 /// The number of a register in instructions.
 #[inline]
 pub fn number(register: Operand) -> u32 {
-    MACHINE.register(register.phys()).encoding.into()
+    description(register.phys()).encoding.into()
 }
 
 /// The power of two that an access of this shape scales its offset by.

@@ -116,7 +116,7 @@ fn made_apart(layout: &FrameLayout) -> i64 {
 }
 
 fn is_general(register: PhysReg) -> bool {
-    crate::registers::MACHINE.register(register).class == GPR
+    crate::MACHINE.register(register).class == GPR
 }
 
 /// The saved registers, two at a time where they are of one kind.

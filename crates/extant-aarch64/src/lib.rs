@@ -23,11 +23,17 @@ mod select;
 pub mod table;
 mod translation;
 
-use extant_mir::Machine;
+use std::sync::LazyLock;
+
+use extant_mir::{Machine, op};
 use extant_target::Target;
 
 pub use crate::architecture::ARCHITECTURE;
 use crate::features::Features;
+
+/// The registers and the instructions.
+pub static MACHINE: LazyLock<Machine> =
+    LazyLock::new(|| registers::machine(&[op::DESCRIPTIONS, table::DESCRIPTIONS, neon::table::DESCRIPTIONS]));
 
 /// AArch64 with some features.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +43,6 @@ struct Aarch64 {
 
 impl Target for Aarch64 {
     fn machine(&self) -> &'static Machine {
-        &registers::MACHINE
+        &MACHINE
     }
 }

@@ -5,9 +5,7 @@
 
 use std::sync::LazyLock;
 
-use extant_mir::{ClassDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units, op};
-
-use crate::{neon, table};
+use extant_mir::{ClassDesc, InstDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units};
 
 /// The general register `x{number}`.
 pub const fn x(number: u16) -> PhysReg {
@@ -69,8 +67,11 @@ pub const CALLEE_SAVED: Units = x_units(19, 30) | d_units(8, 15);
 /// What a call may overwrite.
 pub const CALL_CLOBBERED: Units = x_units(0, 18) | x_units(30, 30) | d_units(0, 7) | d_units(16, 63);
 
-/// The description of the architecture.
-pub static MACHINE: LazyLock<Machine> = LazyLock::new(describe);
+/// The description of `register`. Instruction tables can use it, as they cannot use the machine that holds them.
+pub fn description(register: PhysReg) -> &'static RegDesc {
+    static REGISTERS: LazyLock<Machine> = LazyLock::new(|| machine(&[]));
+    REGISTERS.register(register)
+}
 
 fn class_for(ty: Ty) -> RegClass {
     match ty.total_bits() {
@@ -80,7 +81,8 @@ fn class_for(ty: Ty) -> RegClass {
     }
 }
 
-fn describe() -> Machine {
+/// The machine with these registers, and the instructions of `tables`.
+pub fn machine(tables: &'static [&'static [InstDesc]]) -> Machine {
     let single = |name: String, encoding: u16, dwarf: u16, units: Units, class: RegClass, parts: Vec<PhysReg>| {
         RegDesc { name, encoding: encoding as u8, dwarf, units, class, parts }
     };
@@ -107,7 +109,7 @@ fn describe() -> Machine {
         word: Ty::I64,
         registers,
         classes,
-        tables: &[op::DESCRIPTIONS, table::DESCRIPTIONS, neon::table::DESCRIPTIONS],
+        tables,
         class_for,
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,

@@ -7,8 +7,9 @@ use extant_translate::{AsmIntrinsic, Translation, VaList};
 use crate::abi::register_for;
 use crate::modifiers::Update;
 use crate::registers::{FP, SCRATCH, x};
+use crate::select::vector;
 use crate::table::{DMB_ISH, DMB_ISHLD, LDP, STP};
-use crate::{Aarch64, Features, neon};
+use crate::{Aarch64, Features};
 
 /// The offset in a `va_list` of the address of the next argument on the stack.
 const NEXT_ON_STACK: u32 = 0;
@@ -200,7 +201,7 @@ impl Translation for Aarch64 {
     }
 
     fn intrinsic(&self, builder: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
-        neon::intrinsics::translate(builder, self.features, name, args, results)
+        vector::intrinsics::translate(builder, self.features, name, args, results)
     }
 
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {

@@ -1,8 +1,10 @@
 //! Cutting a value into pieces, and joining them again.
 
+use extant_bits::Extension;
+use extant_mir::facts::extension_opcode;
 use extant_mir::{Access, Builder, Leaf, Reg, SlotKind, Ty, op};
 
-use super::{Cut, Extension, Location, Passing, Piece, Regs};
+use super::{Cut, Location, Passing, Piece, Regs};
 
 /// Adds the pieces of `value` to `out`.
 pub(super) fn split(builder: &mut Builder, value: Reg, passing: &Passing, pieces: &[Piece], out: &mut Regs) {
@@ -18,7 +20,7 @@ pub(super) fn split(builder: &mut Builder, value: Reg, passing: &Passing, pieces
         Cut::Lanes => {
             for (index, share) in pieces.chunks(pieces.len() / passing.ty.lanes() as usize).enumerate() {
                 let lane = builder.lane(value, index as u32);
-                split_bits(builder, lane, Extension::None, share.iter().map(|piece| piece.ty), out);
+                split_bits(builder, lane, None, share.iter().map(|piece| piece.ty), out);
             }
         }
         Cut::Indirect => out.push(copy_to_stack(builder, value)),
@@ -35,12 +37,10 @@ pub(super) fn join(builder: &mut Builder, passing: &Passing, pieces: &[Reg]) -> 
     let ty = passing.ty;
     match passing.cut {
         Cut::Memory => pieces[0],
-        Cut::Bits => {
-            join_bits(builder, ty, if passing.is_trusted { passing.extension } else { Extension::None }, pieces)
-        }
+        Cut::Bits => join_bits(builder, ty, if passing.is_trusted { passing.extension } else { None }, pieces),
         Cut::Lanes => {
             let shares = pieces.chunks(pieces.len() / ty.lanes() as usize);
-            let lanes: Regs = shares.map(|share| join_bits(builder, ty.element(), Extension::None, share)).collect();
+            let lanes: Regs = shares.map(|share| join_bits(builder, ty.element(), None, share)).collect();
             builder.value(op::G_BUILD_VECTOR, ty, &lanes[..])
         }
         Cut::Indirect => load_copy(builder, ty, pieces[0]),
@@ -78,7 +78,7 @@ fn load_copy(builder: &mut Builder, ty: Ty, copy: Reg) -> Reg {
     let load_lane = |index| {
         let (address, access) = lane_in_copy(builder, ty, copy, index);
         let bytes = builder.load(op::G_LOAD, Ty::int(8 * access.bytes), address, access);
-        join_bits(builder, ty.element(), Extension::None, &[bytes])
+        join_bits(builder, ty.element(), None, &[bytes])
     };
     let lanes: Regs = (0..ty.lanes()).map(load_lane).collect();
     if ty.is_vector() { builder.value(op::G_BUILD_VECTOR, ty, &lanes[..]) } else { lanes[0] }
@@ -88,7 +88,7 @@ fn load_copy(builder: &mut Builder, ty: Ty, copy: Reg) -> Reg {
 pub fn split_bits(
     builder: &mut Builder,
     value: Reg,
-    extension: Extension,
+    extension: Option<Extension>,
     types: impl ExactSizeIterator<Item = Ty>,
     out: &mut Regs,
 ) {
@@ -102,8 +102,8 @@ pub fn split_bits(
         let mut rest = *extended.get_or_insert_with(|| {
             let (integer, whole) = (builder.bitcast(Ty::int(bits), value), Ty::int(count * width));
             match builder.leaf(integer) {
-                Some(Leaf::Undefined) if extension != Extension::None => builder.add_constant(whole, 0),
-                _ => builder.resize(extension.opcode(), whole, integer),
+                Some(Leaf::Undefined) if extension.is_some() => builder.add_constant(whole, 0),
+                _ => builder.resize(extension.map_or(op::G_ANYEXT, extension_opcode), whole, integer),
             }
         });
         if index > 0 {
@@ -115,14 +115,14 @@ pub fn split_bits(
 }
 
 /// The `ty` in the low bits of `pieces`, whose other bits are `known` to be filled in that way.
-pub fn join_bits(builder: &mut Builder, ty: Ty, known: Extension, pieces: &[Reg]) -> Reg {
+pub fn join_bits(builder: &mut Builder, ty: Ty, known: Option<Extension>, pieces: &[Reg]) -> Reg {
     let (bits, width) = (ty.total_bits(), builder.ty(pieces[0]).total_bits());
     let integer = match *pieces {
         [piece] if width == bits => piece,
         [piece] => {
             let mut whole = builder.bitcast(Ty::int(width), piece);
-            if known != Extension::None {
-                let assert = if known == Extension::Zero { op::G_ASSERT_ZEXT } else { op::G_ASSERT_SEXT };
+            if known.is_some() {
+                let assert = if known == Some(Extension::Zero) { op::G_ASSERT_ZEXT } else { op::G_ASSERT_SEXT };
                 whole = builder.value(assert, Ty::int(width), (whole, i64::from(bits)));
             }
             builder.value(op::G_TRUNC, Ty::int(bits), whole)

@@ -1,6 +1,7 @@
 //! What a target is told about the values that cross a call, and what it answers.
 
-use extant_mir::{Opcode, PhysReg, Ty, op};
+use extant_bits::Extension;
+use extant_mir::{PhysReg, Ty};
 use smallvec::SmallVec;
 
 use super::{Abi, CallConv};
@@ -34,29 +35,6 @@ pub enum Role {
     Results,
 }
 
-/// How an integer fills a wider piece.
-#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub enum Extension {
-    /// With undefined bits.
-    #[default]
-    None,
-    /// With zeros.
-    Zero,
-    /// With its sign.
-    Sign,
-}
-
-impl Extension {
-    /// The generic instruction that does it.
-    pub fn opcode(self) -> Opcode {
-        match self {
-            Extension::None => op::G_ANYEXT,
-            Extension::Zero => op::G_ZEXT,
-            Extension::Sign => op::G_SEXT,
-        }
-    }
-}
-
 /// An aggregate argument whose members all have one type, which some conventions keep together.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Run {
@@ -72,7 +50,7 @@ pub struct Item {
     /// Its type.
     pub ty: Ty,
     /// What `zeroext` or `signext` asks for.
-    pub extension: Extension,
+    pub extension: Option<Extension>,
     /// The alignment of the whole argument, or of the memory that `by_value` copies.
     pub align_log2: u8,
     /// For the first member of a uniform aggregate, that aggregate.
@@ -92,7 +70,7 @@ impl Item {
     pub fn natural(ty: Ty, word: Ty) -> Item {
         Item {
             ty,
-            extension: Extension::None,
+            extension: None,
             align_log2: ty.bytes().next_power_of_two().min(2 * word.bytes()).ilog2() as u8,
             run: None,
             by_value: None,
@@ -147,7 +125,7 @@ pub struct Passing {
     /// How many pieces that makes.
     pub pieces: u32,
     /// What the sender provides: whatever gcc's or clang's code relies on.
-    pub extension: Extension,
+    pub extension: Option<Extension>,
     /// Whether the receiver may rely on that: only if every compiler provides it.
     pub is_trusted: bool,
 }

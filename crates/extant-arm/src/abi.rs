@@ -4,9 +4,8 @@
 //! the run-time helpers use the base standard instead, in which everything goes in general registers. Callers and
 //! callees both extend small integers, in gcc's code and in clang's.
 
-use extant_abi::{
-    Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register,
-};
+use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
+use extant_bits::Extension;
 use extant_mir::{PhysReg, Ty, Units};
 
 use crate::registers::{CALL_CLOBBERED, FP, d, q, r, s};
@@ -40,8 +39,8 @@ impl Abi for Arm {
         let mut rest_of_run = 0;
         for item in items {
             let (cut, ty, mut pieces) = self.cut(item.ty, is_base);
-            let is_bool = item.ty == Ty::I1 && item.extension == Extension::None;
-            let extension = if is_bool { Extension::Zero } else { item.extension };
+            let is_bool = item.ty == Ty::I1 && item.extension.is_none();
+            let extension = if is_bool { Some(Extension::Zero) } else { item.extension };
             let is_first = rest_of_run == 0;
             let run = item.run.filter(|_| role != Role::Results).map_or(1, |run| run.length);
             rest_of_run = if is_first { run - 1 } else { rest_of_run - 1 };

@@ -16,6 +16,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     cpus: || CPUS.all(),
     features: || NAMED.all(),
     new_target,
+    costs: |request| Box::new(configure(request, &mut Vec::new())),
 };
 
 /// The starts of the names of features that change the ABI or protect the code, and so must not be ignored.
@@ -41,22 +42,31 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
         ));
     }
     request.check(|name| starts_with_any(name, REFUSED), &["aapcs", "aapcs-linux"])?;
-    let baseline =
-        match triple.split('-').next().unwrap_or_default().trim_start_matches("arm").trim_end_matches(['l', 'h']) {
-            "" | "v6" | "v6k" | "v6kz" | "v6t2" => "armv6",
-            "v7" | "v7a" => "armv7-a",
-            "v7ve" | "v8" | "v8a" => "armv7ve",
-            _ => {
-                return Err(format!(
-                    "`{triple}` is not supported: the oldest version is ARMv6, and the profile must be A"
-                ));
-            }
-        };
-    let request = TargetRequest { cpu: if request.cpu == "generic" { baseline } else { request.cpu }, ..*request };
-    let mut features = request.features(baseline, |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
+    if !matches!(version(triple), "" | "v6" | "v6k" | "v6kz" | "v6t2" | "v7" | "v7a" | "v7ve" | "v8" | "v8a") {
+        return Err(format!("`{triple}` is not supported: the oldest version is ARMv6, and the profile must be A"));
+    }
     if request.is_disabled("vfp2") || request.is_disabled("fp64") {
         return Err("Arm without double-precision VFP is not supported".into());
     }
+    Ok(Box::new(configure(request, warnings)))
+}
+
+/// The `v7a` of `armv7a-linux`.
+fn version(triple: &str) -> &str {
+    let name = triple.split('-').next().unwrap_or_default();
+    name.trim_start_matches("arm").trim_start_matches("thumb").trim_end_matches(['l', 'h'])
+}
+
+fn configure(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Arm {
+    let baseline = match version(request.triple).trim_start_matches("eb") {
+        // The microcontroller and real-time profiles have no NEON.
+        version if version.contains(['m', 'r']) => "armv6",
+        version if starts_with_any(version, &["v7ve", "v8", "v9"]) => "armv7ve",
+        version if version.starts_with("v7") => "armv7-a",
+        _ => "armv6",
+    };
+    let request = TargetRequest { cpu: if request.cpu == "generic" { baseline } else { request.cpu }, ..*request };
+    let mut features = request.features(baseline, |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
     if request.is_disabled("d32") || request.is_disabled("vfp3") && !features.contains(Features::VFP4) {
         features.remove(Features::NEON);
     }
@@ -69,5 +79,8 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
     if request.enabled().any(|name| name == "neon") && !request.is_disabled("neon") {
         features.insert(Features::NEON | Features::D32 | Features::VFP3 | Features::V7);
     }
-    Ok(Box::new(Arm { features }))
+    if request.enabled().any(|name| name == "soft-float") {
+        features.remove(Features::NEON);
+    }
+    Arm { features }
 }

@@ -1,19 +1,31 @@
 //! What the shared passes weigh.
 
+use extant_bits::Extension;
 use extant_codegen::allocate::Allocation;
-use extant_codegen::combine::{Costs, Extension};
+use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty, op};
+use extant_target::TargetCosts;
 
 use crate::fields::Reach;
 use crate::immediates::fits;
 use crate::{Arm, Features};
 
-impl Costs for Arm {
+impl TargetCosts for Arm {
     fn extension_cost(&self, _: Extension, _: u32) -> u32 {
         1
     }
 
+    fn abi_extends(&self) -> bool {
+        true
+    }
+
+    fn has_widening_vectors(&self) -> bool {
+        self.has(Features::NEON)
+    }
+}
+
+impl Costs for Arm {
     fn has_extended_operands(&self) -> bool {
         true
     }

@@ -8,7 +8,7 @@ use extant_neon::nzcv::Cond;
 use extant_object::FixupKind;
 
 use crate::immediates;
-use crate::registers::{MACHINE, d, r, s};
+use crate::registers::{d, description, r, s};
 use crate::relocations::{PC_AHEAD, Relocation};
 
 /// Bits of the mode of an address, beside the [`Shift`] of its index register.
@@ -120,12 +120,12 @@ pub enum Field {
 /// The number of a register in instructions.
 #[inline]
 pub fn number(register: Operand) -> u32 {
-    MACHINE.register(register.phys()).encoding.into()
+    description(register.phys()).encoding.into()
 }
 
 /// Writes a register's name.
 pub fn print_register(register: Operand, text: &mut Printer<'_>) {
-    text.push(&MACHINE.register(register.phys()).name);
+    text.push(&description(register.phys()).name);
 }
 
 fn encode_shifted(register: Operand, shift: i64) -> u32 {
@@ -280,7 +280,7 @@ impl forms::Field for Field {
             Field::Address(_) | Field::UpdatedAddress(_) => print_address(operands, text),
             Field::List => {
                 let names: Vec<_> =
-                    (0..16).filter(|n| imm(0) >> n & 1 != 0).map(|n| &*MACHINE.register(r(n)).name).collect();
+                    (0..16).filter(|n| imm(0) >> n & 1 != 0).map(|n| &*description(r(n)).name).collect();
                 write!(text, "{{{}}}", names.join(", "));
             }
             Field::FloatList if imm(1) == 1 => write!(text, "{{d{}}}", number(operands[0])),

@@ -24,11 +24,17 @@ mod select;
 mod table;
 mod translation;
 
-use extant_mir::Machine;
+use std::sync::LazyLock;
+
+use extant_mir::{Machine, op};
 use extant_target::Target;
 
 pub use crate::architecture::ARCHITECTURE;
 use crate::features::Features;
+
+/// The registers and the instructions.
+pub static MACHINE: LazyLock<Machine> =
+    LazyLock::new(|| registers::machine(&[op::DESCRIPTIONS, table::DESCRIPTIONS, neon::table::DESCRIPTIONS]));
 
 /// Arm with some features.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +50,6 @@ impl Arm {
 
 impl Target for Arm {
     fn machine(&self) -> &'static Machine {
-        &registers::MACHINE
+        &MACHINE
     }
 }

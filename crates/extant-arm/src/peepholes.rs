@@ -5,7 +5,7 @@ use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg, Slot
 use extant_neon::nzcv::rely_on_sign_and_zero;
 
 use crate::fields::{Reach, mode};
-use crate::neon::peepholes as vectors;
+use crate::select::vector::peepholes as vectors;
 use crate::table::*;
 use crate::{Arm, Features};
 

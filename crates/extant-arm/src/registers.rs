@@ -4,9 +4,7 @@
 
 use std::sync::LazyLock;
 
-use extant_mir::{ClassDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units, op};
-
-use crate::{neon, table};
+use extant_mir::{ClassDesc, InstDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units};
 
 /// The general register `r{number}`.
 pub const fn r(number: u16) -> PhysReg {
@@ -86,8 +84,11 @@ pub const CALLEE_SAVED: Units = r_units(4, 11) | r_units(14, 14) | d_units(8, 15
 /// What a call may overwrite.
 pub const CALL_CLOBBERED: Units = r_units(0, 3) | r_units(12, 12) | r_units(14, 14) | d_units(0, 7) | d_units(16, 31);
 
-/// The description of the architecture.
-pub static MACHINE: LazyLock<Machine> = LazyLock::new(describe);
+/// The description of `register`. Instruction tables can use it, as they cannot use the machine that holds them.
+pub fn description(register: PhysReg) -> &'static RegDesc {
+    static REGISTERS: LazyLock<Machine> = LazyLock::new(|| machine(&[]));
+    REGISTERS.register(register)
+}
 
 fn class_for(ty: Ty) -> RegClass {
     match ty.total_bits() {
@@ -98,7 +99,8 @@ fn class_for(ty: Ty) -> RegClass {
     }
 }
 
-fn describe() -> Machine {
+/// The machine with these registers, and the instructions of `tables`.
+pub fn machine(tables: &'static [&'static [InstDesc]]) -> Machine {
     let register = |name: String, encoding: u16, dwarf: u16, units: Units, class: RegClass, parts: Vec<PhysReg>| {
         RegDesc { name, encoding: encoding as u8, dwarf, units, class, parts }
     };
@@ -133,7 +135,7 @@ fn describe() -> Machine {
         word: Ty::I32,
         registers,
         classes,
-        tables: &[op::DESCRIPTIONS, table::DESCRIPTIONS, neon::table::DESCRIPTIONS],
+        tables,
         class_for,
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,

@@ -3,10 +3,10 @@
 use extant_object::{FrameRule, SymbolKind, Visibility};
 
 use super::Line;
-use super::expression::Sum;
 use super::round::Round;
 use super::source::{data_size, leading_name, string, symbol_names};
 use super::unit::{Declaration, Field, FrameDirective, Holder};
+use crate::line::expression::Sum;
 
 const LARGEST_GAP: i64 = 1 << 24;
 const LARGEST_ALIGN_LOG2: i64 = 16;

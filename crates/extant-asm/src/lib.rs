@@ -6,7 +6,6 @@
 
 mod buffer;
 mod directives;
-mod expression;
 pub mod forms;
 mod frames;
 mod line;
@@ -14,7 +13,6 @@ mod link;
 mod names;
 mod printer;
 mod round;
-mod scope;
 mod sections;
 mod source;
 pub mod template;

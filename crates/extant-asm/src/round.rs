@@ -3,10 +3,10 @@
 use extant_object::Contents;
 
 use super::Assembler;
-use super::scope::{Scope, is_number};
 use super::sections::Sections;
 use super::source::Statement;
 use super::unit::{Declaration, Field, Fragment, Holder, NamedSection, Place, Referent, Unit};
+use crate::line::scope::{Scope, is_number};
 use crate::{CodeBuffer, Destination};
 
 /// Lengthening one branch can push others out of reach, but not for ever.

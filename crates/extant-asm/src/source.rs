@@ -1,6 +1,5 @@
 //! Takes assembly text apart into statements, and puts those together again.
 
-use super::line::is_in_word;
 use super::{Assembler, Mode, Setting};
 
 /// One statement, without comments.
@@ -157,4 +156,8 @@ pub(super) fn listing(statements: &[Statement]) -> String {
         Statement::Setting(text) | Statement::Instruction { text, .. } => format!("\t{text}\n"),
     };
     statements.iter().map(line).collect()
+}
+
+pub(super) fn is_in_word(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || matches!(letter, '_' | '.' | '$')
 }

@@ -70,3 +70,12 @@ pub fn run_of_ones(mask: u64) -> Option<(u32, u32)> {
 pub fn inverse(odd: i64) -> i64 {
     (0..5).fold(odd, |guess, _| guess.wrapping_mul(2i64.wrapping_sub(odd.wrapping_mul(guess))))
 }
+
+/// A kind of integer extension.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Extension {
+    /// `zext`.
+    Zero,
+    /// `sext`.
+    Sign,
+}

@@ -3,7 +3,7 @@
 //! Needs allocated MIR, and leaves every register's contents as they were. The allocator keeps a value in one place at
 //! a time, so it copies an argument back for a call although the register that brought it still holds it.
 
-use extant_mir::{Block, EntityRef, Function, Inst, Operand, PhysReg, Units, op};
+use extant_mir::{Block, Function, Inst, Operand, PhysReg, SecondaryMap, Units, op};
 
 /// How many pairs of equal registers are remembered.
 const MOST_PAIRS: usize = 6;
@@ -21,20 +21,20 @@ struct Equal {
 pub struct Copies {
     /// The blocks that are still to be visited, each with what its only predecessor left equal.
     waiting: Vec<(Block, Equal)>,
-    entries: Vec<u32>,
+    entries: SecondaryMap<Block, u32>,
 }
 
 impl Copies {
     /// Runs the pass.
     pub fn run(&mut self, function: &mut Function) {
         self.entries.clear();
-        self.entries.resize(function.block_count(), 0);
+        self.entries.resize(function.block_count());
         for next in function.layout.iter().flat_map(|&block| function.successors(block)) {
-            self.entries[next.index()] += 1;
+            self.entries[next] += 1;
         }
         for position in 0..function.layout.len() {
             let block = function.layout[position];
-            self.waiting.extend((self.entries[block.index()] != 1).then_some((block, Equal::default())));
+            self.waiting.extend((self.entries[block] != 1).then_some((block, Equal::default())));
             while let Some((block, mut equal)) = self.waiting.pop() {
                 let mut cursor = function.first(block);
                 while let Some(inst) = cursor {
@@ -43,7 +43,7 @@ impl Copies {
                         equal.visit(function, inst);
                     }
                 }
-                let followers = function.successors(block).filter(|next| self.entries[next.index()] == 1);
+                let followers = function.successors(block).filter(|next| self.entries[*next] == 1);
                 self.waiting.extend(followers.map(|next| (next, equal)));
             }
         }

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use extant_graph::{Lists, Loop};
-use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Operand, Pred, Weight, op};
+use extant_mir::{Block, ControlFlow, EntityRef, Flags, Function, Inst, Operand, Pred, SecondaryMap, Weight, op};
 
 const USUAL: u32 = 1 << 16;
 const LEAVES_LOOP: u32 = USUAL / 24;
@@ -28,8 +28,8 @@ struct Summary {
 /// The pass, with its buffers.
 #[derive(Debug, Default)]
 pub struct Frequencies {
-    is_cold: Vec<bool>,
-    mass: Vec<f32>,
+    is_cold: SecondaryMap<Block, bool>,
+    mass: SecondaryMap<Block, f32>,
     pairs: Vec<(u32, Block)>,
     /// For each loop, and last for the function: its own blocks and its children's headers.
     members: Lists<Block>,
@@ -43,11 +43,11 @@ impl Frequencies {
     /// Runs the pass.
     pub fn run(&mut self, function: &mut Function, flow: &ControlFlow) {
         self.is_cold.clear();
-        self.is_cold.resize(function.block_count(), false);
+        self.is_cold.resize(function.block_count());
         for &block in flow.cfg.order().iter().rev() {
             let successors = flow.cfg.successors(block);
-            let leads_to_cold = !successors.is_empty() && successors.iter().all(|next| self.is_cold[next.index()]);
-            self.is_cold[block.index()] = leads_to_cold || function.insts(block).any(|inst| is_cold(function, inst));
+            let leads_to_cold = !successors.is_empty() && successors.iter().all(|next| self.is_cold[*next]);
+            self.is_cold[block] = leads_to_cold || function.insts(block).any(|inst| is_cold(function, inst));
         }
         for &block in flow.cfg.order() {
             self.guess_weights(function, flow, block);
@@ -66,7 +66,7 @@ impl Frequencies {
         for (index, operand) in function.operands_mut(branch).iter_mut().enumerate() {
             let Operand::Edge(to, weight) = operand else { continue };
             *weight = Weight(match innermost {
-                _ if self.is_cold[to.index()] => COLD,
+                _ if self.is_cold[*to] => COLD,
                 Some(around) if !flow.loops.contains(around, *to) => LEAVES_LOOP,
                 _ if unlikely == Some(index) => UNLIKELY_EQUALITY,
                 _ => USUAL,
@@ -88,7 +88,7 @@ impl Frequencies {
         }
         self.members.group(count + 1, &self.pairs);
         self.mass.clear();
-        self.mass.resize(function.block_count(), 0.0);
+        self.mass.resize(function.block_count());
         self.summaries.clear();
         self.exits.clear();
         for region in loops.all().map(Some).chain([None]) {
@@ -111,9 +111,9 @@ impl Frequencies {
     fn solve_region(&mut self, function: &mut Function, flow: &ControlFlow, region: Option<Loop>, number: usize) {
         let members = self.members.get(number);
         let (header, first_exit, mut returning) = (members[0], self.exits.len(), 0.0);
-        self.mass[header.index()] = 1.0;
+        self.mass[header] = 1.0;
         for &block in members {
-            let mass = std::mem::take(&mut self.mass[block.index()]);
+            let mass = std::mem::take(&mut self.mass[block]);
             self.edges.clear();
             match flow.loops.innermost(block).filter(|&inner| Some(inner) != region) {
                 Some(inner) => {
@@ -134,7 +134,7 @@ impl Frequencies {
                     // Dropping what has dwindled keeps deep nests linear.
                     self.exits.extend((share > 1.0 / EXTREME).then_some((to, share)));
                 } else if flow.cfg.position(to) > flow.cfg.position(block) {
-                    self.mass[to.index()] += share;
+                    self.mass[to] += share;
                 }
             }
         }

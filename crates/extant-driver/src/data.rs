@@ -5,6 +5,7 @@ use extant_object::{Atom, Label, Role, Section, SectionKind, Style, Target};
 
 use super::address::{evaluate, global_of, symbol_of};
 use super::plan::Plan;
+use crate::plan::alignment;
 
 /// A run of more zeros than this ends its atom, and so takes no memory.
 const LONGEST_STORED_GAP: u64 = 256;
@@ -31,18 +32,6 @@ pub(super) fn add_variable(plan: &Plan<'_>, id: GlobalId, initializer: Value, at
 /// An atom whose section will be chosen by what it turns out to hold.
 fn unplaced(align: u64) -> Atom {
     Atom::new(Section::new(b"", SectionKind::DATA), align)
-}
-
-/// The alignment that LLVM gives a variable, on which optimised IR may rely.
-pub(super) fn alignment(view: View<'_>, id: GlobalId) -> u64 {
-    let global = &view.module[id];
-    let ty = global.value_type;
-    match global.align {
-        Some(align) if global.section.is_some() => align.bytes(),
-        Some(align) => align.max(view.abi_align(ty)).bytes(),
-        None if view.alloc_size(ty) > 16 => view.preferred_align(ty).bytes().max(16),
-        None => view.preferred_align(ty).bytes(),
-    }
 }
 
 struct Writer<'a> {

@@ -83,7 +83,6 @@ impl Step {
 pub(super) struct Shared<'a> {
     pub plan: &'a Plan<'a>,
     pub bodies: &'a Bodies<'a>,
-    pub cost_model: extant_opt::Target,
     /// Whether each function's listing must say which features it uses.
     pub repeats_directives: bool,
 }
@@ -231,7 +230,7 @@ impl Worker {
 
     fn optimize(&mut self, step: Step, job: &Job<'_>) -> Result<()> {
         let plan = job.shared.plan;
-        let costs = &job.shared.cost_model.costs(self.body.view(plan.module));
+        let costs = &*job.subtarget.target;
         match step {
             Step::Mem2Reg => self.optimizer.mem2reg(plan.module, &mut self.body),
             // The combiner sees the same demand, so this pass pays only where it is likely to convert something.

@@ -179,9 +179,7 @@ fn run_jobs(
 ) -> Result<(Vec<Piece>, Report)> {
     let globals: Vec<GlobalId> = plan.module.globals.keys().collect();
     let batches: Vec<&[GlobalId]> = globals.chunks(GLOBALS_PER_JOB).collect();
-    let Options { triple, cpu, features, .. } = plan.options;
-    let cost_model = extant_opt::Target::new(triple, cpu, features).expect("every architecture has costs");
-    let shared = Shared { plan, bodies, cost_model, repeats_directives: subtargets.differ() };
+    let shared = Shared { plan, bodies, repeats_directives: subtargets.differ() };
     let threads = if plan.options.inspection.print_after.is_empty() { plan.options.threads } else { 1 };
     let sizes: Vec<usize> = functions.iter().map(|&function| bodies.size(function)).collect();
     let threads = threads.min(1 + sizes.iter().sum::<usize>() / BYTES_PER_THREAD + globals.len() / GLOBALS_PER_JOB);

@@ -94,7 +94,6 @@ passes! {
 }
 
 /// What the passes work on and with. One serves all the functions that a thread compiles.
-#[derive(Debug)]
 pub struct Context {
     /// The function being compiled.
     pub function: Function,
@@ -108,7 +107,7 @@ pub struct Context {
 }
 
 /// The buffers of each pass.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Passes {
     frequencies: frequency::Frequencies,
     combiner: Combiner,

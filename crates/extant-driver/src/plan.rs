@@ -2,12 +2,13 @@
 
 use extant_asm::LocalAlias;
 use extant_ir::{
-    AttrSet, EntityRef, Error, Global, GlobalId, GlobalKind, Linkage, MdKind, Module, Result, Value, Visibility,
+    AttrSet, EntityRef, Error, Global, GlobalId, GlobalKind, Linkage, MdKind, Module, Result, Value, View, Visibility,
 };
+use extant_mir::SecondaryMap;
 use extant_object::{self as object, Binding, Symbol, SymbolKind, SymbolTable, Target};
 
 use super::address::{evaluate, global_of, symbol_of};
-use super::{Options, data, special, warnings};
+use super::{Options, special};
 
 /// The decisions that all threads share.
 pub(super) struct Plan<'a> {
@@ -23,7 +24,7 @@ pub(super) struct Plan<'a> {
     pub local_aliases: Vec<Option<LocalAlias>>,
     /// Whether the linker must keep it though nothing refers to it.
     pub retained: Vec<bool>,
-    is_alias_base: Vec<bool>,
+    is_alias_base: SecondaryMap<GlobalId, bool>,
     /// The compile units that debug information is written for, sorted.
     pub debug_units: Vec<extant_ir::Md>,
 }
@@ -36,11 +37,11 @@ impl<'a> Plan<'a> {
             module,
             options,
             binds_runtime_eagerly: module.int_flag("RtLibUseGOT").is_some_and(|value| value != 0),
-            discourages_calls: module.globals.keys().any(|id| warnings::reason_not_to_call(module, id).is_some()),
+            discourages_calls: module.globals.keys().any(|id| reason_not_to_call(module, id).is_some()),
             symbols: SymbolTable::new(symbols),
             local_aliases: vec![None; module.globals.len()],
             retained: special::retained_globals(module),
-            is_alias_base: vec![false; module.globals.len()],
+            is_alias_base: SecondaryMap::new(),
             debug_units: extant_dwarf::compile_units(module),
         };
         for id in module.globals.keys() {
@@ -58,7 +59,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn needs_begin_label(&self, id: GlobalId) -> bool {
-        self.is_alias_base[id.index()]
+        self.is_alias_base[id]
     }
 
     pub fn function_attributes(&self, id: GlobalId) -> AttrSet<'a> {
@@ -115,7 +116,7 @@ impl<'a> Plan<'a> {
         if global.dso_local && is_exported && is_kept && matches!(symbol.kind, SymbolKind::Function | SymbolKind::Data)
         {
             self.local_aliases[id.index()] = Some(alias);
-            self.is_alias_base[alias.base.0 as usize] = true;
+            self.is_alias_base[global_of(alias.base)] = true;
         }
     }
 }
@@ -141,7 +142,7 @@ fn declare(module: &Module, id: GlobalId, unnamed: &mut u32) -> Result<Symbol> {
         GlobalKind::Alias(_) | GlobalKind::IFunc(_) => object::Value::Undefined,
         _ if !is_defined => object::Value::Undefined,
         _ if global.linkage == Linkage::Common && global.tls.is_none() => {
-            object::Value::Common { align: data::alignment(view, id) }
+            object::Value::Common { align: alignment(view, id) }
         }
         _ => object::Value::Defined,
     };
@@ -196,4 +197,21 @@ fn check_supported(global: &Global) -> Result<()> {
         Some((_, construct)) => Err(Error::new(global.pos, format!("{construct} is not supported"))),
         None => Ok(()),
     }
+}
+
+/// The alignment that LLVM gives a variable, on which optimised IR may rely.
+pub(super) fn alignment(view: View<'_>, id: GlobalId) -> u64 {
+    let global = &view.module[id];
+    let ty = global.value_type;
+    match global.align {
+        Some(align) if global.section.is_some() => align.bytes(),
+        Some(align) => align.max(view.abi_align(ty)).bytes(),
+        None if view.alloc_size(ty) > 16 => view.preferred_align(ty).bytes().max(16),
+        None => view.preferred_align(ty).bytes(),
+    }
+}
+
+/// Why the global `id` should not be called, if it says so.
+pub(super) fn reason_not_to_call(module: &Module, id: GlobalId) -> Option<&[u8]> {
+    module.view().attrs(module[id].as_function()?.attributes.function).string("dontcall-warn")
 }

@@ -2,10 +2,11 @@
 
 use extant_codegen::emit::constant_section;
 use extant_ir::{Attr, Const, EntityRef, Error, Global, GlobalId, Result, UnnamedAddr, Value};
-use extant_object::{Atom, Contents, GroupId, Reference, Section, SectionKind, Target};
+use extant_object::{Atom, Contents, Reference, Section, SectionKind, Target};
 
 use super::address::{global_of, symbol_of};
 use super::plan::Plan;
+use crate::special::group_of;
 
 const ZEROS: SectionKind = SectionKind::DATA.holding(Contents::Zeros);
 const THREAD_ZEROS: SectionKind = SectionKind::THREAD_DATA.holding(Contents::Zeros);
@@ -29,10 +30,6 @@ fn kind_by_name(name: &[u8]) -> Option<SectionKind> {
 
 fn named_section(global: &Global) -> Option<&[u8]> {
     global.section.as_deref().filter(|name| !name.is_empty())
-}
-
-pub(super) fn group_of(global: &Global) -> Option<GroupId> {
-    global.comdat.map(|comdat| GroupId(comdat.index() as u32))
 }
 
 impl Plan<'_> {

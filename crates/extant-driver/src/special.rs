@@ -1,11 +1,10 @@
 //! What a module says to the tools and not to the program: `llvm.global_ctors`, `llvm.used`, comdats and the like.
 
 use extant_ir::{ComdatKind, EntityRef, Error, Global, GlobalId, Linkage, MdKind, Module, Pos, Result, Value, View};
-use extant_object::{Atom, Binding, Contents, Group, Object, Section, SectionKind, Style, Target};
+use extant_object::{Atom, Binding, Contents, Group, GroupId, Object, Section, SectionKind, Style, Target};
 use rustc_hash::FxHashMap;
 
 use super::address::{evaluate, global_of};
-use super::sections::group_of;
 
 const DEFAULT_PRIORITY: u64 = 65535;
 
@@ -133,4 +132,8 @@ pub(super) fn type_signature(ir: View<'_>, code: &Atom) -> Option<Atom> {
     atom.trailing_zeros = size.next_multiple_of(code.align) - size;
     words.iter().for_each(|&word| atom.push_number(WORD, ir.md_u64(word).unwrap_or(0)));
     Some(atom)
+}
+
+pub(super) fn group_of(global: &Global) -> Option<GroupId> {
+    global.comdat.map(|comdat| GroupId(comdat.index() as u32))
 }

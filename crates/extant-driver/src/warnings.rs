@@ -5,6 +5,7 @@ use extant_mir::{FrameLayout, Function, Operand, SymbolKind, op};
 use rustc_hash::FxHashSet;
 
 use super::plan::Plan;
+use crate::plan::reason_not_to_call;
 
 /// What a warning is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,11 +16,6 @@ pub enum WarningKind {
     DiscouragedCall,
     /// A frame that is larger than `"warn-stack-size"` allows.
     LargeFrame,
-}
-
-/// Why the global `id` should not be called, if it says so.
-pub(super) fn reason_not_to_call(module: &Module, id: GlobalId) -> Option<&[u8]> {
-    module.view().attrs(module[id].as_function()?.attributes.function).string("dontcall-warn")
 }
 
 /// A warning for each function that `caller`, in generic MIR, calls though it should not.

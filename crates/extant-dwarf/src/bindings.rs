@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use extant_graph::{Cfg, Dominators};
 use extant_ir::{Block, DebugRecord, EntityRef, Inst, Md, MdKind, Opcode, RecordKind, Value, View, dw_op};
+use extant_mir::SecondaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Budget;
@@ -78,9 +79,9 @@ pub(super) struct Bindings<'a> {
     cfg: Cfg,
     dominators: Dominators,
     /// By instruction: its number in the preorder of the dominator tree, if it is reachable.
-    positions: Vec<Option<u32>>,
+    positions: SecondaryMap<Inst, Option<u32>>,
     /// By block: the positions of all that it dominates.
-    regions: Vec<Range<u32>>,
+    regions: SecondaryMap<Block, Range<u32>>,
     /// By block: its dominance frontier. Missing if that is too large.
     frontiers: Option<Vec<Vec<Block>>>,
     /// Each variable, with the inlined call that it is in, and what is said of it, in the order of positions.
@@ -92,18 +93,18 @@ impl<'a> Bindings<'a> {
         let (mut cfg, mut dominators) = (Cfg::default(), Dominators::default());
         ir.body.compute_cfg(&mut cfg);
         dominators.compute(&cfg);
-        let (mut positions, mut regions, mut next) = (vec![None; ir.inst_count()], vec![0..0; ir.block_count()], 0);
+        let (mut positions, mut regions, mut next) = (SecondaryMap::new(), SecondaryMap::<Block, Range<u32>>::new(), 0);
         for &block in dominators.preorder() {
             let start = next;
             for inst in ir.body.insts(block) {
-                positions[inst.index()] = Some(next);
+                positions[inst] = Some(next);
                 next += 1;
             }
-            regions[block.index()] = start..next;
+            regions[block] = start..next;
         }
         for &block in dominators.preorder().iter().rev() {
             if let Some(parent) = dominators.parent(block) {
-                regions[parent.index()].end = regions[parent.index()].end.max(regions[block.index()].end);
+                regions[parent].end = regions[parent].end.max(regions[block].end);
             }
         }
         let mut bindings = Bindings { ir, cfg, dominators, positions, regions, frontiers: None, variables: Vec::new() };
@@ -113,7 +114,7 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn position(&self, inst: Inst) -> Option<u32> {
-        self.positions[inst.index()]
+        self.positions[inst]
     }
 
     fn find_frontiers(&self, budget: &mut Budget) -> Option<Vec<Vec<Block>>> {
@@ -237,13 +238,13 @@ impl<'a> Bindings<'a> {
             while let Some(block) = pending.pop() {
                 budget.spend(frontiers[block.index()].len())?;
                 for &join in frontiers[block.index()].iter().filter(|&&join| joins.insert(join)) {
-                    events.push((self.regions[join.index()].clone(), None));
+                    events.push((self.regions[join].clone(), None));
                     pending.push(join);
                 }
             }
         }
         for (at, binding) in statements {
-            events.push((self.position(at)?..self.regions[self.ir.block_of(at)?.index()].end, binding));
+            events.push((self.position(at)?..self.regions[self.ir.block_of(at)?].end, binding));
         }
         events.sort_by_key(|(region, _)| region.start);
         let (mut changes, mut open) = (Vec::new(), Vec::new());

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use extant_ir::{self as ir, Opcode, Value, View};
 use extant_legalize::scalar::Legalizer;
-use extant_mir::{Def, EntityRef, Function, Inst, Leaf, Reg, Slot, Ty, op};
+use extant_mir::{Def, EntityRef, Function, Inst, Leaf, Reg, SecondaryMap, Slot, Ty, op};
 use rustc_hash::FxHashMap;
 
 /// Wider integers are not followed.
@@ -36,7 +36,7 @@ pub(super) struct Values {
     pub words: Vec<Word>,
     of_inst: FxHashMap<ir::Inst, Range<u32>>,
     /// By register, its producer before the last pass. An erased instruction can still be read.
-    producers: Vec<Option<Inst>>,
+    producers: SecondaryMap<Reg, Option<Inst>>,
     /// How many instructions there were then.
     inst_count: usize,
     /// Each word that is in a register, with the instruction that writes it and the index of that result.
@@ -67,8 +67,14 @@ impl Values {
             });
         }
         let is_settled = words.is_empty();
-        let mut values =
-            Values { words, of_inst, producers: Vec::new(), inst_count: 0, definitions: Vec::new(), is_settled };
+        let mut values = Values {
+            words,
+            of_inst,
+            producers: SecondaryMap::new(),
+            inst_count: 0,
+            definitions: Vec::new(),
+            is_settled,
+        };
         values.follow(function, &[], None);
         values
     }
@@ -83,9 +89,9 @@ impl Values {
         if self.is_settled {
             return;
         }
-        self.producers.resize(function.reg_count(), None);
+        self.producers.resize(function.reg_count());
         for inst in (self.inst_count..function.inst_count()).map(Inst::new) {
-            function.result_regs(inst).for_each(|reg| self.producers[reg.index()] = Some(inst));
+            function.result_regs(inst).for_each(|reg| self.producers[reg] = Some(inst));
         }
         let mut intact = FxHashMap::default();
         for &(reg, bits) in changes {
@@ -93,8 +99,8 @@ impl Values {
         }
         let pass = Pass { function, producers: &self.producers, intact, legalizer };
         self.words.iter_mut().for_each(|word| pass.follow(word));
-        for (index, producer) in self.producers.iter_mut().enumerate() {
-            *producer = function.producer(Reg::new(index));
+        for (reg, producer) in self.producers.iter_mut() {
+            *producer = function.producer(reg);
         }
         self.inst_count = function.inst_count();
     }
@@ -103,14 +109,9 @@ impl Values {
     pub fn find_definitions(&mut self, function: &Function) {
         self.is_settled = true;
         for (index, word) in self.words.iter_mut().enumerate() {
-            let Holder::Register(mut reg, 0) = word.holder else { continue };
-            for _ in 0..LONGEST_CHAIN {
-                let copied = function.produced_by(reg, op::COPY).and_then(|copy| function.inputs(copy)[0].as_reg());
-                let Some(source) = copied.filter(|&source| function.class(source) == function.class(reg)) else {
-                    break;
-                };
-                reg = source;
-            }
+            let Holder::Register(reg, 0) = word.holder else { continue };
+            let sources = function.copy_chain(reg).take_while(|&source| function.class(source) == function.class(reg));
+            let reg = sources.take(LONGEST_CHAIN + 1).last().unwrap_or(reg);
             word.holder = Holder::Register(reg, 0);
             let Some(inst) = function.producer(reg) else { continue };
             let result = function.results(inst).iter().position(|result| result.as_reg() == Some(reg));
@@ -143,7 +144,7 @@ fn aligned_slot(function: &Function, reg: Reg) -> Option<Holder> {
 /// What one pass has done.
 struct Pass<'a> {
     function: &'a Function,
-    producers: &'a [Option<Inst>],
+    producers: &'a SecondaryMap<Reg, Option<Inst>>,
     intact: FxHashMap<Reg, u128>,
     legalizer: Option<&'a Legalizer>,
 }
@@ -180,7 +181,7 @@ impl Pass<'_> {
 
     /// The register whose low bits the erased producer of `reg` passed on.
     fn source_of(&self, reg: Reg) -> Option<Reg> {
-        let (function, inst) = (self.function, self.producers[reg.index()]?);
+        let (function, inst) = (self.function, self.producers[reg]?);
         let passes_on = matches!(
             function[inst].opcode(),
             op::COPY

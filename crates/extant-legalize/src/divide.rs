@@ -7,7 +7,7 @@ use extant_bits::inverse;
 use extant_mir::{Flags, Function, Inst, Opcode, Pred, Reg, Settings, Ty, op};
 use smallvec::{SmallVec, smallvec};
 
-use super::widths::{Recorded, Widths};
+use super::known_bits::{Recorded, facts};
 use super::{Emitter, Operations};
 
 /// Rewrites each division by a constant. Where size matters, only those that become shifts are rewritten.
@@ -133,7 +133,7 @@ fn signed_quotient(emit: &mut Emitter, dividend: Reg, divisor: u64) -> Reg {
 
 fn unsigned_quotient(emit: &mut Emitter, mut dividend: Reg, divisor: u64) -> Reg {
     let ty = emit.ty(dividend);
-    let leading_zeros = ty.bits() - Widths::of(emit, dividend, &Recorded::default()).unsigned;
+    let leading_zeros = ty.bits() - facts(emit, dividend, &Recorded::default()).unsigned_width();
     let mut magic = Magic::find(ty.bits(), divisor, leading_zeros);
     if magic.has_bit(ty.bits()) && divisor.is_multiple_of(2) {
         let twos = divisor.trailing_zeros();

@@ -10,12 +10,12 @@
 
 pub mod divide;
 mod emitter;
+mod known_bits;
 mod legality;
 pub mod lower;
 pub mod scalar;
 pub mod vector;
 pub mod widen;
-mod widths;
 
 pub use emitter::{Emitter, Operations, Results};
 pub use legality::{Action, FloatHome, Legality, Query};

@@ -4,16 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use crate::{Access, Block, Function, Inst, Opcode, Operand, Origin, Pred, Reg, Shape, Ty, op};
-
-/// A place between instructions.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Position {
-    /// Just before this instruction.
-    Before(Inst),
-    /// After everything in this block.
-    End(Block),
-}
+use crate::{Access, Function, Inst, Opcode, Operand, Origin, Position, Pred, Reg, Shape, Ty, op};
 
 /// A list of operands: `()`, one operand, a tuple of mixed ones, or a slice.
 pub trait Operands {

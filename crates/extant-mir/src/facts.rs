@@ -2,9 +2,9 @@
 //!
 //! Facts hold unless the value is poison, so none crosses a freeze.
 
-use extant_bits::{Facts, MAX_WIDTH, Op, Predicate};
+use extant_bits::{Extension, Facts, MAX_WIDTH, Op, Predicate};
 
-use crate::{Block, Flags, Function, Inst, Leaf, Pred, Reg, op};
+use crate::{Block, Flags, Function, Inst, Leaf, Opcode, Pred, Reg, op};
 
 /// What is known of `reg` without looking at any instruction.
 #[inline]
@@ -141,4 +141,9 @@ pub fn comparison_on_edge(function: &Function, from: Block, to: Block) -> Option
     let pred = function.inputs(compare)[0].pred();
     let pred = (taken != other).then_some(if taken { pred } else { pred.inverse() })?;
     Some((pred, compare))
+}
+
+/// The generic instruction that does `extension`.
+pub fn extension_opcode(extension: Extension) -> Opcode {
+    if extension == Extension::Zero { op::G_ZEXT } else { op::G_SEXT }
 }

@@ -1,8 +1,9 @@
 //! Where each part of a frame lies.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
-use crate::{EntityRef, Frame, Function, Inst, Operand, PhysReg, Slot, SlotKind};
+use crate::{Frame, Function, Inst, Operand, PhysReg, Slot, SlotKind};
 
 /// The shape of a frame. Places are relative to the canonical frame address (CFA), and so negative.
 #[derive(Debug, Default)]
@@ -24,7 +25,7 @@ pub struct FrameLayout {
     /// Which register that is.
     pub frame_register: PhysReg,
     /// For each local and spill, its distance from the start of them all.
-    offsets: Vec<u64>,
+    offsets: SecondaryMap<Slot, u64>,
     order: Vec<Slot>,
 }
 
@@ -45,13 +46,12 @@ impl FrameLayout {
             self.order.retain(|slot| !topmost.contains(slot));
             self.order.extend(&frame.topmost);
         }
-        self.offsets.resize(frame.slots.len(), 0);
         let align = |offset: u64, to: u64| offset.checked_next_multiple_of(to).unwrap_or(u64::MAX);
         let mut end = 0;
         for &slot in &self.order {
             let data = frame.slots[slot];
-            self.offsets[slot.index()] = align(end, 1 << data.align_log2);
-            end = self.offsets[slot.index()].saturating_add(data.size);
+            self.offsets[slot] = align(end, 1 << data.align_log2);
+            end = self.offsets[slot].saturating_add(data.size);
         }
         self.saved.clear();
         self.frame_pointer = None;
@@ -64,7 +64,7 @@ impl FrameLayout {
         let above_arguments = match frame.slots[slot].kind {
             SlotKind::Outgoing => return 0,
             SlotKind::Incoming(offset) => self.locals_size.saturating_add(offset),
-            SlotKind::Local | SlotKind::Spill => self.offsets.get(slot.index()).map_or(0, |&offset| offset as i64),
+            SlotKind::Local | SlotKind::Spill => self.offsets[slot] as i64,
         };
         above_arguments.saturating_add(frame.outgoing_bytes as i64)
     }
@@ -74,7 +74,7 @@ impl FrameLayout {
         match frame.slots[slot].kind {
             SlotKind::Outgoing => -self.size,
             SlotKind::Incoming(offset) => offset,
-            SlotKind::Local | SlotKind::Spill => self.locals_start + self.offsets[slot.index()] as i64,
+            SlotKind::Local | SlotKind::Spill => self.locals_start + self.offsets[slot] as i64,
         }
     }
 

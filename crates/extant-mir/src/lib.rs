@@ -18,6 +18,7 @@
 mod builder;
 mod condition_flags;
 mod control_flow;
+mod copies;
 mod entities;
 mod error;
 mod exceptions;
@@ -31,6 +32,7 @@ mod machine;
 pub mod op;
 mod operand;
 mod settings;
+mod sparse_set;
 #[cfg(test)]
 mod tests;
 pub mod text;
@@ -39,10 +41,11 @@ mod users;
 mod vector;
 mod verify;
 
-pub use builder::{Builder, Operands, Position};
+pub use builder::{Builder, Operands};
 pub use condition_flags::{flag_readers, flags_are_live_after, retest_readers};
 pub use control_flow::{ControlFlow, EdgeSplitter};
-pub use cranelift_entity::EntityRef;
+pub use copies::Forwarding;
+pub use cranelift_entity::{EntityRef, SecondaryMap};
 pub use entities::{
     BlockData, Def, Inst, JumpTable, Leaf, Origin, Reg, Slot, Symbol, SymbolData, SymbolKind, TlsModel,
 };
@@ -52,11 +55,12 @@ pub use extant_graph::Block;
 pub use float_format::FloatFormat;
 pub use frame::{Frame, FrameEvent, SlotData, SlotKind};
 pub use frame_layout::FrameLayout;
-pub use function::Function;
+pub use function::{Function, Position};
 pub use inst::{Access, AtomicOp, Flags, InstData, Ordering};
 pub use machine::{ClassDesc, InstDesc, Machine, Opcode, PhysReg, Properties, RegClass, RegDesc, Units};
 pub use operand::{ClobberSet, Constraint, Operand, Pred, Weight};
 pub use settings::{Hardening, Key, Settings, Signing};
+pub use sparse_set::SparseSet;
 pub use ty::{Shape, Ty};
 pub use users::Users;
 pub use vector::{VectorMatch, pack, unpack};

@@ -6,13 +6,14 @@
 //! The last two alter undemanded bits of a value, and so of its users, as far as the first value that is demanded in
 //! full. Each such user loses its promises, and debug records stop showing the altered values.
 
-use extant_bits::{MAX_WIDTH, low_bits};
+use extant_bits::{Extension, MAX_WIDTH, low_bits};
 use extant_graph::Lists;
 use extant_ir::{Attr, AttrBuilder, Body, Detail, EntityRef, Flags, Inst, MdKind, Module, Opcode, Value, View};
 
 use crate::bits::{Demand, lane_width};
 use crate::report::Report;
-use crate::{Extension, Outcome, TargetCosts, debug, refill};
+use crate::target::extension_of;
+use crate::{Outcome, TargetCosts, debug, refill};
 
 #[derive(Default)]
 pub(crate) struct Eliminator {
@@ -36,7 +37,7 @@ pub(crate) struct Eliminator {
 }
 
 impl Eliminator {
-    pub fn run(&mut self, module: &Module, body: &mut Body, costs: Option<&TargetCosts>, report: &mut Report) {
+    pub fn run(&mut self, module: &Module, body: &mut Body, costs: Option<&dyn TargetCosts>, report: &mut Report) {
         let view = body.view(module);
         self.insts.clear();
         self.insts.extend(view.all_insts());
@@ -59,7 +60,7 @@ impl Eliminator {
         }
     }
 
-    fn plan(&mut self, view: View, costs: Option<&TargetCosts>, report: &mut Report) {
+    fn plan(&mut self, view: View, costs: Option<&dyn TargetCosts>, report: &mut Report) {
         self.dead.clear();
         self.unread.clear();
         self.flipped.clear();
@@ -67,7 +68,7 @@ impl Eliminator {
         self.partial_uses.clear();
         for position in 0..self.insts.len() {
             let inst = self.insts[position];
-            let extension = Extension::of(view[inst].opcode);
+            let extension = extension_of(view[inst].opcode);
             if self.demand.of(inst) == 0 && !view.has_side_effects(inst) {
                 self.dead.push(inst);
                 extension.inspect(|_| report.note(inst, Outcome::Removed));
@@ -93,7 +94,7 @@ impl Eliminator {
         view: View,
         inst: Inst,
         kind: Extension,
-        costs: Option<&TargetCosts>,
+        costs: Option<&dyn TargetCosts>,
         report: &mut Report,
     ) {
         let source = view.operands(inst)[0];
@@ -122,7 +123,7 @@ impl Eliminator {
         let mut explained = vec![false; view.inst_count()];
         for &user in self.insts.iter().filter(|&&user| self.demand.of(user) != 0 || view.has_side_effects(user)) {
             self.demand.for_each_use(view, user, |_, operand, bits| {
-                let bits = Extension::of(view[operand].opcode).map_or(0, |_| bits & added_bits(view, operand));
+                let bits = extension_of(view[operand].opcode).map_or(0, |_| bits & added_bits(view, operand));
                 if bits != 0 && !std::mem::replace(&mut explained[operand.index()], true) {
                     report.note(operand, Outcome::Demanded { user, bits });
                 }
@@ -170,7 +171,7 @@ fn added_bits(view: View, extension: Inst) -> u128 {
 }
 
 /// The instructions that it takes to extend `source`. Vectors cost the same either way.
-fn cost(view: View, costs: &TargetCosts, kind: Extension, source: Value) -> u8 {
+fn cost(view: View, costs: &dyn TargetCosts, kind: Extension, source: Value) -> u32 {
     let Some(from) = view.type_of(source).int_bits() else { return 1 };
     let attributes = source.as_inst().and_then(|source| match view.call(source) {
         Some(call) => Some(view.attrs(call.site.attributes.result)),
@@ -180,8 +181,12 @@ fn cost(view: View, costs: &TargetCosts, kind: Extension, source: Value) -> u8 {
         None => None,
     });
     let attribute = if kind == Extension::Sign { Attr::SignExt } else { Attr::ZeroExt };
-    let arrives_extended = costs.abi_extends && from < view.layout().pointer_bits();
-    if arrives_extended && attributes.is_some_and(|set| set.has(attribute)) { 0 } else { costs.extension(kind, from) }
+    let arrives_extended = costs.abi_extends() && from < view.layout().pointer_bits();
+    if arrives_extended && attributes.is_some_and(|set| set.has(attribute)) {
+        0
+    } else {
+        costs.extension_cost(kind, from)
+    }
 }
 
 /// Turns an extension into the other kind, in place.

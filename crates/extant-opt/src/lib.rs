@@ -17,7 +17,7 @@ use extant_ir::{Attr, Body, Module};
 pub use bdce::has_partly_read_sext;
 pub use bits::{bit_op, lane_width};
 pub use report::{Event, Outcome, Statistics};
-pub use target::{Extension, Target, TargetCosts};
+pub use target::TargetCosts;
 
 /// Runs the passes. It keeps their buffers, so use one for many functions.
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Optimizer {
     }
 
     /// Bit-tracking dead code elimination. Where either extension would do, `costs` choose; without them it is `zext`.
-    pub fn bdce(&mut self, module: &Module, body: &mut Body, costs: Option<&TargetCosts>) {
+    pub fn bdce(&mut self, module: &Module, body: &mut Body, costs: Option<&dyn TargetCosts>) {
         if may_optimize(module, body) {
             let report = &mut report::Report { statistics: &mut self.statistics, log: self.log.as_mut() };
             self.eliminator.run(module, body, costs, report);
@@ -49,7 +49,7 @@ impl Optimizer {
     }
 
     /// Copies extensions and shuffles to the instructions that the target can fold them into.
-    pub fn sink_operands(&mut self, module: &Module, body: &mut Body, costs: &TargetCosts) {
+    pub fn sink_operands(&mut self, module: &Module, body: &mut Body, costs: &dyn TargetCosts) {
         if may_optimize(module, body) {
             let report = &mut report::Report { statistics: &mut self.statistics, log: self.log.as_mut() };
             self.sinker.run(module, body, costs, &mut self.graph, report);

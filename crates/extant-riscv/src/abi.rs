@@ -3,7 +3,8 @@
 //! The standard has every small integer extended to a whole register, and an `unsigned int` with its sign. gcc and
 //! clang both do so, so what `signext` and `zeroext` say is provided and relied on.
 
-use extant_abi::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_bits::Extension;
 use extant_mir::{PhysReg, Ty, Units};
 
 use crate::RiscV;
@@ -33,10 +34,10 @@ impl Abi for RiscV {
         for item in items {
             let is_runtime_int = signature.runtime.is_some() && item.ty == Ty::I32;
             // clang gives no attribute to a `_Bool` that shares a structure with a float, but gcc reads its whole byte.
-            let is_bare_bool = has_floats && item.ty == Ty::I1 && item.extension == Extension::None;
+            let is_bare_bool = has_floats && item.ty == Ty::I1 && item.extension.is_none();
             let extension = match () {
-                () if is_runtime_int => Extension::Sign,
-                () if is_bare_bool => Extension::Zero,
+                () if is_runtime_int => Some(Extension::Sign),
+                () if is_bare_bool => Some(Extension::Zero),
                 () => item.extension,
             };
             let first = assigner.plan.pieces.len();

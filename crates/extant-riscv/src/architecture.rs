@@ -15,6 +15,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     cpus: || CPUS.all(),
     features: || NAMED.all(),
     new_target,
+    costs: |request| Box::new(configure(request, &mut Vec::new())),
 };
 
 /// Whether a feature changes the ABI or the registers, and so must not be ignored.
@@ -27,11 +28,15 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
     if let Some(name) = ["m", "a", "f", "d"].into_iter().find(|name| request.is_disabled(name)) {
         return Err(format!("RISC-V without `{name}` is not supported"));
     }
+    Ok(Box::new(configure(request, warnings)))
+}
+
+fn configure(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> RiscV {
     let mut features = request.features("generic-rv64", |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
     // RV64GC is the default only where nothing says which extensions there are.
     let is_spelled_out = request.enabled().any(|name| matches!(name, "i" | "m" | "a" | "f" | "d"));
     if !is_spelled_out && !request.is_disabled("c") {
         features.insert(Features::C);
     }
-    Ok(Box::new(RiscV { features: features.with_implied() }))
+    RiscV { features: features.with_implied() }
 }

@@ -10,10 +10,10 @@ use crate::compress::compress;
 use crate::emit::start_pair;
 use crate::fields::Field::{self, General, Immediate, Source, Target, Upper};
 use crate::fields::{BRANCH_REACH, JUMP_REACH};
-use crate::registers::{FP, MACHINE, f, x};
+use crate::registers::{FP, f, x};
 use crate::relocations::{TO_DATA, TO_GOT, TO_STORED_DATA};
 use crate::table::ROWS;
-use crate::{Features, RiscV, constants};
+use crate::{Features, MACHINE, RiscV, constants};
 
 const NOP: u32 = 0x13;
 const SHORT_NOP: u16 = 1;

@@ -4,17 +4,12 @@ use extant_asm::forms::fits_signed;
 use extant_mir::{Opcode, Shape};
 use smallvec::{SmallVec, smallvec};
 
+use crate::relocations::split;
 use crate::table::{ADDI, LI, LUI, SLLI, SRLI};
 
 /// Whether `value` is the immediate of an addition, a logical instruction, a load or a store.
 pub fn is_immediate(value: i64) -> bool {
     fits_signed(value, 12)
-}
-
-/// `value` as the sum of a multiple of 4096 and an immediate.
-pub fn split(value: i64) -> (i64, i64) {
-    let low = value << 52 >> 52;
-    (value.wrapping_sub(low), low)
 }
 
 /// `value` as the sum of two immediates, if it is one. The first keeps a stack pointer aligned.

@@ -1,14 +1,16 @@
 //! What the shared passes weigh.
 
+use extant_bits::Extension;
 use extant_codegen::allocate::Allocation;
-use extant_codegen::combine::{Costs, Extension};
+use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty};
+use extant_target::TargetCosts;
 
 use crate::constants::is_immediate;
 use crate::{Features, RiscV};
 
-impl Costs for RiscV {
+impl TargetCosts for RiscV {
     fn extension_cost(&self, extension: Extension, from: u32) -> u32 {
         let is_one_instruction = match (extension, from) {
             (Extension::Sign, 32) => return 0,
@@ -20,6 +22,12 @@ impl Costs for RiscV {
         if is_one_instruction { 1 } else { 2 }
     }
 
+    fn abi_extends(&self) -> bool {
+        true
+    }
+}
+
+impl Costs for RiscV {
     fn has_extended_operands(&self) -> bool {
         false
     }

@@ -5,7 +5,7 @@ use extant_asm::forms::{self, Dice, place};
 use extant_mir::{Operand, PhysReg, Shape};
 use extant_object::FixupKind;
 
-use crate::registers::{MACHINE, SP, ZERO, f, number, x};
+use crate::registers::{SP, ZERO, description, f, number, x};
 use crate::relocations::{self, I_TYPE, Pair, S_TYPE, scatter};
 
 /// A way in which operands appear in an instruction.
@@ -89,7 +89,7 @@ impl From<Rounding> for Operand {
 }
 
 fn name(register: Operand) -> &'static str {
-    &MACHINE.register(register.phys()).name
+    &description(register.phys()).name
 }
 
 impl forms::Field for Field {

@@ -25,11 +25,16 @@ mod select;
 mod table;
 mod translation;
 
-use extant_mir::Machine;
+use std::sync::LazyLock;
+
+use extant_mir::{Machine, op};
 use extant_target::Target;
 
 pub use crate::architecture::ARCHITECTURE;
 use crate::features::Features;
+
+/// The registers and the instructions.
+pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| registers::machine(&[op::DESCRIPTIONS, table::DESCRIPTIONS]));
 
 /// RV64G with some more features.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +50,6 @@ impl RiscV {
 
 impl Target for RiscV {
     fn machine(&self) -> &'static Machine {
-        &registers::MACHINE
+        &MACHINE
     }
 }

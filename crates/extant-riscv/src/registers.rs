@@ -2,9 +2,7 @@
 
 use std::sync::LazyLock;
 
-use extant_mir::{ClassDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units, op};
-
-use crate::table;
+use extant_mir::{ClassDesc, InstDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units};
 
 /// The general register `x{number}`.
 pub const fn x(number: u16) -> PhysReg {
@@ -52,8 +50,11 @@ const NAMES: &str = "zero ra sp gp tp t0 t1 t2 s0 s1 a0 a1 a2 a3 a4 a5 a6 a7 s2 
     ft0 ft1 ft2 ft3 ft4 ft5 ft6 ft7 fs0 fs1 fa0 fa1 fa2 fa3 fa4 fa5 fa6 fa7 \
     fs2 fs3 fs4 fs5 fs6 fs7 fs8 fs9 fs10 fs11 ft8 ft9 ft10 ft11";
 
-/// The description of the architecture.
-pub static MACHINE: LazyLock<Machine> = LazyLock::new(describe);
+/// The description of `register`. Instruction tables can use it, as they cannot use the machine that holds them.
+pub fn description(register: PhysReg) -> &'static RegDesc {
+    static REGISTERS: LazyLock<Machine> = LazyLock::new(|| machine(&[]));
+    REGISTERS.register(register)
+}
 
 /// Whether `register` is a general one.
 pub fn is_general(register: PhysReg) -> bool {
@@ -65,7 +66,8 @@ pub const fn number(register: PhysReg) -> u32 {
     register.0 as u32 % 32
 }
 
-fn describe() -> Machine {
+/// The machine with these registers, and the instructions of `tables`.
+pub fn machine(tables: &'static [&'static [InstDesc]]) -> Machine {
     let register = |(name, index): (&str, u16)| RegDesc {
         name: name.into(),
         encoding: number(PhysReg(index)) as u8,
@@ -87,7 +89,7 @@ fn describe() -> Machine {
             ClassDesc { name: "gpr", registers: general.map(x).collect(), superclass: GPR, bytes: 8 },
             ClassDesc { name: "fpr", registers: float.map(f).collect(), superclass: FPR, bytes: 8 },
         ],
-        tables: &[op::DESCRIPTIONS, table::DESCRIPTIONS],
+        tables,
         class_for: |ty| if ty.is_float() { FPR } else { GPR },
         callee_saved: CALLEE_SAVED,
         stack_pointer: SP,

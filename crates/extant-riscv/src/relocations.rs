@@ -7,8 +7,6 @@ use extant_asm::forms::{fits_signed, patch_word, place};
 use extant_object::abi::{self, RelocationType};
 use extant_object::{FixupKind, Formula};
 
-use crate::constants::split;
-
 /// Where an instruction keeps an immediate: for each run of its bits, the lowest, how many, and where they go.
 pub type Scatter = &'static [(u32, u32, u32)];
 
@@ -98,3 +96,9 @@ pub static TO_GOT: Pair = pair(abi::R_RISCV_GOT_HI20);
 pub static TO_THREAD_OFFSET: Pair = pair(abi::R_RISCV_TLS_GOT_HI20);
 /// The argument of `__tls_get_addr` for a variable.
 pub static TO_THREAD_INDEX: Pair = pair(abi::R_RISCV_TLS_GD_HI20);
+
+/// `value` as the sum of a multiple of 4096 and an immediate.
+pub fn split(value: i64) -> (i64, i64) {
+    let low = value << 52 >> 52;
+    (value.wrapping_sub(low), low)
+}

@@ -4,8 +4,8 @@ use extant_abi::call_runtime;
 use extant_mir::{AtomicOp, Builder, Opcode, PhysReg, Reg, Ty, op};
 use extant_translate::{AsmIntrinsic, Translation, VaList, save_under_stack_arguments, step_va_pointer};
 
-use crate::registers::{FIRST_ARGUMENT, FP, MACHINE, RESERVED, ZERO, f, is_general, x};
-use crate::{Features, RiscV};
+use crate::registers::{FIRST_ARGUMENT, FP, RESERVED, ZERO, f, is_general, x};
+use crate::{Features, MACHINE, RiscV};
 
 /// `pause` is written as its bits, since assemblers know its name only with an extension that any processor may lack.
 static AS_ASSEMBLY: &[AsmIntrinsic] = &[

@@ -16,6 +16,7 @@ use extant_codegen::semantics::BitFacts;
 use extant_legalize::Legality;
 use extant_legalize::vector::VectorLegality;
 use extant_mir::{Machine, OperandRules};
+pub use extant_opt::TargetCosts;
 use extant_translate::Translation;
 
 pub use self::features::TargetRequest;
@@ -67,4 +68,6 @@ pub struct Architecture {
     pub features: fn() -> Vec<&'static str>,
     /// Makes a target.
     pub new_target: NewTarget,
+    /// Makes the same target for IR passes, which also run where `new_target` refuses to make code.
+    pub costs: fn(&TargetRequest<'_>) -> Box<dyn TargetCosts>,
 }

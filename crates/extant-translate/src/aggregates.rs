@@ -6,12 +6,11 @@
 use std::ops::Range;
 
 use extant_abi::Regs;
-use extant_ir::{self as ir, EntityRef, Type, TypeKind, Value};
+use extant_ir::{self as ir, Type, TypeKind, Value};
 use extant_mir::{Block, Reg};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
-use super::values::Home;
 
 /// Up to this many registers are copied, and up to this many fields counted, each time.
 const SHORT: usize = 16;
@@ -107,11 +106,11 @@ impl Lowering<'_> {
             return self.define_all(inst, &member);
         }
         let first = self.first_register(self.ir.body[inst].ty, &operands[2..]);
-        self.tables.homes[inst.index()] = Home::Members(self.tables.aggregates.replace(rope, first, &member));
+        self.tables.homes[inst] = Home::Members(self.tables.aggregates.replace(rope, first, &member));
     }
 
     fn rope(&mut self, value: Value) -> Rope {
-        if let Some(Home::Members(rope)) = value.as_inst().map(|inst| self.tables.homes[inst.index()]) {
+        if let Some(Home::Members(rope)) = value.as_inst().map(|inst| self.tables.homes[inst]) {
             return rope;
         }
         let block = self.current_block();
@@ -167,4 +166,16 @@ impl Lowering<'_> {
         }
         first
     }
+}
+
+/// Where the result of an IR instruction is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Home {
+    /// It has not been translated.
+    #[default]
+    Nowhere,
+    /// It is a scalar or a vector, or an aggregate with one such member.
+    Register(Reg),
+    /// It is any other aggregate.
+    Members(Rope),
 }

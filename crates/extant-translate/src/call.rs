@@ -1,8 +1,6 @@
 //! Calls, invokes and tail calls.
 
-use extant_abi::{
-    Cut, Extension, Item, Location, OperandList, Plan, Regs, Role, Signature, call_runtime, outgoing_area,
-};
+use extant_abi::{Cut, Item, Location, OperandList, Plan, Regs, Role, Signature, call_runtime, outgoing_area};
 use extant_ir::{self as ir, Attr, AttrSet, Call, Const, Intrinsic, Linkage, Opcode as Ir, TailKind, Type, Value};
 use extant_mir::{Access, Flags, Leaf, Operand, Reg, Slot, SlotKind, SymbolData, Ty, op};
 
@@ -256,8 +254,7 @@ impl Lowering<'_> {
         let (Some(returns), Some(returned)) = (self.returns_after(inst), &call.returned) else { return false };
         let own = &self.interface.returned;
         let provides_enough = own.passings.iter().zip(&returned.passings).all(|(own, callee)| {
-            own.extension == Extension::None
-                || (own.extension == callee.extension && own.is_trusted <= callee.is_trusted)
+            own.extension.is_none() || (own.extension == callee.extension && own.is_trusted <= callee.is_trusted)
         });
         let result_fits = match returns {
             // A result on x87's register stack has to be popped, and a third float may be there too.

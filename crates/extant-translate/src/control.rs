@@ -2,7 +2,7 @@
 
 use extant_abi::Regs;
 use extant_ir::{self as ir, Opcode as Ir, Value, View};
-use extant_mir::{Block, EntityRef, Operand, Origin, Position, Reg, Weight, op};
+use extant_mir::{Block, Operand, Origin, Position, Reg, SecondaryMap, Weight, op};
 use smallvec::SmallVec;
 
 use super::Lowering;
@@ -59,7 +59,7 @@ pub(super) enum Destination {
 /// The successors of `block` that control can really go to.
 pub(super) fn possible_successors<'a>(
     ir: View<'a>,
-    blocks: &'a [BlockState],
+    blocks: &'a SecondaryMap<Block, BlockState>,
     block: Block,
 ) -> impl Iterator<Item = Block> + 'a {
     let terminator = ir.last_inst(block).expect("a verified block has a terminator");
@@ -70,7 +70,7 @@ pub(super) fn possible_successors<'a>(
         _ => None,
     };
     ir.body.successors(block).enumerate().filter_map(move |(index, to)| {
-        let has_no_address = opcode == Ir::IndirectBr && blocks[to.index()].label.is_none();
+        let has_no_address = opcode == Ir::IndirectBr && blocks[to].label.is_none();
         (only.is_none_or(|only| only == index) && !has_no_address).then_some(to)
     })
 }
@@ -115,26 +115,26 @@ impl Lowering<'_> {
     /// Goes on with the IR block `source`, unless tail calls and switches have left no edge to it so far.
     pub(super) fn start_block(&mut self, source: Block) -> bool {
         (self.source, self.has_left) = (source, false);
-        match self.tables.blocks[source.index()].start {
+        match self.tables.blocks[source].start {
             Some(start) => self.enter(start),
             None if source == Block::ENTRY => {}
-            None => self.tables.blocks[source.index()].was_skipped = true,
+            None => self.tables.blocks[source].was_skipped = true,
         }
-        !self.tables.blocks[source.index()].was_skipped
+        !self.tables.blocks[source].was_skipped
     }
 
     /// The operand for an edge out of the current block.
     pub(super) fn edge(&mut self, to: Destination, weight: Weight) -> Operand {
         let target = match to {
             Destination::Inner(block) => return Operand::Edge(block, weight),
-            Destination::Ir(target) => target.index(),
+            Destination::Ir(target) => target,
         };
         let start = self.tables.blocks[target].start.unwrap_or_else(|| self.new_block());
         let (from, source) = (self.current_block(), self.source);
         let (state, arrivals) = (&mut self.tables.blocks[target], &mut self.tables.arrivals);
         state.start = Some(start);
         if std::mem::take(&mut state.was_skipped) {
-            self.tables.overdue.push(Block::new(target));
+            self.tables.overdue.push(target);
         }
         if state.last_arrival.is_none_or(|last| arrivals[last as usize].from != from) {
             let previous = state.last_arrival.replace(arrivals.len() as u32);
@@ -223,12 +223,12 @@ impl Lowering<'_> {
             self.builder.origin = Origin(inst.as_u32());
             if self.ir.body[inst].opcode == Ir::Phi {
                 for (value, from) in self.ir.body.incoming(inst) {
-                    self.tables.blocks[from.index()].offered = Some((inst, value));
+                    self.tables.blocks[from].offered = Some((inst, value));
                 }
             }
             offers.clear();
             predecessors.clear();
-            let state = self.tables.blocks[self.ir.block_of(inst).expect("the phi is in a block").index()];
+            let state = self.tables.blocks[self.ir.block_of(inst).expect("the phi is in a block")];
             let mut next = state.last_arrival;
             while let Some(arrival) = next.map(|index| self.tables.arrivals[index as usize]) {
                 self.push_offer(inst, arrival, state.stub, &mut offers);
@@ -261,7 +261,7 @@ impl Lowering<'_> {
 
     /// Adds to `offers` what the phi `inst` takes from the IR block `source`, which ends in `from`.
     pub(super) fn push_offered(&mut self, inst: ir::Inst, source: Block, from: Block, offers: &mut Regs) {
-        let offered = self.tables.blocks[source.index()].offered.filter(|&(phi, _)| phi == inst);
+        let offered = self.tables.blocks[source].offered.filter(|&(phi, _)| phi == inst);
         self.builder.position = Position::Before(self.builder.terminator(from));
         self.push_members(offered.map_or(Value::poison(self.ir.body[inst].ty), |(_, value)| value), offers);
     }

@@ -50,13 +50,13 @@ impl Lowering<'_> {
     pub(super) fn indirect_branch(&mut self, address: Value) {
         let (address, block) = (self.value(address), self.current_block());
         self.indirect.branches.push(Pending { source: self.source, block, address, origin: self.builder.origin });
-        self.tables.blocks[self.source.index()].indirect_end = Some(block);
+        self.tables.blocks[self.source].indirect_end = Some(block);
         for target in self.ir.body.successors(self.source) {
-            let state = self.tables.blocks[target.index()];
+            let state = self.tables.blocks[target];
             if state.label.is_some() && state.stub.is_none() {
                 let stub = self.new_block();
                 self.builder[stub].address_of = state.label;
-                self.tables.blocks[target.index()].stub = Some(stub);
+                self.tables.blocks[target].stub = Some(stub);
                 self.indirect.stubs.push(stub);
                 self.enter(stub);
                 self.jump(Destination::Ir(target));
@@ -67,7 +67,7 @@ impl Lowering<'_> {
     /// Ends the blocks of the indirect branches, and gives each remaining label to its own block.
     pub(super) fn finish_indirect_branches(&mut self) {
         for &(label, block) in self.ir.body.labels() {
-            let state = self.tables.blocks[block.index()];
+            let state = self.tables.blocks[block];
             if let Some(start) = state.start().filter(|_| state.stub.is_none()) {
                 self.builder[start].address_of = Some(label.0);
             }
@@ -128,7 +128,7 @@ impl Lowering<'_> {
         let layout = self.layout(self.ir.body[inst].ty);
         let slots: Vec<_> = layout.iter().map(|&(ty, _)| self.temporary(ty)).collect();
         for (_, source) in self.ir.body.incoming(inst) {
-            let Some(end) = self.tables.blocks[source.index()].indirect_end else { continue };
+            let Some(end) = self.tables.blocks[source].indirect_end else { continue };
             let mut regs = Regs::new();
             self.push_offered(inst, source, end, &mut regs);
             regs.iter().zip(&slots).for_each(|(&reg, &(address, access))| self.store_value(reg, address, access));

@@ -43,7 +43,9 @@ use std::cell::OnceCell;
 
 use extant_graph::Cfg;
 use extant_ir::{self as ir, Value, View};
-use extant_mir::{Block, Builder, EntityRef, Function, Inst, Origin, Position, Reg, Settings, Slot, Ty, Unsupported};
+use extant_mir::{
+    Block, Builder, Function, Inst, Origin, Position, Reg, SecondaryMap, Settings, Slot, Ty, Unsupported,
+};
 use rustc_hash::FxHashMap;
 
 pub use self::assembly::AsmIntrinsic;
@@ -62,16 +64,14 @@ pub struct Translator {
 
 #[derive(Debug, Default)]
 struct Tables {
-    /// By IR instruction.
-    homes: Vec<values::Home>,
-    /// By IR instruction.
-    usage: Vec<usage::Usage>,
+    homes: SecondaryMap<ir::Inst, aggregates::Home>,
+    usage: SecondaryMap<ir::Inst, usage::Usage>,
     lifetimes: lifetimes::Lifetimes,
     aggregates: aggregates::Aggregates,
     /// Constants that need instructions, and the block in which each was last made.
     constants: FxHashMap<Value, (Block, Reg)>,
     /// By IR block.
-    blocks: Vec<control::BlockState>,
+    blocks: SecondaryMap<Block, control::BlockState>,
     arrivals: Vec<control::Arrival>,
     /// The IR blocks that got their first edge only after their turn.
     overdue: Vec<Block>,
@@ -107,7 +107,7 @@ struct Lowering<'a> {
 impl Translator {
     /// The one register that the last run put the result of `inst` in.
     pub fn register_of(&self, inst: ir::Inst) -> Option<Reg> {
-        if let values::Home::Register(reg) = self.tables.homes[inst.index()] { Some(reg) } else { None }
+        if let aggregates::Home::Register(reg) = self.tables.homes[inst] { Some(reg) } else { None }
     }
 
     /// Replaces `function` by the translation of the body that `ir` shows.
@@ -158,16 +158,16 @@ impl Translator {
 impl Tables {
     fn reset(&mut self, ir: View) {
         self.homes.clear();
-        self.homes.resize(ir.inst_count(), values::Home::Nowhere);
+        self.homes.resize(ir.inst_count());
         usage::count(ir, &mut self.usage);
         self.lifetimes.clear();
         self.aggregates.clear();
         self.constants.clear();
         self.constants.shrink_to(16);
         self.blocks.clear();
-        self.blocks.resize(ir.block_count(), control::BlockState::default());
+        self.blocks.resize(ir.block_count());
         for &(label, block) in ir.body.labels() {
-            self.blocks[block.index()].label = Some(label.0);
+            self.blocks[block].label = Some(label.0);
         }
         self.arrivals.clear();
         self.overdue.clear();

@@ -3,10 +3,9 @@
 //! If two are, then one is alive where the other starts. So it is enough to know which may be alive at each start.
 
 use extant_graph::Cfg;
-use extant_ir::{Attr, Detail, EntityRef, Inst, Intrinsic, View};
-use extant_mir::{Block, Frame, Slot, SlotKind};
+use extant_ir::{self as ir, Attr, Detail, Inst, Intrinsic, View};
+use extant_mir::{Block, Frame, SecondaryMap, Slot, SlotKind};
 
-use super::memory::static_size;
 use super::protector::{Risk, Risks, least_protected_bytes};
 use super::usage::Usage;
 
@@ -48,7 +47,7 @@ pub(super) struct Lifetimes {
     places: Vec<(Inst, Place)>,
     /// In reverse postorder.
     markers: Vec<Marker>,
-    alive_at_end: Vec<Objects>,
+    alive_at_end: SecondaryMap<Block, Objects>,
 }
 
 impl Lifetimes {
@@ -62,7 +61,14 @@ impl Lifetimes {
     }
 
     /// Adds the shared slots to `frame`.
-    pub fn share(&mut self, ir: View, cfg: &Cfg, usage: &[Usage], stack_align_log2: u8, frame: &mut Frame) {
+    pub fn share(
+        &mut self,
+        ir: View,
+        cfg: &Cfg,
+        usage: &SecondaryMap<Inst, Usage>,
+        stack_align_log2: u8,
+        frame: &mut Frame,
+    ) {
         self.find_objects(ir, usage, stack_align_log2);
         if self.objects.is_empty() || self.find_markers(ir, cfg).is_none() || !self.find_rivals(cfg) {
             return;
@@ -75,7 +81,7 @@ impl Lifetimes {
         let mut slots: Vec<(Slot, Objects, Objects, Option<Risk>)> = Vec::new();
         for index in order {
             let Object { alloca, bytes, align_log2, markers, rivals, .. } = self.objects[index];
-            if usage[alloca.index()].uses == markers {
+            if usage[alloca].uses == markers {
                 self.places.push((alloca, Place::Nowhere));
                 continue;
             }
@@ -95,12 +101,12 @@ impl Lifetimes {
         self.places.sort_unstable_by_key(|entry| entry.0);
     }
 
-    fn find_objects(&mut self, ir: View, usage: &[Usage], stack_align_log2: u8) {
+    fn find_objects(&mut self, ir: View, usage: &SecondaryMap<Inst, Usage>, stack_align_log2: u8) {
         let object = |alloca: Inst| {
             let Detail::Alloca(_, align) = ir.body[alloca].detail else { return None };
             let bytes = static_size(ir, alloca).filter(|_| align.log2() <= stack_align_log2)?;
             let object = Object { alloca, bytes, align_log2: align.log2(), markers: 0, has_start: false, rivals: 0 };
-            (usage[alloca.index()].uses > 0).then_some(object)
+            (usage[alloca].uses > 0).then_some(object)
         };
         self.objects.clear();
         self.objects.extend(ir.insts(Block::ENTRY).filter_map(object));
@@ -136,19 +142,25 @@ impl Lifetimes {
     /// Says whether the analysis settled.
     fn find_rivals(&mut self, cfg: &Cfg) -> bool {
         self.alive_at_end.clear();
-        self.alive_at_end.resize(cfg.block_count(), 0);
+        self.alive_at_end.resize(cfg.block_count());
         (0..MOST_ROUNDS).any(|_| {
             let (mut markers, mut is_settled) = (self.markers.iter().peekable(), true);
             for &block in cfg.order() {
-                let mut alive =
-                    cfg.predecessors(block).iter().fold(0, |all, from| all | self.alive_at_end[from.index()]);
+                let mut alive = cfg.predecessors(block).iter().fold(0, |all, from| all | self.alive_at_end[*from]);
                 while let Some(&Marker { object, is_start, .. }) = markers.next_if(|marker| marker.block == block) {
                     self.objects[object].rivals |= if is_start { alive } else { 0 };
                     alive = alive & !(1 << object) | Objects::from(is_start) << object;
                 }
-                is_settled &= std::mem::replace(&mut self.alive_at_end[block.index()], alive) == alive;
+                is_settled &= std::mem::replace(&mut self.alive_at_end[block], alive) == alive;
             }
             is_settled
         })
     }
+}
+
+/// The size of the object that `alloca` makes, if that can have a fixed place in the frame.
+pub(super) fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
+    let Detail::Alloca(element, _) = ir.body[alloca].detail else { return None };
+    let bytes = ir.as_u64(ir.operands(alloca)[0])?.checked_mul(ir.alloc_size(element))?;
+    (ir.block_of(alloca) == Some(Block::ENTRY) && bytes <= ir::limits::OBJECT_BYTES).then_some(bytes)
 }

@@ -3,19 +3,13 @@
 use extant_abi::hardening::PROBE_STEP;
 use extant_abi::{RUNTIME_STACK_BYTES, Regs};
 use extant_ir::{self as ir, Align, Attr, Detail, MdKind, Type, TypeKind, Value, View};
-use extant_mir::{Access, Block, Function, Leaf, Pred, Reg, SlotKind, Ty, op};
+use extant_mir::{Access, Function, Leaf, Pred, Reg, SlotKind, Ty, op};
 
 use super::atomics::ordering;
 use super::control::{Destination, UNLIKELY};
 use super::lifetimes::Place;
 use super::{Lowering, Translation};
-
-/// The size of the object that `alloca` makes, if that can have a fixed place in the frame.
-pub(super) fn static_size(ir: View, alloca: ir::Inst) -> Option<u64> {
-    let Detail::Alloca(element, _) = ir.body[alloca].detail else { return None };
-    let bytes = ir.as_u64(ir.operands(alloca)[0])?.checked_mul(ir.alloc_size(element))?;
-    (ir.block_of(alloca) == Some(Block::ENTRY) && bytes <= ir::limits::OBJECT_BYTES).then_some(bytes)
-}
+use crate::lifetimes::static_size;
 
 /// The power of two that the function must align the stack to, if it cannot trust its caller to have done so.
 pub(super) fn realignment(ir: View, target: &dyn Translation) -> Option<u8> {

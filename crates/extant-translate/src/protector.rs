@@ -7,8 +7,8 @@
 use extant_abi::call_runtime;
 use extant_ir::{self as ir, Attr, AttrSet, Detail, Type, TypeKind, View};
 use extant_mir::{
-    Access, Block, Builder, EntityRef, Flags, Function, Inst, Leaf, Operand, Origin, Position, Pred, Reg, Slot,
-    SlotKind, SymbolData, Ty, op,
+    Access, Block, Builder, EntityRef, Flags, Function, Inst, Leaf, Operand, Origin, Position, Pred, Reg, SecondaryMap,
+    Slot, SlotKind, SymbolData, Ty, op,
 };
 use rustc_hash::FxHashMap;
 
@@ -115,17 +115,17 @@ fn slot_at(function: &Function, address: Reg) -> Option<Slot> {
 /// The locals through which the code might write out of bounds.
 fn buffers(function: &Function) -> Vec<Slot> {
     let slots = &function.frame.slots;
-    let mut is_buffer = vec![false; slots.len()];
+    let mut is_buffer = SecondaryMap::<Slot, bool>::new();
     for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
         let data = &function[inst];
         for (index, input) in function.inputs(inst).iter().enumerate() {
             let Some(Leaf::Slot(slot, offset)) = input.as_reg().and_then(|reg| function.leaf(reg)) else { continue };
             let is_address = matches!((data.opcode(), index), (op::G_LOAD, 0) | (op::G_STORE, 1));
             let is_inside = u64::try_from(offset).is_ok_and(|at| at + u64::from(data.access.bytes) <= slots[slot].size);
-            is_buffer[slot.index()] |= !(is_address && is_inside);
+            is_buffer[slot] |= !(is_address && is_inside);
         }
     }
-    slots.keys().filter(|&slot| is_buffer[slot.index()] && slots[slot].kind == SlotKind::Local).collect()
+    slots.keys().filter(|&slot| is_buffer[slot] && slots[slot].kind == SlotKind::Local).collect()
 }
 
 /// Whether the function never goes on after `inst`, though the program may.

@@ -1,6 +1,7 @@
 //! The function's own side of its convention: parameters, variadic arguments and returning.
 
-use extant_abi::{Extension, Item, OperandList, Plan, Role, Run, Signature};
+use extant_abi::{Item, OperandList, Plan, Role, Run, Signature};
+use extant_bits::Extension;
 use extant_ir::{self as ir, Attr, AttrSet, Intrinsic, Type, TypeKind, Value};
 use extant_mir::{Access, Block, Flags, Inst, Leaf, Operand, Reg, Shape, Slot, SlotKind, op};
 use smallvec::SmallVec;
@@ -47,9 +48,9 @@ impl Lowering<'_> {
         let align_log2 =
             stated_align.map_or(self.ir.abi_align(copied.unwrap_or(ty)).log2(), |bytes| bytes.max(1).ilog2() as u8);
         let extension = match ty.is_int() {
-            true if has(Attr::ZeroExt) => Extension::Zero,
-            true if has(Attr::SignExt) => Extension::Sign,
-            _ => Extension::None,
+            true if has(Attr::ZeroExt) => Some(Extension::Zero),
+            true if has(Attr::SignExt) => Some(Extension::Sign),
+            _ => None,
         };
         let layout = self.layout(ty);
         let is_member = !ty.is_scalar() && self.ir.is_aggregate(ty);

@@ -1,6 +1,7 @@
 //! What translation needs to know about the users of a value, which it has not yet reached.
 
-use extant_ir::{Detail, EntityRef, Inst, IntPredicate, Opcode, View};
+use extant_ir::{Detail, Inst, IntPredicate, Opcode, View};
+use extant_mir::SecondaryMap;
 
 use super::Lowering;
 
@@ -15,21 +16,21 @@ pub(super) struct Usage {
 }
 
 /// Fills `usage` for each instruction of `ir`.
-pub(super) fn count(ir: View, usage: &mut Vec<Usage>) {
+pub(super) fn count(ir: View, usage: &mut SecondaryMap<Inst, Usage>) {
     usage.clear();
-    usage.resize(ir.inst_count(), Usage::default());
+    usage.resize(ir.inst_count());
     for inst in ir.all_insts() {
         let (data, operands) = (&ir.body[inst], ir.operands(inst));
         for used in operands.iter().filter_map(|operand| operand.as_inst()) {
-            usage[used.index()].uses += 1;
+            usage[used].uses += 1;
         }
         let Some(first) = operands.first().and_then(|operand| operand.as_inst()) else { continue };
         if matches!(data.detail, Detail::ICmp(IntPredicate::Eq | IntPredicate::Ne)) && operands[1].is_zero() {
-            usage[first.index()].zero_tests += 1;
+            usage[first].zero_tests += 1;
         } else if data.opcode == Opcode::Ret && is_phi_beside(ir, first, inst) {
             for (value, from) in ir.incoming(first) {
                 if let Some(input) = value.as_inst().filter(|&input| ir.block_of(input) == Some(from)) {
-                    usage[input.index()].reaches_returned_phi = true;
+                    usage[input].reaches_returned_phi = true;
                 }
             }
         }
@@ -43,6 +44,6 @@ pub(super) fn is_phi_beside(ir: View, value: Inst, inst: Inst) -> bool {
 
 impl Lowering<'_> {
     pub(super) fn usage(&self, inst: Inst) -> Usage {
-        self.tables.usage[inst.index()]
+        self.tables.usage[inst]
     }
 }

@@ -1,26 +1,15 @@
 //! Types, constants, and the registers that hold IR values.
 
 use extant_abi::Regs;
-use extant_ir::{self as ir, Const, Detail, EntityRef, FloatKind, InstData, Type, TypeKind, Value};
+use extant_ir::{self as ir, Const, Detail, FloatKind, InstData, Type, TypeKind, Value};
 use extant_mir::{Access, Leaf, Reg, Ty, op};
 use smallvec::SmallVec;
 
 use super::Lowering;
-use super::aggregates::Rope;
+use crate::aggregates::Home;
 
 /// Address spaces from this one on stand for segments and for pointers of other sizes. The rest are all one memory.
 const FIRST_SPECIAL_SPACE: u32 = 256;
-
-/// Where the result of an IR instruction is.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Home {
-    /// It has not been translated.
-    Nowhere,
-    /// It is a scalar or a vector, or an aggregate with one such member.
-    Register(Reg),
-    /// It is any other aggregate.
-    Members(Rope),
-}
 
 /// The scalars and vectors that make up a type, each with its byte offset.
 pub(super) type Layout = SmallVec<[(Ty, u64); 4]>;
@@ -93,7 +82,7 @@ impl Lowering<'_> {
     /// Says that the result of `inst` is in `reg`.
     #[inline]
     pub(super) fn define(&mut self, inst: ir::Inst, reg: Reg) {
-        self.tables.homes[inst.index()] = Home::Register(reg);
+        self.tables.homes[inst] = Home::Register(reg);
     }
 
     /// Says that the members of the result of `inst` are in `regs`.
@@ -102,13 +91,13 @@ impl Lowering<'_> {
         if let [reg] = *regs {
             return self.define(inst, reg);
         }
-        self.tables.homes[inst.index()] = Home::Members(self.tables.aggregates.add(regs));
+        self.tables.homes[inst] = Home::Members(self.tables.aggregates.add(regs));
     }
 
     /// The register that holds a scalar or a vector.
     #[inline]
     pub(super) fn value(&mut self, value: Value) -> Reg {
-        match value.as_inst().map(|inst| self.tables.homes[inst.index()]) {
+        match value.as_inst().map(|inst| self.tables.homes[inst]) {
             Some(Home::Register(reg)) => reg,
             Some(_) => unreachable!("a value is translated before its users"),
             None => self.constant(value),
@@ -125,7 +114,7 @@ impl Lowering<'_> {
 
     /// Adds the registers that hold a value of any type to `regs`.
     pub(super) fn push_members(&mut self, value: Value, regs: &mut Regs) {
-        match value.as_inst().map(|inst| self.tables.homes[inst.index()]) {
+        match value.as_inst().map(|inst| self.tables.homes[inst]) {
             Some(Home::Members(rope)) => self.tables.aggregates.read(rope, 0..rope.len(), regs),
             None if self.ir.is_aggregate(self.ir.type_of(value)) => self.push_constant_members(value, regs),
             _ => regs.push(self.value(value)),

@@ -3,7 +3,7 @@
 //! Both gcc and clang extend a `bool`, `char` or `short` argument to 32 bits, and clang's code relies on that. Neither
 //! extends such a result, save that a `bool` fills its byte.
 
-use extant_abi::{Abi, CallConv, Cut, Extension, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
 use extant_mir::{PhysReg, Ty, Units};
 
 use crate::registers::{CALL_CLOBBERED, R8, R9, RAX, RBP, RCX, RDI, RDX, RSI, x87_result, xmm};
@@ -116,7 +116,7 @@ impl Assigner<'_> {
             self.plan.pieces.push(Piece { ty, location });
         }
         let is_small = matches!(item.ty, Ty::I8 | Ty::I16);
-        let extension = if is_small && role == Role::Results { Extension::None } else { item.extension };
+        let extension = if is_small && role == Role::Results { None } else { item.extension };
         let is_in_register = matches!(self.plan.pieces.last(), Some(Piece { location: Location::Register(_), .. }));
         let is_trusted = role != Role::Results && is_in_register && (is_small || item.ty == Ty::I1);
         self.plan.passings.push(Passing { ty: item.ty, cut, pieces: count, extension, is_trusted });

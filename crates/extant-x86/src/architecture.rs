@@ -16,6 +16,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     cpus: || CPUS.all(),
     features: || NAMED.all(),
     new_target,
+    costs: |request| Box::new(configure(request, &mut Vec::new())),
 };
 
 /// The starts of the names of features that change the ABI or protect the code, and so must not be ignored.
@@ -24,9 +25,14 @@ const REFUSED: &[&str] =
 
 fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result<Box<dyn Target>, String> {
     request.check(|name| starts_with_any(name, REFUSED), &[])?;
-    let features = request.features("x86-64", Features::of_cpu, |name| NAMED.get(name), warnings);
-    if !features.contains(Features::BASE) {
+    let target = configure(request, warnings);
+    if !target.has(Features::BASE) {
         return Err("x86-64 without `sse2`, `cmov` or `x87` is not supported".into());
     }
-    Ok(Box::new(X86 { features: features.made_consistent(request) }))
+    Ok(Box::new(target))
+}
+
+fn configure(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> X86 {
+    let features = request.features("x86-64", Features::of_cpu, |name| NAMED.get(name), warnings);
+    X86 { features: features.made_consistent(request) }
 }

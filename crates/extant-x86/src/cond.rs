@@ -1,10 +1,7 @@
 //! Tests of the condition flags.
 
 use extant_bits::Predicate;
-use extant_mir::{Function, Inst, Operand, Pred};
-
-use crate::form::Field;
-use crate::table;
+use extant_mir::{Operand, Pred};
 
 /// A test of the flags, numbered as in instructions. The lowest bit negates it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -53,12 +50,6 @@ impl Cond {
 
     pub fn of_integers(pred: Pred) -> Cond {
         Cond::of(pred).expect("one test decides any comparison of integers")
-    }
-
-    /// The test of `reader`, and which of its inputs that is; none if it uses the flags in another way.
-    pub fn tested_by(function: &Function, reader: Inst) -> Option<(Cond, usize)> {
-        let index = table::form(function[reader].opcode()).input_of(Field::Cond, function.results(reader).len())?;
-        Some((Cond::from_operand(function.inputs(reader)[index]), index))
     }
 
     pub fn from_operand(operand: Operand) -> Cond {

@@ -1,13 +1,15 @@
 //! What the shared passes weigh.
 
 use extant_asm::forms::fits_signed;
-use extant_codegen::combine::{Costs, Extension};
+use extant_bits::Extension;
+use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty, op};
+use extant_target::TargetCosts;
 
 use crate::X86;
 
-impl Costs for X86 {
+impl TargetCosts for X86 {
     fn extension_cost(&self, extension: Extension, from: u32) -> u32 {
         match (extension, from) {
             (Extension::Zero, 32) => 0,
@@ -15,7 +17,9 @@ impl Costs for X86 {
             _ => 2,
         }
     }
+}
 
+impl Costs for X86 {
     fn has_extended_operands(&self) -> bool {
         false
     }

@@ -28,13 +28,17 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod translation;
-mod vector;
+
+use std::sync::LazyLock;
 
 use extant_mir::Machine;
 use extant_target::Target;
 
 pub use crate::architecture::ARCHITECTURE;
 use crate::features::Features;
+
+/// The registers and the instructions.
+pub static MACHINE: LazyLock<Machine> = LazyLock::new(|| registers::machine(table::descriptions()));
 
 /// x86-64 with some features.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +54,6 @@ impl X86 {
 
 impl Target for X86 {
     fn machine(&self) -> &'static Machine {
-        &registers::MACHINE
+        &MACHINE
     }
 }

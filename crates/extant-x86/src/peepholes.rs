@@ -39,7 +39,7 @@ impl Peepholes for X86 {
 
 /// Makes the readers of a comparison with zero rely on the sign and zero flags alone, if all of them can.
 fn rely_on_sign_and_zero(function: &mut Function, compare: Inst) -> bool {
-    retest_readers(function, compare, |function, reader| match Cond::tested_by(function, reader)? {
+    retest_readers(function, compare, |function, reader| match crate::table::tested_by(function, reader)? {
         (Cond::L, index) => Some((index, Cond::S.into())),
         (Cond::GE, index) => Some((index, Cond::NS.into())),
         (cond @ (Cond::E | Cond::NE | Cond::S | Cond::NS), index) => Some((index, cond.into())),

@@ -1,10 +1,6 @@
 //! The register file. Floats of every type and vectors all live in the low bits of an XMM register.
 
-use std::sync::LazyLock;
-
-use extant_mir::{ClassDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units};
-
-use crate::table;
+use extant_mir::{ClassDesc, InstDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units};
 
 macro_rules! general_registers {
     ($($name:ident $number:literal)*) => {
@@ -74,9 +70,6 @@ pub const NAMES: [[&str; 16]; 4] = [
 
 const DWARF_NUMBERS: [u16; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
 
-/// The description of the architecture.
-pub static MACHINE: LazyLock<Machine> = LazyLock::new(describe);
-
 fn describe_register(register: PhysReg) -> RegDesc {
     let encoding = number(register);
     let index = usize::from(encoding);
@@ -88,7 +81,8 @@ fn describe_register(register: PhysReg) -> RegDesc {
     RegDesc { name, encoding, dwarf: 17 + index as u16, units: 1 << (16 + index), class: XMM, parts: Vec::new() }
 }
 
-fn describe() -> Machine {
+/// The machine with these registers, and the instructions of `tables`.
+pub fn machine(tables: &'static [&'static [InstDesc]]) -> Machine {
     // Registers that need no saving come first, and of those the ones that need no prefix.
     let general = vec![RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13];
     Machine {
@@ -99,7 +93,7 @@ fn describe() -> Machine {
             ClassDesc { name: "gpr", registers: general, superclass: GPR, bytes: 8 },
             ClassDesc { name: "xmm", registers: (0..16).map(xmm).collect(), superclass: XMM, bytes: 16 },
         ],
-        tables: table::descriptions(),
+        tables,
         class_for: |ty| if ty.is_scalar_int() { GPR } else { XMM },
         callee_saved: CALLEE_SAVED,
         stack_pointer: RSP,

@@ -9,9 +9,9 @@ use extant_mir::{Shape, Units};
 
 use crate::fields::Field::*;
 use crate::fields::{Field, number};
-use crate::registers::{FP, GPR, MACHINE, SP, ZR};
+use crate::registers::{FP, GPR, SP, ZR};
 use crate::relocations::{LITERAL, NEARBY};
-use crate::{Aarch64, neon, table};
+use crate::{Aarch64, MACHINE, neon, table};
 
 const WX: &[Variant] = &[variant(Shape::S32, 0, ""), variant(Shape::S64, 1 << 31, "")];
 const BARRIER: Field = Named(

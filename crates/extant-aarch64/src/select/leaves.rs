@@ -4,16 +4,17 @@ use extant_asm::forms::float_to_byte;
 use extant_codegen::select::Selector;
 use extant_mir::{Builder, Inst, Leaf, Operand, Reg, Settings, Shape, Symbol, TlsModel, Ty};
 
+use crate::immediates;
 use crate::registers::{x, x_units};
+use crate::select::vector;
 use crate::table::*;
-use crate::{immediates, neon};
 
 pub fn materialize(builder: &mut Builder, result: Reg, leaf: Leaf, _: &Settings) {
     let ty = builder.ty(result);
     match leaf {
         Leaf::Constant(value) if ty.is_scalar_int() => integer(builder, result, ty.unsigned(value) as i64),
         Leaf::Constant(0) => _ = builder.emit(FZERO, result, ()),
-        Leaf::Constant(value) if ty.is_vector() => neon::materialize(builder, result, value),
+        Leaf::Constant(value) if ty.is_vector() => vector::materialize(builder, result, value),
         Leaf::Constant(bits) => float(builder, result, bits),
         Leaf::Symbol(symbol, offset) => symbol_address(builder, result, symbol, offset),
         Leaf::Slot(slot, offset) => {

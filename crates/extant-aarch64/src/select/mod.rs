@@ -8,6 +8,7 @@ mod float;
 mod leaves;
 pub mod memory;
 mod operands;
+pub mod vector;
 
 use extant_codegen::select::{Selection, Selector};
 use extant_mir::op::*;
@@ -15,16 +16,16 @@ use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Settings, Shape, Un
 
 use crate::registers::{FP, SP};
 use crate::table::*;
-use crate::{Aarch64, Features, neon};
+use crate::{Aarch64, Features};
 
 impl Selection for Aarch64 {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
         match s[inst].opcode() {
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => memory::load(s, inst),
-            G_STORE => neon::store_lane(s, inst).unwrap_or_else(|| memory::store(s, inst)),
+            G_STORE => vector::store_lane(s, inst).unwrap_or_else(|| memory::store(s, inst)),
             G_SELECT if !s.ty(s.input(inst, 0)).is_vector() => conditions::select(s, inst),
             G_BITCAST => float::bitcast(s, inst),
-            _ if s.touches_vectors(inst) => neon::select(s, inst).ok_or_else(|| s.unselectable(inst))?,
+            _ if s.touches_vectors(inst) => vector::select(s, inst).ok_or_else(|| s.unselectable(inst))?,
             G_ADD => arithmetic::add(s, inst),
             G_SUB => arithmetic::subtract(s, inst),
             G_MUL => arithmetic::multiply(s, inst),
@@ -36,7 +37,7 @@ impl Selection for Aarch64 {
             G_SADDO | G_UADDO | G_SSUBO | G_USUBO => arithmetic::checked(s, inst),
             G_AND | G_OR | G_XOR => bits::logic(s, inst),
             G_SHL | G_LSHR | G_ASHR | G_ROTR | G_FSHR => bits::shift(s, inst),
-            G_ZEXT | G_SEXT | G_SEXT_INREG => neon::extract_signed(s, inst).unwrap_or_else(|| bits::extend(s, inst)),
+            G_ZEXT | G_SEXT | G_SEXT_INREG => vector::extract_signed(s, inst).unwrap_or_else(|| bits::extend(s, inst)),
             G_CTLZ => same_inputs(s, inst, CLZ),
             G_CTTZ | G_CTPOP => bits::count(s, inst),
             G_BSWAP => same_inputs(s, inst, REV),

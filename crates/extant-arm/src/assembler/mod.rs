@@ -11,9 +11,9 @@ use extant_neon::nzcv::Cond;
 
 use crate::fields::Field;
 use crate::fields::Field::*;
-use crate::registers::{MACHINE, d, r};
+use crate::registers::{d, r};
 use crate::relocations::{HIGH_HALF, JUMP, LOW_HALF, PC_AHEAD};
-use crate::{Arm, table};
+use crate::{Arm, MACHINE, table};
 
 const ALWAYS: u32 = 0xe;
 const PRODUCT: &[Field] = &[R(16), R(0), R(8)];

@@ -9,9 +9,9 @@ use extant_mir::{Builder, FrameLayout, Inst, Operand, PhysReg, Shape, op};
 use extant_neon::nzcv::Cond;
 
 pub use self::transfers::join_transfers;
-use crate::neon::peepholes::without_step_result;
 use crate::neon::table::{VMOV_Q_IF, VORR};
 use crate::registers::{DPR, GPR, LR, PC, QPR, SPR, r};
+use crate::select::vector::peepholes::without_step_result;
 use crate::table::*;
 use crate::{Arm, Features, immediates};
 

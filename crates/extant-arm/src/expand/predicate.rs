@@ -4,7 +4,7 @@
 //! predicate that its test stands for. Blocks that are no longer needed stay, empty.
 
 use extant_codegen::emit::is_marker;
-use extant_mir::{Block, EntityRef, Function, Inst, Operand, Pred, Properties, op};
+use extant_mir::{Block, Function, Inst, Operand, Pred, Properties, SecondaryMap, op};
 use extant_neon::nzcv::Cond;
 use smallvec::SmallVec;
 
@@ -38,12 +38,12 @@ fn returns(function: &Function, inst: Inst) -> bool {
 
 /// Runs the pass.
 pub fn predicate(function: &mut Function) {
-    let mut entries = vec![0u32; function.block_count()];
+    let mut entries = SecondaryMap::<Block, u32>::new();
     for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
         let inputs = function.inputs(inst);
         for input in if function[inst].opcode() == B_COND { &inputs[..2] } else { inputs } {
             if let Operand::Edge(to, _) | Operand::Block(to) = input {
-                entries[to.index()] += 1;
+                entries[*to] += 1;
             }
         }
     }
@@ -57,7 +57,7 @@ pub fn predicate(function: &mut Function) {
 struct Predication<'a> {
     function: &'a mut Function,
     /// For each block, how many instructions name it.
-    entries: Vec<u32>,
+    entries: SecondaryMap<Block, u32>,
 }
 
 impl Predication<'_> {
@@ -110,14 +110,14 @@ impl Predication<'_> {
         let (opcode, operand) = (self.function[exit].opcode(), self.function.inputs(exit)[0]);
         self.function.rewrite(branch, opcode, &[operand]);
         self.add_condition(branch, cond);
-        self.entries[to.index()] -= 1;
+        self.entries[to] -= 1;
         Some(())
     }
 
     /// Deals with the block at `position`, if control can only fall into it.
     fn absorb(&mut self, position: usize) -> Option<()> {
         let [before, block] = [position - 1, position].map(|at| self.function.layout[at]);
-        if self.entries[block.index()] > 0 || self.function[block].address_of.is_some() {
+        if self.entries[block] > 0 || self.function[block].address_of.is_some() {
             return None;
         }
         let (last, mut body) = (self.last_real(before)?, self.short_body(block)?);
@@ -140,7 +140,7 @@ impl Predication<'_> {
             return None;
         }
         if let Some((_, to)) = self.branch(last) {
-            self.entries[to.index()] -= 1;
+            self.entries[to] -= 1;
         }
         self.function.erase(last);
         body.iter().for_each(|&inst| self.add_condition(inst, cond.inverse()));

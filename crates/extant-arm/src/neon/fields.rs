@@ -6,7 +6,7 @@ use extant_mir::{Operand, Shape};
 use extant_neon::bytes_from_mask;
 
 use crate::fields::{FloatPlace, VD, VM, VN, number, print_register, sample_general};
-use crate::registers::{MACHINE, SPR, d, q, s};
+use crate::registers::{SPR, d, description, q, s};
 
 /// A kind of operand. Where two operands name a lane, the first may be an S, a D or a Q register.
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +60,7 @@ pub enum Field {
 
 /// The D register that holds a lane, and the lane's offset in it in bytes.
 fn locate(shape: Shape, operands: &[Operand]) -> (u32, u32) {
-    let unit = if MACHINE.register(operands[0].phys()).class == SPR { 4 } else { 8 };
+    let unit = if description(operands[0].phys()).class == SPR { 4 } else { 8 };
     let byte = number(operands[0]) * unit + operands[1].imm() as u32 * shape.bits() / 8;
     (byte / 8, byte % 8)
 }

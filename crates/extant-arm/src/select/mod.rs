@@ -7,6 +7,7 @@ mod float;
 mod leaves;
 mod memory;
 mod operands;
+pub mod vector;
 
 use extant_codegen::select::{Selection, Selector};
 use extant_mir::op::*;
@@ -14,16 +15,16 @@ use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Settings, Ty, Unsup
 
 pub use self::conditions::test;
 pub use self::memory::address;
+use crate::Arm;
 use crate::registers::{FP, SP};
 use crate::table::*;
-use crate::{Arm, neon};
 
 impl Selection for Arm {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
         match s[inst].opcode() {
             _ if s.touches_vectors(inst) => self.select_vector(s, inst).ok_or_else(|| s.unselectable(inst))?,
-            G_STORE if neon::store_lane(self, s, inst).is_some() => {}
-            G_AND | G_SEXT_INREG if neon::extend_lane(s, inst).is_some() => {}
+            G_STORE if vector::store_lane(self, s, inst).is_some() => {}
+            G_AND | G_SEXT_INREG if vector::extend_lane(s, inst).is_some() => {}
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => self.load(s, inst),
             G_STORE => self.store(s, inst),
             G_ADD => arithmetic::add(s, inst),

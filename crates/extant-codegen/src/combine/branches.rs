@@ -1,6 +1,6 @@
 //! Branches whose conditions are constant or negated, and the code that the former leave unreachable.
 
-use extant_mir::{ControlFlow, EntityRef, Function, Inst, Operand, Reg, op};
+use extant_mir::{ControlFlow, Function, Inst, Operand, Reg, SecondaryMap, op};
 
 use super::rewriter::Rewriter;
 
@@ -24,7 +24,7 @@ impl Rewriter<'_> {
 pub fn remove_unreachable_code(function: &mut Function, flow: &mut ControlFlow) {
     flow.compute(function);
     let mut released: Vec<Reg> = Vec::new();
-    let mut leads_to = vec![None; function.block_count()];
+    let mut leads_to = SecondaryMap::<_, Option<_>>::new();
     for block in function.layout.clone() {
         if !flow.cfg.is_reachable(block) {
             while let Some(inst) = function.last(block) {
@@ -34,12 +34,12 @@ pub fn remove_unreachable_code(function: &mut Function, flow: &mut ControlFlow) 
             continue;
         }
         for &from in flow.cfg.predecessors(block).iter().filter(|&&from| flow.cfg.is_reachable(from)) {
-            leads_to[from.index()] = Some(block);
+            leads_to[from] = Some(block);
         }
         for phi in function.phis(block).collect::<Vec<_>>() {
             let pairs = function.inputs(phi).chunks_exact(2);
             let kept: Vec<Operand> =
-                pairs.filter(|pair| leads_to[pair[1].block().index()] == Some(block)).flatten().copied().collect();
+                pairs.filter(|pair| leads_to[pair[1].block()] == Some(block)).flatten().copied().collect();
             released.extend(function.input_regs(phi));
             function.set_inputs(phi, &kept);
         }

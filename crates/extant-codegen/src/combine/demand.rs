@@ -5,7 +5,7 @@
 
 use extant_bits::{ALL, DemandSolver, Facts, low_bits};
 use extant_mir::facts::{of_leaf, operation};
-use extant_mir::{EntityRef, Flags, Function, Inst, Leaf, Reg, op};
+use extant_mir::{Flags, Function, Inst, Leaf, Reg, op};
 
 use super::rewriter::Rewriter;
 use super::{Phase, matcher};
@@ -13,7 +13,7 @@ use super::{Phase, matcher};
 pub fn run(rewriter: &mut Rewriter) {
     rewriter.solve_demand();
     rewriter.is_changing_bits = true;
-    rewriter.tables.marks.clear();
+    rewriter.tables.is_changed.clear();
 
     for &block in rewriter.flow.cfg.order() {
         rewriter.walk(rewriter.function.first(block), Rewriter::change_unread_bits);
@@ -63,7 +63,7 @@ impl Rewriter<'_> {
         let ty = function.ty(result);
         let passed_on = match function[inst].opcode() {
             op::PHI | op::G_FREEZE => Some(demanded),
-            op::COPY => self.copied(result).map(|_| demanded),
+            op::COPY => self.function.copy_source(result).map(|_| demanded),
             // The commonest cases, without the work of the general one.
             op::G_ICMP => Some(ALL),
             op::G_ADD | op::G_SUB if !demanded & low_bits(ty.bits()) == 0 => Some(ALL),
@@ -87,16 +87,15 @@ impl Rewriter<'_> {
 
     #[inline]
     fn change_unread_bits(&mut self, inst: Inst, may_rewrite: bool) -> bool {
-        // A mark says that some bit of the register may have changed.
-        let is_marked = |reg: Reg| self.tables.marks.get(reg.index()) == Some(&true);
-        let reads_changed_bits = !self.tables.marks.is_empty() && self.function.input_regs(inst).any(is_marked);
+        let reads_changed_bits =
+            !self.tables.is_changed.is_empty() && self.function.input_regs(inst).any(|reg| self.tables.is_changed[reg]);
         if reads_changed_bits {
             self.function[inst].flags.remove(Flags::POISON);
             if self.function.is_dead(inst) {
                 self.function.result_regs(inst).for_each(|result| self.journal.keep_only(result, 0));
             }
         }
-        self.forward_copies(inst);
+        self.function.forward_copies(inst);
         if self.function.is_dead(inst) {
             self.erase(inst);
             return false;
@@ -117,8 +116,7 @@ impl Rewriter<'_> {
         }
         // A phi may read a value that changes later in the walk.
         if demanded != all && (is_rewritten || reads_changed_bits || opcode == op::PHI) {
-            self.tables.marks.resize(self.tables.marks.len().max(self.function.reg_count()), false);
-            self.tables.marks[result.index()] = true;
+            self.tables.is_changed[result] = true;
             self.journal.keep_only(result, demanded);
         }
         is_rewritten

@@ -1,6 +1,6 @@
 //! Keeps `G_FREEZE` from costing anything.
 
-use extant_mir::{EntityRef, Flags, Function, Inst, Leaf, Operand, Reg, op};
+use extant_mir::{Flags, Function, Inst, Leaf, Operand, Reg, op};
 use smallvec::SmallVec;
 
 use super::Phase;
@@ -86,13 +86,12 @@ pub fn remove_all(rewriter: &mut Rewriter) {
     if tables.freezes.is_empty() {
         return;
     }
-    tables.marks.clear();
-    tables.marks.resize(function.inst_count(), false);
+    tables.is_visited.clear();
     while let Some(inst) = tables.freezes.pop() {
         let is_vector = function.result_regs(inst).any(|reg| function.ty(reg).is_vector());
         let is_phi = function[inst].opcode() == op::PHI;
         let is_computed = (function[inst].is_pure() || is_phi) && !is_vector;
-        if std::mem::replace(&mut tables.marks[inst.index()], true) || !is_computed {
+        if std::mem::replace(&mut tables.is_visited[inst], true) || !is_computed {
             continue;
         }
         if is_promise_of_sender(function, inst) {

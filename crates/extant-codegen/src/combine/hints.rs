@@ -1,8 +1,8 @@
 //! The questions about cost that rules may ask. No answer can make a rule wrong.
 
-use extant_mir::{EntityRef, Inst, Opcode, op};
+use extant_bits::Extension::{self, Sign, Zero};
+use extant_mir::{Inst, Opcode, op};
 
-use super::Extension::{self, Sign, Zero};
 use super::Phase;
 use super::rewriter::{Rewriter, Value};
 
@@ -50,7 +50,7 @@ impl Hints<'_> {
 
     /// Whether the root is an address, or a constant away from one.
     pub fn is_address(&self) -> bool {
-        self.rewriter.tables.is_address.get(self.root.reg.index()) == Some(&true)
+        self.rewriter.tables.is_address[self.root.reg]
     }
 
     pub fn is_offset(&self, offset: i64) -> bool {

@@ -1,10 +1,10 @@
 //! Local rewrites that rules cannot express, because they touch memory, floats or carries, or need a constant's inverse.
 
-use extant_bits::inverse;
+use extant_bits::{Extension, inverse};
 use extant_mir::{Flags, Function, Inst, Opcode, Pred, Properties, Reg, Ty, op};
 
+use super::Phase;
 use super::rewriter::Rewriter;
-use super::{Extension, Phase};
 
 /// How many instructions apart the parts of an idiom may be.
 const NEAR: usize = 6;

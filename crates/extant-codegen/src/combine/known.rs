@@ -5,7 +5,7 @@
 
 use extant_bits::{FactSolver, Facts, Op, Predicate};
 use extant_mir::facts::{comparison_on_edge, of_leaf, operation, predicate, transfer};
-use extant_mir::{Block, EntityRef, Flags, Function, Inst, Reg, op};
+use extant_mir::{Block, EntityRef, Flags, Function, Inst, Reg, SparseSet, op};
 
 use super::rewriter::Rewriter;
 
@@ -18,9 +18,8 @@ pub struct Known {
     /// Facts that a branch has improved: the depth of its block in the dominator tree, and what to put back.
     saved: Vec<(u32, Reg, Facts)>,
     solver: FactSolver,
-    /// The values of the cycles that are being solved, and by register, the place of each in that list.
-    cycle: Vec<Reg>,
-    places: Vec<u32>,
+    /// The values of the cycles that are being solved.
+    cycle: SparseSet,
     order: Vec<u32>,
 }
 
@@ -141,21 +140,18 @@ impl Rewriter<'_> {
     fn solve_cycles(&mut self, header: Block) {
         let (function, known) = (&*self.function, &mut self.tables.known);
         let is_open = |known: &Known, reg: Reg| {
-            let place = known.places.get(reg.index()).and_then(|&place| known.cycle.get(place as usize));
             let is_below = |inst| self.flow.dominators.dominates(header, function.block_of(inst));
-            place != Some(&reg)
+            known.cycle.number(reg).is_none()
                 && function.ty(reg).is_scalar_int()
                 && known.find(function, reg).is_none()
                 && function.producer(reg).is_some_and(is_below)
         };
         let add = |known: &mut Known, reg: Reg| {
             if is_open(known, reg) {
-                known.places[reg.index()] = known.cycle.len() as u32;
-                known.cycle.push(reg);
+                known.cycle.insert(reg);
             }
         };
         known.cycle.clear();
-        known.places.resize(known.places.len().max(function.reg_count()), 0);
         // A value that enters the loop with no facts gains none in it.
         for phi in function.phis(header) {
             if !function.input_regs(phi).any(|reg| known.find(function, reg).is_some_and(Facts::is_unknown)) {
@@ -163,7 +159,7 @@ impl Rewriter<'_> {
             }
         }
         let mut next = 0;
-        while let Some(&reg) = known.cycle.get(next) {
+        while let Some(&reg) = known.cycle.regs().get(next) {
             let inst = function.producer(reg).filter(|&inst| passes_facts(function, inst));
             inst.into_iter().flat_map(|inst| function.input_regs(inst)).for_each(|input| add(known, input));
             next += 1;
@@ -183,21 +179,21 @@ impl Known {
     fn solve(&mut self, function: &Function) {
         let (mut solver, mut order) = (std::mem::take(&mut self.solver), std::mem::take(&mut self.order));
         order.clear();
-        order.extend(0..self.cycle.len() as u32);
+        order.extend(0..self.cycle.regs().len() as u32);
         // Registers are mostly numbered with definitions before uses.
-        order.sort_unstable_by_key(|&place| self.cycle[place as usize]);
+        order.sort_unstable_by_key(|&place| self.cycle.regs()[place as usize]);
         solver.solve(order.len(), &order, |place, inputs| {
-            let result = self.cycle[place as usize];
+            let result = self.cycle.regs()[place as usize];
             transfer(function, function.producer(result)?, result, |reg| {
-                let (place, width) = (self.places[reg.index()], function.ty(reg).bits());
-                if self.cycle.get(place as usize) == Some(&reg) {
+                let width = function.ty(reg).bits();
+                if let Some(place) = self.cycle.number(reg) {
                     return inputs.get(place, width);
                 }
                 Some(self.find(function, reg).unwrap_or(Facts::unknown(width)))
             })
         });
         for &place in &order {
-            let reg = self.cycle[place as usize];
+            let reg = self.cycle.regs()[place as usize];
             self.set(reg, solver.get(place, function.ty(reg).bits()));
         }
         (self.solver, self.order) = (solver, order);

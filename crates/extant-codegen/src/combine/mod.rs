@@ -25,6 +25,7 @@ mod wide;
 mod widen;
 
 use extant_mir::{ControlFlow, Function, Opcode, Ty};
+use extant_opt::TargetCosts;
 
 use crate::journal::Journal;
 use rewriter::Rewriter;
@@ -38,20 +39,8 @@ mod matcher {
     include!(concat!(env!("OUT_DIR"), "/matcher.rs"));
 }
 
-/// A way to fill the bits above a value.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Extension {
-    /// With zeros.
-    Zero,
-    /// With copies of the sign.
-    Sign,
-}
-
 /// What the combiner asks of a target. Costs are in simple instructions.
-pub trait Costs {
-    /// What it usually takes to extend a scalar of `from` bits. It is 0 if most producers leave it so extended.
-    fn extension_cost(&self, extension: Extension, from: u32) -> u32;
-
+pub trait Costs: TargetCosts {
     /// Whether additions and addresses can extend an operand themselves.
     fn has_extended_operands(&self) -> bool;
 
@@ -97,12 +86,6 @@ pub struct Combiner {
     widener: widen::Widener,
     tables: rewriter::Tables,
     stores: memory::StoreMerger,
-}
-
-impl std::fmt::Debug for Combiner {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("Combiner")
-    }
 }
 
 impl Combiner {

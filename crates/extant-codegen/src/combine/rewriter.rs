@@ -5,8 +5,8 @@
 
 use extant_bits::{DemandSolver, low_bits};
 use extant_mir::{
-    Constraint, ControlFlow, Def, EntityRef, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position,
-    Properties, Reg, Ty, op,
+    ControlFlow, Def, EntityRef, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position, Properties, Reg,
+    SecondaryMap, Ty, op,
 };
 use smallvec::SmallVec;
 
@@ -22,12 +22,14 @@ const REWRITES_PER_INSTRUCTION: u32 = 24;
 pub struct Tables {
     pub known: Known,
     pub demand: DemandSolver,
-    /// By register: whether it is an address, or a constant away from one.
-    pub is_address: Vec<bool>,
-    /// By register: an extension of it that has been visited.
-    pub extension_of: Vec<Option<Inst>>,
-    /// By register: a mark that the running step gives a meaning.
-    pub marks: Vec<bool>,
+    /// Whether a register is an address, or a constant away from one.
+    pub is_address: SecondaryMap<Reg, bool>,
+    /// An extension of each register that has been visited.
+    pub extension_of: SecondaryMap<Reg, Option<Inst>>,
+    /// Whether the demanded-bits walk may have changed some bit of a register.
+    pub is_changed: SecondaryMap<Reg, bool>,
+    /// The instructions that the removal of freezes has visited.
+    pub is_visited: SecondaryMap<Inst, bool>,
     pub order: Vec<u32>,
     pub phis: Vec<Inst>,
     pub freezes: Vec<Inst>,
@@ -207,42 +209,11 @@ impl Rewriter<'_> {
         self.first_new = usize::MAX;
     }
 
-    /// The register that `reg` is a plain copy of.
-    #[inline]
-    pub fn copied(&self, reg: Reg) -> Option<Reg> {
-        match *self.function.operands(self.function.produced_by(reg, op::COPY)?) {
-            [Operand::Reg(_, Constraint::Any), Operand::Reg(source, Constraint::Any)] => {
-                Some(source).filter(|&source| self.function.ty(source) == self.function.ty(reg))
-            }
-            _ => None,
-        }
-    }
-
-    /// Makes `inst` read past copies.
-    #[inline]
-    pub fn forward_copies(&mut self, inst: Inst) {
-        if self.function.input_regs(inst).any(|reg| self.function.produced_by(reg, op::COPY).is_some()) {
-            self.read_sources(inst);
-        }
-    }
-
-    #[inline(never)]
-    fn read_sources(&mut self, inst: Inst) {
-        for index in 0..self.function.inputs(inst).len() {
-            while let Some(reg) = self.function.inputs(inst)[index].as_reg()
-                && let Some(source) = self.copied(reg)
-            {
-                self.function.set_input_reg(inst, index, source);
-                self.function.erase_if_unused(reg);
-            }
-        }
-    }
-
     /// Finishes a walk: phis read values that it had not reached yet.
     pub fn forward_copies_to_phis(&mut self) {
         while let Some(phi) = self.tables.phis.pop() {
             if self.function.is_placed(phi) {
-                self.forward_copies(phi);
+                self.function.forward_copies(phi);
             }
         }
     }

@@ -1,10 +1,10 @@
 //! The walk that keeps every value as it is: rules, and the rewrites that rules cannot express.
 
+use extant_bits::Extension::Sign;
 use extant_bits::{Op, signed};
 use extant_mir::facts::operation;
-use extant_mir::{EntityRef, Flags, Inst, Leaf, Operand, Properties, Reg, op};
+use extant_mir::{Flags, Inst, Leaf, Operand, Properties, Reg, op};
 
-use super::Extension::Sign;
 use super::memory::StoreMerger;
 use super::rewriter::Rewriter;
 use super::widen::signed_step;
@@ -14,13 +14,12 @@ pub fn run(rewriter: &mut Rewriter, stores: &mut StoreMerger) {
     let tables = &mut *rewriter.tables;
     tables.known.reset(rewriter.function);
     tables.extension_of.clear();
-    tables.extension_of.resize(rewriter.function.reg_count(), None);
     tables.freezes.clear();
     for &block in rewriter.flow.dominators.preorder() {
         rewriter.enter(block);
         stores.forget();
         rewriter.walk(rewriter.function.first(block), |rewriter, inst, may_rewrite| {
-            rewriter.forward_copies(inst);
+            rewriter.function.forward_copies(inst);
             if rewriter.phase == Phase::AfterLegalization {
                 stores.visit(rewriter, inst);
             }
@@ -153,7 +152,7 @@ impl Rewriter<'_> {
         let function = &*self.function;
         let (result, source) = (function.result(inst), function.input(inst, 0));
         let is_non_negative = function[inst].flags.contains(Flags::NNEG) || self.facts(source).is_non_negative();
-        let slot = self.tables.extension_of.get_mut(source.index())?;
+        let slot = &mut self.tables.extension_of[source];
         let is_usable = |&earlier: &Inst| {
             earlier != inst
                 && function.is_placed(earlier)

@@ -4,10 +4,10 @@
 //! freeze. The winning extension moves into the load, or onto the inputs of the phis, and the old value becomes a
 //! truncation of the new. Rules then find the users' own extensions redundant.
 
-use extant_mir::facts::comparison_on_edge;
-use extant_mir::{Block, EntityRef, Flags, Function, Inst, Opcode, Operand, Position, Pred, Properties, Reg, Ty, op};
+use extant_bits::Extension::{self, Sign, Zero};
+use extant_mir::facts::{comparison_on_edge, extension_opcode};
+use extant_mir::{Block, Flags, Function, Inst, Operand, Position, Pred, Properties, Reg, SparseSet, Ty, op};
 
-use super::Extension::{self, Sign, Zero};
 use super::rewriter::Rewriter;
 use super::{Costs, Phase};
 use crate::journal::Change;
@@ -41,15 +41,11 @@ struct Ballot {
 
 #[derive(Default)]
 pub struct Widener {
-    /// By register, the index of its ballot; it counts only if that ballot names the register.
-    places: Vec<u32>,
+    /// The registers of the ballots, numbered alike.
+    candidates: SparseSet,
     ballots: Vec<Ballot>,
     /// The extensions that have voted, if the journal is kept.
     voters: Vec<Inst>,
-}
-
-fn extension_opcode(extension: Extension) -> Opcode {
-    if extension == Zero { op::G_ZEXT } else { op::G_SEXT }
 }
 
 fn is_narrow(function: &Function, reg: Reg) -> bool {
@@ -92,12 +88,10 @@ fn open_load(function: &Function, reg: Reg) -> Option<Inst> {
 
 impl Widener {
     pub fn run(&mut self, rewriter: &mut Rewriter) {
-        let function = &*rewriter.function;
         self.ballots.clear();
         self.voters.clear();
-        self.places.resize(self.places.len().max(function.reg_count()), 0);
+        self.candidates.clear();
         rewriter.tables.is_address.clear();
-        rewriter.tables.is_address.resize(function.reg_count(), false);
         for &block in rewriter.flow.cfg.order() {
             let mut cursor = rewriter.function.first(block);
             while let Some(inst) = cursor {
@@ -114,7 +108,7 @@ impl Widener {
     fn ballot(&mut self, reg: Reg) -> usize {
         self.find(reg).unwrap_or_else(|| {
             let web = self.ballots.len() as u32;
-            self.places[reg.index()] = web;
+            self.candidates.insert(reg);
             self.ballots.push(Ballot {
                 reg,
                 gain: [0.0; 2],
@@ -132,8 +126,7 @@ impl Widener {
     }
 
     fn find(&self, reg: Reg) -> Option<usize> {
-        let place = *self.places.get(reg.index())? as usize;
-        self.ballots.get(place).filter(|ballot| ballot.reg == reg).map(|_| place)
+        self.candidates.number(reg).map(|number| number as usize)
     }
 
     #[inline]
@@ -184,7 +177,7 @@ impl Widener {
         let sum =
             function.produced_by(address, op::G_ADD).filter(|&add| function.constant(function.input(add, 1)).is_some());
         for reg in [address, sum.map_or(address, |add| function.input(add, 0))] {
-            rewriter.tables.is_address[reg.index()] = true;
+            rewriter.tables.is_address[reg] = true;
         }
         // A load of part of a register must do something with the rest, so it may as well say what.
         if function[access].opcode() == op::G_LOAD

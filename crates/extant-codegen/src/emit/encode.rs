@@ -1,7 +1,7 @@
 //! Encodes one function, and records where its blocks, calls and markers are.
 
 use extant_asm::{CodeBuffer, Destination, Inlined, Name, Names, OpenField, Unit};
-use extant_mir::{Block, EntityRef, Function, Inst, Operand, Origin, Properties, Unsupported, op};
+use extant_mir::{Block, Function, Inst, Operand, Origin, Properties, SecondaryMap, Unsupported, op};
 use extant_object::{Atom, Fixup, Role, Target};
 
 use super::{Emission, is_marker};
@@ -34,8 +34,7 @@ pub(super) struct Call {
 #[derive(Debug, Default)]
 pub(super) struct Encoded {
     pub(super) buffer: CodeBuffer,
-    /// Indexed by block.
-    pub(super) blocks: Vec<BlockPlace>,
+    pub(super) blocks: SecondaryMap<Block, BlockPlace>,
     /// In ascending order, as are the calls.
     pub(super) markers: Vec<Marker>,
     pub(super) calls: Vec<Call>,
@@ -60,7 +59,7 @@ impl Encoded {
         self.buffer.open_fields.clear();
         self.buffer.literals.clear();
         self.blocks.clear();
-        self.blocks.resize(function.block_count(), BlockPlace::default());
+        self.blocks.resize(function.block_count());
         for &block in &function.layout {
             let unpadded = self.buffer.offset();
             let start = unpadded.next_multiple_of(1 << function[block].align_log2);
@@ -68,7 +67,7 @@ impl Encoded {
                 self.buffer.bytes.resize(start as usize, 0);
                 (target.object_machine().fill_with_nops)(&mut self.buffer.bytes[unpadded as usize..]);
             }
-            self.blocks[block.index()] = BlockPlace { unpadded, start };
+            self.blocks[block] = BlockPlace { unpadded, start };
             for inst in function.insts(block) {
                 if let Some(starts) = &mut self.starts {
                     starts.push((function[inst].origin, self.buffer.bytes.len() as u32));
@@ -125,13 +124,13 @@ impl Encoded {
     }
 
     pub(super) fn start_of(&self, block: Block) -> u32 {
-        self.blocks[block.index()].start
+        self.blocks[block].start
     }
 
     /// Fills in the branches. Returns whether all of them reach.
     pub(super) fn patch_branches(&mut self) -> bool {
         self.buffer.branches.iter().all(|branch| {
-            let distance = i64::from(self.blocks[branch.to.index()].start) - i64::from(branch.offset);
+            let distance = i64::from(self.blocks[branch.to].start) - i64::from(branch.offset);
             (branch.kind.patch)(&mut self.buffer.bytes[branch.offset as usize..], distance + branch.addend)
         })
     }

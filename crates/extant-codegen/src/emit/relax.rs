@@ -4,7 +4,7 @@
 //! function is usually encoded just once more. A chain in which each branch pushes the next over its limit would take
 //! a round for each link; after a few rounds, distances are therefore overstated by a factor that doubles each time.
 
-use extant_mir::{EntityRef, Function, Unsupported};
+use extant_mir::{Block, Function, SecondaryMap, Unsupported};
 
 use super::Emission;
 use super::encode::Encoded;
@@ -22,8 +22,7 @@ struct Plan {
 pub(super) struct Relaxer {
     /// Indexed as the buffer's branches.
     branches: Vec<Plan>,
-    /// Indexed by block.
-    block_starts: Vec<u32>,
+    block_starts: SecondaryMap<Block, u32>,
 }
 
 impl Relaxer {
@@ -31,7 +30,7 @@ impl Relaxer {
     pub fn relax(&mut self, function: &mut Function, target: &dyn Emission, code: &Encoded) -> Result<(), Unsupported> {
         self.branches.clear();
         self.branches.resize(code.buffer.branches.len(), Plan::default());
-        self.block_starts.resize(function.block_count(), 0);
+        self.block_starts.resize(function.block_count());
         for round in 0u32.. {
             self.predict_offsets(function, code);
             if !self.choose(code, round.saturating_sub(EXACT_ROUNDS).min(30)) {
@@ -53,14 +52,12 @@ impl Relaxer {
         let mut branches = code.buffer.branches.iter().zip(&mut self.branches).peekable();
         let mut shift = 0;
         for (position, &block) in function.layout.iter().enumerate() {
-            let old = code.blocks[block.index()];
+            let old = code.blocks[block];
             let start = (old.unpadded + shift).next_multiple_of(1 << function[block].align_log2);
-            self.block_starts[block.index()] = start;
+            self.block_starts[block] = start;
             shift = start - old.start;
-            let end = function
-                .layout
-                .get(position + 1)
-                .map_or(code.buffer.offset(), |next| code.blocks[next.index()].unpadded);
+            let end =
+                function.layout.get(position + 1).map_or(code.buffer.offset(), |next| code.blocks[*next].unpadded);
             while let Some((branch, plan)) = branches.next_if(|(branch, _)| branch.offset < end) {
                 plan.offset = branch.offset + shift;
                 shift += if plan.is_chosen { branch.kind.growth.into() } else { 0 };
@@ -72,7 +69,7 @@ impl Relaxer {
     fn choose(&mut self, code: &Encoded, caution: u32) -> bool {
         let mut changed = false;
         for (branch, plan) in code.buffer.branches.iter().zip(&mut self.branches).filter(|(_, plan)| !plan.is_chosen) {
-            let distance = i64::from(self.block_starts[branch.to.index()]) - i64::from(plan.offset) + branch.addend;
+            let distance = i64::from(self.block_starts[branch.to]) - i64::from(plan.offset) + branch.addend;
             let caution = if branch.kind.growth == 0 { 0 } else { caution };
             plan.is_chosen = !(branch.kind.patch)(&mut [0; 16], distance << caution);
             changed |= plan.is_chosen;

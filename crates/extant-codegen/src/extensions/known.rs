@@ -1,9 +1,9 @@
 //! What is known of whole registers in selected code.
 
 use extant_bits::{FactSolver, Facts};
-use extant_mir::{Block, ControlFlow, Function, Inst, Properties, Reg, op};
+use extant_mir::{Block, ControlFlow, Function, Inst, Properties, Reg, SparseSet, op};
 
-use super::{Extension, Slice, general_result, is_move};
+use super::{Extension, general_result, is_move};
 use crate::semantics::{BitFacts, Source, Statement, Term};
 
 /// How many dominators are searched for a branch on an extension's input.
@@ -12,7 +12,7 @@ const FARTHEST_BRANCH: usize = 8;
 /// The facts of some registers, and of all that they depend on.
 #[derive(Default)]
 pub struct Known {
-    slice: Slice,
+    slice: SparseSet,
     order: Vec<u32>,
     solver: FactSolver,
 }
@@ -48,8 +48,7 @@ fn transfer(
 /// The register that `reg` is a copy of.
 pub fn past_copies(function: &Function, reg: Reg) -> Reg {
     const LONGEST_CHAIN: usize = 4;
-    let source = |&reg: &Reg| function.inputs(function.produced_by(reg, op::COPY)?)[0].as_reg();
-    std::iter::successors(Some(reg), source).take(LONGEST_CHAIN).last().unwrap_or(reg)
+    function.copy_chain(reg).take(LONGEST_CHAIN).last().unwrap_or(reg)
 }
 
 /// What holds of `reg` whatever its producer reads.
@@ -67,23 +66,23 @@ impl Known {
         wanted: impl Iterator<Item = Reg>,
     ) {
         let (slice, word) = (&mut self.slice, function.machine.word.bits());
-        slice.clear(function);
-        wanted.for_each(|reg| slice.add(reg));
+        slice.clear();
+        wanted.for_each(|reg| slice.insert(reg));
         let mut next = 0;
-        while let Some(&reg) = slice.regs.get(next) {
+        while let Some(&reg) = slice.regs().get(next) {
             let has_stated_inputs = |&inst: &Inst| !function[inst].has(Properties::LOADS | Properties::EFFECTS);
             let inputs =
                 function.producer(reg).filter(has_stated_inputs).into_iter().flat_map(|inst| function.input_regs(inst));
-            inputs.filter(|&input| function.ty(input).is_scalar_int()).for_each(|input| slice.add(input));
+            inputs.filter(|&input| function.ty(input).is_scalar_int()).for_each(|input| slice.insert(input));
             next += 1;
         }
         self.order.clear();
-        self.order.extend(0..slice.regs.len() as u32);
+        self.order.extend(0..slice.regs().len() as u32);
         // Registers are mostly numbered with definitions before uses.
-        self.order.sort_unstable_by_key(|&number| slice.regs[number as usize]);
+        self.order.sort_unstable_by_key(|&number| slice.regs()[number as usize]);
         self.solver.solve(self.order.len(), &self.order, |number, inputs| {
             let input = |reg| slice.number(reg).map_or(Some(Facts::unknown(word)), |number| inputs.get(number, word));
-            transfer(function, target, statement, slice.regs[number as usize], input)
+            transfer(function, target, statement, slice.regs()[number as usize], input)
         });
     }
 

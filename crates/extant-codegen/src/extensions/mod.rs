@@ -42,38 +42,6 @@ pub struct ExtensionRemover {
     read: read::Read,
 }
 
-impl std::fmt::Debug for ExtensionRemover {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str("ExtensionRemover")
-    }
-}
-
-/// A set of registers, numbered densely in the order in which they were added.
-#[derive(Default)]
-struct Slice {
-    regs: Vec<Reg>,
-    /// By register, its number; it counts only if `regs` agrees.
-    numbers: Vec<u32>,
-}
-
-impl Slice {
-    fn clear(&mut self, function: &Function) {
-        self.regs.clear();
-        self.numbers.resize(self.numbers.len().max(function.reg_count()), 0);
-    }
-
-    fn number(&self, reg: Reg) -> Option<u32> {
-        Some(self.numbers[reg.as_u32() as usize]).filter(|&number| self.regs.get(number as usize) == Some(&reg))
-    }
-
-    fn add(&mut self, reg: Reg) {
-        if self.number(reg).is_none() {
-            self.numbers[reg.as_u32() as usize] = self.regs.len() as u32;
-            self.regs.push(reg);
-        }
-    }
-}
-
 /// The general register that is the first result of `inst`.
 fn general_result(function: &Function, inst: Inst) -> Option<Reg> {
     function.results(inst).first()?.as_reg().filter(|&reg| function.ty(reg).is_scalar_int())

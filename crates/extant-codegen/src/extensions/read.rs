@@ -1,11 +1,10 @@
 //! Which bits of whole registers selected code reads. Only constants are leaned on.
 
 use extant_bits::{ALL, DemandSolver, low_bits};
-use extant_mir::{Flags, Function, Inst, Properties, Reg, Users, op};
-
+use extant_mir::{Flags, Function, Inst, Properties, Reg, SparseSet, Users, op};
 use rustc_hash::FxHashSet;
 
-use super::{Slice, general_result, is_move};
+use super::{general_result, is_move};
 use crate::journal::Journal;
 use crate::semantics::{BitFacts, Statement};
 
@@ -16,7 +15,7 @@ const VISITED: u128 = 1 << 127;
 #[derive(Default)]
 pub struct Read {
     users: Users,
-    slice: Slice,
+    slice: SparseSet,
     /// The users of the slice whose results are not in it.
     ends: Vec<Inst>,
     solver: DemandSolver,
@@ -69,19 +68,19 @@ impl Read {
         wanted: impl Iterator<Item = Reg>,
     ) {
         let slice = &mut self.slice;
-        slice.clear(function);
-        wanted.for_each(|reg| slice.add(reg));
-        if slice.regs.is_empty() {
+        slice.clear();
+        wanted.for_each(|reg| slice.insert(reg));
+        if slice.regs().is_empty() {
             return;
         }
         self.users.compute(function, &function.layout);
         self.ends.clear();
         self.reported.clear();
         let mut next = 0;
-        while let Some(&reg) = slice.regs.get(next) {
+        while let Some(&reg) = slice.regs().get(next) {
             for &user in self.users.of(reg) {
                 match passed_on(function, user) {
-                    Some(result) => slice.add(result),
+                    Some(result) => slice.insert(result),
                     None => self.ends.push(user),
                 }
             }
@@ -94,12 +93,12 @@ impl Read {
                 slice.number(input).into_iter().for_each(|number| solver.demand(number, bits));
             });
         };
-        self.solver.reset(slice.regs.len());
+        self.solver.reset(slice.regs().len());
         self.ends.iter().for_each(|&end| pass(end, ALL, &mut self.solver));
         // An instruction may read its inputs even if nothing reads its result, so each is visited at least once.
-        (0..slice.regs.len() as u32).for_each(|number| self.solver.demand(number, VISITED));
-        self.solver.solve((0..slice.regs.len() as u32).rev(), |number, demanded, solver| {
-            function.producer(slice.regs[number as usize]).into_iter().for_each(|inst| pass(inst, demanded, solver));
+        (0..slice.regs().len() as u32).for_each(|number| self.solver.demand(number, VISITED));
+        self.solver.solve((0..slice.regs().len() as u32).rev(), |number, demanded, solver| {
+            function.producer(slice.regs()[number as usize]).into_iter().for_each(|inst| pass(inst, demanded, solver));
         });
         self.all = low_bits(function.machine.word.bits());
     }

@@ -2,7 +2,7 @@
 
 use extant_abi::hardening::{Arrival, PROBE_STEP, Protection};
 use extant_mir::{
-    Block, Builder, EntityRef, Flags, FrameEvent, Function, Hardening, Key, Origin, Position, Properties, Signing,
+    Block, Builder, Flags, FrameEvent, Function, Hardening, Key, Origin, Position, Properties, SecondaryMap, Signing,
     Unsupported, op,
 };
 
@@ -60,23 +60,23 @@ impl<'a> Guards<'a> {
         if !self.marks_targets {
             return;
         }
-        let mut is_target = vec![false; function.block_count()];
+        let mut is_target = SecondaryMap::<Block, bool>::new();
         let mut places = Vec::new();
         for &block in &function.layout {
-            is_target[block.index()] |= function[block].address_of.is_some();
+            is_target[block] |= function[block].address_of.is_some();
             for inst in function.insts(block) {
                 let data = &function[inst];
                 if data.opcode() == op::UNWINDS_TO {
-                    is_target[function.inputs(inst)[0].block().index()] = true;
+                    is_target[function.inputs(inst)[0].block()] = true;
                 } else if data.flags.contains(Flags::RETURNS_TWICE) {
                     places.push(function.after(inst));
                 } else if data.has(Properties::TERMINATOR) && target.is_indirect(function, inst) {
                     let successors = function.inputs(inst).iter().filter_map(|input| input.as_edge());
-                    successors.for_each(|successor| is_target[successor.index()] = true);
+                    successors.for_each(|successor| is_target[successor] = true);
                 }
             }
         }
-        let blocks = function.layout.iter().filter(|block| is_target[block.index()]);
+        let blocks = function.layout.iter().filter(|&&block| is_target[block]);
         places.extend(blocks.map(|&block| very_start(function, block)));
         for place in places {
             self.protection.mark_target(&mut function.at(place, Origin::NONE), Arrival::Jump);

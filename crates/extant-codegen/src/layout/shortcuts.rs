@@ -1,18 +1,17 @@
 //! Redirects the edges that lead to a block that only jumps on.
 
-use extant_mir::{Block, EntityRef, Flags, Function, Operand, op};
+use extant_mir::{Block, Flags, Function, Operand, SecondaryMap, op};
 
 #[derive(Debug, Default)]
 pub(super) struct Shortcuts {
     /// Where going to each block ends up, once that is known.
-    destination: Vec<Option<Block>>,
+    destination: SecondaryMap<Block, Option<Block>>,
     path: Vec<Block>,
 }
 
 impl Shortcuts {
     pub(super) fn take(&mut self, function: &mut Function) {
         self.destination.clear();
-        self.destination.resize(function.block_count(), None);
         for position in 0..function.layout.len() {
             let branch = function.terminator(function.layout[position]);
             for index in 0..function.inputs(branch).len() {
@@ -25,9 +24,9 @@ impl Shortcuts {
     }
 
     fn follow(&mut self, function: &mut Function, mut block: Block) -> Block {
-        while self.destination[block.index()].is_none() {
+        while self.destination[block].is_none() {
             // A cycle of jumps ends where it closes.
-            self.destination[block.index()] = Some(block);
+            self.destination[block] = Some(block);
             let Some(jump) = function.first(block).filter(|&first| function[first].opcode() == op::JUMP) else { break };
             if function[jump].flags.contains(Flags::NO_MERGE) {
                 break;
@@ -35,8 +34,7 @@ impl Shortcuts {
             let next = function.inputs(jump)[0].block();
             // An address that the program takes moves along too, where it can.
             if let Some(label) = function[block].address_of {
-                if self.destination[next.index()].is_some_and(|end| end != next) || function[next].address_of.is_some()
-                {
+                if self.destination[next].is_some_and(|end| end != next) || function[next].address_of.is_some() {
                     break;
                 }
                 (function[block].address_of, function[next].address_of) = (None, Some(label));
@@ -44,9 +42,9 @@ impl Shortcuts {
             self.path.push(block);
             block = next;
         }
-        let end = self.destination[block.index()];
+        let end = self.destination[block];
         for passed in self.path.drain(..) {
-            self.destination[passed.index()] = end;
+            self.destination[passed] = end;
         }
         end.unwrap_or(block)
     }

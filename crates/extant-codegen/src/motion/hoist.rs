@@ -4,7 +4,7 @@
 //! reloading any other costs about what computing it did.
 
 use extant_mir::{
-    Block, Constraint, ControlFlow, EdgeSplitter, EntityRef, Function, Inst, Operand, Position, Properties, op,
+    Block, Constraint, ControlFlow, EdgeSplitter, Function, Inst, Operand, Position, Properties, Reg, SecondaryMap, op,
 };
 
 use super::has_free_results;
@@ -28,7 +28,7 @@ pub fn add_preheaders(function: &mut Function, flow: &mut ControlFlow, splitter:
 #[derive(Debug, Default)]
 pub struct Hoist {
     /// Whether some user reads the register where it is, and does not have it copied.
-    is_read_in_place: Vec<bool>,
+    is_read_in_place: SecondaryMap<Reg, bool>,
 }
 
 impl Hoist {
@@ -39,7 +39,7 @@ impl Hoist {
         }
         let in_loops = || flow.cfg.order().iter().copied().filter(|&block| flow.loops.depth(block) > 0);
         self.is_read_in_place.clear();
-        self.is_read_in_place.resize(function.reg_count(), false);
+        self.is_read_in_place.resize(function.reg_count());
         for inst in
             in_loops().flat_map(|block| function.insts(block)).filter(|&inst| function[inst].opcode() != op::PHI)
         {
@@ -47,7 +47,7 @@ impl Hoist {
                 usize::from(function[inst].has(Properties::TIED) && !function[inst].has(Properties::COMMUTES));
             for input in &function.inputs(inst)[overwritten..] {
                 if let Operand::Reg(reg, Constraint::Any) = input {
-                    self.is_read_in_place[reg.index()] = true;
+                    self.is_read_in_place[*reg] = true;
                 }
             }
         }
@@ -71,9 +71,7 @@ impl Hoist {
             return None;
         }
         let is_as_cheap_as_a_copy = data.has(Properties::CHEAP) && function.input_regs(inst).next().is_none();
-        if is_as_cheap_as_a_copy
-            && (data.opcode() == op::UNDEFINED || !self.is_read_in_place[function.result(inst).index()])
-        {
+        if is_as_cheap_as_a_copy && (data.opcode() == op::UNDEFINED || !self.is_read_in_place[function.result(inst)]) {
             return None;
         }
         let mut best = block;

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Properties, Reg, op};
+use extant_mir::{Block, ControlFlow, Forwarding, Function, Inst, Properties, SecondaryMap, op};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::has_free_results;
@@ -10,24 +10,22 @@ use super::has_free_results;
 /// The pass, with its buffers.
 #[derive(Debug, Default)]
 pub struct Share {
-    /// The register that stands for each one.
-    replacement: Vec<Reg>,
+    forwarding: Forwarding,
     /// The latest instruction with each hash, and the stretch that it is in. In the dominator tree's preorder, an
     /// earlier one can dominate nothing that the latest does not.
     latest: FxHashMap<u64, (Inst, u32)>,
     /// For each block, the stretch at its end. A stretch is a tree of code with no call and no join in it.
-    stretch_at_end: Vec<u32>,
+    stretch_at_end: SecondaryMap<Block, u32>,
     stretches: u32,
 }
 
 impl Share {
     /// Runs the pass.
     pub fn run(&mut self, function: &mut Function, flow: &ControlFlow) {
-        self.replacement.clear();
-        self.replacement.extend((0..function.reg_count()).map(Reg::new));
+        self.forwarding.reset(function);
         self.latest.clear();
         self.latest.shrink_to(function.reg_count());
-        self.stretch_at_end.resize(function.block_count(), 0);
+        self.stretch_at_end.resize(function.block_count());
         self.stretches = 0;
         for &block in flow.dominators.preorder() {
             self.visit(function, flow, block);
@@ -35,7 +33,7 @@ impl Share {
         for &block in flow.cfg.order() {
             let mut cursor = function.first(block);
             while let Some(phi) = cursor.filter(|&inst| function[inst].opcode() == op::PHI) {
-                self.replace_inputs(function, phi);
+                self.forwarding.apply(function, phi);
                 cursor = function.next(phi);
             }
         }
@@ -48,7 +46,7 @@ impl Share {
 
     fn visit(&mut self, function: &mut Function, flow: &ControlFlow, block: Block) {
         let mut stretch = match flow.cfg.predecessors(block) {
-            [only] => self.stretch_at_end[only.index()],
+            [only] => self.stretch_at_end[*only],
             _ => self.new_stretch(),
         };
         let mut flags_from = None;
@@ -59,7 +57,7 @@ impl Share {
             if data.opcode() == op::PHI {
                 continue;
             }
-            self.replace_inputs(function, inst);
+            self.forwarding.apply(function, inst);
             if data.has(Properties::CALL) {
                 stretch = self.new_stretch();
             }
@@ -76,18 +74,14 @@ impl Share {
                 flags_from = Some(inst);
             }
         }
-        self.stretch_at_end[block.index()] = stretch;
-    }
-
-    fn replace_inputs(&self, function: &mut Function, inst: Inst) {
-        function.replace_input_regs(inst, |reg| self.replacement[reg.index()]);
+        self.stretch_at_end[block] = stretch;
     }
 
     fn forward_copy(&mut self, function: &mut Function, copy: Inst) {
         if let [Some(to), Some(from)] = [0, 1].map(|index| function.operands(copy)[index].as_reg())
             && function.class(to) == function.class(from)
         {
-            self.replacement[to.index()] = from;
+            self.forwarding.insert(to, from);
             function.erase(copy);
         }
     }
@@ -105,7 +99,7 @@ impl Share {
             && are_alike(function, earlier, inst);
         if is_usable {
             for (new, old) in function.result_regs(inst).zip(function.result_regs(earlier)) {
-                self.replacement[new.index()] = old;
+                self.forwarding.insert(new, old);
             }
             function.erase(inst);
         } else {

@@ -1,6 +1,6 @@
 //! Moves instructions down to the block that needs them, where that runs less often, and erases dead ones.
 
-use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Properties, Reg, op};
+use extant_mir::{Block, ControlFlow, Function, Inst, Properties, Reg, SecondaryMap, op};
 
 use super::has_free_results;
 
@@ -11,18 +11,18 @@ const MOST_STEPS: usize = 8;
 #[derive(Debug, Default)]
 pub struct Sink {
     /// For each register, the deepest block that dominates the uses seen so far.
-    needed_in: Vec<Option<Block>>,
+    needed_in: SecondaryMap<Reg, Option<Block>>,
     /// For each block, whether it may change memory.
-    writes: Vec<bool>,
+    writes: SecondaryMap<Block, bool>,
 }
 
 impl Sink {
     /// Runs the pass.
     pub fn run(&mut self, function: &mut Function, flow: &ControlFlow) {
         self.needed_in.clear();
-        self.needed_in.resize(function.reg_count(), None);
+        self.needed_in.resize(function.reg_count());
         self.writes.clear();
-        self.writes.resize(function.block_count(), false);
+        self.writes.resize(function.block_count());
         for phi in flow.cfg.order().iter().flat_map(|&block| function.phis(block)) {
             function.phi_inputs(phi).for_each(|(reg, from)| self.note_use(flow, reg, from));
         }
@@ -39,13 +39,13 @@ impl Sink {
                     function.move_to(inst, function.start_of(below));
                 }
                 function.input_regs(inst).for_each(|reg| self.note_use(flow, reg, home.unwrap_or(block)));
-                self.writes[block.index()] |= function[inst].has_effects() && !is_only_control(function, inst);
+                self.writes[block] |= function[inst].has_effects() && !is_only_control(function, inst);
             }
         }
     }
 
     fn note_use(&mut self, flow: &ControlFlow, reg: Reg, block: Block) {
-        let known = &mut self.needed_in[reg.index()];
+        let known = &mut self.needed_in[reg];
         *known = Some(known.map_or(block, |known| flow.dominators.common(known, block)));
     }
 
@@ -54,7 +54,7 @@ impl Sink {
         if data.has_effects() || data.has(Properties::READS_FLAGS) || !has_free_results(function, inst) {
             return None;
         }
-        let users = function.result_regs(inst).filter_map(|reg| self.needed_in[reg.index()]);
+        let users = function.result_regs(inst).filter_map(|reg| self.needed_in[reg]);
         let mut candidate = users.reduce(|a, b| flow.dominators.common(a, b))?;
         let mut best = block;
         for _ in 0..MOST_STEPS {
@@ -78,7 +78,7 @@ impl Sink {
     fn memory_is_unchanged(&self, flow: &ControlFlow, from: Block, mut to: Block) -> bool {
         for _ in 0..MOST_STEPS {
             match *flow.cfg.predecessors(to) {
-                [only] if self.writes[only.index()] => break,
+                [only] if self.writes[only] => break,
                 [only] if only == from => return true,
                 [only] => to = only,
                 _ => break,

@@ -1,7 +1,7 @@
 //! Lets accesses that have no offset walk through memory: each computes the address after it, in place of the addition
 //! that did so from their common base.
 
-use extant_mir::{Block, EntityRef, Function, Inst, Operand, Reg, op};
+use extant_mir::{Block, Function, Inst, Operand, Reg, op};
 
 use super::Peepholes;
 use super::increments::Increments;
@@ -62,7 +62,7 @@ impl Increments {
         target: &dyn Peepholes,
     ) -> Option<(Inst, Option<Reg>)> {
         let address = target.steppable_address(function, access)?;
-        let (size, position) = (i64::from(function[access].access.bytes), |inst: Inst| self.position[inst.index()]);
+        let (size, position) = (i64::from(function[access].access.bytes), |inst: Inst| self.position[inst]);
         let (base, offset) = function
             .producer(address)
             .and_then(|sum| constant_sum(function, sum, target))
@@ -74,7 +74,7 @@ impl Increments {
             let is_earlier = |producer: Inst| {
                 function.block_of(producer) != block
                     || function[producer].opcode() == op::PHI
-                    || self.position.get(producer.index()).is_some_and(|&at| at < position(access))
+                    || self.position.get(producer).is_some_and(|&at| at < position(access))
             };
             function.producer(reg).is_some_and(is_earlier)
         };
@@ -87,8 +87,7 @@ impl Increments {
             let sum = *self.sums.get(&key).filter(|&&sum| function.is_placed(sum))?;
             let next = function.result(sum);
             // A loop's pointer that advanced while the old one is still needed would take two copies.
-            let is_cheap =
-                !self.feeds_phi[next.index()] || (base.as_reg().is_some_and(is_finished) && is_finished(address));
+            let is_cheap = !self.feeds_phi[next] || (base.as_reg().is_some_and(is_finished) && is_finished(address));
             let can_wait =
                 self.can_wait_for(function, sum, access) && function.input_regs(access).all(|reg| reg != next);
             let stride = match key.1 {

@@ -1,6 +1,6 @@
 //! How values, symbols and slots were used before selection began.
 
-use extant_mir::{EntityRef, FrameLayout, Function, Inst, Leaf, Reg, Slot, Symbol, op};
+use extant_mir::{EntityRef, FrameLayout, Function, Inst, Leaf, Reg, SecondaryMap, Slot, Symbol, op};
 
 use super::Selector;
 
@@ -15,9 +15,9 @@ struct Roles {
 /// The tables, which are reused between functions.
 #[derive(Debug, Default)]
 pub(super) struct Usage {
-    roles: Vec<Roles>,
+    roles: SecondaryMap<Reg, Roles>,
     /// For each symbol, at how many different offsets it is used.
-    offsets: Vec<u32>,
+    offsets: SecondaryMap<Symbol, u32>,
     /// The frame as it would be without spills.
     frame: FrameLayout,
 }
@@ -25,7 +25,7 @@ pub(super) struct Usage {
 impl Usage {
     pub(super) fn compute(&mut self, function: &Function) {
         self.roles.clear();
-        self.roles.resize(function.reg_count(), Roles::default());
+        self.roles.resize(function.reg_count());
         let insts = || function.layout.iter().flat_map(|&block| function.insts(block));
         let adds_constant =
             |inst: Inst| function[inst].opcode() == op::G_ADD && function.constant(function.input(inst, 1)).is_some();
@@ -38,22 +38,21 @@ impl Usage {
                 _ => inputs,
             };
             for reg in data.iter().filter_map(|input| input.as_reg()) {
-                let roles = &mut self.roles[reg.index()];
+                let roles = &mut self.roles[reg];
                 roles.is_data = true;
                 roles.feeds_phi |= opcode == op::PHI;
                 roles.is_more_than_a_base |= !adds_constant(inst);
             }
         }
         for sum in insts().filter(|&inst| adds_constant(inst)) {
-            let is_data = self.roles[function.result(sum).index()].is_data;
-            self.roles[function.input(sum, 0).index()].is_more_than_a_base |= is_data;
+            let is_data = self.roles[function.result(sum)].is_data;
+            self.roles[function.input(sum, 0)].is_more_than_a_base |= is_data;
         }
         self.frame.place_locals(&function.frame, false);
         self.offsets.clear();
-        self.offsets.resize(function.symbols().count(), 0);
         for reg in (0..function.reg_count()).map(Reg::new).filter(|&reg| function.use_count(reg) > 0) {
             if let Some(Leaf::Symbol(symbol, _)) = function.leaf(reg) {
-                self.offsets[symbol.index()] += 1;
+                self.offsets[symbol] += 1;
             }
         }
     }
@@ -62,22 +61,22 @@ impl Usage {
 impl Selector<'_> {
     /// Whether every use of `reg` is as the address of a load or a store.
     pub fn is_only_an_address(&self, reg: Reg) -> bool {
-        self.usage.roles.get(reg.index()).is_some_and(|roles| !roles.is_data)
+        self.usage.roles.get(reg).is_some_and(|roles| !roles.is_data)
     }
 
     /// Whether every use of `reg` is as such an address, alone or plus a constant.
     pub fn is_only_a_base(&self, reg: Reg) -> bool {
-        self.usage.roles.get(reg.index()).is_some_and(|roles| !roles.is_more_than_a_base)
+        self.usage.roles.get(reg).is_some_and(|roles| !roles.is_more_than_a_base)
     }
 
     /// Whether a phi reads `reg`. Looking through such a value keeps the old one alive beside it, at the cost of a copy.
     pub fn feeds_phi(&self, reg: Reg) -> bool {
-        self.usage.roles.get(reg.index()).is_some_and(|roles| roles.feeds_phi)
+        self.usage.roles.get(reg).is_some_and(|roles| roles.feeds_phi)
     }
 
     /// Whether the function uses `symbol` at several offsets, which one base register could serve.
     pub fn has_several_offsets(&self, symbol: Symbol) -> bool {
-        self.usage.offsets.get(symbol.index()).is_some_and(|&count| count > 1)
+        self.usage.offsets[symbol] > 1
     }
 
     /// About how far `slot` will be from the stack pointer, spills aside.

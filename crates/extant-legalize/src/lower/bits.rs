@@ -3,7 +3,7 @@
 use extant_mir::{Access, Leaf, Opcode, Pred, Reg, Ty, op};
 
 use crate::Emitter;
-use crate::widths::{Recorded, Widths};
+use crate::known_bits::{Recorded, facts};
 
 /// Whether masks made of repeated bytes serve `ty`.
 pub(super) fn is_machine_width(ty: Ty) -> bool {
@@ -165,7 +165,7 @@ fn split_fields(emit: &mut Emitter, a: Reg, width: u32, bits: u32) -> (Reg, Reg)
 
 pub(super) fn population(emit: &mut Emitter, a: Reg) -> Reg {
     let ty = emit.ty(a);
-    let used = Widths::of(emit, a, &Recorded::default()).unsigned;
+    let used = facts(emit, a, &Recorded::default()).unsigned_width();
     let bits = if used <= 16 { used.next_power_of_two().max(8) } else { ty.bits() };
     let odd = emit.lshr(a, 1);
     let odd = emit.binary_with(op::G_AND, odd, alternate_fields(1, bits));

@@ -3,7 +3,9 @@
 //! A loop is first written in line, with its phis and branches in the middle of a block, so that the walk
 //! legalizes it like any other code. Blocks are cut at the end, which moves each instruction only once.
 
-use extant_mir::{Block, EntityRef, Function, Inst, Operand, Position, Pred, Properties, Reg, Ty, Weight, op};
+use extant_mir::{
+    Block, EntityRef, Function, Inst, Operand, Position, Pred, Properties, Reg, SecondaryMap, Ty, Weight, op,
+};
 
 use super::Walk;
 use crate::Emitter;
@@ -96,7 +98,7 @@ impl Walk<'_> {
 /// Ends each of `blocks` at its first terminator, and moves what follows each into the block of its last edge.
 pub(super) fn cut_blocks(function: &mut Function, blocks: &[Block]) {
     let mut last_pieces: Vec<Block> = (0..function.block_count()).map(Block::new).collect();
-    let mut entries = vec![None; function.block_count()];
+    let mut entries = SecondaryMap::<Block, Option<Block>>::new();
     for &block in blocks {
         let mut piece = block;
         let mut cursor = function.first(block);
@@ -107,7 +109,7 @@ pub(super) fn cut_blocks(function: &mut Function, blocks: &[Block]) {
             }
             if cursor.is_some() && function[inst].has(Properties::TERMINATOR) {
                 let next = function.inputs(inst).last().expect("a branch has an edge").block();
-                entries[next.index()] = Some(piece);
+                entries[next] = Some(piece);
                 piece = next;
             }
         }
@@ -115,7 +117,7 @@ pub(super) fn cut_blocks(function: &mut Function, blocks: &[Block]) {
     }
     for index in 0..function.layout.len() {
         let block = function.layout[index];
-        function.rename_predecessors(block, |from| match entries[block.index()] {
+        function.rename_predecessors(block, |from| match entries[block] {
             Some(entry) if from != block => entry,
             _ => last_pieces[from.index()],
         });

@@ -20,9 +20,7 @@ mod resize;
 mod split;
 mod values;
 
-use extant_mir::{
-    Block, Constraint, ControlFlow, Function, Inst, Opcode, Operand, Origin, Position, Reg, Ty, Unsupported, op,
-};
+use extant_mir::{Block, ControlFlow, Function, Inst, Opcode, Operand, Origin, Position, Reg, Ty, Unsupported, op};
 use smallvec::SmallVec;
 
 use self::values::{Types, Values, Words};
@@ -152,7 +150,8 @@ impl Walk<'_> {
         if opcode == op::PHI {
             return self.open_phi(inst);
         }
-        if !(self.rename_inputs(inst) && self.emit.result_regs(inst).all(|reg| self.is_legal(reg))) {
+        self.tables.values.forwarding.apply(&mut self.emit, inst);
+        if !self.emit.operands(inst).iter().filter_map(|operand| operand.as_reg()).all(|reg| self.is_legal(reg)) {
             self.promote_condition(inst);
             let operands = self.emit.operands(inst).iter().filter_map(|operand| operand.as_reg());
             if let Some(illegal) = operands.into_iter().find(|&reg| !self.is_legal(reg)) {
@@ -170,36 +169,15 @@ impl Walk<'_> {
         }
     }
 
-    /// Makes `inst` read what its inputs were replaced by, and says whether they are all legal.
-    #[inline]
-    fn rename_inputs(&mut self, inst: Inst) -> bool {
-        let mut is_legal = true;
-        for index in 0..self.emit.inputs(inst).len() {
-            if let Operand::Reg(old, _) = self.emit.inputs(inst)[index] {
-                let new = self.tables.values.resolve(old);
-                if new != old {
-                    self.emit.set_input_reg(inst, index, new);
-                }
-                is_legal &= self.is_legal(new);
-            }
-        }
-        is_legal
-    }
-
     #[inline]
     fn is_legal(&self, reg: Reg) -> bool {
         self.types.is_legal(self.emit.ty(reg))
     }
 
     fn forward_copy(&mut self, inst: Inst) -> Visit {
-        match *self.emit.operands(inst) {
-            [Operand::Reg(to, Constraint::Any), Operand::Reg(from, Constraint::Any)]
-                if self.emit.ty(to) == self.emit.ty(from) && self.emit.own_class(to).is_none() =>
-            {
-                self.replace(inst, &[from])
-            }
-            _ => Some(Outcome::Done),
-        }
+        let result = self.emit.result_regs(inst).next().filter(|&to| self.emit.own_class(to).is_none());
+        let source = result.and_then(|to| self.emit.copy_source(to));
+        source.map_or(Some(Outcome::Done), |source| self.replace(inst, &[source]))
     }
 
     /// Takes one step with an instruction that has an operand of the illegal type `ty`.
@@ -282,7 +260,7 @@ impl Walk<'_> {
 
     fn lower(&mut self, inst: Inst) -> Visit {
         let results = lower(&mut self.emit, inst)?;
-        self.pass_on_widths(self.emit.result(inst), results[0]);
+        self.pass_on_facts(self.emit.result(inst), results[0]);
         self.replace(inst, &results)
     }
 
@@ -299,7 +277,7 @@ impl Walk<'_> {
     fn replace(&mut self, inst: Inst, results: &[Reg]) -> Visit {
         for (old, &new) in self.emit.result_regs(inst).zip(results) {
             debug_assert_eq!(self.emit.ty(old), self.emit.ty(new), "in {}", self.emit.display_inst(inst));
-            self.tables.values.rename(old, new);
+            self.tables.values.forwarding.insert(old, new);
         }
         self.emit.erase(inst);
         Some(Outcome::Revisit)

@@ -1,9 +1,10 @@
 //! Values that are narrower than their one register.
 
+use extant_bits::Facts;
 use extant_mir::{Flags, Inst, Leaf, Opcode, Operand, Ordering, Reg, Ty, op};
 
 use super::{Outcome, Visit, Walk};
-use crate::widths::Widths;
+use crate::known_bits::facts;
 
 impl Walk<'_> {
     /// Turns the `i1` condition that `inst` gives or takes into an `i32`.
@@ -88,16 +89,17 @@ impl Walk<'_> {
     }
 
     pub(super) fn record_extension(&mut self, word: Reg, extension: Opcode, bits: u32) {
-        self.tables.values.widths.insert(word, Widths::extended(extension, bits, self.emit.ty(word).bits()));
+        let extended = if extension == op::G_SEXT { Facts::sign_extended } else { Facts::zero_extended };
+        self.tables.values.recorded.insert(word, extended(self.emit.ty(word).bits(), bits));
     }
 
     /// Keeps what is known of `old` for `new`, which the code that it was lowered to has just made.
-    pub(super) fn pass_on_widths(&mut self, old: Reg, new: Reg) {
+    pub(super) fn pass_on_facts(&mut self, old: Reg, new: Reg) {
         let (ty, is_fresh) = (self.emit.ty(new), self.emit.producer(new).is_some() && self.emit.use_count(new) == 0);
         if ty.is_scalar_int() && self.types.is_legal(ty) && is_fresh {
-            let widths = Widths::of(&self.emit, old, &self.tables.values.widths);
-            if widths.signed < ty.bits() {
-                self.tables.values.widths.insert(new, widths);
+            let known = facts(&self.emit, old, &self.tables.values.recorded);
+            if known.sign_bits() > 1 {
+                self.tables.values.recorded.insert(new, known);
             }
         }
     }
@@ -133,8 +135,8 @@ impl Walk<'_> {
 
     /// Whether `word` is that extension of its low `bits`.
     pub(super) fn is_extended(&self, word: Reg, bits: u32, extension: Opcode) -> bool {
-        let widths = Widths::of(&self.emit, word, &self.tables.values.widths);
-        bits >= if extension == op::G_SEXT { widths.signed } else { widths.unsigned }
+        let known = facts(&self.emit, word, &self.tables.values.recorded);
+        if extension == op::G_SEXT { known.is_sign_extended(bits) } else { known.is_zero_extended(bits) }
     }
 
     /// The load that gives `word` exactly `bits`, if it can be made to extend them.

@@ -1,10 +1,10 @@
 //! Which types are legal, and what has become of each register.
 
-use extant_mir::{EntityRef, Function, Leaf, Reg, Ty};
+use extant_mir::{Forwarding, Function, Leaf, Reg, SecondaryMap, Ty};
 use smallvec::SmallVec;
 
 use super::Walk;
-use crate::widths::Recorded;
+use crate::known_bits::Recorded;
 use crate::{FloatHome, Legality};
 
 /// The legal registers that hold one value, lowest first.
@@ -61,66 +61,32 @@ impl Types {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Fate {
-    Kept,
-    /// Another register of the same type stands for it.
-    Renamed(Reg),
-    /// Its words start here in [`Values::words`].
-    Split(u32),
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Values {
-    fates: Vec<Fate>,
+    /// The registers that another of the same type has replaced.
+    pub forwarding: Forwarding,
+    /// For a register of an illegal type, where its words start in `words`.
+    first_words: SecondaryMap<Reg, Option<u32>>,
     words: Vec<Reg>,
-    pub widths: Recorded,
+    pub recorded: Recorded,
 }
 
 impl Values {
     pub fn clear(&mut self, function: &Function) {
-        self.fates.clear();
-        self.fates.resize(function.reg_count(), Fate::Kept);
+        self.forwarding.reset(function);
+        self.first_words.clear();
         self.words.clear();
-        self.widths.clear();
-        self.widths.shrink_to(64);
-    }
-
-    #[inline]
-    fn fate(&self, reg: Reg) -> Fate {
-        self.fates.get(reg.index()).copied().unwrap_or(Fate::Kept)
-    }
-
-    fn set_fate(&mut self, reg: Reg, fate: Fate) {
-        if reg.index() >= self.fates.len() {
-            self.fates.resize(reg.index() + 1, Fate::Kept);
-        }
-        self.fates[reg.index()] = fate;
-    }
-
-    /// The register that stands for `reg` now. A chain is only as long as one instruction has steps.
-    #[inline]
-    pub fn resolve(&self, mut reg: Reg) -> Reg {
-        while let Fate::Renamed(next) = self.fate(reg) {
-            reg = next;
-        }
-        reg
+        self.recorded.clear();
+        self.recorded.shrink_to(64);
     }
 
     pub fn replacement(&self, reg: Reg, low: u32, word_bits: u32) -> Option<(Reg, u32)> {
-        match self.fate(reg) {
-            Fate::Kept => None,
-            Fate::Renamed(new) => Some((new, low)),
-            Fate::Split(start) => Some((self.words[(start + low / word_bits) as usize], low % word_bits)),
-        }
-    }
-
-    pub fn rename(&mut self, old: Reg, new: Reg) {
-        self.set_fate(old, Fate::Renamed(new));
+        let split = |start: u32| (self.words[(start + low / word_bits) as usize], low % word_bits);
+        self.forwarding.get(reg).map(|new| (new, low)).or_else(|| self.first_words[reg].map(split))
     }
 
     pub fn set_words(&mut self, reg: Reg, words: &[Reg]) {
-        self.set_fate(reg, Fate::Split(self.words.len() as u32));
+        self.first_words[reg] = Some(self.words.len() as u32);
         self.words.extend_from_slice(words);
     }
 }
@@ -129,13 +95,13 @@ impl Walk<'_> {
     /// One word of `reg`, whose definition has been visited. A legal register is its own only word.
     pub(super) fn word(&mut self, reg: Reg, index: usize) -> Reg {
         let values = &self.tables.values;
-        let reg = values.resolve(reg);
+        let reg = values.forwarding.resolve(reg);
         if self.is_legal(reg) {
             return reg;
         }
         let (ty, container) = (self.emit.ty(reg), self.types.container(self.emit.ty(reg)));
-        match (values.fate(reg), self.emit.constant(reg)) {
-            (Fate::Split(start), _) => values.resolve(values.words[start as usize + index]),
+        match (values.first_words[reg], self.emit.constant(reg)) {
+            (Some(start), _) => values.forwarding.resolve(values.words[start as usize + index]),
             (_, Some(value)) if ty == Ty::I1 => self.emit.add_constant(container, value & 1),
             (_, Some(value)) => self.emit.add_constant(container, value >> (index as u32 * container.bits()).min(63)),
             _ => self.emit.add_leaf(container, Leaf::Undefined),

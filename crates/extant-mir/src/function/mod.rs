@@ -10,6 +10,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+pub use self::order::Position;
 use crate::{
     Block, BlockData, ClobberSet, Def, Exceptions, Frame, Inst, InstData, JumpTable, Leaf, Machine, Operand, Reg,
     RegClass, Symbol, SymbolData, SymbolKind, Ty, Units,

@@ -1,7 +1,16 @@
 //! The order of the instructions in each block.
 
 use super::Function;
-use crate::{Block, Inst, Position, Properties, op};
+use crate::{Block, Inst, Properties, op};
+
+/// A place between instructions.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Position {
+    /// Just before this instruction.
+    Before(Inst),
+    /// After everything in this block.
+    End(Block),
+}
 
 impl Function {
     /// Whether `inst` stands in a block.

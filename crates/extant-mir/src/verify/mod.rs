@@ -5,7 +5,7 @@ mod target;
 
 use std::fmt;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 pub use self::target::{OperandCheck, OperandRules};
 use crate::{Block, Constraint, ControlFlow, Def, Flags, Function, Inst, Operand, Properties, Reg, Ty, op};
@@ -65,10 +65,10 @@ impl From<String> for Fault {
 #[derive(Debug, Default)]
 pub struct Verifier {
     flow: ControlFlow,
-    is_laid_out: Vec<bool>,
+    is_laid_out: SecondaryMap<Block, bool>,
     /// For each instruction, its place in its block.
-    ranks: Vec<u32>,
-    uses: Vec<u32>,
+    ranks: SecondaryMap<Inst, u32>,
+    uses: SecondaryMap<Reg, u32>,
     sources: Vec<Block>,
 }
 
@@ -97,7 +97,7 @@ impl Verifier {
         self.count(function);
         each_inst(function, |inst| self.definitions(function, inst))?;
         for reg in (0..function.reg_count()).map(Reg::new) {
-            let (counted, recorded) = (self.uses[reg.index()], function.use_count(reg));
+            let (counted, recorded) = (self.uses[reg], function.use_count(reg));
             require!(counted == recorded, "{reg} has {counted} uses, but its count says {recorded}");
         }
         function.layout.iter().try_for_each(|&block| condition_flags(function, block, stage))
@@ -113,9 +113,8 @@ impl Verifier {
     fn layout(&mut self, function: &Function) -> Result<(), Fault> {
         require!(function.layout.first() == Some(&Block::ENTRY), "the first block must be {}", Block::ENTRY);
         self.is_laid_out.clear();
-        self.is_laid_out.resize(function.block_count(), false);
         for &block in &function.layout {
-            require!(!std::mem::replace(&mut self.is_laid_out[block.index()], true), "{block} is laid out twice");
+            require!(!std::mem::replace(&mut self.is_laid_out[block], true), "{block} is laid out twice");
         }
         Ok(())
     }
@@ -138,7 +137,7 @@ impl Verifier {
         for &operand in function.operands(inst) {
             match operand {
                 Operand::Edge(block, _) | Operand::Block(block) => {
-                    require!(self.is_laid_out[block.index()], "{block} is not in the function");
+                    require!(self.is_laid_out[block], "{block} is not in the function");
                 }
                 Operand::Reg(reg, _) => {
                     register(function, reg, stage)?;
@@ -156,12 +155,10 @@ impl Verifier {
     }
 
     fn count(&mut self, function: &Function) {
-        self.ranks.resize(function.inst_count(), 0);
         self.uses.clear();
-        self.uses.resize(function.reg_count(), 0);
         for (inst, rank) in function.layout.iter().flat_map(|&block| function.insts(block).zip(0..)) {
-            self.ranks[inst.index()] = rank;
-            function.input_regs(inst).for_each(|reg| self.uses[reg.index()] += 1);
+            self.ranks[inst] = rank;
+            function.input_regs(inst).for_each(|reg| self.uses[reg] += 1);
         }
     }
 
@@ -180,7 +177,7 @@ impl Verifier {
         if function[inst].opcode() == op::LANDING_PAD {
             require!(self.flow.cfg.predecessors(block).len() == 1, "a landing pad must have one predecessor");
         }
-        function.input_regs(inst).try_for_each(|reg| self.reaches(function, reg, block, self.ranks[inst.index()]))
+        function.input_regs(inst).try_for_each(|reg| self.reaches(function, reg, block, self.ranks[inst]))
     }
 
     /// Checks that `reg` is defined on every path to the place `rank` in `block`.
@@ -192,7 +189,7 @@ impl Verifier {
         };
         let home = function.block_of(producer);
         let dominates = if home == block {
-            self.ranks[producer.index()] < rank
+            self.ranks[producer] < rank
         } else {
             !self.flow.cfg.is_reachable(block)
                 || self.flow.cfg.is_reachable(home) && self.flow.dominators.dominates(home, block)

@@ -11,7 +11,8 @@ mod patterns;
 use extant_ir::{Block, Body, EntityRef, Inst, Module, View};
 
 use crate::report::Report;
-use crate::{Extension, Graph, Outcome, TargetCosts, debug, refill};
+use crate::target::extension_of;
+use crate::{Graph, Outcome, TargetCosts, debug, refill};
 use patterns::{Fold, Gain, Matcher};
 
 #[derive(Default)]
@@ -32,11 +33,11 @@ impl Sinker {
         &mut self,
         module: &Module,
         body: &mut Body,
-        costs: &TargetCosts,
+        costs: &dyn TargetCosts,
         graph: &mut Graph,
         report: &mut Report,
     ) {
-        if body.block_count() == 1 || !(costs.widening_vectors || costs.extended_operands) {
+        if body.block_count() == 1 || !(costs.has_widening_vectors() || costs.has_extended_registers()) {
             return;
         }
         let view = body.view(module);
@@ -100,7 +101,7 @@ impl Sinker {
             return Some(current);
         }
         let original = fold.operand;
-        let is_extension = Extension::of(body[original].opcode).is_some();
+        let is_extension = extension_of(body[original].opcode).is_some();
         if fold.gain != Gain::Free && self.may_be_hotter(body, graph, fold) {
             is_extension.then(|| report.note(original, Outcome::NotSunk { user: fold.root }));
             return None;

@@ -1,9 +1,11 @@
 //! The operands that Arm's instructions can fold.
 
+use extant_bits::Extension;
 use extant_ir::{Inst, Intrinsic, Opcode, Value, View};
 
+use crate::TargetCosts;
 use crate::bits::{constant_facts, lane_width};
-use crate::{Extension, TargetCosts};
+use crate::target::extension_of;
 
 /// What it brings to have an operand beside its user.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,7 +69,7 @@ pub(super) fn may_sink(opcode: Opcode) -> bool {
 
 pub(super) struct Matcher<'a> {
     pub view: View<'a>,
-    pub costs: &'a TargetCosts,
+    pub costs: &'a dyn TargetCosts,
     pub folds: &'a mut Vec<Fold>,
 }
 
@@ -76,10 +78,10 @@ impl Matcher<'_> {
     pub fn find(&mut self, root: Inst) {
         let (node, data) = (Node { root, fold: None, inst: root }, &self.view[root]);
         if self.view.lanes(data.ty).is_none() {
-            if self.costs.extended_operands {
+            if self.costs.has_extended_registers() {
                 self.scalar(node);
             }
-        } else if self.costs.widening_vectors {
+        } else if self.costs.has_widening_vectors() {
             match (data.opcode, self.view.intrinsic(root)) {
                 (Opcode::Add | Opcode::Sub, _) => self.add_or_sub(node),
                 (Opcode::Mul, _) => self.multiply(node),
@@ -115,7 +117,7 @@ impl Matcher<'_> {
     /// The kind and the source of an extension.
     fn extension(&self, value: Value) -> Option<(Extension, Value)> {
         let inst = value.as_inst()?;
-        Some((Extension::of(self.view[inst].opcode)?, self.view.operands(inst)[0]))
+        Some((extension_of(self.view[inst].opcode)?, self.view.operands(inst)[0]))
     }
 
     fn doubling(&self, value: Value) -> Option<Doubling> {
@@ -142,7 +144,7 @@ impl Matcher<'_> {
         let first = view.shuffle_mask(mask).flatten().next()?;
         let is_half = source_lanes == 2 * lanes && view.bit_size(view.type_of(value)) == 64;
         match () {
-            () if !self.costs.shuffled_operands => None,
+            () if !self.costs.has_shuffled_operands() => None,
             () if is_half && picks(&|lane| lane) => Some(Part::LowHalf),
             () if is_half && picks(&|lane| lanes + lane) => Some(Part::HighHalf),
             () => (first < source_lanes && picks(&|_| first)).then_some(Part::OneLane),

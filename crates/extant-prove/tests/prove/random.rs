@@ -4,7 +4,8 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
-use extant_opt::{Optimizer, Target};
+use extant_bits::Extension;
+use extant_opt::{Optimizer, TargetCosts};
 use extant_prove::{Verdict, check_refinement};
 use fastrand::Rng;
 
@@ -153,11 +154,10 @@ fn assert_refined(before: extant_ir::View, after: extant_ir::View) {
 #[test]
 fn bdce_refines_random_functions() {
     let (module, bodies) = read(&module(0..150));
-    let riscv = Target::new("riscv64", "", "").unwrap();
     let mut optimizer = Optimizer::default();
     for (index, before) in bodies.iter().enumerate() {
-        let (mut after, costs) = (before.clone(), riscv.costs(before.view(&module)));
-        optimizer.bdce(&module, &mut after, Some(&costs).filter(|_| index % 2 == 0));
+        let mut after = before.clone();
+        optimizer.bdce(&module, &mut after, (index % 2 == 0).then_some(&CheapSext));
         extant_ir::Verifier::default().verify(after.view(&module)).unwrap();
         assert_refined(before.view(&module), after.view(&module));
     }
@@ -171,4 +171,13 @@ fn the_prover_accepts_what_llvm_does() {
     let text = module(1000..1080);
     let ((old, before), (new, after)) = (read(&text), read(&llvm_opt("instcombine<no-verify-fixpoint>", &text)));
     before.iter().zip(&after).for_each(|(before, after)| assert_refined(before.view(&old), after.view(&new)));
+}
+
+/// A target on which sign extension of 32 bits is free, as on RISC-V.
+struct CheapSext;
+
+impl TargetCosts for CheapSext {
+    fn extension_cost(&self, extension: Extension, from: u32) -> u32 {
+        u32::from((extension, from) != (Extension::Sign, 32))
+    }
 }

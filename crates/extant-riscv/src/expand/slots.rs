@@ -3,8 +3,9 @@
 use extant_mir::{Builder, FrameLayout, Inst, PhysReg, Shape, op};
 
 use super::constant;
-use crate::constants::{is_immediate, split, two_immediates};
+use crate::constants::{is_immediate, two_immediates};
 use crate::registers::{SCRATCH, is_general};
+use crate::relocations::split;
 use crate::table::*;
 
 /// A base register and an offset.

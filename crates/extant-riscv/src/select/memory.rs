@@ -7,7 +7,8 @@ use smallvec::{SmallVec, smallvec};
 use super::atomics::{READS, READS_AND_WRITES, WRITES, fence};
 use super::leaves::is_within_reach;
 use super::{is_repeated, or_zero, value};
-use crate::constants::{is_immediate, split, two_immediates};
+use crate::constants::{is_immediate, two_immediates};
+use crate::relocations::split;
 use crate::table::*;
 
 /// The operands that name `address` in the access `inst`: a base and an offset, or else a symbol alone.

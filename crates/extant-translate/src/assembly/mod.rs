@@ -7,7 +7,7 @@ mod intrinsics;
 
 use std::ops::Range;
 
-use extant_abi::{Extension, Regs, join_bits, split_bits};
+use extant_abi::{Regs, join_bits, split_bits};
 use extant_asm::template::{self, Binding};
 use extant_ir::{self as ir, Attr, Call, InlineAsm, Opcode as Ir, Value};
 use extant_mir::{Access, Constraint, Leaf, Operand, PhysReg, Reg, Symbol, SymbolKind, Ty, Units, op};
@@ -243,7 +243,7 @@ impl Lowering<'_> {
         let mut direct = Regs::new();
         for output in statement.outputs.iter().flatten() {
             let pieces: Regs = statement.results[output.results.clone()].iter().map(|result| result.reg()).collect();
-            let value = join_bits(&mut self.builder, output.ty, Extension::None, &pieces);
+            let value = join_bits(&mut self.builder, output.ty, None, &pieces);
             match output.address {
                 Some(address) => self.store_value(value, address, Access::default()),
                 None => direct.push(value),
@@ -384,13 +384,7 @@ impl Lowering<'_> {
             Err(_) => (statement.with_pair(self.placement(parsed, self.builder.ty(value))?), 0..0),
         };
         let mut pieces = Regs::new();
-        split_bits(
-            &mut self.builder,
-            value,
-            Extension::None,
-            (0..placement.count).map(|_| placement.piece),
-            &mut pieces,
-        );
+        split_bits(&mut self.builder, value, None, (0..placement.count).map(|_| placement.piece), &mut pieces);
         if placement.fixed.is_none() {
             for (result, input) in statement.results[tied].iter_mut().zip(LEADING_INPUTS + statement.inputs.len()..) {
                 *result = Operand::Reg(result.reg(), Constraint::Tied(u16::try_from(input).ok()?));

@@ -6,14 +6,14 @@ use extant_asm::forms::{SHAPELESS, Variant, variant};
 use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Encoding, Line, Mode, Parsed, Setting, number_after};
 use extant_mir::{Opcode, Operand, PhysReg, Shape, Units};
 
-use crate::X86;
 use crate::address::{Address, Reference};
 use crate::form::Field::*;
 use crate::form::Kind::{Int, Xmm};
 use crate::form::*;
-use crate::registers::{MACHINE, NAMES, RBP, is_general, number, xmm};
+use crate::registers::{NAMES, RBP, is_general, number, xmm};
 use crate::relocations::BRANCH;
 use crate::table::{self, ANY_SIZE, WIDE, row};
+use crate::{MACHINE, X86};
 
 /// The instructions that are always the same bytes.
 const FIXED: &[(&str, &[u8])] = &[

@@ -31,8 +31,9 @@ fn count_by_one(function: &mut Function, inst: Inst) {
         -1 => DEC,
         _ => return,
     };
-    let ignores_carry =
-        |reader| matches!(Cond::tested_by(function, reader), Some((Cond::E | Cond::NE | Cond::S | Cond::NS, _)));
+    let ignores_carry = |reader| {
+        matches!(crate::table::tested_by(function, reader), Some((Cond::E | Cond::NE | Cond::S | Cond::NS, _)))
+    };
     if flag_readers(function, inst).all(ignores_carry) {
         let mut inputs = smallvec::SmallVec::<[Operand; 5]>::from_slice(function.inputs(inst));
         inputs.remove(index);

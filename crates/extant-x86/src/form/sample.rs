@@ -5,7 +5,6 @@ use extant_mir::{Operand, PhysReg, Shape};
 
 use super::{Address, Field, Form};
 use crate::registers::{RCX, RSP, xmm};
-use crate::table::LEA;
 
 impl Form {
     /// None if the form does not exist, is never emitted as it is, or cannot do without a symbol.
@@ -19,7 +18,7 @@ impl Form {
             operands[tied] = operands[0];
         }
         if self.has_address() {
-            let takes_segment = !std::ptr::eq(self.row, crate::table::form(LEA).row);
+            let takes_segment = !self.row.template.starts_with("lea{s}");
             operands.extend(address(takes_segment, dice).operands());
         }
         Some((shape, operands))

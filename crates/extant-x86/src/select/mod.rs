@@ -9,6 +9,7 @@ mod conditions;
 pub mod float;
 pub mod leaves;
 mod memory;
+mod vector;
 mod x87;
 
 use extant_asm::forms::fits_signed;
@@ -16,9 +17,9 @@ use extant_codegen::select::{Selection, Selector};
 use extant_mir::op::*;
 use extant_mir::{Builder, Flags, Inst, Leaf, Opcode, Operand, Operands, Reg, Settings, Shape, Ty, Unsupported};
 
+use crate::X86;
 use crate::registers::{RBP, RSP};
 use crate::table::*;
-use crate::{X86, vector};
 
 impl Selection for X86 {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {

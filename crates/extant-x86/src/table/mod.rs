@@ -5,11 +5,12 @@ mod packed;
 mod sse;
 
 use extant_asm::forms::Variant;
-use extant_mir::{InstDesc, Opcode, Properties, op};
+use extant_mir::{Function, Inst, InstDesc, Opcode, Properties, op};
 
 pub use self::general::*;
 pub use self::packed::*;
 pub use self::sse::*;
+use crate::cond::Cond;
 use crate::form::{Field, Form, Row};
 
 const WRITTEN_TABLES: usize = 3;
@@ -72,4 +73,10 @@ pub fn descriptions() -> &'static [&'static [InstDesc]] {
     let in_memory =
         written.map(|(plain, rows)| &*Vec::leak(plain.iter().zip(rows).map(describe_memory_form).collect()));
     [&[op::DESCRIPTIONS][..], &written.map(|(plain, _)| plain), &in_memory].concat().leak()
+}
+
+/// The test of `reader`, and which of its inputs that is; none if it uses the flags in another way.
+pub fn tested_by(function: &Function, reader: Inst) -> Option<(Cond, usize)> {
+    let index = form(function[reader].opcode()).input_of(Field::Cond, function.results(reader).len())?;
+    Some((Cond::from_operand(function.inputs(reader)[index]), index))
 }

@@ -11,7 +11,7 @@ mod narrow;
 mod sums;
 mod width;
 
-use extant_mir::{Block, ControlFlow, Function, Inst, Opcode, Operands, Reg, Ty, Users, VectorMatch, op};
+use extant_mir::{Block, ControlFlow, Function, Inst, Opcode, Operands, Reg, Ty, Users, op};
 use rustc_hash::FxHashMap;
 
 use super::lanes::{FULL, HALF, filling};
@@ -75,11 +75,11 @@ impl Matcher<'_> {
         remove_dead_code(self.function, blocks);
     }
 
-    /// Makes `inst` read the sources of copies, which earlier rewrites leave behind.
+    /// Makes `inst` read past the copies that earlier rewrites leave. Those stay for now, since the walk may stand on one.
     fn past_copies(&mut self, inst: Inst) -> &mut Self {
         for index in 0..self.function.inputs(inst).len() {
             let input = self.function.inputs(inst)[index].as_reg().filter(|&input| self.ty(input).is_vector());
-            if let Some(source) = input.and_then(|input| self.function.through(input, op::COPY)) {
+            if let Some(source) = input.and_then(|input| self.function.copy_source(input)) {
                 self.function.set_input_reg(inst, index, source);
             }
         }

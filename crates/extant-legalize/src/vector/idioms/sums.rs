@@ -3,15 +3,16 @@
 //! It does not matter to such a vector which lane a term is added to. So an extended term can be widened by adding
 //! up neighbours, which halves the work at each step where extending would double it.
 
-use extant_mir::{Builder, ControlFlow, EntityRef, Function, Inst, Operand, Reg, Ty, VectorMatch, op};
+use extant_mir::{Builder, ControlFlow, Function, Inst, Operand, Reg, SecondaryMap, Ty, VectorMatch, op};
 use smallvec::{SmallVec, smallvec};
 
 use super::super::VectorLegality;
 use super::super::lanes::{FULL, filling};
 use super::{extension, is_natural};
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 enum Role {
+    #[default]
     Other,
     /// A sum or a phi whose users are all accumulators and reductions.
     Accumulator,
@@ -22,8 +23,7 @@ enum Role {
 /// Memory that is reused between functions.
 #[derive(Debug, Default)]
 pub struct Scratch {
-    /// By register.
-    roles: Vec<Role>,
+    roles: SecondaryMap<Reg, Role>,
     /// Every sum, phi and reduction of long vectors, with producers first.
     candidates: Vec<Inst>,
     observed: Vec<Reg>,
@@ -63,22 +63,21 @@ fn is_candidate(function: &Function, inst: Inst) -> bool {
 impl Scratch {
     fn find_accumulators(&mut self, function: &Function, flow: &ControlFlow) {
         self.roles.clear();
-        self.roles.resize(function.reg_count(), Role::Other);
         self.candidates.clear();
         for inst in flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
             if is_candidate(function, inst) {
                 self.candidates.push(inst);
-                self.roles[function.result(inst).index()] = Role::Accumulator;
+                self.roles[function.result(inst)] = Role::Accumulator;
             } else {
                 self.observed.extend(function.input_regs(inst).filter(|&reg| function.ty(reg).is_vector()));
             }
         }
         while let Some(reg) = self.observed.pop() {
-            if std::mem::replace(&mut self.roles[reg.index()], Role::Other) == Role::Accumulator {
+            if std::mem::replace(&mut self.roles[reg], Role::Other) == Role::Accumulator {
                 self.observed.extend(function.producer(reg).into_iter().flat_map(|inst| function.input_regs(inst)));
             }
         }
-        self.candidates.retain(|&inst| self.roles[function.result(inst).index()] == Role::Accumulator);
+        self.candidates.retain(|&inst| self.roles[function.result(inst)] == Role::Accumulator);
     }
 
     fn fold(&mut self, function: &mut Function, target: &dyn VectorLegality) {
@@ -87,8 +86,8 @@ impl Scratch {
             let inputs: SmallVec<[Reg; 2]> = function.input_regs(inst).collect();
             let mut builder = function.before(inst);
             match builder[inst].opcode() {
-                op::PHI => self.roles[result.index()] = Role::Folded(builder.value(op::PHI, filling(FULL, ty), ())),
-                op::G_ADD => self.roles[result.index()] = Role::Folded(self.total(&mut builder, target, &inputs)),
+                op::PHI => self.roles[result] = Role::Folded(builder.value(op::PHI, filling(FULL, ty), ())),
+                op::G_ADD => self.roles[result] = Role::Folded(self.total(&mut builder, target, &inputs)),
                 _ => {
                     let total = self.total(&mut builder, target, &inputs);
                     function.set_input_reg(inst, 0, total);
@@ -96,7 +95,7 @@ impl Scratch {
             }
         }
         for &inst in &self.candidates {
-            let Role::Folded(folded) = self.roles[function.result(inst).index()] else { continue };
+            let Role::Folded(folded) = self.roles[function.result(inst)] else { continue };
             if function[inst].opcode() == op::PHI {
                 let mut inputs = SmallVec::<[Operand; 4]>::from_slice(function.inputs(inst));
                 for pair in inputs.chunks_exact_mut(2) {
@@ -113,7 +112,7 @@ impl Scratch {
     fn total(&self, builder: &mut Builder, target: &dyn VectorLegality, terms: &[Reg]) -> Reg {
         let mut parts = SmallVec::<[Reg; 8]>::new();
         for &term in terms {
-            match self.roles[term.index()] {
+            match self.roles[term] {
                 Role::Folded(folded) => parts.insert(0, folded),
                 _ => parts.extend(registers_of(builder, target, term)),
             }

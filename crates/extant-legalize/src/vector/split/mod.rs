@@ -15,7 +15,7 @@ mod reduce;
 mod resize;
 
 use extant_mir::{
-    Builder, ControlFlow, EntityRef, Function, Inst, Leaf, Operand, Origin, Position, Reg, Slot, Ty, Unsupported, op,
+    Builder, ControlFlow, Function, Inst, Leaf, Operand, Origin, Position, Reg, SecondaryMap, Slot, Ty, Unsupported, op,
 };
 use smallvec::SmallVec;
 
@@ -69,8 +69,7 @@ impl Value {
 /// Memory that is reused between functions.
 #[derive(Debug, Default)]
 pub struct Scratch {
-    /// By register.
-    values: Vec<Option<Value>>,
+    values: SecondaryMap<Reg, Option<Value>>,
     pieces: Vec<Reg>,
     /// They stay until the end, so that the old producers and use counts can be read.
     replaced: Vec<Inst>,
@@ -94,7 +93,7 @@ pub fn run(
     live_lanes: &mut LiveLanes,
 ) -> Result<(), Unsupported> {
     scratch.values.clear();
-    scratch.values.resize(function.reg_count(), None);
+    scratch.values.resize(function.reg_count());
     scratch.pieces.clear();
     scratch.replaced.clear();
     let builder = function.at(Position::End(flow.cfg.order()[0]), Origin::NONE);
@@ -164,7 +163,7 @@ impl Splitter<'_> {
             } else if self.piece_type(ty) != ty {
                 return Err(Unsupported::new(self.builder.origin, format!("no register of this target holds a {ty}")));
             } else if index < results {
-                self.scratch.values[reg.index()] = Some(self.join(ty, &[reg]));
+                self.scratch.values[reg] = Some(self.join(ty, &[reg]));
             } else {
                 let value = self.value(reg);
                 let whole = self.piece(value, 0);
@@ -251,7 +250,7 @@ impl Splitter<'_> {
         match self.builder.leaf(reg) {
             Some(Leaf::Undefined) if ty.bits() == 1 => self.uniform(ty, Leaf::Constant(0)),
             Some(leaf) => self.uniform(ty, leaf),
-            None => self.scratch.values[reg.index()].expect("a definition comes before its uses"),
+            None => self.scratch.values[reg].expect("a definition comes before its uses"),
         }
     }
 
@@ -272,7 +271,7 @@ impl Splitter<'_> {
     }
 
     fn define_reg(&mut self, reg: Reg, value: Value) {
-        self.scratch.values[reg.index()] = Some(value.seen_as(self.builder.ty(reg)));
+        self.scratch.values[reg] = Some(value.seen_as(self.builder.ty(reg)));
     }
 
     fn define_scalar(&mut self, inst: Inst, scalar: Reg) {

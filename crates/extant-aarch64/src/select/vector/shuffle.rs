@@ -5,8 +5,8 @@ use extant_mir::op::*;
 use extant_mir::{Inst, Leaf, Opcode, Reg, Shape, Ty, VectorMatch};
 
 use super::lanes::{group, move_low_bits};
-use super::table::*;
 use super::{arrangement, constants, copy, define, narrow, put};
+use crate::neon::table::*;
 
 const DOUBLES: Shape = Shape::new(2, 64);
 

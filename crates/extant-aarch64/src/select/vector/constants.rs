@@ -5,7 +5,7 @@ use extant_mir::{Builder, Opcode, Operand, Reg, Shape, Ty, pack};
 use extant_neon::{arrangement, mask_of_bytes, repeated, spell};
 
 use super::opcode_of;
-use super::table::*;
+use crate::neon::table::*;
 use crate::table::{FZERO, POOL_CONSTANT};
 
 /// Puts `value` in every lane of `result`.

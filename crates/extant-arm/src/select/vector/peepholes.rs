@@ -5,8 +5,8 @@ use extant_mir::{Access, Builder, Constraint, Function, Inst, Operand, Position,
 use smallvec::SmallVec;
 
 use super::memory::transfer;
-use super::table::*;
 use super::{add_group, group};
+use crate::neon::table::*;
 use crate::table::{VLDR, VSTR};
 
 /// The address of the access `inst`, if it can also add to that and does not yet.

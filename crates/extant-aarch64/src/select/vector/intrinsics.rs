@@ -11,8 +11,8 @@ use extant_neon::{Call, generic_twin};
 use smallvec::{SmallVec, smallvec};
 
 use super::lanes::{add_group, group, ungroup};
-use super::table::*;
 use crate::Features;
+use crate::neon::table::*;
 
 /// How an intrinsic's arguments and results relate to its instruction's operands.
 #[derive(Clone, Copy)]
@@ -145,7 +145,8 @@ pub fn translate(builder: &mut Builder, features: Features, name: &str, args: &[
     if let Some(&(_, opcode, extend)) = REDUCTIONS.iter().find(|row| row.0 == name) {
         return reduction(&mut call, opcode, extend).map(|result| smallvec![result]);
     }
-    let is_named = |opcode: &&Opcode| super::table::DESCRIPTIONS[opcode.row()].name[1..].eq_ignore_ascii_case(&name);
+    let is_named =
+        |opcode: &&Opcode| crate::neon::table::DESCRIPTIONS[opcode.row()].name[1..].eq_ignore_ascii_case(&name);
     let mut available = INTRINSICS.iter().filter(|row| features.contains(row.1));
     let (signature, &opcode) = available.find_map(|row| Some((row.0, row.2.iter().find(is_named)?)))?;
     match signature {

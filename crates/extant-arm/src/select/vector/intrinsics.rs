@@ -11,8 +11,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::dialect::{is_missing, opcode_of};
 use super::memory::transfer;
-use super::table::*;
 use super::{add_group, group};
+use crate::neon::table::*;
 use crate::{Arm, Features};
 
 /// How an intrinsic's arguments and results relate to its instruction's operands.

@@ -9,9 +9,9 @@ use extant_mir::{Access, Builder, Inst, Opcode, Operand, Operands, Reg, Shape, T
 use extant_neon::arrangement;
 use smallvec::SmallVec;
 
-use super::table::*;
 use super::{add_group, define, group};
 use crate::fields::Reach;
+use crate::neon::table::*;
 use crate::table::{ADD, VLDR, VSTR};
 use crate::{Arm, Features, immediates, select};
 

@@ -5,9 +5,9 @@ use extant_mir::{Opcode, Operand, Reg, Shape, Ty};
 use extant_neon::{Dialect, Op};
 
 use super::lanes::{confined, lane_of};
-use super::table::*;
 use super::{compute, filling};
 use crate::Arm;
+use crate::neon::table::*;
 use crate::registers::{DPR_LOW, DPR_SINGLES, QPR_LOW, QPR_SINGLES};
 
 extant_neon::neon_opcodes!(opcode_of);

@@ -5,8 +5,8 @@ use extant_mir::op::*;
 use extant_mir::{Constraint, Operand, Reg, Shape};
 use extant_neon::{Narrowing, Op};
 
-use super::table::*;
 use super::{define, opcode_of, put, shape_of};
+use crate::neon::table::*;
 
 /// Whether `narrowing` keeps the even (0) or the odd (1) narrow lanes of its input as they are.
 fn unzipped(narrowing: &Narrowing, bits: u32) -> Option<usize> {

@@ -4,8 +4,8 @@ use extant_codegen::select::Selector;
 use extant_mir::op::*;
 use extant_mir::{Function, Inst, Opcode, Reg, Shape, Ty};
 
-use super::table::*;
 use super::{put, shape_of};
+use crate::neon::table::*;
 
 /// The instruction that leaves the result of the reduction `inst` in lane 0; for four floats, it takes two steps.
 pub fn instruction(function: &Function, inst: Inst) -> Option<Opcode> {

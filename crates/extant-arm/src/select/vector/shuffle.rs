@@ -7,9 +7,9 @@ use extant_neon::arrangement;
 use smallvec::SmallVec;
 
 use super::lanes::{repeat_lane, replace_single};
-use super::table::*;
 use super::{compute, define, group, half};
 use crate::Arm;
+use crate::neon::table::*;
 
 const BYTES: Ty = Ty::I8.with_lanes(8);
 

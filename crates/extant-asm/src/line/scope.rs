@@ -7,12 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Line;
 use super::expression::Sum;
-use super::line::is_in_word;
-use super::source::{Statement, symbol_names};
-use super::unit::{Place, Referent};
+use crate::source::{Statement, is_in_word, symbol_names};
+use crate::unit::{Place, Referent};
 
 /// A [`Symbol`] here is the start of the statement with its index. Those beyond the last statement are names.
-pub(super) struct Scope<'a> {
+pub(crate) struct Scope<'a> {
     statements: &'a [Statement],
     /// The statements that define each label. Only a number may have several.
     labels: FxHashMap<&'a str, Vec<usize>>,
@@ -130,6 +129,6 @@ impl<'a> Scope<'a> {
     }
 }
 
-pub(super) fn is_number(label: &str) -> bool {
+pub(crate) fn is_number(label: &str) -> bool {
     label.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -6,8 +6,8 @@ use extant_mir::{Builder, Leaf, Reg, Settings, Shape, Ty};
 use extant_neon::{arrangement, mask_of_bytes, repeated, spell};
 
 use super::dialect::opcode_of;
-use super::table::*;
 use crate::Arm;
+use crate::neon::table::*;
 use crate::table::{FLOAT_LITERAL, QUAD_LITERAL};
 
 impl Arm {

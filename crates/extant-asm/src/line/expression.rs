@@ -3,13 +3,13 @@
 use extant_mir::Symbol;
 
 use super::Line;
-use super::line::is_in_word;
+use crate::source::is_in_word;
 
 const DEEPEST: u32 = 32;
 
 /// What a linker can compute: `added - subtracted + number`.
 #[derive(Clone, Copy, PartialEq, Debug, Default)]
-pub(super) struct Sum {
+pub(crate) struct Sum {
     pub added: Option<Symbol>,
     pub subtracted: Option<Symbol>,
     pub number: i64,
@@ -57,7 +57,7 @@ impl Sum {
 
 impl Line<'_> {
     /// The value of an expression. The distance between two labels of one section is a number.
-    pub(super) fn expression(&mut self) -> Option<Sum> {
+    pub(crate) fn expression(&mut self) -> Option<Sum> {
         self.sum(0)
     }
 
@@ -128,7 +128,7 @@ fn literal(word: &str) -> Option<i64> {
 
 #[cfg(test)]
 mod tests {
-    use crate::scope::Scope;
+    use crate::line::scope::Scope;
 
     #[test]
     fn expressions_follow_the_assemblers() {

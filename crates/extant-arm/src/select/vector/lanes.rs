@@ -7,9 +7,9 @@ use extant_neon::{Dialect, movable_load, shape_of};
 use smallvec::SmallVec;
 
 use super::memory::transfer;
-use super::table::*;
 use super::{compute, define, half};
 use crate::Arm;
+use crate::neon::table::*;
 use crate::registers::{DPR_SINGLES, QPR_SINGLES};
 use crate::table::{VMOV_FROM_D, VMOV_TO_D};
 

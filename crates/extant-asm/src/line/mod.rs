@@ -1,12 +1,16 @@
 //! Reads the text of one instruction.
 
+pub(crate) mod expression;
+pub(crate) mod scope;
+
 use std::ops::RangeInclusive;
 
 use extant_mir::Operand;
 use smallvec::SmallVec;
 
-use super::scope::Scope;
+use self::scope::Scope;
 use crate::forms::float_to_byte;
+use crate::source::is_in_word;
 
 /// The operands that some text stands for.
 pub type Parsed = SmallVec<[Operand; 4]>;
@@ -20,11 +24,7 @@ const MOST_FIELDS: usize = 10;
 pub struct Line<'a> {
     /// The text.
     pub rest: &'a str,
-    pub(super) scope: &'a Scope<'a>,
-}
-
-pub(super) fn is_in_word(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || matches!(letter, '_' | '.' | '$')
+    pub(crate) scope: &'a Scope<'a>,
 }
 
 impl<'a> Line<'a> {
@@ -72,7 +72,7 @@ impl<'a> Line<'a> {
         self.eat(mark).then_some(())
     }
 
-    pub(super) fn take_while(&mut self, is_part: impl Fn(char) -> bool) -> &'a str {
+    pub(crate) fn take_while(&mut self, is_part: impl Fn(char) -> bool) -> &'a str {
         let rest = self.rest.trim_start();
         let taken;
         (taken, self.rest) = rest.split_at(rest.find(|letter| !is_part(letter)).unwrap_or(rest.len()));

@@ -6,8 +6,8 @@ use extant_mir::{Builder, Inst, Leaf, Reg, Shape, Ty, VectorMatch, pack};
 use extant_neon::{lane_load, movable_load};
 use smallvec::SmallVec;
 
-use super::table::*;
 use super::{constants, copy, define, put, reduce, shape_of};
+use crate::neon::table::*;
 use crate::registers::{FPR64, FPR128, ZR, group_class};
 use crate::select::memory;
 use crate::table::{FMOV_TO_FLOAT, FSTR};
