@@ -24,10 +24,6 @@ impl Abi for Aarch64 {
         FP
     }
 
-    fn has_convention(&self, convention: CallConv) -> bool {
-        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
-    }
-
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
         let mut assigner = Assigner { plan, next: [0; 2] };
         let mut rest_of_array = 0;

@@ -27,7 +27,9 @@ pub const RUNTIME_STACK_BYTES: u64 = 64;
 /// A target's calling conventions.
 pub trait Abi {
     /// Whether functions may have this convention.
-    fn has_convention(&self, convention: CallConv) -> bool;
+    fn has_convention(&self, convention: CallConv) -> bool {
+        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
+    }
 
     /// Adds each of `items` to the empty `plan`, in order. Results that do not fit in registers are given
     /// places on the stack, and are then returned through a hidden pointer instead.

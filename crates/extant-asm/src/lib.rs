@@ -186,7 +186,8 @@ pub fn finish_statement(
     target: &dyn Encoding,
 ) -> Result<(), Unsupported> {
     let fail = |message| Unsupported::new(function[inst].origin, message);
-    if takes_frame_pointer(function, inst, frame_pointer) {
+    let is_frame_pointer = |&operand| function.units_of(operand) & function.units_of(frame_pointer.into()) != 0;
+    if function.frame.needs_frame_pointer && function.operands(inst).iter().any(is_frame_pointer) {
         return Err(fail("the assembly uses the frame pointer's register, which this function needs".into()));
     }
     let template = String::from_utf8_lossy(function.assembly_text(inst));
@@ -200,17 +201,6 @@ pub fn finish_statement(
     }
     function.erase(inst);
     Ok(())
-}
-
-fn takes_frame_pointer(function: &Function, inst: Inst, frame_pointer: PhysReg) -> bool {
-    let units = |operand: &Operand| match *operand {
-        Operand::Phys(register) => function.machine.register(register).units,
-        Operand::Clobbers(set) => function.clobbered(set),
-        _ => 0,
-    };
-    let frame_pointer = units(&frame_pointer.into());
-    function.frame.needs_frame_pointer
-        && function.operands(inst).iter().any(|operand| units(operand) & frame_pointer != 0)
 }
 
 /// What an `ASSEMBLED` comes to, `offset` bytes into its function.

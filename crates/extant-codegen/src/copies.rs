@@ -61,12 +61,7 @@ impl Equal {
         if copied.is_some() && self.pairs.contains(&copied) {
             return function.erase(inst);
         }
-        let mut written = function.results(inst).iter().fold(0, |all, result| all | units(result.phys()));
-        for input in function.inputs(inst) {
-            if let Operand::Clobbers(set) = *input {
-                written |= function.clobbered(set);
-            }
-        }
+        let written = function.written_units(inst);
         if written & self.units != 0 {
             self.units = 0;
             for pair in &mut self.pairs {

@@ -157,9 +157,7 @@ impl Explainer {
     pub fn after_pass(&mut self, pass: Option<Pass>, ir: View<'_>, function: &Function, entries: Vec<Entry>) {
         let mut code: FxHashMap<Origin, Vec<extant_mir::Inst>> = FxHashMap::default();
         let mut own = vec![Vec::new(); self.stories.len()];
-        for inst in
-            function.layout.iter().flat_map(|&block| function.insts(block)).filter(|&inst| does_work(function, inst))
-        {
+        for inst in function.all_insts().filter(|&inst| does_work(function, inst)) {
             code.entry(function[inst].origin).or_default().push(inst);
             self.by_origin.get(&function[inst].origin).into_iter().for_each(|&index| own[index].push(inst));
         }

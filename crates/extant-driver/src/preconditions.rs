@@ -19,7 +19,7 @@ pub(super) fn check(
         return Ok(());
     }
     let has_legal_vectors = pass > Pass::LegalizeVectors;
-    for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
+    for inst in function.all_insts() {
         let opcode = function[inst].opcode();
         let problem = if !flow.cfg.is_reachable(function.block_of(inst)) {
             "nothing leads to this block"

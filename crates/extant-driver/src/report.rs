@@ -18,7 +18,7 @@ pub(super) struct Counts {
 impl Counts {
     pub fn add_function(&mut self, function: &Function) {
         self.blocks += function.layout.len() as u64;
-        for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
+        for inst in function.all_insts() {
             let opcode = function[inst].opcode();
             self.instructions += u64::from(!extant_codegen::emit::is_marker(opcode));
             self.copies += u64::from(opcode == op::COPY);

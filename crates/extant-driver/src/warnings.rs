@@ -30,7 +30,7 @@ pub(super) fn discouraged_calls(module: &Module, caller: GlobalId, function: &Fu
         let message = format!("`{callee}` is marked \"dontcall-warn\" ({reason}), but `{caller}` calls it");
         Some((WarningKind::DiscouragedCall, message))
     };
-    let insts = function.layout.iter().flat_map(|&block| function.insts(block));
+    let insts = function.all_insts();
     let calls = insts.filter(|&inst| matches!(function[inst].opcode(), op::CALL | op::INVOKE | op::TAIL_CALL));
     calls.filter_map(warning).collect()
 }

@@ -47,21 +47,12 @@ pub(super) struct Stays {
 
 /// The units that `inst` writes, or leaves undefined.
 fn overwritten(function: &Function, inst: Inst) -> Units {
-    let machine = function.machine;
-    let results = function.results(inst).iter().map(|operand| match operand {
-        Operand::Phys(register) => machine.register(*register).units,
-        _ => 0,
-    });
-    let clobbers = function.inputs(inst).iter().map(|operand| match operand {
-        Operand::Clobbers(set) => function.clobbered(*set),
-        _ => 0,
-    });
     let implied = match function[inst].opcode() {
         op::RETURN | op::TAIL_CALL => Units::MAX,
-        _ if function[inst].has(Properties::CALL) => !machine.callee_saved,
+        _ if function[inst].has(Properties::CALL) => !function.machine.callee_saved,
         _ => 0,
     };
-    results.chain(clobbers).fold(implied, |all, units| all | units)
+    implied | function.written_units(inst)
 }
 
 /// What `inst` reads and writes, if all it does is to move a whole register.

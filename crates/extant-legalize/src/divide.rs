@@ -9,6 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::known_bits::{Recorded, facts};
 use super::{Emitter, Operations};
+use crate::emitter::Unlegalized;
 
 /// Rewrites each division by a constant. Where size matters, only those that become shifts are rewritten.
 pub fn run(function: &mut Function, settings: &Settings) {
@@ -23,22 +24,10 @@ pub fn run(function: &mut Function, settings: &Settings) {
             if settings.prefer_size && !is_shift && !function.ty(function.result(inst)).is_vector() {
                 continue;
             }
-            if let Some(value) = by_constant(&mut Emitter::new(function.before(inst), &BeforeLegalization), inst) {
+            if let Some(value) = by_constant(&mut Emitter::new(function.before(inst), &Unlegalized), inst) {
                 replace(function, inst, value);
             }
         }
-    }
-}
-
-struct BeforeLegalization;
-
-impl Operations for BeforeLegalization {
-    fn has(&self, _: Opcode, _: Ty) -> bool {
-        false
-    }
-
-    fn condition(&self, ty: Ty) -> Ty {
-        ty.with_bits(1)
     }
 }
 

@@ -25,6 +25,19 @@ pub trait Operations {
     fn condition(&self, ty: Ty) -> Ty;
 }
 
+/// The machine as code sees it before legalization: it promises no instruction, and conditions are `i1`.
+pub(crate) struct Unlegalized;
+
+impl Operations for Unlegalized {
+    fn has(&self, _: Opcode, _: Ty) -> bool {
+        false
+    }
+
+    fn condition(&self, ty: Ty) -> Ty {
+        ty.with_bits(1)
+    }
+}
+
 /// A [`Builder`] that folds constants and identities.
 pub struct Emitter<'a> {
     builder: Builder<'a>,

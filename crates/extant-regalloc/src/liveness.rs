@@ -6,21 +6,13 @@
 
 use extant_graph::Lists;
 
-use crate::order::{Order, Point, Rank};
+use crate::order::{Order, Point, Rank, Segment};
 use crate::registers::ones;
 use crate::uses::{Kind, Use, Uses};
 use crate::values::{Def, Value, Values};
 
 /// How many blocks may be traced for each point of the function, and for any function.
 const BUDGET: (usize, usize) = (32, 1 << 20);
-
-/// The points from `start` up to but not including `end`, over which `value` is live.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Segment {
-    pub start: Point,
-    pub end: Point,
-    pub value: Value,
-}
 
 /// Whether one of the sorted `segments` holds `point`.
 pub fn covers(segments: &[Segment], point: Point) -> bool {

@@ -6,9 +6,7 @@ use std::ops::Range;
 
 use extant_mir::Units;
 
-use crate::liveness::Segment;
-use crate::order::Point;
-use crate::ranges::RangeId;
+use crate::order::{Point, Segment};
 use crate::registers::ones;
 
 const FAN_LOG2: usize = 3;
@@ -171,3 +169,8 @@ impl Occupancy {
         self.owners[unit][point as usize]
     }
 }
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RangeId(u32);
+
+entity_impl!(RangeId, "range");

@@ -8,8 +8,8 @@ use std::ops::{Index, IndexMut, Range};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use extant_mir::PhysReg;
 
-use crate::liveness::Segment;
-use crate::order::{Order, Point};
+use crate::occupancy::RangeId;
+use crate::order::{Order, Point, Segment};
 use crate::uses::{Hint, Kind, Use};
 use crate::values::Value;
 
@@ -21,10 +21,6 @@ const UNSPILLABLE: f32 = 1e22;
 
 /// The least weight of a range that cannot be split.
 const MINIMAL: f32 = 1e26;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RangeId(u32);
-entity_impl!(RangeId, "range");
 
 #[derive(Clone, Debug)]
 pub struct LiveRange {

@@ -4,8 +4,8 @@
 
 use cranelift_entity::PrimaryMap;
 
-use crate::liveness::{Liveness, Segment, covers};
-use crate::order::Order;
+use crate::liveness::{Liveness, covers};
+use crate::order::{Order, Segment};
 use crate::registers::Members;
 use crate::uses::{Affinity, Uses};
 use crate::values::{Value, Values, common_choices};

@@ -24,10 +24,6 @@ impl Abi for RiscV {
         FP
     }
 
-    fn has_convention(&self, convention: CallConv) -> bool {
-        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
-    }
-
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
         let mut assigner = Assigner { plan, general: 0, float: 0 };
         let has_floats = items.iter().any(|item| item.ty.is_float());

@@ -116,7 +116,7 @@ fn slot_at(function: &Function, address: Reg) -> Option<Slot> {
 fn buffers(function: &Function) -> Vec<Slot> {
     let slots = &function.frame.slots;
     let mut is_buffer = SecondaryMap::<Slot, bool>::new();
-    for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
+    for inst in function.all_insts() {
         let data = &function[inst];
         for (index, input) in function.inputs(inst).iter().enumerate() {
             let Some(Leaf::Slot(slot, offset)) = input.as_reg().and_then(|reg| function.leaf(reg)) else { continue };

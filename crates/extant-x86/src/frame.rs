@@ -27,7 +27,7 @@ impl Frames for X86 {
         layout.saves_size = WORD * (layout.saved.len() as i64 + 1);
         layout.frame_pointer = frame.needs_frame_pointer.then_some(-2 * WORD);
         layout.locals_start = (-layout.saves_size & -16) - layout.locals_size;
-        let mut insts = function.layout.iter().flat_map(|&block| function.insts(block));
+        let mut insts = function.all_insts();
         let must_align =
             layout.locals_size > 0 || frame.is_dynamic || insts.any(|inst| function[inst].has(Properties::CALL));
         let outgoing = frame.outgoing_bytes.next_multiple_of(16) as i64;

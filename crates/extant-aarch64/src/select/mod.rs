@@ -10,7 +10,7 @@ pub mod memory;
 mod operands;
 pub mod vector;
 
-use extant_codegen::select::{Selection, Selector};
+use extant_codegen::select::{Selection, Selector, define};
 use extant_mir::op::*;
 use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Settings, Shape, Unsupported};
 
@@ -66,13 +66,6 @@ impl Selection for Aarch64 {
     fn materialize(&self, builder: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings) {
         leaves::materialize(builder, result, leaf, settings);
     }
-}
-
-/// Defines the result of `inst` by one instruction of that result's shape.
-fn define(s: &mut Selector, inst: Inst, opcode: Opcode, inputs: impl Operands) {
-    let result = s.result(inst);
-    let shape = Shape::of(s.ty(result));
-    s.emit_shaped(opcode, shape, result, inputs);
 }
 
 /// [`define`], from the inputs of `inst` as they are.

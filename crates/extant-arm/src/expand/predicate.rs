@@ -39,7 +39,7 @@ fn returns(function: &Function, inst: Inst) -> bool {
 /// Runs the pass.
 pub fn predicate(function: &mut Function) {
     let mut entries = SecondaryMap::<Block, u32>::new();
-    for inst in function.layout.iter().flat_map(|&block| function.insts(block)) {
+    for inst in function.all_insts() {
         let inputs = function.inputs(inst);
         for input in if function[inst].opcode() == B_COND { &inputs[..2] } else { inputs } {
             if let Operand::Edge(to, _) | Operand::Block(to) = input {

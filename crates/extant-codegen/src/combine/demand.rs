@@ -97,7 +97,7 @@ impl Rewriter<'_> {
         }
         self.function.forward_copies(inst);
         if self.function.is_dead(inst) {
-            self.erase(inst);
+            self.function.erase_with_inputs(inst);
             return false;
         }
         let &[result] = self.function.results(inst) else { return false };
@@ -120,15 +120,6 @@ impl Rewriter<'_> {
             self.journal.keep_only(result, demanded);
         }
         is_rewritten
-    }
-
-    fn erase(&mut self, inst: Inst) {
-        self.function.erase(inst);
-        for index in 0..self.function.inputs(inst).len() {
-            if let Some(input) = self.function.inputs(inst)[index].as_reg() {
-                self.function.erase_if_unused(input);
-            }
-        }
     }
 
     /// Replaces a value that has users, but none that reads it. They may be dead themselves, in a cycle.

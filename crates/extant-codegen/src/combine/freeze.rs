@@ -98,14 +98,8 @@ pub fn remove_all(rewriter: &mut Rewriter) {
             function.rewrite(inst, op::COPY, &[function.inputs(inst)[0]]);
         }
         function[inst].flags.remove(Flags::POISON);
-        for index in 0..function.inputs(inst).len() {
-            let Some(reg) = function.inputs(inst)[index].as_reg() else { continue };
-            if function.leaf(reg) == Some(Leaf::Undefined) {
-                let zero = function.add_constant(function.ty(reg), 0);
-                function.set_input_reg(inst, index, zero);
-            }
-            tables.freezes.extend(function.producer(reg));
-        }
+        function.zero_undefined_inputs(inst);
+        tables.freezes.extend(function.input_regs(inst).filter_map(|reg| function.producer(reg)));
         if function[inst].opcode() == op::G_FREEZE {
             function.set_opcode(inst, op::COPY);
         }

@@ -66,7 +66,7 @@ pub(super) fn add_jump_tables(
         return;
     }
     let names = placement.names;
-    let insts = function.layout.iter().flat_map(|&block| function.insts(block));
+    let insts = function.all_insts();
     for jump in insts.filter(|&inst| function[inst].has(Properties::TERMINATOR)) {
         let inputs = function.inputs(jump);
         let Some(index) = inputs.iter().find_map(|&input| jump_table_index(function, input)) else { continue };

@@ -48,9 +48,7 @@ pub trait Frames: Branches + Encoding + Protection {
 
 /// Decides whether there is a frame pointer, and tells the allocator which registers it may not use.
 pub fn reserve(function: &mut Function, target: &dyn Frames) {
-    let calls = || {
-        function.layout.iter().flat_map(|&block| function.insts(block)).any(|inst| function[inst].has(Properties::CALL))
-    };
+    let calls = || function.all_insts().any(|inst| function[inst].has(Properties::CALL));
     let frame = &function.frame;
     let is_kept = frame.needs_frame_pointer || frame.is_dynamic || (frame.needs_frame_pointer_for_calls && calls());
     let frame_pointer = function.machine.register(target.frame_pointer()).units;

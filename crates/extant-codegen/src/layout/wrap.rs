@@ -81,12 +81,8 @@ fn find_root(function: &Function, flow: &ControlFlow, target: &dyn Branches) -> 
 }
 
 fn needs_frame(function: &Function, inst: Inst, framed: Units) -> bool {
-    let is_in_frame = |operand: &Operand| match *operand {
-        Operand::Slot(..) => true,
-        Operand::Phys(register) => function.machine.register(register).units & framed != 0,
-        Operand::Clobbers(set) => function.clobbered(set) & framed != 0,
-        _ => false,
-    };
+    let is_in_frame =
+        |&operand: &Operand| matches!(operand, Operand::Slot(..)) || function.units_of(operand) & framed != 0;
     // Assembly may call too.
     let is_assembly = function[inst].opcode() == op::INLINE_ASM && !function.assembly_text(inst).is_empty();
     function[inst].has(Properties::CALL) || is_assembly || function.operands(inst).iter().any(is_in_frame)

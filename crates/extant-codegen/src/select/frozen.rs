@@ -30,15 +30,9 @@ impl Frozen {
     pub(super) fn define_sources(&mut self, function: &mut Function, freeze: Inst) {
         self.pending.push(freeze);
         while let Some(inst) = self.pending.pop() {
-            for index in 0..function.inputs(inst).len() {
-                let Some(reg) = function.inputs(inst)[index].as_reg() else { continue };
-                if function.leaf(reg) == Some(Leaf::Undefined) {
-                    let zero = function.add_constant(function.ty(reg), 0);
-                    function.set_input_reg(inst, index, zero);
-                }
-                let mover = function.producer(reg).filter(|&producer| only_moves(function, producer));
-                self.pending.extend(mover.filter(|&mover| self.visited.insert(mover)));
-            }
+            function.zero_undefined_inputs(inst);
+            let producers = function.input_regs(inst).filter_map(|reg| function.producer(reg));
+            self.pending.extend(producers.filter(|&mover| only_moves(function, mover) && self.visited.insert(mover)));
         }
     }
 }

@@ -16,8 +16,8 @@ mod shift;
 mod usage;
 
 use extant_mir::{
-    Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Operand, Position, Properties, Reg, Settings, SymbolKind,
-    Unsupported, op,
+    Block, Builder, ControlFlow, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position, Properties, Reg,
+    Settings, Shape, SymbolKind, Unsupported, op,
 };
 
 pub use self::bit_field::BitField;
@@ -64,7 +64,7 @@ impl Select {
                     self.frozen.define_sources(function, inst);
                 }
                 if function.is_dead(inst) {
-                    erase_with_inputs(function, inst);
+                    function.erase_with_inputs(inst);
                 } else if function[inst].opcode().is_generic() && !select_copy(function, inst, settings) {
                     let builder = function.before(inst);
                     target.select(&mut Selector { builder, usage: &self.usage, block, settings }, inst)?;
@@ -73,7 +73,7 @@ impl Select {
                     {
                         function[selected].flags.insert(Flags::NO_MERGE);
                     }
-                    erase_with_inputs(function, inst);
+                    function.erase_with_inputs(inst);
                 }
                 cursor = still_placed(function, previous);
             }
@@ -85,14 +85,11 @@ impl Select {
     }
 }
 
-/// Erases what `inst` alone kept alive too, so that use counts stay exact for the patterns that follow.
-fn erase_with_inputs(function: &mut Function, inst: Inst) {
-    function.erase(inst);
-    for index in 0..function.inputs(inst).len() {
-        if let Some(reg) = function.inputs(inst)[index].as_reg().filter(|&reg| function.use_count(reg) == 0) {
-            function.erase_if_unused(reg);
-        }
-    }
+/// Defines the result of `inst` by one instruction of that result's shape.
+pub fn define(s: &mut Selector, inst: Inst, opcode: Opcode, inputs: impl Operands) {
+    let result = s.result(inst);
+    let shape = Shape::of(s.ty(result));
+    s.emit_shaped(opcode, shape, result, inputs);
 }
 
 /// Turns `inst` into a copy, if it leaves the bits of a register as they are.

@@ -26,7 +26,7 @@ impl Usage {
     pub(super) fn compute(&mut self, function: &Function) {
         self.roles.clear();
         self.roles.resize(function.reg_count());
-        let insts = || function.layout.iter().flat_map(|&block| function.insts(block));
+        let insts = || function.all_insts();
         let adds_constant =
             |inst: Inst| function[inst].opcode() == op::G_ADD && function.constant(function.input(inst, 1)).is_some();
         for inst in insts() {

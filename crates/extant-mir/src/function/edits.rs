@@ -1,7 +1,7 @@
 //! Making, changing and erasing instructions, so that definitions and use counts stay true.
 
 use super::{Function, RegData};
-use crate::{Access, Constraint, Def, Flags, Inst, InstData, Opcode, Operand, Origin, Properties, Reg, Shape};
+use crate::{Access, Constraint, Def, Flags, Inst, InstData, Leaf, Opcode, Operand, Origin, Properties, Reg, Shape};
 
 impl Function {
     /// Makes an instruction that stands nowhere yet. It takes over the definition of its results.
@@ -194,6 +194,26 @@ impl Function {
         self.release_uses(inst);
         for index in self[inst].results() {
             self.undefine(self.operands[index], inst);
+        }
+    }
+
+    /// Removes `inst` and all that only it kept alive, so that use counts stay exact.
+    #[inline]
+    pub fn erase_with_inputs(&mut self, inst: Inst) {
+        self.erase(inst);
+        for index in 0..self.inputs(inst).len() {
+            self.inputs(inst)[index].as_reg().into_iter().for_each(|reg| self.erase_if_unused(reg));
+        }
+    }
+
+    /// Makes `inst` read zero in place of each undefined value.
+    pub fn zero_undefined_inputs(&mut self, inst: Inst) {
+        for index in 0..self.inputs(inst).len() {
+            if let Some(reg) = self.inputs(inst)[index].as_reg().filter(|&reg| self.leaf(reg) == Some(Leaf::Undefined))
+            {
+                let zero = self.add_constant(self.ty(reg), 0);
+                self.set_input_reg(inst, index, zero);
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! Reading the operands of instructions.
 
 use super::Function;
-use crate::{Block, Inst, Operand, Reg, Shape, op};
+use crate::{Block, Inst, Operand, Reg, Shape, Units, op};
 
 impl Function {
     /// The results of `inst`, then its inputs.
@@ -76,6 +76,23 @@ impl Function {
     #[inline]
     pub fn narrow_result_bits(&self, inst: Inst) -> Option<u32> {
         (self[inst].opcode() == op::RETURN && self[inst].shape != Shape::NONE).then(|| self[inst].shape.bits())
+    }
+
+    /// The register units that `operand` names or clobbers.
+    #[inline]
+    pub fn units_of(&self, operand: Operand) -> Units {
+        match operand {
+            Operand::Phys(register) => self.machine.register(register).units,
+            Operand::Clobbers(set) => self.clobbered(set),
+            _ => 0,
+        }
+    }
+
+    /// The register units that the allocated `inst` writes or clobbers.
+    #[inline]
+    pub fn written_units(&self, inst: Inst) -> Units {
+        let clobbers = self.inputs(inst).iter().filter(|input| matches!(input, Operand::Clobbers(_)));
+        self.results(inst).iter().chain(clobbers).fold(0, |all, &operand| all | self.units_of(operand))
     }
 
     /// The text of a statement of inline assembly.

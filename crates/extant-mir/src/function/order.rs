@@ -13,6 +13,12 @@ pub enum Position {
 }
 
 impl Function {
+    /// Every instruction, in the order of the layout.
+    #[inline]
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
+        self.layout.iter().flat_map(|&block| self.insts(block))
+    }
+
     /// Whether `inst` stands in a block.
     #[inline]
     pub fn is_placed(&self, inst: Inst) -> bool {

@@ -13,7 +13,7 @@ mod vector;
 mod x87;
 
 use extant_asm::forms::fits_signed;
-use extant_codegen::select::{Selection, Selector};
+use extant_codegen::select::{Selection, Selector, define};
 use extant_mir::op::*;
 use extant_mir::{Builder, Flags, Inst, Leaf, Opcode, Operand, Operands, Reg, Settings, Shape, Ty, Unsupported};
 
@@ -75,13 +75,6 @@ impl Selection for X86 {
     fn materialize(&self, builder: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings) {
         leaves::materialize(builder, result, leaf, settings);
     }
-}
-
-/// Defines the result of `inst` by one instruction of that result's shape.
-fn define(s: &mut Selector, inst: Inst, opcode: Opcode, inputs: impl Operands) {
-    let result = s.result(inst);
-    let shape = Shape::of(s.ty(result));
-    s.emit_shaped(opcode, shape, result, inputs);
 }
 
 /// A new value of type `ty`, from one instruction of that shape.

@@ -4,21 +4,9 @@ use extant_mir::{Flags, Inst, Opcode, Pred, Reg, Ty, VectorMatch, op};
 
 use super::super::lanes::FULL;
 use super::{Matcher, is_natural, picks, progression};
+use crate::emitter::Unlegalized;
 use crate::lower::lower;
 use crate::{Emitter, Operations};
-
-/// The machine, as code with `i1` conditions sees it.
-struct Unlegalized;
-
-impl Operations for Unlegalized {
-    fn has(&self, _: Opcode, _: Ty) -> bool {
-        false
-    }
-
-    fn condition(&self, ty: Ty) -> Ty {
-        ty.with_bits(1)
-    }
-}
 
 impl Matcher<'_> {
     pub(super) fn arithmetic(&mut self, inst: Inst) -> Option<()> {

@@ -4,23 +4,27 @@
 //! until all others have been tried, so that it is split around the final interference.
 //! The loop ends because a range evicts only lighter ones, and each split makes smaller ranges.
 
+mod region;
+mod split;
+mod subregisters;
+
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
 use extant_mir::{PhysReg, RegClass, Units};
 use smallvec::SmallVec;
 
+use self::region::Regions;
+use self::subregisters::Components;
+use crate::Options;
 use crate::liveness::Liveness;
-use crate::occupancy::Occupancy;
+use crate::occupancy::{Occupancy, RangeId};
 use crate::order::{Order, Point};
-use crate::ranges::{LiveRanges, RangeId};
-use crate::region::Regions;
+use crate::ranges::LiveRanges;
 use crate::registers::{Members, Registers, ones};
-use crate::subregisters::Components;
 use crate::uses::{Hint, Kind, Use, Uses};
 use crate::values::{Value, Values};
 use crate::webs::Webs;
-use crate::{Options, split};
 
 /// How much work on long ranges is allowed for each point of the function, and for any function.
 const BUDGET: (usize, usize) = (400, 1 << 22);

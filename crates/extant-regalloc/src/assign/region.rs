@@ -12,9 +12,9 @@ use extant_graph::Lists;
 use extant_mir::Units;
 use smallvec::SmallVec;
 
-use crate::assign::Assigner;
+use super::Assigner;
+use crate::occupancy::RangeId;
 use crate::order::{Order, Point, Rank};
-use crate::ranges::RangeId;
 use crate::registers::{Members, ones};
 use crate::uses::{Kind, Use};
 

@@ -1,12 +1,14 @@
 //! Resolution: finds the moves between the parts of each split value, and the moves that replace phis.
 
+mod spills;
+
 use extant_graph::Cfg;
 use extant_mir::{Function, RegClass};
 
+use self::spills::Spills;
 use crate::liveness::Liveness;
 use crate::order::{Order, Point, Rank};
 use crate::parallel::Move;
-use crate::spills::Spills;
 use crate::storage::{Storage, StorageMap};
 use crate::uses::Uses;
 use crate::values::{Def, Value, Values};

@@ -8,8 +8,8 @@ use extant_graph::Lists;
 use extant_mir::{PhysReg, Units};
 use smallvec::{SmallVec, smallvec};
 
-use crate::assign::Assigner;
-use crate::ranges::RangeId;
+use super::Assigner;
+use crate::occupancy::RangeId;
 use crate::registers::ones;
 use crate::uses::Link;
 use crate::values::Value;

@@ -6,9 +6,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::assign::Assigner;
+use super::Assigner;
+use crate::occupancy::RangeId;
 use crate::order::Point;
-use crate::ranges::RangeId;
 use crate::uses::{Kind, Use};
 
 pub type Intervals = SmallVec<[Range<Point>; 8]>;

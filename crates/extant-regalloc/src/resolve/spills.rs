@@ -8,9 +8,9 @@
 use cranelift_entity::EntitySet;
 use extant_graph::Cfg;
 
+use super::{Resolver, Site};
 use crate::liveness::covers;
 use crate::order::Point;
-use crate::resolve::{Resolver, Site};
 use crate::storage::Storage;
 use crate::uses::{Hint, Kind};
 use crate::values::{Def, Value};
