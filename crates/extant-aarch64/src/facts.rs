@@ -3,7 +3,7 @@
 //! Writing a W register clears the high half, and a W operand is all that is read of its register.
 
 use extant_bits::{Op, Predicate, low_bits};
-use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Semantics, Term, Variant, Variants};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 use smallvec::smallvec;
 
@@ -14,7 +14,7 @@ use crate::registers::ZR;
 use crate::table::*;
 
 impl BitFacts for Aarch64 {
-    fn state(&self, function: &Function, inst: Inst, s: &mut Statement) {
+    fn state(&self, function: &Function, inst: Inst, s: &mut Semantics) {
         let (opcode, width) = (function[inst].opcode(), function[inst].shape.bits());
         let mut terms = Terms { s, inputs: function.inputs(inst), width };
         match terms.result(opcode) {
@@ -49,7 +49,7 @@ impl BitFacts for Aarch64 {
 
 /// Builds the terms of one instruction, which works on `width` bits.
 struct Terms<'a> {
-    s: &'a mut Statement,
+    s: &'a mut Semantics,
     inputs: &'a [Operand],
     width: u32,
 }

@@ -1,13 +1,13 @@
 //! The scalar types and operations that AArch64 selects.
 
-use extant_legalize::{Action, FloatHome, Legality, Query};
+use extant_legalize::{Action, FloatStorage, Legality, Query};
 use extant_mir::{Ordering, Ty, op};
 
 use crate::Aarch64;
 
 impl Legality for Aarch64 {
-    fn float_home(&self, ty: Ty) -> FloatHome {
-        if ty == Ty::F80 { FloatHome::Missing } else { FloatHome::Register }
+    fn float_storage(&self, ty: Ty) -> FloatStorage {
+        if ty == Ty::F80 { FloatStorage::Missing } else { FloatStorage::Register }
     }
 
     fn action(&self, query: &Query) -> Action {

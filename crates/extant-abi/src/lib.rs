@@ -14,7 +14,7 @@ use extant_mir::{Builder, Operand, PhysReg, Reg, SymbolData, Ty, Units, op};
 use smallvec::SmallVec;
 
 pub use pieces::{join_bits, split_bits};
-pub use plan::{Cut, Item, Location, Passing, Piece, Plan, Role, Run, Signature, vector_register};
+pub use plan::{Cut, Homogeneous, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
 pub use transfer::{OperandList, outgoing_area};
 
 /// A short list of registers.

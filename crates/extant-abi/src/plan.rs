@@ -35,9 +35,9 @@ pub enum Role {
     Results,
 }
 
-/// An aggregate argument whose members all have one type, which some conventions keep together.
+/// A homogeneous aggregate, whose members all have one type. Some conventions keep those together.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Run {
+pub struct Homogeneous {
     /// How many items it consists of.
     pub length: u32,
     /// Whether it is an array, rather than a structure.
@@ -54,7 +54,7 @@ pub struct Item {
     /// The alignment of the whole argument, or of the memory that `by_value` copies.
     pub align_log2: u8,
     /// For the first member of a uniform aggregate, that aggregate.
-    pub run: Option<Run>,
+    pub run: Option<Homogeneous>,
     /// Whether it is a member of an aggregate.
     pub is_member: bool,
     /// For `byval`: the item is an address, and this many bytes there are the argument.

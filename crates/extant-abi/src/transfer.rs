@@ -45,7 +45,7 @@ impl Plan {
     /// Stores the pieces of `values` that go in `area`, and adds the others to `operands`. Copying `byval`
     /// arguments is left to the caller.
     pub fn send(&self, builder: &mut Builder, values: &[Reg], area: Option<Slot>, operands: &mut OperandList) {
-        // Cutting may come to need calls of its own, so it all precedes the first store.
+        // Splitting a value may be legalized into calls, so it must all come before the first store.
         let mut regs = Regs::new();
         for (&value, (passing, pieces)) in values.iter().zip(self.items()) {
             split(builder, value, passing, pieces, &mut regs);

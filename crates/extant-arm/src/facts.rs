@@ -2,7 +2,7 @@
 
 use extant_bits::Op;
 use extant_codegen::select::Shift;
-use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Semantics, Term, Variant, Variants};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 use extant_neon::nzcv::Cond;
 
@@ -10,7 +10,7 @@ use crate::Arm;
 use crate::table::*;
 
 impl BitFacts for Arm {
-    fn state(&self, function: &Function, inst: Inst, s: &mut Statement) {
+    fn state(&self, function: &Function, inst: Inst, s: &mut Semantics) {
         let opcode = function[inst].opcode();
         let mut terms = Terms { s, inputs: function.inputs(inst) };
         match terms.result(opcode) {
@@ -38,7 +38,7 @@ impl BitFacts for Arm {
 
 /// Builds the terms of one instruction.
 struct Terms<'a> {
-    s: &'a mut Statement,
+    s: &'a mut Semantics,
     inputs: &'a [Operand],
 }
 

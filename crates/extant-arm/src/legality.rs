@@ -2,7 +2,7 @@
 
 use extant_abi::call_runtime;
 use extant_codegen::select::Shift;
-use extant_legalize::{Action, FloatHome, Legality, Query, Results};
+use extant_legalize::{Action, FloatStorage, Legality, Query, Results};
 use extant_mir::op::*;
 use extant_mir::{Builder, Inst, Opcode, Ordering, Pred, Reg, Ty};
 
@@ -10,11 +10,11 @@ use crate::table::{MOV, ORR, VMOV_FROM_D, VMOV_TO_D};
 use crate::{Arm, Features};
 
 impl Legality for Arm {
-    fn float_home(&self, ty: Ty) -> FloatHome {
+    fn float_storage(&self, ty: Ty) -> FloatStorage {
         match ty {
-            Ty::F32 | Ty::F64 => FloatHome::Register,
-            Ty::F80 => FloatHome::Missing,
-            _ => FloatHome::Integer,
+            Ty::F32 | Ty::F64 => FloatStorage::Register,
+            Ty::F80 => FloatStorage::Missing,
+            _ => FloatStorage::Integer,
         }
     }
 

@@ -1,4 +1,4 @@
-//! Puts the words that loads refer to among the code, within the reach of each load.
+//! Constant islands: puts literal pools among the code, within the reach of each load.
 //!
 //! Needs every other instruction to be a real one. A pool goes where control cannot fall into it, once its first user
 //! is far behind; if no such place comes in time, a branch goes around it.

@@ -1,4 +1,4 @@
-//! What the verifier demands of the operands of each instruction.
+//! The verifier's rules for the operands of each instruction.
 
 use extant_codegen::select::Shift;
 use extant_mir::{AtomicOp, Opcode, Operand, OperandCheck, OperandRules, Properties, RegClass, Stage, Ty};

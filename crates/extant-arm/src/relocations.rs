@@ -1,4 +1,4 @@
-//! The ways in which instructions and literals hold addresses. Addends are stored in the fields themselves.
+//! Fixups and relocations. Addends are stored in the fields themselves.
 
 use extant_asm::forms::{fits_signed, patch_word, place};
 use extant_object::abi::{self, RelocationType};

@@ -167,7 +167,7 @@ pub fn bytes_of_text(text: &str, target: &dyn Encoding) -> Result<Vec<u8>, Strin
     Ok(assemble(text, Start::InModule, target)?.fragments.swap_remove(0).bytes)
 }
 
-/// What a module's `asm` comes to, and its text for another assembler.
+/// Assembles a module's `asm`. Also gives its text for assembly output.
 pub fn assemble_module(text: &[u8], target: &dyn Encoding) -> Result<(Unit, String), String> {
     let text = str::from_utf8(text).map_err(|_| "`module asm` that is not UTF-8 is not supported")?;
     Ok((assemble(text, Start::InModule, target)?, source::listing(&source::split(text, assembler(target)?))))
@@ -203,7 +203,7 @@ pub fn finish_statement(
     Ok(())
 }
 
-/// What an `ASSEMBLED` comes to, `offset` bytes into its function.
+/// Assembles an `ASSEMBLED` that is `offset` bytes into its function.
 pub fn place_statement(
     function: &Function,
     inst: Inst,

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use super::unit::{Declaration, Field, Fragment, Holder, NamedSection, Place, Referent, Unit};
 use super::{frames, template};
 
-/// A statement that is more than its bytes.
+/// A statement of inline assembly that has fixups, symbols or other sections.
 #[derive(Debug)]
 pub struct Inlined {
     /// Where it is in its function.
@@ -59,14 +59,14 @@ impl Linker {
         object: &mut Object,
     ) -> Result<Vec<Atom>, String> {
         let mut made: Vec<Atom> = unit.fragments.iter().filter_map(|fragment| new_atom(fragment, object)).collect();
-        let homes = function.into_iter().chain(made.iter_mut().map(|atom| (atom, 0))).collect();
-        let mut joiner = Joiner { linker: self, object, homes, operands };
+        let placements = function.into_iter().chain(made.iter_mut().map(|atom| (atom, 0))).collect();
+        let mut joiner = Joiner { linker: self, object, placements, operands };
         for (name, declaration) in unit.declarations {
             joiner.declare(&name, declaration)?;
         }
         for (index, fragment) in unit.fragments.into_iter().enumerate() {
             fragment.fields.into_iter().for_each(|field| joiner.add_field(index, field));
-            let ((atom, start), machine) = (&mut joiner.homes[index], joiner.object.machine);
+            let ((atom, start), machine) = (&mut joiner.placements[index], joiner.object.machine);
             for Range { start: first, end } in fragment.literals {
                 let position = atom.literals.partition_point(|earlier| earlier.start < *start + first);
                 atom.literals.insert(position, *start + first..*start + end);
@@ -105,7 +105,7 @@ impl Linker {
                 _ => {}
             }
         }
-        // In text, the directive says it.
+        // Assembly output keeps the `.symver` directive instead.
         self.versions.iter().filter(|_| !needs_listing).try_for_each(|(id, name)| add_version(*id, name, object))
     }
 }
@@ -115,7 +115,7 @@ struct Joiner<'a> {
     linker: &'a mut Linker,
     object: &'a mut Object,
     /// The atom that holds each fragment, and where in it.
-    homes: Vec<(&'a mut Atom, u32)>,
+    placements: Vec<(&'a mut Atom, u32)>,
     operands: &'a [(Target, i64)],
 }
 
@@ -128,8 +128,8 @@ impl Joiner<'_> {
 
     /// The symbol of the atom that holds `place`, and the offset in that.
     fn locate(&self, place: Place) -> (SymbolId, u32) {
-        let (atom, start) = &self.homes[place.fragment];
-        (atom.symbol.expect("each home has a symbol"), start + place.offset)
+        let (atom, start) = &self.placements[place.fragment];
+        (atom.symbol.expect("each of these atoms has a symbol"), start + place.offset)
     }
 
     fn target(&mut self, referent: Referent) -> (Target, i64) {
@@ -142,7 +142,7 @@ impl Joiner<'_> {
             Referent::Place(place) => {
                 let (owner, offset) = self.locate(place);
                 let label = Label { owner, role: Role::Instruction, number: offset };
-                self.homes[place.fragment].0.labels.push((label, offset));
+                self.placements[place.fragment].0.labels.push((label, offset));
                 (Target::Label(label), 0)
             }
         }
@@ -150,13 +150,15 @@ impl Joiner<'_> {
 
     fn add_field(&mut self, fragment: usize, field: Field) {
         let (target, extra) = self.target(field.target);
-        let (offset, addend) = (self.homes[fragment].1 + field.offset, field.addend.wrapping_add(extra));
+        let (offset, addend) = (self.placements[fragment].1 + field.offset, field.addend.wrapping_add(extra));
         match field.holder {
-            Holder::Instruction(kind) => self.homes[fragment].0.fixups.push(Fixup { offset, kind, target, addend }),
+            Holder::Instruction(kind) => {
+                self.placements[fragment].0.fixups.push(Fixup { offset, kind, target, addend })
+            }
             Holder::Data(size, base) => {
                 let (base, extra) = base.map(|base| self.target(base)).unzip();
                 let addend = addend.wrapping_sub(extra.unwrap_or(0));
-                self.homes[fragment].0.references.push(Reference { offset, size, target, base, addend });
+                self.placements[fragment].0.references.push(Reference { offset, size, target, base, addend });
             }
         }
     }
@@ -171,7 +173,7 @@ impl Joiner<'_> {
             Declaration::At(Referent::Place(place), step) => {
                 let (base, offset) = self.locate(place);
                 let symbol = &mut self.object.symbols[id];
-                if self.homes[place.fragment].0.section.kind.thread_local {
+                if self.placements[place.fragment].0.section.kind.thread_local {
                     symbol.kind = SymbolKind::ThreadLocal;
                 }
                 define(symbol, base, step.wrapping_add(offset.into()))?;

@@ -1,4 +1,4 @@
-//! From statements to a [`Unit`]. Each round takes the places of labels from the round before, until they stay the same.
+//! Assembles statements into a [`Unit`]. Each round uses the label offsets of the round before, until none changes.
 
 use extant_object::Contents;
 
@@ -12,7 +12,7 @@ use crate::{CodeBuffer, Destination};
 /// Lengthening one branch can push others out of reach, but not for ever.
 const MOST_ROUNDS: usize = 32;
 const MOST_BYTES: u32 = 1 << 26;
-/// Reading an instruction takes time in the square of its length.
+/// Parsing an instruction is quadratic in its length, so that is limited.
 const LONGEST_INSTRUCTION: usize = 1 << 12;
 
 /// Where some text starts.
@@ -67,7 +67,7 @@ pub(super) struct Round<'r, 'a> {
 }
 
 impl<'a> Round<'_, 'a> {
-    /// Returns whether all was where the round before had it.
+    /// Returns whether every statement has the same offset as in the round before.
     fn run(&mut self, statements: &'a [Statement], sections: &Sections) -> Result<bool, String> {
         let (mut places, equates) = (self.scope.places.clone(), self.scope.equates.clone());
         let mut total = 0;

@@ -68,7 +68,7 @@ impl NamedSection {
                 'x' => kind.executable = true,
                 'T' => kind.thread_local = true,
                 'R' => kind.retained = true,
-                // Merging only saves room.
+                // Ignoring the merge flags is safe: they only save space.
                 'M' | 'S' | 'G' => {}
                 _ => return None,
             }

@@ -1,4 +1,4 @@
-//! Register allocation as a pass. The work is done by `extant-regalloc`.
+//! `allocate`: register allocation. It needs selected MIR in SSA form, and `extant-regalloc` does the work.
 
 use extant_mir::{ControlFlow, Function, Inst, Origin, Settings, Unsupported};
 pub use extant_regalloc::{AbsorbsMove, FoldableInput};

@@ -1,4 +1,4 @@
-//! Erases copies between registers that are equal already.
+//! `erase-copies`: redundant copy elimination after register allocation.
 //!
 //! Needs allocated MIR, and leaves every register's contents as they were. The allocator keeps a value in one place at
 //! a time, so it copies an argument back for a call although the register that brought it still holds it.

@@ -1,4 +1,4 @@
-//! Estimates how often each edge is taken and each block runs.
+//! `frequencies`: static estimation of branch probabilities and block frequencies.
 //!
 //! Needs generic MIR. Leaves a weight on every edge and a frequency on every block. Weights that the input gave
 //! stay; the others are guessed from the shape of the code. Each loop is then solved alone, innermost first, and
@@ -131,7 +131,7 @@ impl Frequencies {
                 if to == header {
                     returning += share;
                 } else if region.is_some_and(|region| !flow.loops.contains(region, to)) {
-                    // Dropping what has dwindled keeps deep nests linear.
+                    // Negligible exit probabilities are dropped, which keeps deep loop nests linear.
                     self.exits.extend((share > 1.0 / EXTREME).then_some((to, share)));
                 } else if flow.cfg.position(to) > flow.cfg.position(block) {
                     self.mass[to] += share;

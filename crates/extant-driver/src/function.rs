@@ -261,7 +261,7 @@ impl Worker {
         }
     }
 
-    /// Follows the function's extensions through `step`. Their stories end where registers are allocated.
+    /// Follows the function's extensions through `step`, up to register allocation.
     fn explain(&mut self, step: Step, job: &Job<'_>, piece: &mut Piece) {
         let ir = self.body.view(job.shared.plan.module);
         let events = self.optimizer.log.replace(Vec::new()).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Internal to extant: compiles a whole module.
+//! Internal to extant: the driver, which compiles a whole module through the [`pipeline`].
 //!
 //! First a `Plan` fixes every symbol. After that, functions and variables do not depend on each other: each is a job
 //! that one thread takes from text to atoms while it is in cache. The atoms join the object in the order of the input,

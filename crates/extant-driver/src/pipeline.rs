@@ -124,7 +124,7 @@ pub(crate) struct Passes {
     peephole: peephole::Peephole,
     copies: copies::Copies,
     layout: layout::Layout,
-    pub frame: frame::Finish,
+    pub frame: frame::FrameLowering,
 }
 
 impl Context {

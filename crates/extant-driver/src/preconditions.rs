@@ -1,7 +1,7 @@
 //! What passes require beyond the verifier's stages. Earlier passes guarantee it, so only MIR that was
 //! read from text is checked.
 
-use extant_legalize::{Action, FloatHome, Query, vector};
+use extant_legalize::{Action, FloatStorage, Query, vector};
 use extant_mir::{ControlFlow, Function, Inst, Operand, Stage, Units, Unsupported, op};
 use extant_target::Target;
 
@@ -69,7 +69,7 @@ fn has_possible_size(function: &Function, inst: Inst, has_legal_vectors: bool) -
 
 fn is_legal_scalar(function: &Function, inst: Inst, target: &dyn Target) -> bool {
     let types = || function.operands(inst).iter().filter_map(|operand| operand.as_reg()).map(|reg| function.ty(reg));
-    if !types().all(|ty| ty.is_vector() || !ty.is_float() || target.float_home(ty) == FloatHome::Register) {
+    if !types().all(|ty| ty.is_vector() || !ty.is_float() || target.float_storage(ty) == FloatStorage::Register) {
         return false;
     }
     let query = Query::of(function, inst);

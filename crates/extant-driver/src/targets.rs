@@ -17,7 +17,7 @@ pub(super) struct Subtargets {
     all: Vec<Subtarget>,
     /// An index into `all` for each function.
     by_function: Vec<u32>,
-    /// The index of the one that speaks for the module.
+    /// The index of the one whose attributes the object file gets.
     main: usize,
 }
 
@@ -48,7 +48,7 @@ impl Subtargets {
         };
         let mut all = vec![create(None, b"", Pos::NONE, warnings)?];
         let defaults = stated_features(plan.module) + &options.default_features;
-        // Features that no code could be made for do not matter to a module that has none.
+        // Unsupported default features are no error in a module without functions.
         let stated = (!defaults.is_empty()).then(|| create(None, defaults.as_bytes(), Pos::NONE, &mut Vec::new()));
         all.extend(stated.and_then(Result::ok));
         let stated = (all.len() > 1).then_some(1);
@@ -69,7 +69,7 @@ impl Subtargets {
         Ok(Subtargets { all, by_function, main })
     }
 
-    /// The one that speaks for the module: that of its stated features, or else of its first function.
+    /// The one whose attributes the object file gets: that of the module's features, or else of its first function.
     pub fn main(&self) -> &Subtarget {
         &self.all[self.main]
     }

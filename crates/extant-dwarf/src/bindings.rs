@@ -28,18 +28,18 @@ pub(super) struct Binding<'a> {
     pub is_address: bool,
 }
 
-/// How far a statement holds.
+/// How far a definition holds.
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
     /// Until the next one.
     Onward,
-    /// It names the variable's stack object, which is its home unless some assignment misses it.
+    /// Everywhere, unless some assignment is not stored: it names the variable's stack object.
     Tentative,
     Everywhere,
 }
 
 #[derive(Clone)]
-pub(super) struct Statement<'a> {
+pub(super) struct Definition<'a> {
     /// The instruction that it stands before.
     at: Inst,
     fragment: Fragment,
@@ -85,7 +85,7 @@ pub(super) struct Bindings<'a> {
     /// By block: its dominance frontier. Missing if that is too large.
     frontiers: Option<Vec<Vec<Block>>>,
     /// Each variable, with the inlined call that it is in, and what is said of it, in the order of positions.
-    pub variables: Vec<((Md, Md), Vec<Statement<'a>>)>,
+    pub variables: Vec<((Md, Md), Vec<Definition<'a>>)>,
 }
 
 impl<'a> Bindings<'a> {
@@ -134,7 +134,7 @@ impl<'a> Bindings<'a> {
         Some(frontiers)
     }
 
-    fn collect(&self) -> Vec<((Md, Md), Vec<Statement<'a>>)> {
+    fn collect(&self) -> Vec<((Md, Md), Vec<Definition<'a>>)> {
         let (ir, body) = (self.ir, self.ir.body);
         let insts = || self.dominators.preorder().iter().flat_map(|&block| body.insts(block));
         let mut stores: FxHashMap<Md, Vec<Inst>> = FxHashMap::default();
@@ -156,17 +156,17 @@ impl<'a> Bindings<'a> {
                 self.read_record(record, inst, stores, &mut variables[index].1);
             }
         }
-        for (_, statements) in &mut variables {
-            statements.sort_by_key(|statement| self.position(statement.at));
+        for (_, definitions) in &mut variables {
+            definitions.sort_by_key(|definition| self.position(definition.at));
         }
         variables
     }
 
     /// Adds what `record` states. The `stores` are those that carry out its assignment.
-    fn read_record(&self, record: &'a DebugRecord, at: Inst, stores: &[Inst], statements: &mut Vec<Statement<'a>>) {
+    fn read_record(&self, record: &'a DebugRecord, at: Inst, stores: &[Inst], definitions: &mut Vec<Definition<'a>>) {
         let (ir, expression) = (self.ir, self.ir.md_expression(record.expression));
         let mut state = |at, binding, reach| {
-            statements.push(Statement { at, fragment: fragment_of(expression), binding, reach });
+            definitions.push(Definition { at, fragment: fragment_of(expression), binding, reach });
         };
         let own = Binding { values: &record.values, is_list: record.is_list, expression, is_address: false };
         let in_memory = record.address.filter(|address| !address.is_undefined()).map(|_| Binding {
@@ -197,25 +197,25 @@ impl<'a> Bindings<'a> {
     }
 
     /// The tracks of a variable, sorted by fragment. Those that overlap are never bound at the same position.
-    pub fn tracks(&self, statements: &[Statement<'a>], budget: &mut Budget) -> Option<Vec<Track<'a>>> {
+    pub fn tracks(&self, definitions: &[Definition<'a>], budget: &mut Budget) -> Option<Vec<Track<'a>>> {
         let mut tracks: Vec<Track> = Vec::new();
-        let in_memory = |statement: &Statement| statement.binding.is_some_and(|binding| binding.is_address);
-        for home in statements.iter().filter(|statement| statement.reach != Reach::Onward) {
-            budget.spend(statements.len())?;
-            let mut others = statements.iter().filter(|other| overlap(&other.fragment, &home.fragment));
-            let is_taken = tracks.iter().any(|track| overlap(&track.fragment, &home.fragment));
-            if !is_taken && (home.reach == Reach::Everywhere || others.all(in_memory)) {
-                tracks.push(Track { fragment: home.fragment.clone(), changes: vec![(0, home.binding)] });
+        let in_memory = |definition: &Definition| definition.binding.is_some_and(|binding| binding.is_address);
+        for fixed in definitions.iter().filter(|definition| definition.reach != Reach::Onward) {
+            budget.spend(definitions.len())?;
+            let mut others = definitions.iter().filter(|other| overlap(&other.fragment, &fixed.fragment));
+            let is_taken = tracks.iter().any(|track| overlap(&track.fragment, &fixed.fragment));
+            if !is_taken && (fixed.reach == Reach::Everywhere || others.all(in_memory)) {
+                tracks.push(Track { fragment: fixed.fragment.clone(), changes: vec![(0, fixed.binding)] });
             }
         }
-        let homes = tracks.len();
-        let mut fragments: Vec<Fragment> = statements.iter().map(|statement| statement.fragment.clone()).collect();
+        let fixed_count = tracks.len();
+        let mut fragments: Vec<Fragment> = definitions.iter().map(|definition| definition.fragment.clone()).collect();
         fragments.sort_by_key(|fragment| (fragment.start, fragment.end));
         fragments.dedup();
         for fragment in fragments {
-            budget.spend(statements.len())?;
-            if !tracks[..homes].iter().any(|home| overlap(&home.fragment, &fragment)) {
-                let events = statements.iter().filter(|statement| overlap(&statement.fragment, &fragment));
+            budget.spend(definitions.len())?;
+            if !tracks[..fixed_count].iter().any(|fixed| overlap(&fixed.fragment, &fragment)) {
+                let events = definitions.iter().filter(|definition| overlap(&definition.fragment, &fragment));
                 let events = events.map(|event| (event.at, event.binding.filter(|_| event.fragment == fragment)));
                 tracks.push(Track { changes: self.changes(events.collect(), budget)?, fragment });
             }
@@ -224,16 +224,16 @@ impl<'a> Bindings<'a> {
         Some(tracks)
     }
 
-    /// From the statements about one fragment to its binding at every position.
+    /// From the definitions about one fragment to its binding at every position.
     fn changes(
         &self,
-        statements: Vec<(Inst, Option<Binding<'a>>)>,
+        definitions: Vec<(Inst, Option<Binding<'a>>)>,
         budget: &mut Budget,
     ) -> Option<Vec<(u32, Option<Binding<'a>>)>> {
-        let mut pending: Vec<Block> = statements.iter().filter_map(|&(at, _)| self.ir.block_of(at)).collect();
+        let mut pending: Vec<Block> = definitions.iter().filter_map(|&(at, _)| self.ir.block_of(at)).collect();
         let mut events = Vec::new();
-        // Where paths with different statements may meet, nothing is known.
-        if statements.windows(2).any(|pair| pair[0].1 != pair[1].1) {
+        // Where paths with different definitions may meet, nothing is known.
+        if definitions.windows(2).any(|pair| pair[0].1 != pair[1].1) {
             let (frontiers, mut joins) = (self.frontiers.as_ref()?, FxHashSet::default());
             while let Some(block) = pending.pop() {
                 budget.spend(frontiers[block.index()].len())?;
@@ -243,7 +243,7 @@ impl<'a> Bindings<'a> {
                 }
             }
         }
-        for (at, binding) in statements {
+        for (at, binding) in definitions {
             events.push((self.position(at)?..self.regions[self.ir.block_of(at)?].end, binding));
         }
         events.sort_by_key(|(region, _)| region.start);

@@ -185,7 +185,7 @@ impl Evaluator {
             return (bits == self.word).then_some(self.operations);
         }
         if size > bits.into() {
-            // Only a truth value is narrower than its variable.
+            // Only a boolean is narrower than its variable.
             (bits == 1 && size <= self.word.into()).then_some(())?;
             self.extend(1, false)?;
         }

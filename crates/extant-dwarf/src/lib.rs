@@ -4,7 +4,7 @@
 //!
 //! 1. `values` follows each IR value that a debug record names to the virtual registers that still hold it.
 //! 2. `steps` numbers the allocated instructions, and gives each its place in the IR and in the code.
-//! 3. `stays` finds which register or spill slot holds each of those values at each step.
+//! 3. `locations` finds which register or spill slot holds each of those values at each step.
 //! 4. `scopes` and `variables` join that with the source locations and the records, into a [`Summary`].
 //!
 //! When all functions are done, `units` writes their summaries, with the types and the globals.
@@ -12,8 +12,8 @@
 mod bindings;
 mod entities;
 mod expression;
+mod locations;
 mod scopes;
-mod stays;
 mod steps;
 mod units;
 mod values;
@@ -103,7 +103,7 @@ pub struct Recorder {
     unit: Md,
     values: Values,
     steps: Steps,
-    stays: stays::Stays,
+    locations: locations::Locations,
 }
 
 impl Recorder {
@@ -118,7 +118,7 @@ impl Recorder {
         let unit = ir.md_debug(subprogram).filter(|node| node.kind == DiKind::Subprogram)?.md(DiKey::Unit);
         units.binary_search(&unit).ok()?;
         let values = Values::new(ir, function, register_of);
-        Some(Recorder { subprogram, unit, values, steps: Steps::default(), stays: stays::Stays::default() })
+        Some(Recorder { subprogram, unit, values, steps: Steps::default(), locations: locations::Locations::default() })
     }
 
     /// Call before a pass that moves instructions between blocks.
@@ -140,13 +140,13 @@ impl Recorder {
     /// Call after it.
     pub fn after_allocation(&mut self, function: &Function, allocator: &Allocator) {
         self.steps.after_allocation(function);
-        self.stays.ask_allocator(function, &self.steps, &self.values, allocator);
+        self.locations.ask_allocator(function, &self.steps, &self.values, allocator);
     }
 
     /// Call once the blocks are in their final order, before the frame is made.
     pub fn before_frame(&mut self, function: &mut Function) {
         self.steps.number(function);
-        self.stays.compute(function, &self.steps);
+        self.locations.compute(function, &self.steps);
     }
 
     /// Call after every pass, with the bits that it left intact in each register that it changed, and with the
@@ -178,7 +178,7 @@ impl Recorder {
             symbols,
             values: &self.values,
             steps: &self.steps,
-            stays: &self.stays,
+            locations: &self.locations,
         };
         finder.add_variables(&mut tree);
         let (rows, scopes) = tree.finish(&self.steps);

@@ -38,26 +38,26 @@ pub(super) struct Steps {
     /// By step, and one more for the end: its offset in the code.
     starts: Vec<u32>,
     /// By instruction: where it stood before the last pass that moves code.
-    homes: Vec<Option<Block>>,
+    old_blocks: Vec<Option<Block>>,
     /// By instruction: whether it has left its block, so that its line would make a debugger jump about.
     has_moved: Vec<bool>,
     /// The numbers of the instructions that the allocator added.
     moves: Range<usize>,
 }
 
-fn home(function: &Function, inst: Inst) -> Option<Block> {
+fn current_block(function: &Function, inst: Inst) -> Option<Block> {
     function.is_placed(inst).then(|| function.block_of(inst))
 }
 
 impl Steps {
     pub fn remember_blocks(&mut self, function: &Function) {
-        self.homes = (0..function.inst_count()).map(|index| home(function, Inst::new(index))).collect();
+        self.old_blocks = (0..function.inst_count()).map(|index| current_block(function, Inst::new(index))).collect();
     }
 
     pub fn notice_moves(&mut self, function: &Function) {
-        self.has_moved.resize(self.homes.len(), false);
-        for (index, &before) in self.homes.iter().enumerate() {
-            self.has_moved[index] |= before != home(function, Inst::new(index));
+        self.has_moved.resize(self.old_blocks.len(), false);
+        for (index, &before) in self.old_blocks.iter().enumerate() {
+            self.has_moved[index] |= before != current_block(function, Inst::new(index));
         }
     }
 
@@ -117,20 +117,20 @@ impl Steps {
 
     /// The steps that do not run as they were numbered: a run of loads and stores of which some were joined, and a
     /// block that was made conditional in place of the branch over it.
-    pub fn blurred(&self) -> Vec<Range<usize>> {
+    pub fn reordered(&self) -> Vec<Range<usize>> {
         let has_vanished = |step: usize| self.starts[step] == self.starts[step + 1];
-        let (mut blurred, mut start) = (Vec::new(), 0);
+        let (mut reordered, mut start) = (Vec::new(), 0);
         for run in self.kinds.chunk_by(|a, b| a == b) {
             let steps = start..start + run.len();
             start = steps.end;
-            blurred.extend((run[0] == Kind::Access && steps.clone().any(has_vanished)).then_some(steps));
+            reordered.extend((run[0] == Kind::Access && steps.clone().any(has_vanished)).then_some(steps));
         }
         for (block, next) in self.blocks.iter().zip(self.blocks.iter().skip(1)) {
             if block.clone().any(|step| self.kinds[step] == Kind::Fork && has_vanished(step)) {
-                blurred.push(next.clone());
+                reordered.push(next.clone());
             }
         }
-        blurred
+        reordered
     }
 
     /// The offset at which `step` starts.

@@ -41,7 +41,7 @@ pub(super) struct Values {
     inst_count: usize,
     /// Each word that is in a register, with the instruction that writes it and the index of that result.
     pub definitions: Vec<(u32, Inst, usize)>,
-    /// Whether virtual registers are a thing of the past.
+    /// Whether tracking has ended, because registers are allocated or nothing is tracked.
     is_settled: bool,
 }
 

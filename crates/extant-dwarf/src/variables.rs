@@ -1,4 +1,4 @@
-//! Where each local variable is: its binding at a step's place in the IR, in terms of what the machine holds there.
+//! Location lists: joins each variable's IR value at a step with the register or slot that holds it there.
 //!
 //! So a debugger shows the values that belong to the line that it shows, however the code was reordered.
 
@@ -14,8 +14,8 @@ use rustc_hash::FxHashSet;
 use super::bindings::{Binding, Bindings, Track, WHOLE};
 use super::entities::size_of_variable;
 use super::expression::{Evaluator, Operation, Pieces, computation, is};
+use super::locations::Locations;
 use super::scopes::Tree;
-use super::stays::Stays;
 use super::steps::Steps;
 use super::units::has_address;
 use super::values::{Holder, Values, extended_by};
@@ -32,11 +32,11 @@ pub(super) struct Finder<'a> {
     pub symbols: &'a SymbolTable,
     pub values: &'a Values,
     pub steps: &'a Steps,
-    pub stays: &'a Stays,
+    pub locations: &'a Locations,
 }
 
 /// A place in both the IR and the code, and how far the answers that were found for it hold.
-struct Moment {
+struct ProgramPoint {
     position: u32,
     point: u32,
     positions: Range<u32>,
@@ -45,9 +45,9 @@ struct Moment {
     is_passing: bool,
 }
 
-impl Moment {
-    fn new(position: u32, point: u32) -> Moment {
-        Moment { position, point, positions: 0..u32::MAX, until: u32::MAX, is_passing: false }
+impl ProgramPoint {
+    fn new(position: u32, point: u32) -> ProgramPoint {
+        ProgramPoint { position, point, positions: 0..u32::MAX, until: u32::MAX, is_passing: false }
     }
 }
 
@@ -61,7 +61,7 @@ impl Finder<'_> {
             let mut budget = Budget::for_size(self.steps.origins.len() + ir.inst_count());
             let bindings = Bindings::new(ir, &mut budget);
             let mut positions = self.steps.describe(|inst| bindings.position(inst));
-            self.steps.blurred().into_iter().for_each(|steps| positions[steps].fill(None));
+            self.steps.reordered().into_iter().for_each(|steps| positions[steps].fill(None));
             for &(key, ref statements) in &bindings.variables {
                 let Some(scope) = scope_of(tree, key).map(|index| &mut tree.scopes[index]) else { continue };
                 let size = size_of_variable(ir, key.0);
@@ -96,7 +96,7 @@ impl Finder<'_> {
         positions: &[Option<u32>],
         budget: &mut Budget,
     ) -> Option<Place> {
-        let mut moment = Moment::new(0, 0);
+        let mut moment = ProgramPoint::new(0, 0);
         let mut current = self.describe(tracks, size, &mut moment);
         if !moment.is_passing && moment.positions.end == u32::MAX {
             return (!current.is_empty()).then_some(Place::Fixed(current));
@@ -108,7 +108,7 @@ impl Finder<'_> {
             let Some(position) = positions[point as usize / 2].filter(|_| !addresses.is_empty()) else { continue };
             if point >= moment.until || !moment.positions.contains(&position) {
                 budget.spend(tracks.len())?;
-                moment = Moment::new(position, point);
+                moment = ProgramPoint::new(position, point);
                 current = self.describe(tracks, size, &mut moment);
             }
             match list.last_mut() {
@@ -121,7 +121,7 @@ impl Finder<'_> {
     }
 
     /// The expression for a whole variable; empty if nothing of it is known.
-    fn describe(&self, tracks: &[Track], size: u64, moment: &mut Moment) -> Vec<Operation> {
+    fn describe(&self, tracks: &[Track], size: u64, moment: &mut ProgramPoint) -> Vec<Operation> {
         let mut pieces = Pieces::default();
         for track in tracks {
             let (binding, positions) = track.at(moment.position);
@@ -159,14 +159,14 @@ impl Finder<'_> {
         Operation::Frame(self.layout.place(&self.function.frame, slot).wrapping_add(offset))
     }
 
-    fn locate(&self, word: u32, moment: &mut Moment) -> Option<Location> {
-        let (location, until) = self.stays.find(word, moment.point);
+    fn locate(&self, word: u32, moment: &mut ProgramPoint) -> Option<Location> {
+        let (location, until) = self.locations.find(word, moment.point);
         (moment.until, moment.is_passing) = (moment.until.min(until), true);
         location
     }
 
     /// The place that holds the low `bits` of `value` as they are.
-    fn plain(&self, value: Value, bits: u64, moment: &mut Moment) -> Option<Vec<Operation>> {
+    fn plain(&self, value: Value, bits: u64, moment: &mut ProgramPoint) -> Option<Vec<Operation>> {
         let bytes: Vec<u8> = match self.ir.constant(value) {
             None => return self.plain_word(self.values.words_of(value.as_inst()?).next()?, bits, moment),
             Some(Const::Int(number)) => number.to_le_bytes().into(),
@@ -181,7 +181,7 @@ impl Finder<'_> {
         Some(vec![Operation::Bytes(bytes.into())])
     }
 
-    fn plain_word(&self, index: u32, bits: u64, moment: &mut Moment) -> Option<Vec<Operation>> {
+    fn plain_word(&self, index: u32, bits: u64, moment: &mut ProgramPoint) -> Option<Vec<Operation>> {
         let word =
             Some(self.values.words[index as usize]).filter(|word| (1..=word.intact_bits.into()).contains(&bits))?;
         Some(vec![match word.holder {
@@ -196,14 +196,14 @@ impl Finder<'_> {
         }])
     }
 
-    fn computed(&self, binding: Binding, bits: u64, moment: &mut Moment) -> Option<Vec<Operation>> {
+    fn computed(&self, binding: Binding, bits: u64, moment: &mut ProgramPoint) -> Option<Vec<Operation>> {
         let Binding { values, is_list, expression, is_address } = binding;
         let operand = |evaluator: &mut Evaluator, index: usize| self.push(evaluator, *values.get(index)?, moment);
         Evaluator::new(self.word()).run(expression, is_list, is_address, bits, operand)
     }
 
     /// Pushes an integer or a pointer.
-    fn push(&self, evaluator: &mut Evaluator, value: Value, moment: &mut Moment) -> Option<()> {
+    fn push(&self, evaluator: &mut Evaluator, value: Value, moment: &mut ProgramPoint) -> Option<()> {
         let (ir, ty) = (self.ir, self.ir.type_of(value));
         let bits = if ty.is_pointer() { self.word() } else { ty.int_bits()? };
         let operation = match ir.constant(value) {
@@ -218,7 +218,13 @@ impl Finder<'_> {
         evaluator.push([operation], bits)
     }
 
-    fn push_result(&self, evaluator: &mut Evaluator, inst: ir::Inst, bits: u32, moment: &mut Moment) -> Option<()> {
+    fn push_result(
+        &self,
+        evaluator: &mut Evaluator,
+        inst: ir::Inst,
+        bits: u32,
+        moment: &mut ProgramPoint,
+    ) -> Option<()> {
         if let Some(operations) = self.fetch(inst, bits, moment) {
             return evaluator.push(operations, bits);
         }
@@ -232,7 +238,7 @@ impl Finder<'_> {
     }
 
     /// What pushes a word whose low `bits` are those of the result of `inst`.
-    fn fetch(&self, inst: ir::Inst, bits: u32, moment: &mut Moment) -> Option<Vec<Operation>> {
+    fn fetch(&self, inst: ir::Inst, bits: u32, moment: &mut ProgramPoint) -> Option<Vec<Operation>> {
         let index = self.values.words_of(inst).next()?;
         let word = Some(self.values.words[index as usize]).filter(|word| bits <= word.intact_bits)?;
         Some(match word.holder {

@@ -1,14 +1,14 @@
-//! Turns division and remainder by a constant into multiplication, after Granlund and Montgomery.
+//! `divide-by-constants`: division and remainder by multiplication with a magic number (Granlund and Montgomery).
 //!
 //! Needs generic MIR of any type; a vector must be divided by one constant in all lanes. The arithmetic
 //! is in the type of the division, and is left for the legalizers.
 
 use extant_bits::inverse;
-use extant_mir::{Flags, Function, Inst, Opcode, Pred, Reg, Settings, Ty, op};
+use extant_mir::{Flags, Function, Inst, Pred, Reg, Settings, op};
 use smallvec::{SmallVec, smallvec};
 
+use super::Emitter;
 use super::known_bits::{Recorded, facts};
-use super::{Emitter, Operations};
 use crate::emitter::Unlegalized;
 
 /// Rewrites each division by a constant. Where size matters, only those that become shifts are rewritten.
@@ -111,7 +111,7 @@ fn signed_quotient(emit: &mut Emitter, dividend: Reg, divisor: u64) -> Reg {
     let multiplier = emit.wide_constant(ty, &magic.multiplier);
     let mut high = emit.binary(op::G_SMULH, dividend, multiplier);
     if magic.has_bit(ty.bits() - 1) {
-        // The product took the multiplier for a negative number.
+        // The signed multiplication read the multiplier as negative; adding the dividend corrects that.
         high = emit.add(high, dividend);
     }
     // Both have the same sign, but a narrow dividend may have to be extended to show it.

@@ -8,7 +8,7 @@ use super::Results;
 /// A target's part in legalizing scalars. The legal integers are always `i32` and the word.
 pub trait Legality: Abi {
     /// Where values of the scalar float type `ty` live.
-    fn float_home(&self, ty: Ty) -> FloatHome;
+    fn float_storage(&self, ty: Ty) -> FloatStorage;
 
     /// What to do with an operation whose integers are all legal. It is also asked about division,
     /// conversion and atomic access of two words, for which [`Action::Legal`] counts as [`Action::Call`].
@@ -41,7 +41,7 @@ pub trait Legality: Abi {
 
 /// Where values of a float type live.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum FloatHome {
+pub enum FloatStorage {
     /// In a register of their own, which can be loaded, stored, selected and made a constant. A `half` is
     /// bit-cast to and from the low bits of an `i32`.
     Register,

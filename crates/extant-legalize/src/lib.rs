@@ -1,4 +1,4 @@
-//! Internal to extant: legalization: from generic MIR of any type to the types and operations that a target selects.
+//! Internal to extant: legalization, from generic MIR of any type to the types and operations that a target selects.
 //!
 //! The passes run in this order:
 //!
@@ -18,4 +18,4 @@ pub mod vector;
 pub mod widen;
 
 pub use emitter::{Emitter, Operations, Results};
-pub use legality::{Action, FloatHome, Legality, Query};
+pub use legality::{Action, FloatStorage, Legality, Query};

@@ -10,7 +10,7 @@ use super::{Neon, Op, compute, constant, copy, define, halves, put, shape_of};
 
 /// What becomes of a product.
 #[derive(Clone, Copy)]
-enum Destiny {
+enum ProductUse {
     Kept,
     AddedTo(Reg),
     TakenFrom(Reg),
@@ -26,11 +26,11 @@ fn products(opcode: Opcode) -> [[Op; 3]; 2] {
     }
 }
 
-fn product(s: &mut Neon, result: Reg, opcode: Opcode, (a, b): (Reg, Reg), destiny: Destiny) {
-    let (column, sum) = match destiny {
-        Destiny::Kept => (0, None),
-        Destiny::AddedTo(sum) => (1, Some(sum)),
-        Destiny::TakenFrom(sum) => (2, Some(sum)),
+fn product(s: &mut Neon, result: Reg, opcode: Opcode, (a, b): (Reg, Reg), usage: ProductUse) {
+    let (column, sum) = match usage {
+        ProductUse::Kept => (0, None),
+        ProductUse::AddedTo(sum) => (1, Some(sum)),
+        ProductUse::TakenFrom(sum) => (2, Some(sum)),
     };
     let (bits, widens) = (s.ty(a).bits(), s.ty(a) != s.ty(result));
     let mut inputs: SmallVec<[Operand; 4]> = sum.into_iter().map(Operand::from).collect();
@@ -47,7 +47,7 @@ fn product(s: &mut Neon, result: Reg, opcode: Opcode, (a, b): (Reg, Reg), destin
 }
 
 pub fn multiply(s: &mut Neon, inst: Inst) {
-    product(s, s.result(inst), s[inst].opcode(), s.pair(inst), Destiny::Kept);
+    product(s, s.result(inst), s[inst].opcode(), s.pair(inst), ProductUse::Kept);
 }
 
 pub fn foldable_product(s: &Selector, reg: Reg) -> Option<Inst> {
@@ -58,7 +58,7 @@ pub fn add(s: &mut Neon, inst: Inst) {
     let (result, orders) = (s.result(inst), s.both_ways(inst));
     for (sum, term) in orders {
         if let Some(multiply) = foldable_product(s, term) {
-            return product(s, result, s[multiply].opcode(), s.pair(multiply), Destiny::AddedTo(sum));
+            return product(s, result, s[multiply].opcode(), s.pair(multiply), ProductUse::AddedTo(sum));
         }
     }
     let is_done = orders.into_iter().any(|(sum, term)| accumulate(s, result, sum, term).is_some())
@@ -136,7 +136,7 @@ fn wide(s: &mut Neon, result: Reg, opcodes: [Op; 2], (a, b): (Reg, Reg)) -> Opti
 pub fn subtract(s: &mut Neon, inst: Inst) {
     let (result, (a, b)) = (s.result(inst), s.pair(inst));
     if let Some(multiply) = foldable_product(s, b) {
-        return product(s, result, s[multiply].opcode(), s.pair(multiply), Destiny::TakenFrom(a));
+        return product(s, result, s[multiply].opcode(), s.pair(multiply), ProductUse::TakenFrom(a));
     }
     match long(s, result, [VUSUBL, VSSUBL], (a, b)).or_else(|| wide(s, result, [VUSUBW, VSSUBW], (a, b))) {
         Some(()) => {}
@@ -148,8 +148,9 @@ pub fn subtract(s: &mut Neon, inst: Inst) {
 pub fn fused(s: &mut Neon, inst: Inst) {
     let sum = s.input(inst, 2);
     let negated = s.both_ways(inst).into_iter().find_map(|(a, b)| Some((s.through(a, G_FNEG)?, b)));
-    let (factors, destiny) = negated.map_or((s.pair(inst), Destiny::AddedTo(sum)), |ab| (ab, Destiny::TakenFrom(sum)));
-    product(s, s.result(inst), G_FMUL, factors, destiny);
+    let (factors, usage) =
+        negated.map_or((s.pair(inst), ProductUse::AddedTo(sum)), |ab| (ab, ProductUse::TakenFrom(sum)));
+    product(s, s.result(inst), G_FMUL, factors, usage);
 }
 
 pub fn float_sum(s: &mut Neon, inst: Inst) {
@@ -158,8 +159,8 @@ pub fn float_sum(s: &mut Neon, inst: Inst) {
     for (sum, term) in s.both_ways(inst).into_iter().take(1 + usize::from(adds)) {
         if let Some(multiply) = s.foldable(term, G_FMUL).filter(|&multiply| may_fuse(s, inst) && may_fuse(s, multiply))
         {
-            let destiny = if adds { Destiny::AddedTo(sum) } else { Destiny::TakenFrom(sum) };
-            return product(s, result, G_FMUL, s.pair(multiply), destiny);
+            let usage = if adds { ProductUse::AddedTo(sum) } else { ProductUse::TakenFrom(sum) };
+            return product(s, result, G_FMUL, s.pair(multiply), usage);
         }
     }
     define(s, result, if adds { VFADD } else { VFSUB }, s.pair(inst));

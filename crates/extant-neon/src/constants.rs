@@ -1,4 +1,4 @@
-//! The constants that an immediate spells.
+//! The vector constants that fit a modified immediate.
 
 use extant_mir::{Shape, Ty};
 

@@ -1,4 +1,4 @@
-//! Internal to extant: what the two Arm targets share: [condition codes](nzcv), and vector selection for NEON.
+//! Internal to extant: the [condition codes](nzcv) and the NEON selection that the two Arm targets share.
 //!
 //! The patterns of arithmetic, logic and comparisons are here, in terms of an [`Op`]. Each target supplies a
 //! [`Dialect`], and selects for itself whatever moves lanes about, since their register files differ.

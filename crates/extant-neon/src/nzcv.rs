@@ -1,4 +1,4 @@
-//! Tests of the flags N, Z, C and V, for the machines that number them alike.
+//! Arm's condition codes: tests of the flags N, Z, C and V.
 
 use extant_asm::Line;
 use extant_bits::Predicate;

@@ -1,16 +1,12 @@
 //! DWARF call frame information, as `.eh_frame` and as the directives from which an assembler makes it.
 
-use std::fmt;
-
 use gimli::write::{
     Address, CallFrameInstruction, CommonInformationEntry, EhFrame, EndianVec, FrameDescriptionEntry, FrameTable,
     RelocateWriter, Relocation, RelocationTarget,
 };
 use gimli::{DwEhPe, Encoding, Format, LittleEndian, Register};
 
-use crate::{
-    Atom, Error, Frame, Label, Machine, Object, Reference, Role, Section, SectionKind, SymbolId, Target, Value,
-};
+use crate::{Atom, Error, Label, Machine, Object, Reference, Role, Section, SectionKind, Target, Value};
 
 /// A 32-bit distance from the field itself.
 pub(crate) const RELATIVE: DwEhPe = DwEhPe(gimli::DW_EH_PE_pcrel.0 | gimli::DW_EH_PE_sdata4.0);

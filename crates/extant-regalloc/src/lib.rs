@@ -72,7 +72,7 @@ pub struct Allocator {
     storage: storage::StorageMap,
     slots: storage::Slots,
     moves: resolve::Moves,
-    spills: spills::Spills,
+    spills: resolve::spills::Spills,
     sequencer: parallel::Sequencer,
     splitter: EdgeSplitter,
     folded: Vec<(Inst, usize)>,

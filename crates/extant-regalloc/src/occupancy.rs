@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use cranelift_entity::entity_impl;
 use extant_mir::Units;
 
 use crate::order::{Point, Segment};
@@ -172,5 +173,4 @@ impl Occupancy {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RangeId(u32);
-
 entity_impl!(RangeId, "range");

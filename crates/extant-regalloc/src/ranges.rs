@@ -5,7 +5,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use extant_mir::PhysReg;
 
 use crate::occupancy::RangeId;

@@ -3,7 +3,7 @@
 //! The standard has every small integer extended to a whole register, and an `unsigned int` with its sign. gcc and
 //! clang both do so, so what `signext` and `zeroext` say is provided and relied on.
 
-use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_abi::{Abi, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
 use extant_bits::Extension;
 use extant_mir::{PhysReg, Ty, Units};
 

@@ -1,4 +1,4 @@
-//! Inline assembly: operands as text, text as operands, and the instructions that only people write.
+//! Inline assembly: operands as text, text as operands, and the instructions that the compiler never selects.
 
 use extant_asm::forms::{Form, shapeless as form};
 use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Line, Mode, Parsed, Setting, number_after};

@@ -1,4 +1,4 @@
-//! Bytes and text from the instruction table, and what the file writers need to know.
+//! Encodes and prints instructions, and describes the ELF format of the target.
 
 use extant_asm::forms::{AnyForm, Dice};
 use extant_asm::{Assembler, CodeBuffer, Printer};

@@ -3,7 +3,7 @@
 //! A `W` instruction reads the low words of its inputs, and fills the high half of its result with the sign.
 
 use extant_bits::{Op, Predicate};
-use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Semantics, Term, Variant, Variants};
 use extant_mir::{Function, Inst, Opcode, Operand, Shape};
 use smallvec::smallvec;
 
@@ -12,7 +12,7 @@ use crate::registers::ZERO;
 use crate::table::*;
 
 impl BitFacts for RiscV {
-    fn state(&self, function: &Function, inst: Inst, s: &mut Statement) {
+    fn state(&self, function: &Function, inst: Inst, s: &mut Semantics) {
         let (opcode, bits) = (function[inst].opcode(), function[inst].shape.bits());
         let width = if bits == 0 { 64 } else { bits };
         let operation = |op| (Computes::Op(op), width);
@@ -84,7 +84,7 @@ impl BitFacts for RiscV {
 
 /// Builds the terms of one instruction.
 struct Terms<'a> {
-    s: &'a mut Statement,
+    s: &'a mut Semantics,
     function: &'a Function,
     inputs: &'a [Operand],
 }

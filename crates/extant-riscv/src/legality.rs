@@ -1,7 +1,7 @@
 //! The scalar types and operations that RISC-V selects. Vectors become scalars.
 
 use extant_legalize::vector::VectorLegality;
-use extant_legalize::{Action, FloatHome, Legality, Query};
+use extant_legalize::{Action, FloatStorage, Legality, Query};
 use extant_mir::op::*;
 use extant_mir::{Opcode, Ordering, Pred, Ty};
 
@@ -21,11 +21,11 @@ impl RiscV {
 }
 
 impl Legality for RiscV {
-    fn float_home(&self, ty: Ty) -> FloatHome {
+    fn float_storage(&self, ty: Ty) -> FloatStorage {
         match ty {
-            Ty::F80 => FloatHome::Missing,
-            Ty::F128 => FloatHome::Integer,
-            _ => FloatHome::Register,
+            Ty::F80 => FloatStorage::Missing,
+            Ty::F128 => FloatStorage::Integer,
+            _ => FloatStorage::Register,
         }
     }
 

@@ -1,4 +1,4 @@
-//! What the verifier demands of the operands of each instruction.
+//! The verifier's rules for the operands of each instruction.
 
 use extant_mir::{Operand, OperandCheck, OperandRules};
 

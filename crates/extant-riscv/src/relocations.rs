@@ -1,4 +1,4 @@
-//! The ways in which instructions hold addresses.
+//! Fixups and relocations.
 //!
 //! None comes with `R_RISCV_RELAX`, and no padding with `R_RISCV_ALIGN`. A linker therefore never moves code within a
 //! section of this object, and the distances that are filled in here stay right while it relaxes other objects.

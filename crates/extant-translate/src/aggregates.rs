@@ -106,11 +106,11 @@ impl Lowering<'_> {
             return self.define_all(inst, &member);
         }
         let first = self.first_register(self.ir.body[inst].ty, &operands[2..]);
-        self.tables.homes[inst] = Home::Members(self.tables.aggregates.replace(rope, first, &member));
+        self.tables.results[inst] = Translated::Members(self.tables.aggregates.replace(rope, first, &member));
     }
 
     fn rope(&mut self, value: Value) -> Rope {
-        if let Some(Home::Members(rope)) = value.as_inst().map(|inst| self.tables.homes[inst]) {
+        if let Some(Translated::Members(rope)) = value.as_inst().map(|inst| self.tables.results[inst]) {
             return rope;
         }
         let block = self.current_block();
@@ -170,10 +170,10 @@ impl Lowering<'_> {
 
 /// Where the result of an IR instruction is.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) enum Home {
+pub(super) enum Translated {
     /// It has not been translated.
     #[default]
-    Nowhere,
+    NotYet,
     /// It is a scalar or a vector, or an aggregate with one such member.
     Register(Reg),
     /// It is any other aggregate.

@@ -194,7 +194,7 @@ impl Lowering<'_> {
     fn exchange_loop(&mut self, operation: RmwOp, address: Reg, value: Reg, access: Access) -> Reg {
         let ty = self.builder.ty(value);
         let integer = Ty::int(ty.total_bits());
-        // The first guess may be torn, but must be one value: the exchange checks it.
+        // The initial load may be torn, since the exchange checks it, but all its users must see one value.
         let guess =
             self.load_value(integer, address, Access { ordering: Ordering::Plain, is_volatile: true, ..access });
         self.repeat(guess, LIKELY, |this, expected| {

@@ -9,7 +9,7 @@ use extant_mir::{Pred, Reg, Ty, op};
 use smallvec::smallvec;
 
 use super::Lowering;
-use super::intrinsics::Application;
+use super::intrinsics::IntrinsicCall;
 
 /// The bit that makes a `bfloat` NaN quiet.
 const QUIET: i64 = 0x40;
@@ -44,7 +44,7 @@ impl Lowering<'_> {
     }
 
     /// An intrinsic with `bfloat` among its arguments. None if it is not supported.
-    pub(super) fn bfloat_intrinsic(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Regs> {
+    pub(super) fn bfloat_intrinsic(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<Regs> {
         use Intrinsic::*;
         let &[ty] = &application.results[..] else { return None };
         match intrinsic {
@@ -55,7 +55,7 @@ impl Lowering<'_> {
         }
         let args = application.call.args.iter().map(|&arg| self.number_in(arg)).collect();
         let results = smallvec![if ty.is_float() { ty.with_element(Ty::F32) } else { ty }];
-        let result = self.apply(intrinsic, &Application { args, results, ..*application })?[0];
+        let result = self.apply(intrinsic, &IntrinsicCall { args, results, ..*application })?[0];
         Some(smallvec![if ty.is_float() { self.round_to_bfloat(result) } else { result }])
     }
 

@@ -1,4 +1,4 @@
-//! Copying, setting and comparing blocks of memory.
+//! Inline expansion of `memcpy`, `memmove`, `memset` and `memcmp`.
 //!
 //! A short block of known length is covered with the widest accesses that fit. The last of them may overlap
 //! the one before, so that 15 bytes take two accesses and not four.
@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use super::control::UNKNOWN;
-use super::intrinsics::Application;
+use super::intrinsics::IntrinsicCall;
 
 /// How many loads of a copy precede their stores, so that neighbours can be paired.
 const LOADS_IN_FLIGHT: usize = 4;
@@ -176,7 +176,7 @@ impl Lowering<'_> {
     }
 
     /// `llvm.experimental.memset.pattern`.
-    pub(super) fn repeat_pattern(&mut self, application: &Application) {
+    pub(super) fn repeat_pattern(&mut self, application: &IntrinsicCall) {
         let call = application.call;
         let (ty, count) = (self.ir.type_of(call.args[1]), self.value(call.args[2]));
         let (start, pattern, stride) = (application.args[0], self.members(call.args[1]), self.ir.alloc_size(ty) as i64);

@@ -17,9 +17,9 @@ pub(super) const UNKNOWN: [Weight; 2] = [Weight::UNKNOWN; 2];
 pub(super) struct BlockState {
     /// The MIR block in which it starts, once an edge leads there.
     start: Option<Block>,
-    /// Whether its turn came before there was such an edge.
+    /// Whether the walk passed it while it was still unreachable.
     was_skipped: bool,
-    /// The latest of those edges, in `Tables::arrivals`.
+    /// The latest of those edges, in `Tables::incoming_edges`.
     last_arrival: Option<u32>,
     /// Its label, if its address is taken.
     pub label: Option<u32>,
@@ -39,7 +39,7 @@ impl BlockState {
 
 /// An edge into the start of an IR block.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Arrival {
+pub(super) struct IncomingEdge {
     /// The MIR block that it leaves.
     pub from: Block,
     /// The IR block that `from` is part of.
@@ -131,14 +131,14 @@ impl Lowering<'_> {
         };
         let start = self.tables.blocks[target].start.unwrap_or_else(|| self.new_block());
         let (from, source) = (self.current_block(), self.source);
-        let (state, arrivals) = (&mut self.tables.blocks[target], &mut self.tables.arrivals);
+        let (state, incoming_edges) = (&mut self.tables.blocks[target], &mut self.tables.incoming_edges);
         state.start = Some(start);
         if std::mem::take(&mut state.was_skipped) {
-            self.tables.overdue.push(target);
+            self.tables.deferred.push(target);
         }
-        if state.last_arrival.is_none_or(|last| arrivals[last as usize].from != from) {
-            let previous = state.last_arrival.replace(arrivals.len() as u32);
-            arrivals.push(Arrival { from, source, previous });
+        if state.last_arrival.is_none_or(|last| incoming_edges[last as usize].from != from) {
+            let previous = state.last_arrival.replace(incoming_edges.len() as u32);
+            incoming_edges.push(IncomingEdge { from, source, previous });
         }
         Operand::Edge(start, weight)
     }
@@ -230,10 +230,10 @@ impl Lowering<'_> {
             predecessors.clear();
             let state = self.tables.blocks[self.ir.block_of(inst).expect("the phi is in a block")];
             let mut next = state.last_arrival;
-            while let Some(arrival) = next.map(|index| self.tables.arrivals[index as usize]) {
-                self.push_offer(inst, arrival, state.stub, &mut offers);
-                predecessors.push(arrival.from);
-                next = arrival.previous;
+            while let Some(incoming) = next.map(|index| self.tables.incoming_edges[index as usize]) {
+                self.push_offer(inst, incoming, state.stub, &mut offers);
+                predecessors.push(incoming.from);
+                next = incoming.previous;
             }
             let results = self.members(inst.into());
             for (member, &result) in results.iter().enumerate() {
@@ -247,15 +247,15 @@ impl Lowering<'_> {
         }
     }
 
-    /// Adds to `offers` the registers that the phi or landing pad `inst` takes along `arrival`.
-    fn push_offer(&mut self, inst: ir::Inst, arrival: Arrival, stub: Option<Block>, offers: &mut Regs) {
+    /// Adds to `offers` the registers that the phi or landing pad `inst` takes along `incoming`.
+    fn push_offer(&mut self, inst: ir::Inst, incoming: IncomingEdge, stub: Option<Block>, offers: &mut Regs) {
         if self.ir.body[inst].opcode == Ir::LandingPad {
-            let landing = self.builder.first(arrival.from).expect("the unwinder's registers come first");
+            let landing = self.builder.first(incoming.from).expect("the unwinder's registers come first");
             offers.extend(self.builder.result_regs(landing));
-        } else if stub == Some(arrival.from) && self.indirect.are_merged() {
-            self.push_dispatched(inst, arrival.from, offers);
+        } else if stub == Some(incoming.from) && self.indirect.are_merged() {
+            self.push_dispatched(inst, incoming.from, offers);
         } else {
-            self.push_offered(inst, arrival.source, arrival.from, offers);
+            self.push_offered(inst, incoming.source, incoming.from, offers);
         }
     }
 

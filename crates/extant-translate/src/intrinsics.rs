@@ -10,7 +10,7 @@ use super::Lowering;
 use super::protector::load_secret;
 
 /// A call of an intrinsic, with aggregates flattened and metadata left out.
-pub(super) struct Application<'a> {
+pub(super) struct IntrinsicCall<'a> {
     pub call: Call<'a>,
     pub name: &'a [u8],
     pub flags: ir::Flags,
@@ -18,7 +18,7 @@ pub(super) struct Application<'a> {
     pub results: SmallVec<[Ty; 2]>,
 }
 
-impl Application<'_> {
+impl IntrinsicCall<'_> {
     /// Whether the `i1` constant at `index` is set.
     pub fn is_set(&self, index: usize) -> bool {
         !self.call.args[index].is_zero()
@@ -91,7 +91,7 @@ impl<'a> Lowering<'a> {
                 .filter(|arg| arg.as_metadata().is_none())
                 .for_each(|&arg| self.push_members(arg, &mut args));
             let results = self.layout(data.ty).iter().map(|&(ty, _)| ty).collect();
-            let application = Application { call, name, flags: data.flags, args, results };
+            let application = IntrinsicCall { call, name, flags: data.flags, args, results };
             let has_bfloat = call.args.iter().any(|&arg| self.is_bfloat(ir.type_of(arg))) || self.is_bfloat(data.ty);
             let apply = if has_bfloat && data.ty != ir::Type::VOID { Self::bfloat_intrinsic } else { Self::apply };
             if let Some(regs) = apply(self, intrinsic, &application) {
@@ -102,8 +102,8 @@ impl<'a> Lowering<'a> {
     }
 
     /// Gives the results, or none if the intrinsic is not supported.
-    pub(super) fn apply(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Regs> {
-        let Application { args, results, .. } = application;
+    pub(super) fn apply(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<Regs> {
+        let IntrinsicCall { args, results, .. } = application;
         if let Some(opcode) = same_opcode(intrinsic) {
             let regs: Regs = results.iter().map(|&ty| self.builder.add_reg(ty)).collect();
             self.builder.emit(opcode, &regs[..], &args[..]);
@@ -123,7 +123,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn integer(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Reg> {
+    fn integer(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<Reg> {
         let (args, ty) = (&application.args, application.results[0]);
         Some(match intrinsic {
             Abs => self.builder.unary(op::G_ABS, args[0]),
@@ -183,7 +183,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The intrinsics that ask about the program, rather than compute.
-    fn query(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Reg> {
+    fn query(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<Reg> {
         let (args, ty) = (&application.args, application.results[0]);
         Some(match intrinsic {
             Expect
@@ -255,7 +255,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The intrinsics without a result.
-    fn effect(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<()> {
+    fn effect(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<()> {
         let args = &application.args;
         match intrinsic {
             VaStart => self.va_start(args[0]),

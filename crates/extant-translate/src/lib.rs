@@ -64,7 +64,7 @@ pub struct Translator {
 
 #[derive(Debug, Default)]
 struct Tables {
-    homes: SecondaryMap<ir::Inst, aggregates::Home>,
+    results: SecondaryMap<ir::Inst, aggregates::Translated>,
     usage: SecondaryMap<ir::Inst, usage::Usage>,
     lifetimes: lifetimes::Lifetimes,
     aggregates: aggregates::Aggregates,
@@ -72,9 +72,9 @@ struct Tables {
     constants: FxHashMap<Value, (Block, Reg)>,
     /// By IR block.
     blocks: SecondaryMap<Block, control::BlockState>,
-    arrivals: Vec<control::Arrival>,
-    /// The IR blocks that got their first edge only after their turn.
-    overdue: Vec<Block>,
+    incoming_edges: Vec<control::IncomingEdge>,
+    /// The IR blocks that became reachable only after their place in reverse postorder.
+    deferred: Vec<Block>,
     /// The IR phis that wait for their inputs.
     phis: Vec<ir::Inst>,
 }
@@ -107,7 +107,7 @@ struct Lowering<'a> {
 impl Translator {
     /// The one register that the last run put the result of `inst` in.
     pub fn register_of(&self, inst: ir::Inst) -> Option<Reg> {
-        if let aggregates::Home::Register(reg) = self.tables.homes[inst] { Some(reg) } else { None }
+        if let aggregates::Translated::Register(reg) = self.tables.results[inst] { Some(reg) } else { None }
     }
 
     /// Replaces `function` by the translation of the body that `ir` shows.
@@ -157,8 +157,8 @@ impl Translator {
 
 impl Tables {
     fn reset(&mut self, ir: View) {
-        self.homes.clear();
-        self.homes.resize(ir.inst_count());
+        self.results.clear();
+        self.results.resize(ir.inst_count());
         usage::count(ir, &mut self.usage);
         self.lifetimes.clear();
         self.aggregates.clear();
@@ -169,8 +169,8 @@ impl Tables {
         for &(label, block) in ir.body.labels() {
             self.blocks[block].label = Some(label.0);
         }
-        self.arrivals.clear();
-        self.overdue.clear();
+        self.incoming_edges.clear();
+        self.deferred.clear();
         self.phis.clear();
     }
 }
@@ -180,7 +180,7 @@ impl Lowering<'_> {
         self.receive_parameters();
         let body = self.ir.body;
         let mut order = order.iter().copied();
-        while let Some(block) = self.tables.overdue.pop().or_else(|| order.next()) {
+        while let Some(block) = self.tables.deferred.pop().or_else(|| order.next()) {
             if !self.start_block(block) {
                 continue;
             }

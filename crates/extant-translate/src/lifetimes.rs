@@ -1,6 +1,6 @@
-//! Lets stack objects share a slot if their lifetime markers show that they are never alive together.
+//! Stack colouring: objects share a slot if their lifetime markers show that they are never live together.
 //!
-//! If two are, then one is alive where the other starts. So it is enough to know which may be alive at each start.
+//! If two are, then one is live where the other starts. So it is enough to know which may be live at each start.
 
 use extant_graph::Cfg;
 use extant_ir::{self as ir, Attr, Detail, Inst, Intrinsic, View};
@@ -30,7 +30,7 @@ struct Object {
     align_log2: u8,
     markers: u32,
     has_start: bool,
-    rivals: Objects,
+    conflicts: Objects,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -70,31 +70,31 @@ impl Lifetimes {
         frame: &mut Frame,
     ) {
         self.find_objects(ir, usage, stack_align_log2);
-        if self.objects.is_empty() || self.find_markers(ir, cfg).is_none() || !self.find_rivals(cfg) {
+        if self.objects.is_empty() || self.find_markers(ir, cfg).is_none() || !self.find_conflicts(cfg) {
             return;
         }
         let mut order: Vec<usize> = (0..self.objects.len()).filter(|&index| self.objects[index].has_start).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(self.objects[index].bytes));
-        // The stack protector orders slots by their risk, so all tenants must have the same.
+        // The stack protector orders slots by their risk, so all objects in a slot must have the same.
         let mut risks = least_protected_bytes(ir.function_attrs()).map(|_| Risks::default());
-        // Each slot with its tenants, their rivals, and that risk.
+        // Each slot with its members, their conflicts, and that risk.
         let mut slots: Vec<(Slot, Objects, Objects, Option<Risk>)> = Vec::new();
         for index in order {
-            let Object { alloca, bytes, align_log2, markers, rivals, .. } = self.objects[index];
+            let Object { alloca, bytes, align_log2, markers, conflicts, .. } = self.objects[index];
             if usage[alloca].uses == markers {
                 self.places.push((alloca, Place::Nowhere));
                 continue;
             }
             let risk = risks.as_mut().map(|risks| risks.of(ir, alloca));
-            let found = slots.iter().position(|&(_, tenants, theirs, shared_risk)| {
-                tenants & rivals == 0 && theirs >> index & 1 == 0 && shared_risk == risk
+            let found = slots.iter().position(|&(_, members, theirs, shared_risk)| {
+                members & conflicts == 0 && theirs >> index & 1 == 0 && shared_risk == risk
             });
             let found = found.unwrap_or_else(|| {
                 slots.push((frame.add_slot(SlotKind::Local, bytes.max(1), 0), 0, 0, risk));
                 slots.len() - 1
             });
-            let (slot, tenants, theirs, _) = &mut slots[found];
-            (*tenants, *theirs) = (*tenants | 1 << index, *theirs | rivals);
+            let (slot, members, theirs, _) = &mut slots[found];
+            (*members, *theirs) = (*members | 1 << index, *theirs | conflicts);
             frame.slots[*slot].align_log2 = frame.slots[*slot].align_log2.max(align_log2);
             self.places.push((alloca, Place::Shared(*slot)));
         }
@@ -105,7 +105,7 @@ impl Lifetimes {
         let object = |alloca: Inst| {
             let Detail::Alloca(_, align) = ir.body[alloca].detail else { return None };
             let bytes = static_size(ir, alloca).filter(|_| align.log2() <= stack_align_log2)?;
-            let object = Object { alloca, bytes, align_log2: align.log2(), markers: 0, has_start: false, rivals: 0 };
+            let object = Object { alloca, bytes, align_log2: align.log2(), markers: 0, has_start: false, conflicts: 0 };
             (usage[alloca].uses > 0).then_some(object)
         };
         self.objects.clear();
@@ -140,7 +140,7 @@ impl Lifetimes {
     }
 
     /// Says whether the analysis settled.
-    fn find_rivals(&mut self, cfg: &Cfg) -> bool {
+    fn find_conflicts(&mut self, cfg: &Cfg) -> bool {
         self.alive_at_end.clear();
         self.alive_at_end.resize(cfg.block_count());
         (0..MOST_ROUNDS).any(|_| {
@@ -148,7 +148,7 @@ impl Lifetimes {
             for &block in cfg.order() {
                 let mut alive = cfg.predecessors(block).iter().fold(0, |all, from| all | self.alive_at_end[*from]);
                 while let Some(&Marker { object, is_start, .. }) = markers.next_if(|marker| marker.block == block) {
-                    self.objects[object].rivals |= if is_start { alive } else { 0 };
+                    self.objects[object].conflicts |= if is_start { alive } else { 0 };
                     alive = alive & !(1 << object) | Objects::from(is_start) << object;
                 }
                 is_settled &= std::mem::replace(&mut self.alive_at_end[block], alive) == alive;

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::Lowering;
 use super::control::UNLIKELY;
-use super::intrinsics::{Application, same_opcode};
+use super::intrinsics::{IntrinsicCall, same_opcode};
 
 /// A function's names for `float`, `double`, `long double`, and `fp128` where that is another type.
 type Names = [&'static str; 4];
@@ -128,7 +128,7 @@ impl Lowering<'_> {
         })[0]
     }
 
-    pub(super) fn math(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Regs> {
+    pub(super) fn math(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<Regs> {
         let (args, ty) = (&application.args, application.results[0]);
         let result = match intrinsic {
             FMulAdd if self.target.fuses_multiply_add(ty.element()) => self.builder.value(op::G_FMA, ty, &args[..]),

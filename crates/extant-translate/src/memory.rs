@@ -27,7 +27,7 @@ fn frame_align_log2(function: &Function, target: &dyn Translation) -> u8 {
 impl Lowering<'_> {
     /// `getelementptr`, as `base + index * scale + ... + offset`.
     pub(super) fn element_address(&mut self, ty: Ty, source: Type, flags: ir::Flags, operands: &[Value]) -> Reg {
-        // No sum wraps if the whole does not, in whatever order; that holds only without a sign.
+        // With `nuw`, no partial sum wraps in any order. That is not true of signed sums.
         let sum_flags = flags & ir::Flags::NUW;
         let scale_flags = if flags.contains(ir::Flags::NUSW) { sum_flags | ir::Flags::NSW } else { sum_flags };
         let base = self.value(operands[0]);

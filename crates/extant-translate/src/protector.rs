@@ -1,4 +1,4 @@
-//! The stack protector: a secret word above a function's buffers, which must be intact when the function leaves.
+//! The stack protector: a canary above a function's buffers, which must be intact when the function leaves.
 //!
 //! Needs a translated function. A local counts as a buffer unless it is only loaded and stored within its bounds, at
 //! constant offsets. `sspstrong` protects a function with any buffer, `ssp` one with a large buffer, and `sspreq` all.

@@ -1,6 +1,6 @@
 //! The function's own side of its convention: parameters, variadic arguments and returning.
 
-use extant_abi::{Item, OperandList, Plan, Role, Run, Signature};
+use extant_abi::{Homogeneous, Item, OperandList, Plan, Role, Signature};
 use extant_bits::Extension;
 use extant_ir::{self as ir, Attr, AttrSet, Intrinsic, Type, TypeKind, Value};
 use extant_mir::{Access, Block, Flags, Inst, Leaf, Operand, Reg, Shape, Slot, SlotKind, op};
@@ -55,8 +55,10 @@ impl Lowering<'_> {
         let layout = self.layout(ty);
         let is_member = !ty.is_scalar() && self.ir.is_aggregate(ty);
         let is_uniform = is_member && layout.windows(2).all(|pair| pair[0].0 == pair[1].0);
-        let mut run = is_uniform
-            .then(|| Run { length: layout.len() as u32, is_array: matches!(self.ir.kind(ty), TypeKind::Array(..)) });
+        let mut run = is_uniform.then(|| Homogeneous {
+            length: layout.len() as u32,
+            is_array: matches!(self.ir.kind(ty), TypeKind::Array(..)),
+        });
         items.extend(layout.iter().map(|&(ty, _)| Item {
             ty,
             extension,
@@ -171,7 +173,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The sender of poison may leave any bits above it, whatever the convention says, so the assert becomes a promise.
+    /// A poison value may arrive with any high bits, whatever the ABI says, so the assert holds only unless it is
+    /// poison.
     fn allow_poison(&mut self, received: Reg) {
         let whole = self.builder.produced_by(received, op::G_TRUNC).map(|trunc| self.builder.input(trunc, 0));
         for (assert, promise) in [(op::G_ASSERT_ZEXT, Flags::NUW), (op::G_ASSERT_SEXT, Flags::NSW)] {

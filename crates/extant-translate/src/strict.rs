@@ -12,7 +12,7 @@ use extant_mir::{Access, FloatFormat, Leaf, Pred, Reg, SlotKind, Ty, op};
 use smallvec::smallvec;
 
 use super::Lowering;
-use super::intrinsics::{Application, same_opcode};
+use super::intrinsics::{IntrinsicCall, same_opcode};
 
 /// Whether `opcode` can convert a `from` to a `to`.
 fn converts(opcode: Ir, from: Ty, to: Ty) -> bool {
@@ -49,7 +49,7 @@ enum Operation {
 }
 
 impl Lowering<'_> {
-    pub(super) fn constrained(&mut self, application: &Application) -> Option<Regs> {
+    pub(super) fn constrained(&mut self, application: &IntrinsicCall) -> Option<Regs> {
         let &[ty] = &application.results[..] else { return None };
         let operation = self.operation_of(application, ty)?;
         let mut lanes = Regs::new();
@@ -59,7 +59,8 @@ impl Lowering<'_> {
                 self.pin(lane)
             };
             let args = application.args.iter().map(pick).collect();
-            let scalar = Application { args, results: smallvec![ty.element()], flags: ir::Flags::NONE, ..*application };
+            let scalar =
+                IntrinsicCall { args, results: smallvec![ty.element()], flags: ir::Flags::NONE, ..*application };
             let result = self.strictly(operation, &scalar)?;
             lanes.push(self.pin(result));
         }
@@ -67,7 +68,7 @@ impl Lowering<'_> {
     }
 
     /// None if the name is unknown, or does not fit the types.
-    fn operation_of(&self, application: &Application, ty: Ty) -> Option<Operation> {
+    fn operation_of(&self, application: &IntrinsicCall, ty: Ty) -> Option<Operation> {
         let name = str::from_utf8(application.name).ok()?.split('.').nth(3)?;
         let types: Vec<Ty> = application.args.iter().map(|&arg| self.builder.ty(arg)).collect();
         // The conversions of wider integers work on bits, and know nothing of exceptions or rounding modes.
@@ -91,7 +92,7 @@ impl Lowering<'_> {
     }
 
     /// Does `operation` on scalars.
-    fn strictly(&mut self, operation: Operation, application: &Application) -> Option<Reg> {
+    fn strictly(&mut self, operation: Operation, application: &IntrinsicCall) -> Option<Reg> {
         let (args, ty) = (&application.args, application.results[0]);
         Some(match operation {
             Operation::Compare { predicate, signals: false } => self.compare_quietly(predicate, args[0], args[1]),

@@ -6,7 +6,7 @@ use extant_mir::{Access, Leaf, Reg, Ty, op};
 use smallvec::SmallVec;
 
 use super::Lowering;
-use crate::aggregates::Home;
+use crate::aggregates::Translated;
 
 /// Address spaces from this one on stand for segments and for pointers of other sizes. The rest are all one memory.
 const FIRST_SPECIAL_SPACE: u32 = 256;
@@ -82,7 +82,7 @@ impl Lowering<'_> {
     /// Says that the result of `inst` is in `reg`.
     #[inline]
     pub(super) fn define(&mut self, inst: ir::Inst, reg: Reg) {
-        self.tables.homes[inst] = Home::Register(reg);
+        self.tables.results[inst] = Translated::Register(reg);
     }
 
     /// Says that the members of the result of `inst` are in `regs`.
@@ -91,14 +91,14 @@ impl Lowering<'_> {
         if let [reg] = *regs {
             return self.define(inst, reg);
         }
-        self.tables.homes[inst] = Home::Members(self.tables.aggregates.add(regs));
+        self.tables.results[inst] = Translated::Members(self.tables.aggregates.add(regs));
     }
 
     /// The register that holds a scalar or a vector.
     #[inline]
     pub(super) fn value(&mut self, value: Value) -> Reg {
-        match value.as_inst().map(|inst| self.tables.homes[inst]) {
-            Some(Home::Register(reg)) => reg,
+        match value.as_inst().map(|inst| self.tables.results[inst]) {
+            Some(Translated::Register(reg)) => reg,
             Some(_) => unreachable!("a value is translated before its users"),
             None => self.constant(value),
         }
@@ -114,8 +114,8 @@ impl Lowering<'_> {
 
     /// Adds the registers that hold a value of any type to `regs`.
     pub(super) fn push_members(&mut self, value: Value, regs: &mut Regs) {
-        match value.as_inst().map(|inst| self.tables.homes[inst]) {
-            Some(Home::Members(rope)) => self.tables.aggregates.read(rope, 0..rope.len(), regs),
+        match value.as_inst().map(|inst| self.tables.results[inst]) {
+            Some(Translated::Members(rope)) => self.tables.aggregates.read(rope, 0..rope.len(), regs),
             None if self.ir.is_aggregate(self.ir.type_of(value)) => self.push_constant_members(value, regs),
             _ => regs.push(self.value(value)),
         }

@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use super::Lowering;
 use super::control::UNKNOWN;
-use super::intrinsics::Application;
+use super::intrinsics::IntrinsicCall;
 
 /// Where the lanes of a masked access are.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ fn reduction_opcode(intrinsic: Intrinsic) -> Option<Opcode> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn vector(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Regs> {
+    pub(super) fn vector(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<Regs> {
         let args = &application.args;
         match intrinsic {
             MaskedLoad | MaskedGather | MaskedExpandLoad => {
@@ -60,7 +60,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn vector_value(&mut self, intrinsic: Intrinsic, application: &Application) -> Option<Reg> {
+    fn vector_value(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<Reg> {
         let (args, &ty) = (&application.args, application.results.first()?);
         let lanes = ty.lanes();
         Some(match (intrinsic, reduction_opcode(intrinsic)) {
@@ -163,7 +163,7 @@ impl Lowering<'_> {
     }
 
     /// Loads lane by lane, branching around each one that the mask leaves out. If `is_packed`, those take no memory.
-    fn masked_load(&mut self, application: &Application, is_packed: bool) -> Reg {
+    fn masked_load(&mut self, application: &IntrinsicCall, is_packed: bool) -> Reg {
         let &[pointers, mask, otherwise] = &application.args[..] else {
             unreachable!("a masked load has three inputs")
         };
@@ -177,7 +177,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn masked_store(&mut self, application: &Application, is_packed: bool) {
+    fn masked_store(&mut self, application: &IntrinsicCall, is_packed: bool) {
         let &[vector, pointers, mask] = &application.args[..] else { unreachable!("a masked store has three inputs") };
         let (ty, align_log2) = (self.builder.ty(vector), self.pointer_align_log2(application.call, 1));
         let mut lanes = Lanes { ty, pointers, align_log2, is_packed };

@@ -1,4 +1,4 @@
-//! What the shared passes weigh.
+//! The cost model of the shared passes.
 
 use extant_asm::forms::fits_signed;
 use extant_bits::Extension;

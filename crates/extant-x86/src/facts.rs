@@ -4,7 +4,7 @@
 //! keeps all the others, and so do `bsf` and `bsr` when they find no bit.
 
 use extant_bits::Op;
-use extant_codegen::semantics::{Above, BitFacts, Computes, Statement, Term, Variant, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Semantics, Term, Variant, Variants};
 use extant_mir::{Flags, Function, Inst, Opcode, Operand, Properties, Shape};
 use smallvec::smallvec;
 
@@ -14,7 +14,7 @@ use crate::cond::Cond;
 use crate::table::*;
 
 impl BitFacts for X86 {
-    fn state(&self, function: &Function, inst: Inst, s: &mut Statement) {
+    fn state(&self, function: &Function, inst: Inst, s: &mut Semantics) {
         let (opcode, width, inputs) = (function[inst].opcode(), function[inst].shape.bits(), function.inputs(inst));
         let above = match width {
             32.. => Above::Zeros,
@@ -111,7 +111,7 @@ fn is_arithmetic(address: Address) -> bool {
     matches!((address.base, address.displacement), (None | Some(Operand::Reg(..) | Operand::Phys(_)), Operand::Imm(_)))
 }
 
-fn spelled_out(s: &mut Statement, opcode: Opcode, width: u32, inputs: &[Operand]) -> Option<Term> {
+fn spelled_out(s: &mut Semantics, opcode: Opcode, width: u32, inputs: &[Operand]) -> Option<Term> {
     Some(match opcode {
         NOT | ANDN => {
             let value = s.input(0, width);
@@ -137,8 +137,8 @@ fn spelled_out(s: &mut Statement, opcode: Opcode, width: u32, inputs: &[Operand]
     })
 }
 
-fn state_other(s: &mut Statement, opcode: Opcode, width: u32, inputs: &[Operand]) {
-    let unsigned = |s: &mut Statement, bits: u32, width: u32| {
+fn state_other(s: &mut Semantics, opcode: Opcode, width: u32, inputs: &[Operand]) {
+    let unsigned = |s: &mut Semantics, bits: u32, width: u32| {
         let unknown = s.unknown(bits);
         s.resize(Op::ZExt, unknown, width)
     };

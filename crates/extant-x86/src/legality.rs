@@ -1,6 +1,6 @@
 //! The scalar types and operations that x86-64 selects.
 
-use extant_legalize::{Action, FloatHome, Legality, Query, Results};
+use extant_legalize::{Action, FloatStorage, Legality, Query, Results};
 use extant_mir::op::*;
 use extant_mir::{Builder, Reg, Shape, Ty};
 
@@ -8,8 +8,8 @@ use crate::table::{MOVD_IN, MOVD_OUT, PSHUFD, PUNPCKL, QUADS};
 use crate::{Features, X86};
 
 impl Legality for X86 {
-    fn float_home(&self, _: Ty) -> FloatHome {
-        FloatHome::Register
+    fn float_storage(&self, _: Ty) -> FloatStorage {
+        FloatStorage::Register
     }
 
     fn action(&self, query: &Query) -> Action {

@@ -1,4 +1,4 @@
-//! Comparisons that the arithmetic before them has made already.
+//! Removes a comparison if the arithmetic before it has set the same flags.
 
 use extant_codegen::peephole::Peepholes;
 use extant_mir::{Block, Function, Inst, Operand, Reg, retest_readers};

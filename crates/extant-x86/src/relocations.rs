@@ -1,4 +1,4 @@
-//! The ways in which instructions hold addresses.
+//! Fixups and relocations.
 
 use extant_asm::forms::fits_signed;
 use extant_object::{FixupKind, Formula, abi};

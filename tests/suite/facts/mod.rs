@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use extant_asm::CodeBuffer;
 use extant_asm::forms::Dice;
 use extant_bits::{Facts, Op, low_bits};
-use extant_codegen::semantics::{Above, BitFacts, Statement, Variants};
+use extant_codegen::semantics::{Above, BitFacts, Semantics, Variants};
 use extant_mir::{Function, Inst, InstDesc, Opcode, Operand, Origin, Properties};
 use extant_target::{Architecture, TargetRequest};
 use libtest_mimic::Trial;
@@ -109,13 +109,13 @@ enum Lie {
 }
 
 impl BitFacts for Lie {
-    fn state(&self, function: &Function, inst: Inst, statement: &mut Statement) {
+    fn state(&self, function: &Function, inst: Inst, semantics: &mut Semantics) {
         if function[inst].opcode() == extant_aarch64::table::SBFX {
             let (read, computed) = if let Lie::ClearsHighHalf = self { (64, 32) } else { (8, 64) };
-            statement.reads_input(0, read);
-            let result = statement.unknown(computed);
-            let result = statement.resize(Op::ZExt, result, 64);
-            statement.defines(result, Above::Zeros);
+            semantics.reads_input(0, read);
+            let result = semantics.unknown(computed);
+            let result = semantics.resize(Op::ZExt, result, 64);
+            semantics.defines(result, Above::Zeros);
         }
     }
 
@@ -198,9 +198,9 @@ impl Plan<'_> {
     }
 
     fn add_claim(&mut self, inst: Inst) {
-        let (mut statement, word) = (Statement::default(), self.function.machine.word.bits());
-        statement.read(self.facts, &self.function, inst);
-        if statement.is_empty() {
+        let (mut semantics, word) = (Semantics::default(), self.function.machine.word.bits());
+        semantics.read(self.facts, &self.function, inst);
+        if semantics.is_empty() {
             return;
         }
         let inputs = self.function.inputs(inst).to_vec();
@@ -216,7 +216,7 @@ impl Plan<'_> {
         } else {
             0
         };
-        statement.backward(asked.into(), sets_flags, |index, bits| read[index] |= bits as u64);
+        semantics.backward(asked.into(), sets_flags, |index, bits| read[index] |= bits as u64);
         let state = self.dirty_state(inst, &read);
         let mut flipped = state;
         for (&input, &read) in inputs.iter().zip(&read) {
@@ -228,9 +228,9 @@ impl Plan<'_> {
         }
         let value = |index: usize| self.place(inputs[index]).map(|place| Facts::constant(word, state[place].into()));
         let facts =
-            statement.forward(|index| value(index).or(Some(Facts::unknown(word)))).expect("every input has facts");
-        let source = statement.extended_input().and_then(value);
-        let passes = source.map_or((0, 0), |source| (source.ones() as u64, statement.unchanged_bits(source) as u64));
+            semantics.forward(|index| value(index).or(Some(Facts::unknown(word)))).expect("every input has facts");
+        let source = semantics.extended_input().and_then(value);
+        let passes = source.map_or((0, 0), |source| (source.ones() as u64, semantics.unchanged_bits(source) as u64));
         let (text, first) = (self.function.display_inst(inst).to_string(), self.runs.len());
         self.add_run(inst, state);
         self.add_run(inst, flipped);

@@ -12,7 +12,7 @@ pub mod vector;
 
 use extant_codegen::select::{Selection, Selector, define};
 use extant_mir::op::*;
-use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Settings, Shape, Unsupported};
+use extant_mir::{Builder, Inst, Leaf, Opcode, Reg, Settings, Shape, Unsupported};
 
 use crate::registers::{FP, SP};
 use crate::table::*;

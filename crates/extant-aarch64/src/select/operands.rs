@@ -1,4 +1,4 @@
-//! What the last operand of an integer instruction can do by itself: shift, extend, or be a constant.
+//! Matches the last operand of an integer instruction: an immediate, or a shifted or extended register.
 
 use extant_codegen::select::{BitField, Selector};
 use extant_mir::{Opcode, Operand, Reg};

@@ -1,4 +1,4 @@
-//! Inline assembly: operands as text, and the instructions that only people write.
+//! Inline assembly: operands as text, and the instructions that the compiler never selects.
 
 mod scalar;
 mod vector;

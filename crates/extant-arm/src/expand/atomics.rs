@@ -1,4 +1,4 @@
-//! Loops of exclusive accesses. They are made after allocation, since a spill inside one could make it fail for ever.
+//! Load-exclusive loops. They are expanded after allocation, since a spill inside one could make it fail for ever.
 
 use extant_mir::{AtomicOp, Builder, Inst, Operand, Ordering};
 use extant_neon::nzcv::Cond;

@@ -1,4 +1,4 @@
-//! Turns what is left after register allocation into real instructions, and loads of literals.
+//! Expands pseudo-instructions after register allocation, and makes loads of literals.
 
 mod atomics;
 pub mod predicate;

@@ -1,4 +1,4 @@
-//! Replaces branches to returns, and branches over a few instructions, by conditional execution.
+//! If-conversion: replaces branches to returns, and branches over a few instructions, by conditional execution.
 //!
 //! Needs real instructions in their final order. A conditional instruction is the usual one with one more operand, a
 //! predicate that its test stands for. Blocks that are no longer needed stay, empty.

@@ -1,4 +1,4 @@
-//! Joins neighbouring loads or stores of words into one instruction, where their registers happen to allow it.
+//! Joins neighbouring loads or stores of words into one instruction, where the allocated registers allow it.
 
 use extant_mir::{Function, Inst, Opcode, Operand, PhysReg};
 use smallvec::SmallVec;

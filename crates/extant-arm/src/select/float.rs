@@ -1,8 +1,8 @@
 //! Scalar floating point.
 
-use extant_codegen::select::Selector;
+use extant_codegen::select::{Selector, define as define_shaped};
 use extant_mir::op::*;
-use extant_mir::{Access, Inst, Opcode, Operands, Reg, Shape, Ty, Unsupported};
+use extant_mir::{Access, Inst, Reg, Shape, Ty, Unsupported};
 
 use super::{define, same_inputs};
 use crate::table::*;
@@ -62,12 +62,6 @@ fn in_float_register(s: &mut Selector, integer: Reg) -> Reg {
 /// Whether `vldr` or `vstr` of an S register can do `access`.
 pub fn suits_float_register(access: Access) -> bool {
     access.is_simple() && access.bytes == 4 && access.align_log2 >= 2
-}
-
-fn define_shaped(s: &mut Selector, inst: Inst, opcode: Opcode, inputs: impl Operands) {
-    let result = s.result(inst);
-    let shape = Shape::of(s.ty(result));
-    s.emit_shaped(opcode, shape, result, inputs);
 }
 
 /// `vmla` and `vmls` round the product too, so they can always stand for two instructions.

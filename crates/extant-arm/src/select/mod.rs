@@ -9,7 +9,7 @@ mod memory;
 mod operands;
 pub mod vector;
 
-use extant_codegen::select::{Selection, Selector, define as define_shaped};
+use extant_codegen::select::{Selection, Selector};
 use extant_mir::op::*;
 use extant_mir::{Builder, Inst, Leaf, Opcode, Operands, Reg, Settings, Ty, Unsupported};
 

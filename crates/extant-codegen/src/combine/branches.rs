@@ -1,4 +1,4 @@
-//! Branches whose conditions are constant or negated, and the code that the former leave unreachable.
+//! Folds branches on constant or negated conditions, and removes the blocks that become unreachable.
 
 use extant_mir::{ControlFlow, Function, Inst, Operand, Reg, SecondaryMap, op};
 

@@ -1,4 +1,4 @@
-//! Integers that are read or written byte by byte, in either order, become one access.
+//! Load and store combining: an integer that is read or written byte by byte, in either order, becomes one access.
 
 use extant_mir::{Access, Flags, Function, Inst, Properties, Reg, Ty, op};
 use smallvec::SmallVec;

@@ -1,7 +1,7 @@
-//! The walk that changes the bits that nothing reads, and removes the values of which nothing is read.
+//! Demanded-bits simplification: changes the bits that nothing reads, and removes values of which no bit is read.
 //!
-//! Demand leans on constants alone, so all these changes can be made at once. A changed value may break the promises of
-//! its users, and theirs in turn as far as the change can show; they lose their poison flags.
+//! Demanded bits rely on constants only, so all these changes can be made at once. A changed value may violate the
+//! poison flags (`nsw`, `nuw` and so on) of its transitive users, so those flags are dropped.
 
 use extant_bits::{ALL, DemandSolver, Facts, low_bits};
 use extant_mir::facts::{of_leaf, operation};
@@ -130,7 +130,7 @@ impl Rewriter<'_> {
         true
     }
 
-    /// Only what the calling convention promises is worth telling the selected code; the rest it will see for itself.
+    /// Drops an assert unless it comes from the calling convention. `remove-extensions` finds all other facts itself.
     fn drop_assert(&mut self, assert: Inst) -> bool {
         let source = self.function.input(assert, 0);
         let is_generic =

@@ -1,4 +1,4 @@
-//! Keeps `G_FREEZE` from costing anything.
+//! Moves and removes `G_FREEZE`, so that it costs no instruction and blocks no fold.
 
 use extant_mir::{Flags, Function, Inst, Leaf, Operand, Reg, op};
 use smallvec::SmallVec;
@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::Phase;
 use super::rewriter::Rewriter;
 
-/// Whether `inst` states how an argument or a result is extended, unless it is poison.
-fn is_promise_of_sender(function: &Function, inst: Inst) -> bool {
+/// Whether `inst` asserts that the ABI has extended an argument or a result. That holds only if it is not poison.
+fn is_abi_assert(function: &Function, inst: Inst) -> bool {
     matches!(function[inst].opcode(), op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT)
         && function[inst].flags.intersects(Flags::POISON)
 }
@@ -46,11 +46,12 @@ impl Rewriter<'_> {
         Some(self.build(freeze, op::G_TRUNC, narrow, asserted, Flags::empty()))
     }
 
-    /// Whether `reg` came extended from another function. Even as poison it is then one number, and compares one way.
+    /// Whether `reg` is an argument or a result that the ABI has extended. Comparing it needs no freeze, even if
+    /// poison.
     fn is_received(&self, reg: Reg) -> bool {
         let function = &*self.function;
         let whole = function.produced_by(reg, op::G_TRUNC).map_or(reg, |trunc| function.input(trunc, 0));
-        function.producer(whole).is_some_and(|inst| is_promise_of_sender(function, inst))
+        function.producer(whole).is_some_and(|inst| is_abi_assert(function, inst))
     }
 
     /// A frozen condition becomes a condition on frozen operands, so that it can still merge with its user.
@@ -76,8 +77,8 @@ impl Rewriter<'_> {
 
 /// Turns every scalar freeze into a copy, now that no more facts will be drawn from generic code.
 ///
-/// A register holds one value, however it was computed. All users see the same as long as no later pass can act on a
-/// promise, or find an undefined leaf, anywhere in that computation; so those go first.
+/// A register holds one value for all its users, provided that no later pass exploits a poison flag or an undefined
+/// leaf in its computation. So those are removed first.
 pub fn remove_all(rewriter: &mut Rewriter) {
     let (function, tables) = (&mut *rewriter.function, &mut *rewriter.tables);
     let is_scalar_freeze =
@@ -94,7 +95,7 @@ pub fn remove_all(rewriter: &mut Rewriter) {
         if std::mem::replace(&mut tables.is_visited[inst], true) || !is_computed {
             continue;
         }
-        if is_promise_of_sender(function, inst) {
+        if is_abi_assert(function, inst) {
             function.rewrite(inst, op::COPY, &[function.inputs(inst)[0]]);
         }
         function[inst].flags.remove(Flags::POISON);

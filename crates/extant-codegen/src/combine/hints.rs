@@ -88,7 +88,7 @@ impl Hints<'_> {
         self.is_cheaper(Sign, Zero, value)
     }
 
-    /// Above a word, zeros need no instruction at all.
+    /// Zero extension beyond a word needs no instruction.
     pub fn prefers_zext(&self, value: Value) -> bool {
         let is_wide = self.root.ty.bits() > self.rewriter.function.machine.word.bits();
         self.is_cheaper(Zero, Sign, value) || (self.is_scalar() && is_wide && !self.prefers_sext(value))

@@ -74,7 +74,7 @@ impl Rewriter<'_> {
             .is_some()
     }
 
-    /// An extending load that is only extended again goes all the way itself.
+    /// Folds an extension of an extending load into the load.
     fn extend_load_further(&mut self, inst: Inst) -> Option<()> {
         let (source, ty) = (self.function.input(inst, 0), self.function.ty(self.function.result(inst)));
         let kind = if self.function[inst].opcode() == op::G_SEXT { op::G_SEXTLOAD } else { op::G_ZEXTLOAD };
@@ -87,7 +87,7 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// A choice between two loads is one load from a choice of addresses, if those are in registers anyway.
+    /// `select c, (load a), (load b)` becomes `load (select c, a, b)`, if the addresses are in registers anyway.
     fn choose_address(&mut self, select: Inst) -> Option<()> {
         let function = &*self.function;
         let load = |index| self.only_for(function.input(select, index), op::G_LOAD, select);
@@ -131,7 +131,7 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// A sum is below one of its terms exactly if it carries.
+    /// `a + b < a`, unsigned, becomes the carry of the addition.
     fn test_carry(&mut self, compare: Inst) -> Option<()> {
         let function = &*self.function;
         let (sum, term) = lesser_and_greater(function, compare)?;
@@ -150,7 +150,7 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// A number exceeds the complement of another exactly if their sum carries.
+    /// `a > !b`, unsigned, becomes the carry of `a + b`.
     fn foresee_carry(&mut self, compare: Inst) -> Option<()> {
         let function = &*self.function;
         let (complement, term) = lesser_and_greater(function, compare)?;
@@ -167,8 +167,8 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// Multiplying by the inverse of a divisor takes its multiples, and nothing else, to the least numbers (Granlund and
-    /// Montgomery). A rotation does the same for its factors of two.
+    /// Tests divisibility without dividing (Granlund and Montgomery). Multiplying by the modular inverse of an odd
+    /// divisor maps exactly its multiples to the smallest numbers; a rotation handles factors of two.
     fn test_divisibility(&mut self, compare: Inst) -> Option<()> {
         let function = &*self.function;
         let pred = Some(function.inputs(compare)[0].pred()).filter(|pred| pred.is_equality())?;
@@ -199,7 +199,7 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// The distance between two extended words is one of their two differences.
+    /// The absolute difference of two extended words, as a select between `a - b` and `b - a`.
     fn distance_of_words(&mut self, abs: Inst) -> Option<()> {
         let function = &*self.function;
         let difference = self.only_for(function.input(abs, 0), op::G_SUB, abs)?;
@@ -246,7 +246,7 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// A conversion to an integer drops the fraction anyway.
+    /// Drops a rounding towards zero before a conversion to an integer, which does that anyway.
     fn truncate_once(&mut self, convert: Inst) -> Option<()> {
         let whole = self.function.input(convert, 0);
         let source = self.function.input(self.function.produced_by(whole, op::G_FTRUNC)?, 0);

@@ -26,7 +26,7 @@ pub struct Known {
 impl Known {
     pub fn reset(&mut self, function: &Function) {
         self.facts.clear();
-        // Rewrites add registers, and growing would copy all.
+        // Rewrites add registers; reserve now to avoid reallocating.
         self.facts.reserve(2 * function.reg_count());
         let initial = |reg| if function.leaf(reg).is_some() { of_leaf(function, reg) } else { ABSENT };
         self.facts.extend((0..function.reg_count()).map(Reg::new).map(initial));
@@ -119,7 +119,7 @@ impl Rewriter<'_> {
     fn assume_edge(&mut self, from: Block, to: Block, depth: u32) -> Option<()> {
         let (pred, compare) = comparison_on_edge(self.function, from, to)?;
         let (a, b) = (self.function.input(compare, 1), self.function.input(compare, 2));
-        // A branch on poison is undefined, so the promise holds on both edges.
+        // A branch on poison is undefined, so `samesign` holds on both edges.
         let has_same_signs = self.function[compare].flags.contains(Flags::SAMESIGN);
         for (reg, pred, bound) in [(a, pred, b), (b, pred.swapped(), a)] {
             let (old, bound) = (self.facts(reg), self.facts(bound));

@@ -1,4 +1,4 @@
-//! Narrower loads and stores, and wider stores of constants. Every target is little-endian.
+//! Load and store narrowing, and merging of constant stores. Every target is little-endian.
 
 use extant_bits::run_of_ones;
 use extant_mir::{Access, Function, Inst, Leaf, Opcode, Properties, Reg, Ty, op};

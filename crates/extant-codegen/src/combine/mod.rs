@@ -1,11 +1,11 @@
-//! The combiner: simplifies generic MIR, before legalization and again after it.
+//! `combine` and `combine-legal`: instruction combining on generic MIR, before legalization and again after it.
 //!
 //! Needs SSA form. Leaves no dead code and no copy between virtual registers, and constants on the right. After
 //! legalization it makes only legal code, and leaves vectors alone.
 //!
-//! It has three steps, each linear, and each with an analysis of its own so that none leans on a stale one:
+//! It has three linear steps. Each has its own analysis, so that none relies on stale results:
 //!
-//! 1. `widen` chooses one extension for each narrow load and phi, by the wishes of all its users.
+//! 1. `widen` chooses one extension for each narrow load and phi, weighing all its users.
 //! 2. `simplify` walks down the dominator tree with known bits and sign bits, and keeps every value as it is.
 //! 3. `demand` changes or removes the bits that nothing reads.
 //!

@@ -74,7 +74,7 @@ pub struct Rewriter<'a> {
     pub tables: &'a mut Tables,
     /// Whether a branch has been decided.
     pub has_lost_edges: bool,
-    /// Whether the facts are void, and the demanded bits hold instead.
+    /// Whether the demanded-bits walk is running. Known bits are not valid then.
     pub is_changing_bits: bool,
     /// Why the next replacement is made, if the journal is kept.
     reason: Option<String>,

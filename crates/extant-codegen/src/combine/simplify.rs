@@ -1,4 +1,4 @@
-//! The walk that keeps every value as it is: rules, and the rewrites that rules cannot express.
+//! Simplification with known bits, which preserves every value: the rules, and rewrites that rules cannot express.
 
 use extant_bits::Extension::Sign;
 use extant_bits::{Op, signed};

@@ -1,4 +1,4 @@
-//! Integers that take several registers, where fewer would do.
+//! Narrows operations on integers of several registers, where known bits show that fewer are enough.
 
 use extant_bits::Facts;
 use extant_mir::{Flags, Inst, Operand, Ty, op};
@@ -55,7 +55,7 @@ impl Rewriter<'_> {
         let (is_signed, is_unsigned) = (facts.is_sign_extended(narrow.bits()), facts.is_zero_extended(narrow.bits()));
         let extension = match opcode {
             op::G_UDIV | op::G_UREM => is_unsigned.then_some(op::G_ZEXT)?,
-            // The least number over -1 would overflow.
+            // Dividing the smallest signed number by -1 would overflow.
             op::G_SDIV | op::G_SREM => facts.is_sign_extended(narrow.bits() - 1).then_some(op::G_SEXT)?,
             op::G_ABS => is_signed.then_some(op::G_ZEXT)?,
             op::G_SMIN | op::G_SMAX => is_signed.then_some(op::G_SEXT)?,

@@ -1,4 +1,4 @@
-//! Chooses one extension for each narrow load, and for each web of narrow phis.
+//! Load and phi widening: chooses one extension for each narrow load, and for each web of narrow phis.
 //!
 //! Every user that extends such a value, or compares it and so will, votes with its block's frequency, through any
 //! freeze. The winning extension moves into the load, or onto the inputs of the phis, and the old value becomes a
@@ -179,7 +179,7 @@ impl Widener {
         for reg in [address, sum.map_or(address, |add| function.input(add, 0))] {
             rewriter.tables.is_address[reg] = true;
         }
-        // A load of part of a register must do something with the rest, so it may as well say what.
+        // A partial load must fill the high bits somehow, so prefer zeros.
         if function[access].opcode() == op::G_LOAD
             && function[access].access.bytes < function.ty(function.result(access)).bytes()
         {

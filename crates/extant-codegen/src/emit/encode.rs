@@ -42,7 +42,7 @@ pub(super) struct Encoded {
     pub(super) starts: Option<Vec<(Origin, u32)>>,
     /// The most that a statement of assembly needs its function to be aligned to.
     pub(super) stated_align: u64,
-    /// The statements that are more than their bytes.
+    /// The inline assembly that has fixups, symbols or other sections.
     statements: Vec<(Marker, Unit)>,
 }
 

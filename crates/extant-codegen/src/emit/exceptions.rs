@@ -1,4 +1,4 @@
-//! The exception table, in the layout that the personality routines of C, C++ and Rust all read.
+//! The exception table (LSDA), in the layout that the personality routines of C, C++ and Rust all read.
 //!
 //! After a header come the call sites, each with its landing pad and its first action; the actions, each a type's number
 //! and a link to the next; the types, last first; and the lists of types that filters allow. An exception from a call

@@ -1,4 +1,4 @@
-//! Turns finished MIR into the atoms of an object.
+//! `emit`: machine code emission, from finished MIR to the atoms of an object.
 //!
 //! Needs: physical registers, blocks in their final order, and each instruction either one that the target can encode
 //! or a marker ([`is_marker`]). Leaves: every branch within its range. The code is always encoded, even when text is

@@ -1,4 +1,4 @@
-//! Chooses the branches that must take a longer form.
+//! Branch relaxation: chooses the branches that must take a longer form.
 //!
 //! Lengthening one branch can put others out of reach. That is worked out on the list of branches alone, so the
 //! function is usually encoded just once more. A chain in which each branch pushes the next over its limit would take
@@ -9,7 +9,7 @@ use extant_mir::{Block, Function, SecondaryMap, Unsupported};
 use super::Emission;
 use super::encode::Encoded;
 
-/// How many rounds judge by true distances.
+/// How many rounds use exact distances.
 const EXACT_ROUNDS: u32 = 16;
 
 #[derive(Clone, Copy, Debug, Default)]

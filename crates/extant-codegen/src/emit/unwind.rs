@@ -1,4 +1,4 @@
-//! Turns a function's frame events into DWARF's rules.
+//! Turns a function's frame events into DWARF call frame information (CFI).
 
 use extant_mir::{FrameEvent, Function, Origin, PhysReg, Unsupported, op};
 use extant_object::{Frame, FrameRule};

@@ -1,10 +1,10 @@
-//! What is known of whole registers in selected code.
+//! Known bits and sign bits of whole registers in selected code.
 
 use extant_bits::{FactSolver, Facts};
 use extant_mir::{Block, ControlFlow, Function, Inst, Properties, Reg, SparseSet, op};
 
-use super::{Extension, general_result, is_move};
-use crate::semantics::{BitFacts, Source, Statement, Term};
+use super::{Candidate, general_result, is_move};
+use crate::semantics::{BitFacts, Semantics, Source, Term};
 
 /// How many dominators are searched for a branch on an extension's input.
 const FARTHEST_BRANCH: usize = 8;
@@ -21,7 +21,7 @@ pub struct Known {
 fn transfer(
     function: &Function,
     target: &dyn BitFacts,
-    statement: &mut Statement,
+    semantics: &mut Semantics,
     reg: Reg,
     mut input: impl FnMut(Reg) -> Option<Facts>,
 ) -> Option<Facts> {
@@ -37,8 +37,8 @@ fn transfer(
         op::KNOWN_ZEXT => Facts::zero_extended,
         op::KNOWN_SEXT => Facts::sign_extended,
         _ => {
-            statement.read(target, function, inst);
-            return statement.forward(at);
+            semantics.read(target, function, inst);
+            return semantics.forward(at);
         }
     };
     let promise = promised(function.ty(reg).bits(), function.inputs(inst)[1].imm() as u32);
@@ -52,9 +52,9 @@ pub fn past_copies(function: &Function, reg: Reg) -> Reg {
 }
 
 /// What holds of `reg` whatever its producer reads.
-pub fn by_producer_alone(function: &Function, target: &dyn BitFacts, statement: &mut Statement, reg: Reg) -> Facts {
+pub fn by_producer_alone(function: &Function, target: &dyn BitFacts, semantics: &mut Semantics, reg: Reg) -> Facts {
     let unknown = Facts::unknown(function.machine.word.bits());
-    transfer(function, target, statement, past_copies(function, reg), |_| Some(unknown)).unwrap_or(unknown)
+    transfer(function, target, semantics, past_copies(function, reg), |_| Some(unknown)).unwrap_or(unknown)
 }
 
 impl Known {
@@ -62,7 +62,7 @@ impl Known {
         &mut self,
         function: &Function,
         target: &dyn BitFacts,
-        statement: &mut Statement,
+        semantics: &mut Semantics,
         wanted: impl Iterator<Item = Reg>,
     ) {
         let (slice, word) = (&mut self.slice, function.machine.word.bits());
@@ -82,7 +82,7 @@ impl Known {
         self.order.sort_unstable_by_key(|&number| slice.regs()[number as usize]);
         self.solver.solve(self.order.len(), &self.order, |number, inputs| {
             let input = |reg| slice.number(reg).map_or(Some(Facts::unknown(word)), |number| inputs.get(number, word));
-            transfer(function, target, statement, slice.regs()[number as usize], input)
+            transfer(function, target, semantics, slice.regs()[number as usize], input)
         });
     }
 
@@ -97,8 +97,8 @@ pub fn under_branches(
     function: &Function,
     flow: &ControlFlow,
     target: &dyn BitFacts,
-    statement: &mut Statement,
-    extension: Extension,
+    semantics: &mut Semantics,
+    extension: Candidate,
     facts: Facts,
 ) -> Facts {
     let subject = past_copies(function, extension.source);
@@ -108,7 +108,7 @@ pub fn under_branches(
     let dominators =
         std::iter::successors(Some(function.block_of(extension.inst)), |&block| flow.dominators.parent(block));
     dominators.take(FARTHEST_BRANCH).fold(facts, |facts, block| match *flow.cfg.predecessors(block) {
-        [from] => on_edge(function, target, statement, (from, block), subject, facts).unwrap_or(facts),
+        [from] => on_edge(function, target, semantics, (from, block), subject, facts).unwrap_or(facts),
         _ => facts,
     })
 }
@@ -117,23 +117,23 @@ pub fn under_branches(
 fn on_edge(
     function: &Function,
     target: &dyn BitFacts,
-    statement: &mut Statement,
+    semantics: &mut Semantics,
     (from, to): (Block, Block),
     subject: Reg,
     facts: Facts,
 ) -> Option<Facts> {
     let mut compare = function.terminator(from);
-    statement.read(target, function, compare);
-    let predicate = statement.condition?;
+    semantics.read(target, function, compare);
+    let predicate = semantics.condition?;
     let mut edges = function.successors(from).map(|successor| successor == to);
     let (is_taken, is_other) = (edges.next()?, edges.next()?);
     let predicate = (is_taken != is_other).then_some(if is_taken { predicate } else { predicate.negated() })?;
-    if statement.compared.is_none() {
+    if semantics.compared.is_none() {
         compare = function.insts_backward(from).find(|&inst| function[inst].has(Properties::WRITES_FLAGS))?;
-        statement.read(target, function, compare);
+        semantics.read(target, function, compare);
     }
-    let (a, b) = statement.compared?;
-    let step = |term: Term| statement.steps[term.0 as usize];
+    let (a, b) = semantics.compared?;
+    let step = |term: Term| semantics.steps[term.0 as usize];
     let (Source::Input(index), Source::Constant(bound)) = (step(a).source, step(b).source) else { return None };
     function.inputs(compare)[index as usize].as_reg().filter(|&reg| past_copies(function, reg) == subject)?;
     let width = step(a).width;

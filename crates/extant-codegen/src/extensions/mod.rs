@@ -1,28 +1,28 @@
-//! Removal of extensions after selection, from what the selected instructions state about their bits.
+//! `remove-extensions`: redundant extension elimination, by known and demanded bits of selected instructions.
 //!
 //! Needs target MIR in SSA form. Leaves each removed extension as a `COPY`, and no `KNOWN_ZEXT` or `KNOWN_SEXT`. From
 //! here on the whole of a register may matter, whatever its type.
 //!
-//! No two removals lean on each other, because each step starts from a fresh analysis of the code as it then is:
+//! No two removals depend on each other, because each step starts from a fresh analysis of the code as it then is:
 //!
-//! 1. Extensions that change nothing, by the facts of their inputs, go.
-//! 2. A producer that stands in the way of that becomes a [`Variant`], if nothing reads the bits in which they differ.
-//!    On the same terms, an extension of a phi moves to rarer edges into it. Step 1 is then repeated.
-//! 3. Extensions whose changes nobody reads go, and producers become better variants on the same terms.
+//! 1. Extensions that change nothing, by the known bits of their inputs, are removed.
+//! 2. A producer that prevents that becomes a [`Variant`], if nothing reads the bits in which they differ.
+//!    Likewise, an extension of a phi moves to its colder incoming edges. Step 1 is then repeated.
+//! 3. Extensions whose changed bits are not demanded are removed, and producers likewise become cheaper variants.
 
+mod demanded;
 mod known;
 mod producers;
-mod read;
 
 use extant_bits::{Facts, low_bits};
 use extant_mir::{ControlFlow, Function, Inst, Reg, op};
 
 use crate::journal::{Change, Journal, describe_bits, describe_operand};
-use crate::semantics::{BitFacts, Statement, Variant};
+use crate::semantics::{BitFacts, Semantics, Variant};
 
 /// An instruction that only extends or masks `source`.
 #[derive(Clone, Copy)]
-struct Extension {
+struct Candidate {
     inst: Inst,
     source: Reg,
 }
@@ -30,16 +30,16 @@ struct Extension {
 /// The pass, with its buffers.
 #[derive(Default)]
 pub struct ExtensionRemover {
-    extensions: Vec<Extension>,
+    extensions: Vec<Candidate>,
     /// Producers, and their better variants.
     changes: Vec<(Inst, Variant)>,
     steps: Vec<producers::Step>,
     /// The steps that each serve one extension.
     plans: Vec<std::ops::Range<usize>>,
-    promises: Vec<Inst>,
-    statement: Statement,
+    assertions: Vec<Inst>,
+    semantics: Semantics,
     known: known::Known,
-    read: read::Read,
+    demanded: demanded::Demanded,
 }
 
 /// The general register that is the first result of `inst`.
@@ -61,8 +61,8 @@ impl ExtensionRemover {
             self.remove_redundant(function, flow, target, journal);
         }
         self.remove_unread(function, flow, target, journal);
-        for promise in self.promises.drain(..) {
-            function.rewrite(promise, op::COPY, &[function.inputs(promise)[0]]);
+        for assertion in self.assertions.drain(..) {
+            function.rewrite(assertion, op::COPY, &[function.inputs(assertion)[0]]);
         }
     }
 
@@ -71,12 +71,12 @@ impl ExtensionRemover {
         for inst in flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
             let opcode = function[inst].opcode();
             if matches!(opcode, op::KNOWN_ZEXT | op::KNOWN_SEXT) {
-                self.promises.push(inst);
+                self.assertions.push(inst);
             } else if target.may_only_extend(opcode) && function[inst].is_pure() {
-                self.statement.read(target, function, inst);
-                let source = self.statement.extended_input().and_then(|index| function.inputs(inst)[index].as_reg());
+                self.semantics.read(target, function, inst);
+                let source = self.semantics.extended_input().and_then(|index| function.inputs(inst)[index].as_reg());
                 let source = source.filter(|_| general_result(function, inst).is_some());
-                self.extensions.extend(source.map(|source| Extension { inst, source }));
+                self.extensions.extend(source.map(|source| Candidate { inst, source }));
             }
         }
     }
@@ -89,11 +89,11 @@ impl ExtensionRemover {
         journal: &mut Journal,
     ) {
         let all = low_bits(function.machine.word.bits());
-        let (statement, known) = (&mut self.statement, &mut self.known);
+        let (semantics, known) = (&mut self.semantics, &mut self.known);
         let mut remove =
-            |function: &mut Function, statement: &mut Statement, extension: Extension, facts: Facts, place| {
-                statement.read(target, function, extension.inst);
-                let is_redundant = statement.unchanged_bits(facts) == all;
+            |function: &mut Function, semantics: &mut Semantics, extension: Candidate, facts: Facts, place| {
+                semantics.read(target, function, extension.inst);
+                let is_redundant = semantics.unchanged_bits(facts) == all;
                 if is_redundant {
                     journal.note(function[extension.inst].origin, Change::Removed, || {
                         let fact = describe_operand(facts).unwrap_or_else(|| "it changes no bit".to_owned());
@@ -103,17 +103,17 @@ impl ExtensionRemover {
                 }
                 is_redundant
             };
-        // Most are settled by the producer alone, which saves solving all that lies behind it.
+        // The producer alone decides most cases, which avoids solving for all its inputs.
         self.extensions.retain(|&extension| {
-            let facts = known::by_producer_alone(function, target, statement, extension.source);
-            !remove(function, statement, extension, facts, ", as the instruction selected for it leaves it")
+            let facts = known::by_producer_alone(function, target, semantics, extension.source);
+            !remove(function, semantics, extension, facts, ", as the instruction selected for it leaves it")
         });
-        known.solve(function, target, statement, self.extensions.iter().map(|extension| extension.source));
+        known.solve(function, target, semantics, self.extensions.iter().map(|extension| extension.source));
         self.extensions.retain(|&extension| {
             let facts = known.facts(function, extension.source);
-            let guarded = known::under_branches(function, flow, target, statement, extension, facts);
-            !remove(function, statement, extension, facts, ", on every path, as the selected instructions leave it")
-                && (guarded == facts || !remove(function, statement, extension, guarded, ", past a dominating branch"))
+            let guarded = known::under_branches(function, flow, target, semantics, extension, facts);
+            !remove(function, semantics, extension, facts, ", on every path, as the selected instructions leave it")
+                && (guarded == facts || !remove(function, semantics, extension, guarded, ", past a dominating branch"))
         });
     }
 
@@ -134,29 +134,29 @@ impl ExtensionRemover {
         }
         let subjects =
             self.extensions.iter().map(|extension| extension.inst).chain(self.changes.iter().map(|change| change.0));
-        self.read.solve(function, target, &mut self.statement, subjects.map(|inst| function.result(inst)));
+        self.demanded.solve(function, target, &mut self.semantics, subjects.map(|inst| function.result(inst)));
         for &(inst, variant) in &self.changes {
-            if self.read.bits(function.result(inst)) & !low_bits(variant.same_bits) == 0 {
-                self.read.report_change(function, function.result(inst), low_bits(variant.same_bits), journal);
+            if self.demanded.bits(function.result(inst)) & !low_bits(variant.same_bits) == 0 {
+                self.demanded.report_change(function, function.result(inst), low_bits(variant.same_bits), journal);
                 producers::vary(function, inst, variant, journal);
             }
         }
         let unknown = Facts::unknown(function.machine.word.bits());
-        for &Extension { inst, source } in &self.extensions {
+        for &Candidate { inst, source } in &self.extensions {
             let (result, origin) = (function.result(inst), function[inst].origin);
-            self.statement.read(target, function, inst);
-            if self.statement.extended_input().is_none() {
+            self.semantics.read(target, function, inst);
+            if self.semantics.extended_input().is_none() {
                 continue;
             }
-            let read = self.read.bits(result);
-            let needed = read & !self.statement.unchanged_bits(unknown);
+            let read = self.demanded.bits(result);
+            let needed = read & !self.semantics.unchanged_bits(unknown);
             if needed == 0 {
-                self.read.report_change(function, result, self.statement.unchanged_bits(unknown), journal);
+                self.demanded.report_change(function, result, self.semantics.unchanged_bits(unknown), journal);
                 journal
                     .note(origin, Change::Removed, || format!("the selected users read only {}", describe_bits(read)));
                 function.rewrite(inst, op::COPY, &[source.into()]);
             } else if journal.is_kept()
-                && let Some((user, bits)) = self.read.reader(function, target, &mut self.statement, result, needed)
+                && let Some((user, bits)) = self.demanded.reader(function, target, &mut self.semantics, result, needed)
             {
                 journal.note(origin, Change::KeptFor(function[user].origin), || {
                     format!("that user reads {}", describe_bits(bits))

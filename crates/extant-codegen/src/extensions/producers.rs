@@ -8,9 +8,9 @@ use extant_mir::{Function, Inst, Position, Properties, Reg, op};
 use smallvec::SmallVec;
 
 use super::known::{self, Known};
-use super::{Extension, ExtensionRemover, general_result, is_move};
+use super::{Candidate, ExtensionRemover, general_result, is_move};
 use crate::journal::{Change, Journal};
-use crate::semantics::{BitFacts, Statement, Variant};
+use crate::semantics::{BitFacts, Semantics, Variant};
 
 /// How many phis may feed one extension, if their inputs are to be changed.
 const LARGEST_WEB: usize = 24;
@@ -23,7 +23,7 @@ pub(super) enum Step {
     /// The producer becomes the variant.
     Vary(Inst, Variant),
     /// The input of `phi` at `index`, which is `value`, gets an extension like `model`.
-    Extend { phi: Inst, index: usize, value: Reg, model: Extension, same_bits: u32 },
+    Extend { phi: Inst, index: usize, value: Reg, model: Candidate, same_bits: u32 },
 }
 
 impl Step {
@@ -40,15 +40,15 @@ impl Step {
 struct Planner<'a> {
     function: &'a mut Function,
     target: &'a dyn BitFacts,
-    statement: &'a mut Statement,
+    semantics: &'a mut Semantics,
     known: &'a Known,
-    extension: Extension,
+    extension: Candidate,
 }
 
 impl Planner<'_> {
     fn suffices(&mut self, facts: Facts) -> bool {
-        self.statement.read(self.target, self.function, self.extension.inst);
-        self.statement.unchanged_bits(facts) == low_bits(facts.width())
+        self.semantics.read(self.target, self.function, self.extension.inst);
+        self.semantics.unchanged_bits(facts) == low_bits(facts.width())
     }
 
     fn frequency(&self, inst: Inst) -> f32 {
@@ -68,7 +68,7 @@ impl Planner<'_> {
         let (original, reg) = (self.function[producer], self.function.result(producer));
         let variant = self.target.variants(self.function, producer).into_iter().find(|variant| {
             variant.apply(self.function, producer);
-            let facts = known::by_producer_alone(self.function, self.target, self.statement, reg);
+            let facts = known::by_producer_alone(self.function, self.target, self.semantics, reg);
             self.function[producer] = original;
             self.suffices(facts)
         })?;
@@ -88,8 +88,8 @@ impl Planner<'_> {
         if !is_movable || function.producer(value) == Some(branch) {
             return None;
         }
-        self.statement.read(self.target, function, model.inst);
-        let same_bits = self.statement.unchanged_bits(Facts::unknown(function.machine.word.bits())).trailing_ones();
+        self.semantics.read(self.target, function, model.inst);
+        let same_bits = self.semantics.unchanged_bits(Facts::unknown(function.machine.word.bits())).trailing_ones();
         Some((Step::Extend { phi, index, value, model, same_bits }, self.frequency(branch)))
     }
 
@@ -146,19 +146,19 @@ impl ExtensionRemover {
         for &extension in &self.extensions {
             let start = self.steps.len();
             let mut planner =
-                Planner { function, target, statement: &mut self.statement, known: &self.known, extension };
+                Planner { function, target, semantics: &mut self.semantics, known: &self.known, extension };
             match planner.plan(&mut self.steps) {
                 Some(()) => self.plans.push(start..self.steps.len()),
                 None => self.steps.truncate(start),
             }
         }
         let changed = |step: &Step| function.result(step.effect().0);
-        self.read.solve(function, target, &mut self.statement, self.steps.iter().map(changed));
-        let is_unnoticed = |step: &Step| self.read.bits(changed(step)) & !low_bits(step.effect().1) == 0;
+        self.demanded.solve(function, target, &mut self.semantics, self.steps.iter().map(changed));
+        let is_unnoticed = |step: &Step| self.demanded.bits(changed(step)) & !low_bits(step.effect().1) == 0;
         self.plans.retain(|plan| !plan.is_empty() && self.steps[plan.clone()].iter().all(is_unnoticed));
         for &step in self.plans.iter().flat_map(|plan| &self.steps[plan.clone()]) {
             let (changed, same_bits) = step.effect();
-            self.read.report_change(function, function.result(changed), low_bits(same_bits), journal);
+            self.demanded.report_change(function, function.result(changed), low_bits(same_bits), journal);
             match step {
                 Step::Vary(inst, variant) => vary(function, inst, variant, journal),
                 Step::Extend { phi, index, value, model, .. } if function.input(phi, index) == value => {
@@ -182,7 +182,7 @@ pub(super) fn vary(function: &mut Function, inst: Inst, variant: Variant, journa
     journal.note(function[inst].origin, Change::Converted, reason);
 }
 
-fn extend_on_edge(function: &mut Function, phi: Inst, index: usize, model: Extension) -> Extension {
+fn extend_on_edge(function: &mut Function, phi: Inst, index: usize, model: Candidate) -> Candidate {
     let source = function.input(phi, index);
     let position = Position::Before(function.terminator(function.inputs(phi)[index + 1].block()));
     let repeat = |function: &mut Function, inst: Inst, like: Reg, position| {
@@ -199,5 +199,5 @@ fn extend_on_edge(function: &mut Function, phi: Inst, index: usize, model: Exten
         function.set_input_reg(inst, place, new.map_or(source, |new| function.result(new)));
     }
     function.set_input_reg(phi, index, function.result(inst));
-    Extension { inst, source }
+    Candidate { inst, source }
 }

@@ -1,6 +1,6 @@
-//! The stack frame, and the last expansions before emission.
+//! `frame`: prologue and epilogue insertion, frame index elimination, and expansion of pseudo-instructions.
 //!
-//! [`reserve`] runs before allocation. [`Finish`] needs allocated MIR in its final order. It leaves a prologue,
+//! [`reserve`] runs before allocation. [`FrameLowering`] needs allocated MIR in its final order. It leaves a prologue,
 //! epilogues and frame events in place, no slot as an operand, and only instructions that the target can encode.
 
 mod protect;
@@ -98,11 +98,11 @@ pub fn move_stack(
 
 /// The pass, with its buffers.
 #[derive(Debug, Default)]
-pub struct Finish {
+pub struct FrameLowering {
     layout: FrameLayout,
 }
 
-impl Finish {
+impl FrameLowering {
     /// The frame of the last function.
     pub fn layout(&self) -> &FrameLayout {
         &self.layout

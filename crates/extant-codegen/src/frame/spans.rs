@@ -37,7 +37,7 @@ impl<'a> Spans<'a> {
         }
     }
 
-    /// Does what `inst` asks of the frame, and says whether it is to stay.
+    /// Handles a frame marker or a return, and says whether `inst` is kept.
     pub fn visit(&mut self, function: &mut Function, position: usize, inst: Inst) -> bool {
         let block = function.layout[position];
         let is_exit = |inst: Inst| matches!(function[inst].opcode(), op::RETURN | op::TAIL_CALL);
@@ -78,7 +78,7 @@ impl<'a> Spans<'a> {
         self.state = State::Framed;
     }
 
-    /// Says that from `inst` on, all is as it was on entry.
+    /// Records that from `inst` on, the unwind rules are those at the function's entry.
     fn forget_frame(&mut self, function: &mut Function, inst: Inst) {
         let (builder, layout) = (&mut function.before(inst), self.layout);
         record(builder, FrameEvent::Cfa(builder.machine.stack_pointer, layout.pushed_by_call));

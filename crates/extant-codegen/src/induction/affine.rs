@@ -1,4 +1,4 @@
-//! Addresses as linear functions of a loop's counters.
+//! Addresses as affine functions of a loop's induction variables, here called counters.
 
 use extant_graph::Loop;
 use extant_mir::{ControlFlow, Flags, Function, Inst, Leaf, Reg, op};

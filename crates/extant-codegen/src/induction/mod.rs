@@ -1,4 +1,5 @@
-//! Walks arrays by pointers where indexing them costs more, and counts down where a counter only counts.
+//! `induction`: loop strength reduction. Indexed accesses get pointers of their own where that is cheaper, and a
+//! counter with no other use counts down to zero.
 //!
 //! Needs legal generic MIR with frequencies and preheaders. Changes only innermost loops with one latch, and no edge.
 
@@ -13,7 +14,7 @@ use smallvec::SmallVec;
 use self::affine::{Counter, Scope, Stream};
 use self::rewrite::{replace_exit_test, walk_by_pointer};
 
-/// Loops with more counters or streams than this are short of registers as it is.
+/// Loops with more counters or streams than this have high register pressure already.
 const MOST_STREAMS: usize = 8;
 /// The least saving, in instructions for each iteration, that pays for the code before the loop.
 const LEAST_GAIN: f32 = 0.6;
@@ -49,9 +50,9 @@ struct Group {
     is_steady: bool,
 }
 
-/// The blocks that frame a loop.
+/// The blocks at a loop's entry and back edge.
 #[derive(Clone, Copy)]
-struct Outline {
+struct LoopBlocks {
     around: Loop,
     preheader: Block,
     header: Block,
@@ -80,26 +81,26 @@ impl Induction {
             let header = flow.loops.header(around);
             let &[a, b] = flow.cfg.predecessors(header) else { continue };
             let (preheader, latch) = if flow.loops.contains(around, a) { (b, a) } else { (a, b) };
-            let outline = Outline { around, preheader, header, latch };
-            self.find_counters(function, outline);
+            let loop_blocks = LoopBlocks { around, preheader, header, latch };
+            self.find_counters(function, loop_blocks);
             if function[function.terminator(preheader)].opcode() == op::JUMP
-                && self.find_groups(function, flow, outline, target)
+                && self.find_groups(function, flow, loop_blocks, target)
             {
-                (0..self.counters.len()).for_each(|counter| self.improve(function, flow, outline, counter, target));
+                (0..self.counters.len()).for_each(|counter| self.improve(function, flow, loop_blocks, counter, target));
             }
         }
     }
 
-    fn find_counters(&mut self, function: &Function, outline: Outline) {
+    fn find_counters(&mut self, function: &Function, loop_blocks: LoopBlocks) {
         let as_counter = |phi: Inst| {
             let from = |block: Block| function.phi_inputs(phi).find(|input| input.1 == block).map(|input| input.0);
-            let (value, start, next) = (function.result(phi), from(outline.preheader)?, from(outline.latch)?);
+            let (value, start, next) = (function.result(phi), from(loop_blocks.preheader)?, from(loop_blocks.latch)?);
             let sum = function.produced_by(next, op::G_ADD).filter(|&sum| function.input(sum, 0) == value)?;
             let step = function.constant(function.input(sum, 1)).filter(|_| function.ty(value).is_scalar_int())?;
             Some(Counter { value, start, next, step })
         };
         self.counters.clear();
-        self.counters.extend(function.phis(outline.header).filter_map(as_counter).take(MOST_STREAMS));
+        self.counters.extend(function.phis(loop_blocks.header).filter_map(as_counter).take(MOST_STREAMS));
     }
 
     /// Sorts the loop's accesses into groups. Returns whether the loop is worth any work.
@@ -107,15 +108,15 @@ impl Induction {
         &mut self,
         function: &Function,
         flow: &ControlFlow,
-        outline: Outline,
+        loop_blocks: LoopBlocks,
         target: &dyn Addressing,
     ) -> bool {
         self.groups.clear();
         self.steps.clear();
-        let scope = Scope { function, flow, around: outline.around, counters: &self.counters };
-        let blocks = if self.counters.is_empty() { &[] } else { self.blocks.get(outline.around.index()) };
+        let scope = Scope { function, flow, around: loop_blocks.around, counters: &self.counters };
+        let blocks = if self.counters.is_empty() { &[] } else { self.blocks.get(loop_blocks.around.index()) };
         for (block, inst) in blocks.iter().flat_map(|&block| function.insts(block).map(move |inst| (block, inst))) {
-            let share = f32::min(function[block].frequency / function[outline.header].frequency, 1.0);
+            let share = f32::min(function[block].frequency / function[loop_blocks.header].frequency, 1.0);
             // Across a call, each new pointer would take a register that must be saved.
             if function[inst].has(Properties::CALL) && share > 0.1 {
                 return false;
@@ -132,7 +133,7 @@ impl Induction {
             let cost = target.indexing_cost(ty, bytes, scale, affine.offset != 0)
                 + invariants.len().saturating_sub(1) as u32
                 + stride.as_ref().map_or(0, |stride| PRODUCT_COST + stride.invariants.len() as u32);
-            let is_steady = flow.dominators.dominates(block, outline.latch);
+            let is_steady = flow.dominators.dominates(block, loop_blocks.latch);
             let is_free = share > 0.9
                 && is_steady
                 && stride.is_none()
@@ -165,16 +166,17 @@ impl Induction {
         &self,
         function: &mut Function,
         flow: &ControlFlow,
-        outline: Outline,
+        loop_blocks: LoopBlocks,
         index: usize,
         target: &dyn Addressing,
     ) {
         let counter = self.counters[index];
         let groups = || self.groups.iter().filter(|group| group.stream.counter == Some(index));
         let gain = |group: &Group| group.indexed_cost - group.pointer_cost;
-        let scope = Scope { function, flow, around: outline.around, counters: &self.counters };
-        let exit = exit_test(&scope, outline, counter).filter(|_| self.serves_only_addresses(function, index));
-        let runs_to_its_end = self.has_one_exit(function, flow, outline) && leaves_when_equal(function, outline);
+        let scope = Scope { function, flow, around: loop_blocks.around, counters: &self.counters };
+        let exit = exit_test(&scope, loop_blocks, counter).filter(|_| self.serves_only_addresses(function, index));
+        let runs_to_its_end =
+            self.has_one_exit(function, flow, loop_blocks) && leaves_when_equal(function, loop_blocks);
         let moves = |group: &Group| group.is_steady && group.stream.scale.wrapping_mul(counter.step) != 0;
         let guide = groups().position(moves).filter(|_| runs_to_its_end && target.branches_on_comparisons());
         // Counting down saves the comparison; comparing a pointer saves the counter.
@@ -185,23 +187,24 @@ impl Induction {
         let mut guiding = None;
         for (position, group) in groups().enumerate().filter(|(_, group)| replaces_counter || gain(group) >= LEAST_GAIN)
         {
-            let pointer = walk_by_pointer(function, outline, counter, group);
+            let pointer = walk_by_pointer(function, loop_blocks, counter, group);
             guiding = if guide == Some(position) { Some((pointer, group.stream.scale)) } else { guiding };
         }
         if let Some(compare) = exit.filter(|_| replaces_counter) {
-            replace_exit_test(function, outline, counter, compare, guiding);
+            replace_exit_test(function, loop_blocks, counter, compare, guiding);
         }
     }
 
     /// Whether the loop surely runs to its bound, so that a pointer's end cannot have wrapped around.
-    fn has_one_exit(&self, function: &Function, flow: &ControlFlow, outline: Outline) -> bool {
+    fn has_one_exit(&self, function: &Function, flow: &ControlFlow, loop_blocks: LoopBlocks) -> bool {
         let calls = |block: Block| function.insts(block).any(|inst| function[inst].has(Properties::CALL));
-        let stays =
-            |&block: &Block| flow.cfg.successors(block).iter().all(|&next| flow.loops.contains(outline.around, next));
+        let stays = |&block: &Block| {
+            flow.cfg.successors(block).iter().all(|&next| flow.loops.contains(loop_blocks.around, next))
+        };
         self.blocks
-            .get(outline.around.index())
+            .get(loop_blocks.around.index())
             .iter()
-            .all(|block| (*block == outline.latch || stays(block)) && !calls(*block))
+            .all(|block| (*block == loop_blocks.latch || stays(block)) && !calls(*block))
     }
 
     /// Whether the counter is used for nothing but its groups' addresses, its own increment and one comparison.
@@ -239,19 +242,19 @@ fn address_input(function: &Function, inst: Inst) -> Option<usize> {
 }
 
 /// Whether the latch goes round again only while two values differ.
-fn leaves_when_equal(function: &Function, outline: Outline) -> bool {
-    comparison_on_edge(function, outline.latch, outline.header).is_some_and(|(pred, _)| pred == Pred::Ne)
+fn leaves_when_equal(function: &Function, loop_blocks: LoopBlocks) -> bool {
+    comparison_on_edge(function, loop_blocks.latch, loop_blocks.header).is_some_and(|(pred, _)| pred == Pred::Ne)
 }
 
 /// The latch's test of whether the counter's next value has reached an invariant bound other than zero.
-fn exit_test(scope: &Scope, outline: Outline, counter: Counter) -> Option<Inst> {
+fn exit_test(scope: &Scope, loop_blocks: LoopBlocks, counter: Counter) -> Option<Inst> {
     let function = scope.function;
     let branch =
-        Some(function.terminator(outline.latch)).filter(|&branch| function[branch].opcode() == op::G_BRCOND)?;
+        Some(function.terminator(loop_blocks.latch)).filter(|&branch| function[branch].opcode() == op::G_BRCOND)?;
     let compare = function.produced_by(function.input(branch, 0), op::G_ICMP)?;
     let (a, b) = (function.input(compare, 1), function.input(compare, 2));
     let bound = if a == counter.next { b } else { Some(a).filter(|_| b == counter.next)? };
-    let leaves = function.successors(outline.latch).any(|next| next != outline.header);
+    let leaves = function.successors(loop_blocks.latch).any(|next| next != loop_blocks.header);
     let is_simple =
         function.inputs(compare)[0].pred().is_equality() && function.use_count(function.result(compare)) == 1;
     (leaves && is_simple && scope.is_invariant(bound) && function.constant(bound) != Some(0)).then_some(compare)

@@ -5,11 +5,11 @@ use extant_mir::{Builder, Function, Inst, Operand, Position, Reg, op};
 use smallvec::SmallVec;
 
 use super::affine::{Counter, Stream};
-use super::{Group, Outline, address_input};
+use super::{Group, LoopBlocks, address_input};
 
 /// A new phi of the loop's header, with its values before the loop and for the next iteration.
 #[derive(Clone, Copy)]
-pub(super) struct Walker {
+pub(super) struct NewCounter {
     value: Reg,
     start: Reg,
     next: Reg,
@@ -47,13 +47,17 @@ fn constant_like(builder: &mut Builder, model: Reg, value: i64) -> Reg {
 }
 
 /// Adds a counter, whose increment goes at the end of the latch.
-fn add_counter(function: &mut Function, outline: Outline, start: Reg, step: Reg) -> Walker {
+fn add_counter(function: &mut Function, loop_blocks: LoopBlocks, start: Reg, step: Reg) -> NewCounter {
     let value = function.add_reg_like(start);
-    let mut builder = function.before(function.terminator(outline.latch));
+    let mut builder = function.before(function.terminator(loop_blocks.latch));
     let next = builder.binary(op::G_ADD, value, step);
-    builder.position = Position::Before(builder.first(outline.header).expect("the header has a phi"));
-    builder.emit(op::PHI, value, (start, Operand::Block(outline.preheader), next, Operand::Block(outline.latch)));
-    Walker { value, start, next }
+    builder.position = Position::Before(builder.first(loop_blocks.header).expect("the header has a phi"));
+    builder.emit(
+        op::PHI,
+        value,
+        (start, Operand::Block(loop_blocks.preheader), next, Operand::Block(loop_blocks.latch)),
+    );
+    NewCounter { value, start, next }
 }
 
 /// The sum of `offset` and of each value times its factor, all of the type of `model`.
@@ -65,9 +69,14 @@ fn linear(builder: &mut Builder, model: Reg, mut terms: SmallVec<[(Reg, i64); 2]
 }
 
 /// Gives the accesses of `group` a pointer of their own.
-pub(super) fn walk_by_pointer(function: &mut Function, outline: Outline, counter: Counter, group: &Group) -> Walker {
+pub(super) fn walk_by_pointer(
+    function: &mut Function,
+    loop_blocks: LoopBlocks,
+    counter: Counter,
+    group: &Group,
+) -> NewCounter {
     let lowest = group.accesses.iter().map(|access| access.1).min().unwrap_or(0);
-    let mut builder = function.before(function.terminator(outline.preheader));
+    let mut builder = function.before(function.terminator(loop_blocks.preheader));
     let Stream { scale, ref invariants, ref stride, .. } = group.stream;
     let (mut terms, step) = (invariants.clone(), counter.step.wrapping_mul(scale));
     let step = match stride {
@@ -87,7 +96,7 @@ pub(super) fn walk_by_pointer(function: &mut Function, outline: Outline, counter
         }
     };
     let start = linear(&mut builder, counter.value, terms, lowest);
-    let pointer = add_counter(function, outline, start, step);
+    let pointer = add_counter(function, loop_blocks, start, step);
     for &(access, offset) in &group.accesses {
         let index = address_input(function, access).expect("a group holds accesses");
         let (old, new) =
@@ -101,14 +110,14 @@ pub(super) fn walk_by_pointer(function: &mut Function, outline: Outline, counter
 /// Makes `compare` test a pointer of some scale, or else a count of what is left, and removes `counter`.
 pub(super) fn replace_exit_test(
     function: &mut Function,
-    outline: Outline,
+    loop_blocks: LoopBlocks,
     counter: Counter,
     compare: Inst,
-    guide: Option<(Walker, i64)>,
+    guide: Option<(NewCounter, i64)>,
 ) {
     let pred = function.inputs(compare)[0];
     let bound = function.input_regs(compare).find(|&reg| reg != counter.next).expect("the bound is invariant");
-    let mut builder = function.before(function.terminator(outline.preheader));
+    let mut builder = function.before(function.terminator(loop_blocks.preheader));
     let (from, to) = if counter.step > 0 || guide.is_some() { (counter.start, bound) } else { (bound, counter.start) };
     let distance = add_scaled(&mut builder, to, from, -1);
     let (moving, end) = match guide {
@@ -116,11 +125,11 @@ pub(super) fn replace_exit_test(
         None => {
             let zero = constant_like(&mut builder, distance, 0);
             let step = constant_like(&mut builder, distance, counter.step.wrapping_abs().wrapping_neg());
-            (add_counter(function, outline, distance, step).next, zero)
+            (add_counter(function, loop_blocks, distance, step).next, zero)
         }
     };
     function.rewrite(compare, op::G_ICMP, &[pred, moving.into(), end.into()]);
-    function.move_to(compare, Position::Before(function.terminator(outline.latch)));
+    function.move_to(compare, Position::Before(function.terminator(loop_blocks.latch)));
     for reg in [counter.value, counter.next] {
         function.erase(function.producer(reg).expect("a counter is a phi and an increment"));
     }

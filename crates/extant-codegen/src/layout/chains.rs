@@ -63,10 +63,10 @@ impl Chains {
             if matches!(function[branch].opcode(), op::JUMP | op::INVOKE) {
                 function.successors(from).take(1).for_each(|to| propose(to, 1.0 + TAKEN));
             } else if two_edges(function, branch, target).is_some() {
-                // With neither successor next, the less likely one costs a jump.
+                // If neither successor comes next, the less likely one needs an extra jump.
                 let jump = function.edge_probabilities(from).fold(1.0, |least, (_, chance)| chance.min(least));
                 for (to, chance) in function.edge_probabilities(from) {
-                    // A loop must branch back somewhere, and a conditional latch does that for nothing.
+                    // Every loop needs a taken back edge, and a conditional latch provides it without an extra jump.
                     let goes_back = flow.dominators.dominates(to, from);
                     // In a tie, a join is left for its other predecessors to fall into.
                     let share = if flow.cfg.predecessors(to).len() > 1 { 0.999 } else { 1.0 };

@@ -1,4 +1,4 @@
-//! Replaces a jump by a copy of the short block that it leads to.
+//! Tail duplication: replaces a jump by a copy of the short block that it leads to.
 //!
 //! That saves the jump, and gives each arm of an interpreter an indirect branch of its own to be predicted by.
 
@@ -76,7 +76,7 @@ fn is_worth_copying(
     let frequency = function[block].frequency;
     let has_epilogue = function.frame.written & function.machine.callee_saved != 0 && !function.is_frameless(tail);
     let room = match function[branch].opcode() {
-        // An epilogue is longer than it looks.
+        // A return expands to a whole epilogue.
         op::RETURN | op::TAIL_CALL if has_epilogue => 0,
         op::RETURN | op::TAIL_CALL if frequency < WARM => 1,
         op::RETURN | op::TAIL_CALL => BEFORE_OTHERS,

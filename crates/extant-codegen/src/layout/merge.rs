@@ -1,4 +1,4 @@
-//! Keeps one copy of the code that several blocks end with, where they all go on to the same place.
+//! Tail merging: keeps one copy of the code that ends several blocks with the same successor.
 //!
 //! The hottest of them falls into the shared code. Each of the others may pay one more jump, so it takes part only if
 //! it is cold, or if it is nothing but that code.
@@ -105,7 +105,7 @@ fn share_end(function: &mut Function, members: &[Block], next: Option<Block>) ->
     let models: SmallVec<[Inst; 16]> = function.insts_backward(members[0]).take(length + 1).collect();
     for &model in models.iter().rev() {
         let copy = super::duplicate::duplicate(function, model, function.inputs(model).len());
-        // It now stands for several places in the source.
+        // Merged code has no single source location.
         function[copy].origin = Origin::NONE;
         function.place(copy, Position::End(shared));
     }

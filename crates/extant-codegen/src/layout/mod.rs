@@ -1,4 +1,4 @@
-//! The order of blocks, and the branches that it takes.
+//! `layout`: block placement, with jump threading, tail merging, tail duplication and shrink-wrapping.
 //!
 //! Needs allocated MIR. Leaves the blocks in their final order, with fall-through implicit: a block may end in no
 //! terminator, or in a conditional branch and then a jump. The last edge of a conditional branch is no longer taken.

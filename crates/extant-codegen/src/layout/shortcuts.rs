@@ -1,4 +1,4 @@
-//! Redirects the edges that lead to a block that only jumps on.
+//! Jump threading: an edge to a block that holds only a jump goes straight to that jump's target.
 
 use extant_mir::{Block, Flags, Function, Operand, SecondaryMap, op};
 
@@ -32,7 +32,7 @@ impl Shortcuts {
                 break;
             }
             let next = function.inputs(jump)[0].block();
-            // An address that the program takes moves along too, where it can.
+            // A `blockaddress` label moves to the jump's target too, if that has none.
             if let Some(label) = function[block].address_of {
                 if self.destination[next].is_some_and(|end| end != next) || function[next].address_of.is_some() {
                     break;

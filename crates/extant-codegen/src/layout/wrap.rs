@@ -31,7 +31,7 @@ pub(super) fn shrink(function: &mut Function, flow: &ControlFlow, target: &dyn B
                 None => exits.push((to, frequency)),
             }
         }
-        // A cycle with two entries is no loop, but could carry a value in the frame from one visit to the next.
+        // An irreducible cycle is not in the loop tree, but could still carry a value in the frame between visits.
         let position = |block: Block| flow.cfg.position(block);
         let may_come_back = position(from) >= position(root)
             && flow.cfg.successors(from).iter().any(|&to| position(to) <= position(root));

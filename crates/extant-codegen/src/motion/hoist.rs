@@ -1,7 +1,7 @@
-//! Moves invariant instructions out of loops.
+//! `hoist`: loop-invariant code motion (LICM). `preheaders` makes the blocks that it hoists into.
 //!
-//! It ignores register pressure: the allocator repeats a cheap instruction where it would otherwise spill, and
-//! reloading any other costs about what computing it did.
+//! It ignores register pressure: the allocator rematerializes a cheap instruction instead of spilling it, and reloading
+//! any other costs about as much as computing it.
 
 use extant_mir::{
     Block, Constraint, ControlFlow, EdgeSplitter, Function, Inst, Operand, Position, Properties, Reg, SecondaryMap, op,

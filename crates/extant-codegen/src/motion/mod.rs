@@ -1,4 +1,4 @@
-//! Moves selected instructions to where they run least often, and computes each value once.
+//! Code motion and common subexpression elimination on selected instructions.
 //!
 //! Each pass needs selected MIR in SSA form with frequencies, and leaves the edges as they are. Anything that
 //! reads or feeds the condition flags stays where it is.

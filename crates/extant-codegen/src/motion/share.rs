@@ -1,4 +1,4 @@
-//! Removes copies, instructions that repeat one that dominates them, and comparisons whose flags are set already.
+//! `share`: common subexpression elimination (CSE) and copy propagation. It also removes repeated comparisons.
 
 use std::hash::BuildHasher;
 
@@ -11,12 +11,12 @@ use super::has_free_results;
 #[derive(Debug, Default)]
 pub struct Share {
     forwarding: Forwarding,
-    /// The latest instruction with each hash, and the stretch that it is in. In the dominator tree's preorder, an
+    /// The latest instruction with each hash, and the region that it is in. In the dominator tree's preorder, an
     /// earlier one can dominate nothing that the latest does not.
     latest: FxHashMap<u64, (Inst, u32)>,
-    /// For each block, the stretch at its end. A stretch is a tree of code with no call and no join in it.
-    stretch_at_end: SecondaryMap<Block, u32>,
-    stretches: u32,
+    /// For each block, the region at its end. A region is an extended basic block with no call in it.
+    region_at_end: SecondaryMap<Block, u32>,
+    regions: u32,
 }
 
 impl Share {
@@ -25,8 +25,8 @@ impl Share {
         self.forwarding.reset(function);
         self.latest.clear();
         self.latest.shrink_to(function.reg_count());
-        self.stretch_at_end.resize(function.block_count());
-        self.stretches = 0;
+        self.region_at_end.resize(function.block_count());
+        self.regions = 0;
         for &block in flow.dominators.preorder() {
             self.visit(function, flow, block);
         }
@@ -39,15 +39,15 @@ impl Share {
         }
     }
 
-    fn new_stretch(&mut self) -> u32 {
-        self.stretches += 1;
-        self.stretches
+    fn new_region(&mut self) -> u32 {
+        self.regions += 1;
+        self.regions
     }
 
     fn visit(&mut self, function: &mut Function, flow: &ControlFlow, block: Block) {
-        let mut stretch = match flow.cfg.predecessors(block) {
-            [only] => self.stretch_at_end[*only],
-            _ => self.new_stretch(),
+        let mut region = match flow.cfg.predecessors(block) {
+            [only] => self.region_at_end[*only],
+            _ => self.new_region(),
         };
         let mut flags_from = None;
         let mut cursor = function.first(block);
@@ -59,12 +59,12 @@ impl Share {
             }
             self.forwarding.apply(function, inst);
             if data.has(Properties::CALL) {
-                stretch = self.new_stretch();
+                region = self.new_region();
             }
             if data.opcode() == op::COPY {
                 self.forward_copy(function, inst);
             } else if data.is_pure() && data.opcode() != op::UNDEFINED && has_free_results(function, inst) {
-                self.reuse_or_remember(function, flow, inst, stretch);
+                self.reuse_or_remember(function, flow, inst, region);
             } else if flags_from
                 .is_some_and(|earlier| is_comparison(function, inst) && are_alike(function, earlier, inst))
             {
@@ -74,7 +74,7 @@ impl Share {
                 flags_from = Some(inst);
             }
         }
-        self.stretch_at_end[block] = stretch;
+        self.region_at_end[block] = region;
     }
 
     fn forward_copy(&mut self, function: &mut Function, copy: Inst) {
@@ -86,15 +86,15 @@ impl Share {
         }
     }
 
-    fn reuse_or_remember(&mut self, function: &mut Function, flow: &ControlFlow, inst: Inst, stretch: u32) {
+    fn reuse_or_remember(&mut self, function: &mut Function, flow: &ControlFlow, inst: Inst, region: u32) {
         let data = &function[inst];
         let hash = FxBuildHasher.hash_one((data.opcode(), data.shape, function.inputs(inst)));
-        let entry = self.latest.entry(hash).or_insert((inst, stretch));
-        let (earlier, earlier_stretch) = *entry;
-        // A value that is cheap to make again is not worth a register across a call or a join.
+        let entry = self.latest.entry(hash).or_insert((inst, region));
+        let (earlier, earlier_region) = *entry;
+        // A value that is cheap to rematerialize is not worth a register across a call or a join.
         let is_cheap = data.has(Properties::CHEAP) && function.input_regs(inst).next().is_none();
         let is_usable = earlier != inst
-            && (stretch == earlier_stretch || !is_cheap)
+            && (region == earlier_region || !is_cheap)
             && flow.dominators.dominates(function.block_of(earlier), function.block_of(inst))
             && are_alike(function, earlier, inst);
         if is_usable {
@@ -103,7 +103,7 @@ impl Share {
             }
             function.erase(inst);
         } else {
-            *entry = (inst, stretch);
+            *entry = (inst, region);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Moves instructions down to the block that needs them, where that runs less often, and erases dead ones.
+//! `sink`: code sinking into the colder blocks that use a value, and dead code elimination.
 
 use extant_mir::{Block, ControlFlow, Function, Inst, Properties, Reg, SecondaryMap, op};
 
@@ -34,11 +34,11 @@ impl Sink {
                     function.erase(inst);
                     continue;
                 }
-                let home = self.destination(function, flow, block, inst);
-                if let Some(below) = home {
+                let destination = self.destination(function, flow, block, inst);
+                if let Some(below) = destination {
                     function.move_to(inst, function.start_of(below));
                 }
-                function.input_regs(inst).for_each(|reg| self.note_use(flow, reg, home.unwrap_or(block)));
+                function.input_regs(inst).for_each(|reg| self.note_use(flow, reg, destination.unwrap_or(block)));
                 self.writes[block] |= function[inst].has_effects() && !is_only_control(function, inst);
             }
         }

@@ -1,5 +1,5 @@
-//! Folds the addition of a constant to a pointer into an access through it, or else delays it past the old value's
-//! last use.
+//! Pre- and post-indexing: folds a pointer's increment into an access through it. Failing that, it moves the increment
+//! past the old value's last use.
 
 use extant_mir::{
     Block, ControlFlow, Flags, Function, Inst, Operand, Properties, Reg, SecondaryMap, flags_are_live_after, op,

@@ -1,5 +1,5 @@
-//! Joins nearby instructions of one block: accesses into pairs, increments into accesses, and comparisons into the
-//! arithmetic before them.
+//! `peephole`: peephole optimisation within a block. It forms load and store pairs, pre- and post-indexed accesses, and
+//! arithmetic that sets the flags in place of a comparison.
 //!
 //! Needs selected MIR in SSA form, without copies between an address and its uses. Leaves each increment of a loop
 //! variable as late as it can be, so that the old and the new value can share a register.

@@ -1,4 +1,4 @@
-//! Joins two accesses of neighbouring memory: loads at the first one's place, stores at the second one's.
+//! Load and store pairing. Two loads join at the first one's place, and two stores at the second one's.
 
 use extant_mir::{Block, Function, Inst, Properties};
 use smallvec::SmallVec;

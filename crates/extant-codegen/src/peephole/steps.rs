@@ -1,5 +1,5 @@
-//! Lets accesses that have no offset walk through memory: each computes the address after it, in place of the addition
-//! that did so from their common base.
+//! Post-increment chains for accesses that take no offset, such as NEON's `vld1`: each computes the next address, in
+//! place of an addition to their common base.
 
 use extant_mir::{Block, Function, Inst, Operand, Reg, op};
 

@@ -1,9 +1,9 @@
-//! Lets a freeze be a plain copy.
+//! Replaces undefined values that reach a freeze by zero, so that the freeze can be selected as a copy.
 //!
 //! The allocator moves and stores nothing for an undefined value, so its register and its spill slot may differ, and
 //! so may those of a phi that takes it. Whatever reaches a freeze by moves alone is therefore given a value.
 
-use extant_mir::{Function, Inst, Leaf, op};
+use extant_mir::{Function, Inst, op};
 use rustc_hash::FxHashSet;
 
 #[derive(Debug, Default)]

@@ -1,4 +1,4 @@
-//! Products and sums of floats that are rounded once.
+//! Matches fused multiply-add.
 
 use extant_mir::{Flags, Inst, Reg, op};
 

@@ -1,4 +1,4 @@
-//! Instruction selection: the walk that all targets share.
+//! `select`: instruction selection. This is the bottom-up walk; the patterns are in the targets.
 //!
 //! Needs legal generic MIR. Leaves no generic instruction and no leaf, no poison flag, and every
 //! producer of condition flags marked.

@@ -18,7 +18,7 @@ pub struct Selector<'f> {
 }
 
 impl Selector<'_> {
-    /// Whether doing the work of `producer` here instead would not do it much more often.
+    /// Whether the current block runs at most slightly more often than that of `producer`.
     pub fn is_not_hotter(&self, producer: Inst) -> bool {
         let there = self.block_of(producer);
         there == self.block || self[self.block].frequency <= self[there].frequency * 1.25
@@ -29,7 +29,7 @@ impl Selector<'_> {
         self[self.block].frequency > 2.0
     }
 
-    /// The producer of `reg`, if folding it into its only user here would be the end of it.
+    /// The producer of `reg`, if `reg` has one use, and folding it here would not move its work into hotter code.
     pub fn sole(&self, reg: Reg) -> Option<Inst> {
         self.producer(reg).filter(|&inst| self.use_count(reg) == 1 && self.is_not_hotter(inst))
     }
@@ -39,7 +39,7 @@ impl Selector<'_> {
         self.sole(reg).filter(|&inst| self[inst].opcode() == opcode)
     }
 
-    /// What the few instructions behind `reg` show of it, or of each of its lanes. Selection must not have reached them.
+    /// The known bits of `reg`, or of each of its lanes, from a few producers up. Those must not be selected yet.
     pub fn facts(&self, reg: Reg) -> extant_bits::Facts {
         const DEPTH: u32 = 5;
         extant_mir::facts::facts_near(self, reg, DEPTH)

@@ -5,7 +5,7 @@ use extant_bits::Op;
 use extant_mir::{Opcode, Reg, op};
 
 use super::Selector;
-use crate::semantics::{Statement, Term};
+use crate::semantics::{Semantics, Term};
 
 /// A shift of a register operand, in the order in which instructions number them. As an immediate, 0 is no shift.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -52,18 +52,18 @@ impl Shift {
     }
 
     /// States this shift of `value`.
-    pub fn state(self, statement: &mut Statement, value: Term, amount: u32) -> Term {
+    pub fn state(self, semantics: &mut Semantics, value: Term, amount: u32) -> Term {
         let op = match self {
             _ if amount == 0 => return value,
             Shift::Lsl => Op::Shl,
             Shift::Lsr => Op::LShr,
             Shift::Asr => Op::AShr,
             Shift::Ror => {
-                let amount = statement.constant(amount.into(), statement.width(value));
-                return statement.apply(Op::FunnelRight, &[value, value, amount]);
+                let amount = semantics.constant(amount.into(), semantics.width(value));
+                return semantics.apply(Op::FunnelRight, &[value, value, amount]);
             }
         };
-        statement.apply_with(op, value, amount.into())
+        semantics.apply_with(op, value, amount.into())
     }
 }
 

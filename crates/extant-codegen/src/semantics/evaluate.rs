@@ -1,10 +1,10 @@
-//! What follows from a [`Statement`]: the facts of the result, the bits that are read, and the bits that pass through.
+//! What follows from [`Semantics`]: the facts of the result, the bits that are read, and the bits that pass through.
 
 use extant_bits::{ALL, Facts, Op, low_bits};
 
-use super::{Source, Statement, Step, Term};
+use super::{Semantics, Source, Step, Term};
 
-impl Statement {
+impl Semantics {
     /// The facts of the first result's whole register. `input` gives those of an input's whole register, or `None` if
     /// they are not there yet.
     pub fn forward(&mut self, mut input: impl FnMut(usize) -> Option<Facts>) -> Option<Facts> {
@@ -26,11 +26,11 @@ impl Statement {
     }
 
     /// Calls `read` with the index of each input and bits of it that matter, if `demanded` bits of the first result
-    /// do, and the flags too if `flags_are_used`. It leans on constants alone.
+    /// do, and the flags too if `flags_are_used`. It relies on constants only.
     pub fn backward(&mut self, demanded: u128, flags_are_used: bool, mut read: impl FnMut(usize, u128)) {
         let unknown = Facts::unknown(self.word);
         self.forward(|_| Some(unknown));
-        let mut demands = [0; Statement::MAX_TERMS];
+        let mut demands = [0; Semantics::MAX_TERMS];
         let reads_all = flags_are_used || (self.result.is_none() && demanded != 0);
         if let Some(result) = self.result {
             demands[result.0 as usize] = demanded;
@@ -75,7 +75,7 @@ impl Statement {
         if let Source::Constant(value) = self.steps[term.0 as usize].source { Some(value as u128) } else { None }
     }
 
-    /// For an instruction with an [`extended_input`](Statement::extended_input) that has `facts`, the bits of the
+    /// For an instruction with an [`extended_input`](Semantics::extended_input) that has `facts`, the bits of the
     /// result for which the input's would do.
     pub fn unchanged_bits(&self, facts: Facts) -> u128 {
         self.result.map_or(0, |result| self.unchanged_in(result, facts)) & low_bits(self.word)

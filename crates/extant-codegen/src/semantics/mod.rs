@@ -1,11 +1,11 @@
-//! The vocabulary in which a selected instruction states its bit facts.
+//! How a target describes what a selected instruction computes, for known bits and demanded bits.
 //!
-//! A [`Statement`] is a small expression over the instruction's inputs, in the operations of [`Op`]. Both directions
-//! come from it: what is known of the result, and which bits of each input are read. Whatever a statement leaves out
+//! An instruction's [`Semantics`] is a small expression over the instruction's inputs, in the operations of [`Op`]. Both directions
+//! come from it: what is known of the result, and which bits of each input are read. Whatever it leaves out
 //! is taken at its worst: a result that it does not define has no facts, and an input that it does not mention is read
 //! in full.
 //!
-//! Most instructions need only one [`Computes`] in their table row, passed to [`Statement::plain`]. The others spell
+//! Most instructions need only one [`Computes`] in their table row, passed to [`Semantics::plain`]. The others spell
 //! out their terms:
 //!
 //! ```text
@@ -27,7 +27,7 @@ pub trait BitFacts {
     ///
     /// Any instruction that only extends or masks one register can then be removed. So an extension that takes two
     /// machine instructions should be one opcode until registers are allocated.
-    fn state(&self, function: &Function, inst: Inst, statement: &mut Statement);
+    fn state(&self, function: &Function, inst: Inst, semantics: &mut Semantics);
 
     /// Whether an instruction with `opcode` is worth a look to see if it only extends or masks a register.
     fn may_only_extend(&self, opcode: Opcode) -> bool;
@@ -73,7 +73,7 @@ pub enum Above {
 /// The common kinds of instruction, as a column of an instruction table. Each works at some width.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Computes {
-    /// No statement.
+    /// Nothing is said.
     Unstated,
     /// Something of that width, from that many bits of each input.
     Something,
@@ -97,7 +97,7 @@ pub enum Computes {
     Compare,
 }
 
-/// A value within one [`Statement`].
+/// A value within one [`Semantics`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Term(pub(crate) u8);
 
@@ -117,7 +117,7 @@ pub(crate) struct Step {
 
 /// What one instruction computes and reads.
 #[derive(Clone, Debug, Default)]
-pub struct Statement {
+pub struct Semantics {
     pub(crate) word: u32,
     pub(crate) input_count: usize,
     pub(crate) steps: Vec<Step>,
@@ -131,11 +131,11 @@ pub struct Statement {
     pub(crate) facts: Vec<Facts>,
 }
 
-impl Statement {
-    /// The most terms that a statement may have.
+impl Semantics {
+    /// The most terms that one instruction may have.
     pub(crate) const MAX_TERMS: usize = 24;
 
-    /// Becomes the statement of `inst`.
+    /// Becomes the semantics of `inst`.
     pub fn read(&mut self, target: &dyn BitFacts, function: &Function, inst: Inst) {
         self.steps.clear();
         (self.word, self.input_count) = (function.machine.word.bits(), function.inputs(inst).len());
@@ -160,7 +160,7 @@ impl Statement {
     }
 
     fn add(&mut self, source: Source, width: u32) -> Term {
-        assert!(self.steps.len() < Statement::MAX_TERMS, "a statement has too many terms");
+        assert!(self.steps.len() < Semantics::MAX_TERMS, "an instruction has too many terms");
         self.steps.push(Step { source, width });
         Term(self.steps.len() as u8 - 1)
     }
@@ -259,7 +259,7 @@ impl Statement {
         self.condition = Some(predicate);
     }
 
-    /// The whole statement of a common kind of instruction that works on `width` bits.
+    /// The whole semantics of a common kind of instruction that works on `width` bits.
     pub fn plain(&mut self, computes: Computes, width: u32, above: Above) {
         let result = match computes {
             Computes::Unstated => return,

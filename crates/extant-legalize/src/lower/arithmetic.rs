@@ -83,7 +83,7 @@ pub(super) fn with_overflow(emit: &mut Emitter, opcode: Opcode, a: Reg, b: Reg) 
             emit.icmp(Pred::Ne, has_fallen, should_fall)
         }
         op::G_SADDO | op::G_SSUBO => {
-            // The result's sign differs from that of `a`, although `b` pushed it the other way.
+            // It overflows if the result's sign differs from that of `a`, although `b` moved it away from zero.
             let changed = emit.xor(result, a);
             let unexpected = if opcode == op::G_SADDO { emit.xor(result, b) } else { emit.xor(a, b) };
             let both = emit.and(changed, unexpected);

@@ -37,7 +37,7 @@ impl Walk<'_> {
             let (new, guess) = (in_place(emit, 2), Access { ordering: Ordering::Relaxed, ..access });
             let guess = emit.load(op::G_LOAD, Ty::I32, address, guess);
             let neighbours = emit.and(guess, other_bits);
-            // A failure that the neighbours may have caused does not count.
+            // Retry if the exchange may have failed only because neighbouring bytes changed.
             self.repeat_while(inst, 1, &[neighbours], |emit, state| {
                 let (expected, new) = (emit.or(state[0], value), emit.or(state[0], new));
                 old = atomic(emit, opcode, (address, expected, new), access);

@@ -1,4 +1,4 @@
-//! Operations as calls of libgcc or compiler-rt, and of the C library.
+//! Libcalls: operations as calls of libgcc or compiler-rt, and of the C library.
 
 use extant_abi::call_runtime;
 use extant_mir::{Inst, Pred, Reg, Ty, op};

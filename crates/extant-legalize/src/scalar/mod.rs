@@ -1,4 +1,4 @@
-//! The legalizer of scalars.
+//! `legalize`: type and operation legalization of scalars.
 //!
 //! Needs generic MIR whose vectors are legal. Leaves no scalar integer but `i32` and the word, only floats that
 //! live in registers, conditions as `i32`, and only operations that the target calls legal.

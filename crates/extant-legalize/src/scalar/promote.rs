@@ -1,4 +1,4 @@
-//! Values that are narrower than their one register.
+//! Integer promotion: values that are narrower than their register.
 
 use extant_bits::Facts;
 use extant_mir::{Flags, Inst, Leaf, Opcode, Operand, Ordering, Reg, Ty, op};

@@ -1,4 +1,4 @@
-//! Operations on integers that fill two or more words. The code for each is at most `n log n` in the words.
+//! Integer expansion: operations on two or more words. The code for each is at most `n log n` in the words.
 
 use extant_mir::{Flags, Inst, Opcode, Pred, Reg, Ty, op};
 use smallvec::smallvec;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Walk;
 use crate::known_bits::Recorded;
-use crate::{FloatHome, Legality};
+use crate::{FloatStorage, Legality};
 
 /// The legal registers that hold one value, lowest first.
 pub(super) type Words = SmallVec<[Reg; 4]>;
@@ -15,30 +15,30 @@ pub(super) type Words = SmallVec<[Reg; 4]>;
 pub(super) struct Types {
     pub word: Ty,
     /// Indexed by the width in units of 16 bits.
-    floats: [FloatHome; 9],
+    floats: [FloatStorage; 9],
 }
 
 impl Types {
     pub fn of(target: &dyn Legality, word: Ty) -> Types {
-        let mut floats = [FloatHome::Missing; 9];
+        let mut floats = [FloatStorage::Missing; 9];
         for ty in [Ty::F16, Ty::F32, Ty::F64, Ty::F80, Ty::F128] {
-            floats[ty.bits() as usize / 16] = target.float_home(ty);
+            floats[ty.bits() as usize / 16] = target.float_storage(ty);
         }
         Types { word, floats }
     }
 
     #[inline]
-    fn has_home(&self, ty: Ty, home: FloatHome) -> bool {
-        ty.is_float() && self.floats[ty.bits() as usize / 16] == home
+    fn is_stored_in(&self, ty: Ty, storage: FloatStorage) -> bool {
+        ty.is_float() && self.floats[ty.bits() as usize / 16] == storage
     }
 
     #[inline]
     pub fn is_legal(&self, ty: Ty) -> bool {
-        ty == self.word || ty == Ty::I32 || ty.is_vector() || self.has_home(ty, FloatHome::Register)
+        ty == self.word || ty == Ty::I32 || ty.is_vector() || self.is_stored_in(ty, FloatStorage::Register)
     }
 
     pub fn is_missing(&self, ty: Ty) -> bool {
-        self.has_home(ty, FloatHome::Missing)
+        self.is_stored_in(ty, FloatStorage::Missing)
     }
 
     /// The type of each of the words of a `ty`.

@@ -1,4 +1,4 @@
-//! Legalization of vectors.
+//! `legalize-vectors`: type and operation legalization of vectors.
 //!
 //! Needs generic MIR of any type. Leaves only legal vectors, in instructions that the target has, and scalar code of
 //! any type for the scalar legalizer. A scalar that goes into or out of a lane has a legal type already.

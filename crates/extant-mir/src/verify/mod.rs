@@ -187,12 +187,12 @@ impl Verifier {
             Def::Inst(producer) if function.is_placed(producer) => producer,
             _ => return Err(format!("nothing defines {reg}")),
         };
-        let home = function.block_of(producer);
-        let dominates = if home == block {
+        let defining_block = function.block_of(producer);
+        let dominates = if defining_block == block {
             self.ranks[producer] < rank
         } else {
             !self.flow.cfg.is_reachable(block)
-                || self.flow.cfg.is_reachable(home) && self.flow.dominators.dominates(home, block)
+                || self.flow.cfg.is_reachable(defining_block) && self.flow.dominators.dominates(defining_block, block)
         };
         require!(dominates, "the definition of {reg} does not dominate this use");
         Ok(())

@@ -1,6 +1,6 @@
 //! Resolution: finds the moves between the parts of each split value, and the moves that replace phis.
 
-mod spills;
+pub mod spills;
 
 use extant_graph::Cfg;
 use extant_mir::{Function, RegClass};

@@ -1,4 +1,4 @@
-//! Sequences with branches of their own: selects, and loops of reserved accesses.
+//! Expands the pseudo-instructions that contain branches: selects, and `lr`/`sc` loops.
 //!
 //! They are made after allocation, so that a select splits no block, and no spill can make a loop fail for ever.
 

@@ -8,7 +8,7 @@ use extant_asm::template::Binding;
 use extant_ir::{self as ir, Opcode as Ir};
 use extant_mir::{Operand, Pred, Reg, Ty};
 
-use super::{Side, Statement};
+use super::{AsmCall, Side};
 use crate::Lowering;
 use crate::control::{Destination, UNKNOWN};
 
@@ -16,7 +16,7 @@ impl Lowering<'_> {
     /// Appends to `source` the stubs for `count` labels. Gives the result that is 0, or the number of a label from 1 on.
     pub(super) fn add_labels(
         &mut self,
-        statement: &mut Statement,
+        statement: &mut AsmCall,
         count: usize,
         assembler: &dyn Assembler,
         source: &mut String,
@@ -46,7 +46,7 @@ impl Lowering<'_> {
     }
 }
 
-impl Statement {
+impl AsmCall {
     /// Appends to `source` the copies of the outputs that are [read out](Assembler::read_out).
     pub(super) fn add_copies(&mut self, assembler: &dyn Assembler, source: &mut String) {
         for (name, binding) in std::mem::take(&mut self.read_out) {

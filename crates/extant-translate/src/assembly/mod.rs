@@ -44,7 +44,7 @@ struct Output {
 }
 
 #[derive(Default)]
-struct Statement {
+struct AsmCall {
     results: Vec<Operand>,
     inputs: Vec<Operand>,
     /// One for each output constraint; none for those in memory.
@@ -70,7 +70,7 @@ impl Placement {
     }
 }
 
-impl Statement {
+impl AsmCall {
     fn with_pair(&mut self, placement: Placement) -> Placement {
         Placement { fixed: if placement.count == 2 { self.free_pairs.pop() } else { placement.fixed }, ..placement }
     }
@@ -104,7 +104,7 @@ impl Statement {
 impl Lowering<'_> {
     /// Keeps the code generator from moving memory accesses across this point.
     pub(super) fn compiler_barrier(&mut self) {
-        self.emit_statement(b"", &Statement::default());
+        self.emit_statement(b"", &AsmCall::default());
     }
 
     /// Translates a function that is only assembly, and has no frame.
@@ -140,7 +140,7 @@ impl Lowering<'_> {
         let (labels, constraints): (Vec<&str>, _) = text.split_terminator(',').partition(|text| text.starts_with('!'));
         let (assembler, mut source) = (extant_asm::assembler(target)?, source.to_owned());
         let free_pairs = self.unnamed_pairs(assembler.adjacent_pairs(&source), &constraints);
-        let mut statement = Statement { free_pairs, ..Statement::default() };
+        let mut statement = AsmCall { free_pairs, ..AsmCall::default() };
         let stacked = self.add_operands(&mut statement, inst, call, &constraints)?;
         if !stacked.is_empty() {
             let is_plain = statement.outputs.is_empty() && statement.clobbered == 0 && labels.is_empty();
@@ -184,7 +184,7 @@ impl Lowering<'_> {
 
     fn add_operands(
         &mut self,
-        statement: &mut Statement,
+        statement: &mut AsmCall,
         inst: ir::Inst,
         call: Call,
         constraints: &[&str],
@@ -231,7 +231,7 @@ impl Lowering<'_> {
         Ok(stacked)
     }
 
-    fn emit_statement(&mut self, template: &[u8], statement: &Statement) {
+    fn emit_statement(&mut self, template: &[u8], statement: &AsmCall) {
         let number = Operand::Imm(self.builder.assembly.len() as i64);
         self.builder.assembly.push(template.to_vec());
         let leading: [Operand; LEADING_INPUTS] = [number, self.builder.clobbers(statement.clobbered)];
@@ -239,7 +239,7 @@ impl Lowering<'_> {
     }
 
     /// Stores the indirect outputs, and gives the others.
-    fn collect_outputs(&mut self, statement: &Statement) -> Regs {
+    fn collect_outputs(&mut self, statement: &AsmCall) -> Regs {
         let mut direct = Regs::new();
         for output in statement.outputs.iter().flatten() {
             let pieces: Regs = statement.results[output.results.clone()].iter().map(|result| result.reg()).collect();
@@ -265,7 +265,7 @@ impl Lowering<'_> {
         (count == 1 || (count == 2 && fixed.is_none())).then_some(Placement { piece, count, fixed })
     }
 
-    fn add_clobber(&self, statement: &mut Statement, name: &str) -> Option<()> {
+    fn add_clobber(&self, statement: &mut AsmCall, name: &str) -> Option<()> {
         let name = braced(name)?;
         if !IMPLIED_CLOBBERS.contains(&name) {
             statement.clobbered |= match self.target.named_register(name, Ty::I128) {
@@ -276,7 +276,7 @@ impl Lowering<'_> {
         Some(())
     }
 
-    fn add_output(&mut self, statement: &mut Statement, parsed: &Parsed, ty: Ty, address: Option<Reg>) -> Option<()> {
+    fn add_output(&mut self, statement: &mut AsmCall, parsed: &Parsed, ty: Ty, address: Option<Reg>) -> Option<()> {
         let copied =
             parsed.register().filter(|name| self.target.assembler().and_then(|own| own.read_out(name, 0)).is_some());
         let placement = match copied {
@@ -306,7 +306,7 @@ impl Lowering<'_> {
     /// An operand that is given by its address. It stays in memory if it may, and if no input is tied to it.
     fn add_indirect(
         &mut self,
-        statement: &mut Statement,
+        statement: &mut AsmCall,
         parsed: &Parsed,
         is_tied: bool,
         call: Call,
@@ -332,7 +332,7 @@ impl Lowering<'_> {
         self.add_input(statement, parsed, value)
     }
 
-    fn add_argument(&mut self, statement: &mut Statement, parsed: &Parsed, arg: Value) -> Option<()> {
+    fn add_argument(&mut self, statement: &mut AsmCall, parsed: &Parsed, arg: Value) -> Option<()> {
         let number = if self.ir.type_of(arg) == ir::Type::I1 {
             self.ir.as_u64(arg).map(|bit| bit as i64)
         } else {
@@ -375,7 +375,7 @@ impl Lowering<'_> {
         if let Leaf::Symbol(symbol, offset) = self.builder.leaf(value)? { Some((symbol, offset)) } else { None }
     }
 
-    fn add_input(&mut self, statement: &mut Statement, parsed: &Parsed, value: Reg) -> Option<()> {
+    fn add_input(&mut self, statement: &mut AsmCall, parsed: &Parsed, value: Reg) -> Option<()> {
         let (placement, tied) = match parsed.codes.parse::<usize>() {
             Ok(number) => {
                 let output = statement.outputs.get(number)?.as_ref().filter(|output| output.is_in_place)?;

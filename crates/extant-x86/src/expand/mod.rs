@@ -1,4 +1,4 @@
-//! Turns what is left after register allocation into real instructions.
+//! Expands pseudo-instructions after register allocation.
 
 mod calls;
 mod shorten;

@@ -1,4 +1,4 @@
-//! Shorter ways to do the same, which depend on the registers and on whether the flags are wanted.
+//! Shorter encodings that depend on the allocated registers, and on whether the flags are live.
 
 use extant_mir::{Builder, Function, Inst, Operand, Properties, Shape, flag_readers, flags_are_live_after};
 

@@ -1,4 +1,4 @@
-//! Sums of registers, scaled registers and constants, seen as one memory operand.
+//! Matches addressing modes: a base, a scaled index and a displacement.
 
 use extant_asm::forms::fits_signed;
 use extant_codegen::select::Selector;

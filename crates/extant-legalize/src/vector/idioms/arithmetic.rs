@@ -1,12 +1,12 @@
-//! Distances, means, saturating and rounding truncations, and sums of neighbours.
+//! Absolute differences, averages, saturating and rounding truncations, and pairwise additions.
 
-use extant_mir::{Flags, Inst, Opcode, Pred, Reg, Ty, VectorMatch, op};
+use extant_mir::{Flags, Inst, Opcode, Pred, Reg, VectorMatch, op};
 
 use super::super::lanes::FULL;
 use super::{Matcher, is_natural, picks, progression};
+use crate::Emitter;
 use crate::emitter::Unlegalized;
 use crate::lower::lower;
-use crate::{Emitter, Operations};
 
 impl Matcher<'_> {
     pub(super) fn arithmetic(&mut self, inst: Inst) -> Option<()> {
@@ -52,7 +52,7 @@ impl Matcher<'_> {
         self.replace(abs, distance, false)
     }
 
-    /// The difference, negated where it is the wrong way round.
+    /// `select (a > b), a - b, b - a` and its variants become an absolute difference.
     fn distance_by_mask(&mut self, user: Inst, a: Reg, b: Reg, is_signed: bool) -> Reg {
         let (ty, mut builder) = (self.ty(a), self.function.before(user));
         let is_less = builder.compare(ty.with_bits(1), if is_signed { Pred::Slt } else { Pred::Ult }, a, b);
@@ -113,7 +113,7 @@ impl Matcher<'_> {
         self.ty(reg).total_bits() > FULL
     }
 
-    /// The bits that both terms have count in full, and the others by half.
+    /// Expands an average without overflow, from `a & b` or `a | b`, and half of `a ^ b`.
     fn mean_by_logic(&mut self, user: Inst, [a, b]: [Reg; 2], shift: Opcode, rounds_up: bool) -> Reg {
         let (start, correction) = if rounds_up { (op::G_OR, op::G_SUB) } else { (op::G_AND, op::G_ADD) };
         let mut builder = self.function.before(user);

@@ -1,4 +1,4 @@
-//! Loads and stores of arrays of records, where each field is wanted in a vector of its own.
+//! Interleaved loads and stores: arrays of records, with each field in a vector of its own.
 
 use extant_mir::{Inst, Operand, Reg, Ty, Users, op};
 use smallvec::SmallVec;

@@ -1,5 +1,5 @@
-//! Finds what must be seen whole, before vectors are split: widening and saturating arithmetic, interleaved memory
-//! accesses, and sums.
+//! `vector-idioms`: matches widening and saturating arithmetic, interleaved accesses and reductions. It runs before
+//! vectors are split, which would hide these patterns.
 //!
 //! Needs generic MIR of any type. An idiom's opcode is formed only where the target has it, and in shapes that split
 //! into legal pieces.

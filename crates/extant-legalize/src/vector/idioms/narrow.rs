@@ -24,7 +24,7 @@ impl Matcher<'_> {
         let (narrow, is_signed) = self.function.extended(result)?;
         let (ty, bits) = (self.ty(result), self.ty(narrow).bits());
         let wide = self.function.through(narrow, op::G_TRUNC).filter(|&wide| self.ty(wide) == ty)?;
-        // One step down and one up are no dearer than two shifts, and fold into their neighbours.
+        // One narrowing and one widening cost no more than two shifts, and fold into their neighbours.
         let is_gain = if is_signed { ty.bits() > 2 * bits } else { ty.bits() <= 64 };
         if !is_gain || !is_natural(ty) || self.function.use_count(narrow) != 1 {
             return None;
@@ -122,7 +122,7 @@ impl Matcher<'_> {
         Some(())
     }
 
-    /// Taking more than a narrow value can hold leaves zero, as taking the most that it can hold does.
+    /// A saturating subtraction can be narrow if the subtrahend is clamped first: either way the result is then zero.
     fn narrow_floored_difference(&mut self, inst: Inst) -> Option<()> {
         let [wide, taken] = self.pair(inst);
         let (narrow, is_signed) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;

@@ -1,4 +1,4 @@
-//! Keeps an accumulator in one register, where nothing but the sum of all its lanes is ever read.
+//! Partial reductions: keeps an accumulator in one register, if only the sum of its lanes is ever read.
 //!
 //! It does not matter to such a vector which lane a term is added to. So an extended term can be widened by adding
 //! up neighbours, which halves the work at each step where extending would double it.
@@ -20,7 +20,7 @@ enum Role {
     Folded(Reg),
 }
 
-/// Memory that is reused between functions.
+/// Buffers that are reused between functions.
 #[derive(Debug, Default)]
 pub struct Scratch {
     roles: SecondaryMap<Reg, Role>,

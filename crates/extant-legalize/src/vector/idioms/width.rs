@@ -1,4 +1,4 @@
-//! Which wide vectors can be had in narrow lanes for nothing, and having them so.
+//! Finds the wide vectors that are available in narrow lanes at no cost, and makes those narrow forms.
 
 use extant_bits::Facts;
 use extant_mir::{Inst, Leaf, Reg, VectorMatch, op};

@@ -1,4 +1,4 @@
-//! Gives every vector legal types, by holding it in a row of equal pieces.
+//! Vector type legalization: splits, widens, promotes or scalarizes each vector into equal legal pieces.
 //!
 //! - A vector of up to 64 bits has one piece of 64, and any other has pieces of 128. The lanes that fill up
 //!   the last piece are undefined.
@@ -66,7 +66,7 @@ impl Value {
     }
 }
 
-/// Memory that is reused between functions.
+/// Buffers that are reused between functions.
 #[derive(Debug, Default)]
 pub struct Scratch {
     values: SecondaryMap<Reg, Option<Value>>,

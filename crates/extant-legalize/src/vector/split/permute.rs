@@ -1,4 +1,4 @@
-//! Instructions that move lanes about.
+//! Shuffles, and insertion and extraction of lanes.
 
 use extant_mir::{Access, Inst, Leaf, Reg, SlotKind, Ty, op};
 

@@ -1,4 +1,4 @@
-//! Where each followed word is, at each point of the allocated code.
+//! Live debug values: which register or spill slot holds each tracked word, at each point of the allocated code.
 //!
 //! The allocator knows where a value is while it is live. From there, and from each definition, one walk over the code
 //! follows copies, spills and reloads until something overwrites them, so a variable can outlast its last use. A block
@@ -22,7 +22,7 @@ const MOST_MOVES: usize = 32;
 
 /// A word in one location, from one point until just before another.
 #[derive(Clone, Copy, Debug)]
-struct Stay {
+struct LocationRange {
     word: u32,
     location: Location,
     start: u32,
@@ -37,12 +37,12 @@ struct Facts {
 }
 
 #[derive(Default)]
-pub(super) struct Stays {
+pub(super) struct Locations {
     facts: FxHashMap<Inst, Facts>,
     /// In the end: sorted by word and point, and disjoint.
-    stays: Vec<Stay>,
-    /// The stays that have not ended.
-    open: Vec<Stay>,
+    ranges: Vec<LocationRange>,
+    /// The ranges that have not ended.
+    open: Vec<LocationRange>,
 }
 
 /// The units that `inst` writes, or leaves undefined.
@@ -91,7 +91,7 @@ fn successors(function: &Function, block: Block, next: Option<Block>) -> SmallVe
     named.chain(next.filter(|_| falls_through)).collect()
 }
 
-impl Stays {
+impl Locations {
     /// Collects what is known right after allocation.
     pub fn ask_allocator(&mut self, function: &Function, steps: &Steps, values: &Values, allocator: &Allocator) {
         for &(word, inst, result) in values.definitions.iter().filter(|definition| function.is_placed(definition.1)) {
@@ -144,14 +144,14 @@ impl Stays {
             for (inst, step) in function.insts(block).zip(span.clone()) {
                 self.visit(function, steps, inst, 2 * step as u32, facts.get(&inst));
             }
-            at_end[block.index()] = self.open.iter().map(|stay| (stay.word, stay.location)).collect();
+            at_end[block.index()] = self.open.iter().map(|range| (range.word, range.location)).collect();
             self.close(2 * span.end as u32, |_| false);
         }
         self.make_disjoint();
     }
 
     fn visit(&mut self, function: &Function, steps: &Steps, inst: Inst, point: u32, facts: Option<&Facts>) {
-        // A duplicate of a loop's header starts a new round, which nothing else would show.
+        // A tail-duplicated loop header starts a new iteration without a block boundary, so all locations end here.
         if steps.is_late(inst) && function[inst].opcode() != op::JUMP && function[inst].opcode() != op::UNWINDS_TO {
             self.close(point, |_| false);
         }
@@ -160,7 +160,7 @@ impl Stays {
         }
         let mut arriving: SmallVec<[(u32, Location); 4]> = facts.iter().flat_map(|facts| facts.after.clone()).collect();
         if let Some((from, to)) = transfer(function, inst) {
-            arriving.extend(self.open.iter().filter(|stay| stay.location == from).map(|stay| (stay.word, to)));
+            arriving.extend(self.open.iter().filter(|range| range.location == from).map(|range| (range.word, to)));
         }
         let units = overwritten(function, inst);
         self.close(point + 1, |location| spares(function, inst, units, location));
@@ -168,31 +168,31 @@ impl Stays {
     }
 
     fn hold(&mut self, word: u32, location: Location, start: u32) {
-        if self.open.iter().any(|stay| stay.word == word && stay.location == location) {
+        if self.open.iter().any(|range| range.word == word && range.location == location) {
             return;
         }
         if self.open.len() == MOST_HELD {
-            self.stays.push(Stay { end: start, ..self.open.remove(0) });
+            self.ranges.push(LocationRange { end: start, ..self.open.remove(0) });
         }
-        self.open.push(Stay { word, location, start, end: start });
+        self.open.push(LocationRange { word, location, start, end: start });
     }
 
-    /// Ends, just before `end`, the stays in all locations but those that `survive`.
+    /// Ends, just before `end`, the ranges in all locations but those that `survive`.
     fn close(&mut self, end: u32, survives: impl Fn(Location) -> bool) {
-        let ended = self.open.extract_if(.., |stay| !survives(stay.location));
-        self.stays.extend(ended.map(|stay| Stay { end, ..stay }));
+        let ended = self.open.extract_if(.., |range| !survives(range.location));
+        self.ranges.extend(ended.map(|range| LocationRange { end, ..range }));
     }
 
     fn make_disjoint(&mut self) {
-        self.stays.sort_by_key(|stay| (stay.word, stay.start, std::cmp::Reverse(stay.end)));
+        self.ranges.sort_by_key(|range| (range.word, range.start, std::cmp::Reverse(range.end)));
         let mut covered = (u32::MAX, 0);
-        self.stays.retain_mut(|stay| {
-            if covered.0 == stay.word {
-                stay.start = stay.start.max(covered.1);
+        self.ranges.retain_mut(|range| {
+            if covered.0 == range.word {
+                range.start = range.start.max(covered.1);
             }
-            let is_needed = stay.start < stay.end;
+            let is_needed = range.start < range.end;
             if is_needed {
-                covered = (stay.word, stay.end);
+                covered = (range.word, range.end);
             }
             is_needed
         });
@@ -200,10 +200,10 @@ impl Stays {
 
     /// Where `word` is at `point`, and a later point until which that answer holds.
     pub fn find(&self, word: u32, point: u32) -> (Option<Location>, u32) {
-        let index = self.stays.partition_point(|stay| (stay.word, stay.end) <= (word, point));
-        match self.stays.get(index).filter(|stay| stay.word == word) {
-            Some(stay) if stay.start <= point => (Some(stay.location), stay.end),
-            Some(stay) => (None, stay.start),
+        let index = self.ranges.partition_point(|range| (range.word, range.end) <= (word, point));
+        match self.ranges.get(index).filter(|range| range.word == word) {
+            Some(range) if range.start <= point => (Some(range.location), range.end),
+            Some(range) => (None, range.start),
             None => (None, u32::MAX),
         }
     }

@@ -1,4 +1,4 @@
-//! Which bits of whole registers selected code reads. Only constants are leaned on.
+//! Demanded bits of whole registers in selected code. It relies on constants only, never on known bits.
 
 use extant_bits::{ALL, DemandSolver, low_bits};
 use extant_mir::{Flags, Function, Inst, Properties, Reg, SparseSet, Users, op};
@@ -6,14 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::{general_result, is_move};
 use crate::journal::Journal;
-use crate::semantics::{BitFacts, Statement};
+use crate::semantics::{BitFacts, Semantics};
 
-/// A bit beyond any register.
+/// A bit above any register's, which marks a value as needing a visit.
 const VISITED: u128 = 1 << 127;
 
 /// The bits that are read of some registers, and of all that depend on them.
 #[derive(Default)]
-pub struct Read {
+pub struct Demanded {
     users: Users,
     slice: SparseSet,
     /// The users of the slice whose results are not in it.
@@ -30,7 +30,7 @@ pub struct Read {
 fn transfer(
     function: &Function,
     target: &dyn BitFacts,
-    statement: &mut Statement,
+    semantics: &mut Semantics,
     inst: Inst,
     demanded: u128,
     mut read: impl FnMut(Reg, u128),
@@ -38,9 +38,9 @@ fn transfer(
     if is_move(function, inst) {
         return function.input_regs(inst).for_each(|input| read(input, demanded));
     }
-    statement.read(target, function, inst);
+    semantics.read(target, function, inst);
     let has_more_results = function.results(inst).len() > 1;
-    statement.backward(
+    semantics.backward(
         demanded,
         has_more_results || function[inst].flags.contains(Flags::FEEDS_FLAGS),
         |index, bits| {
@@ -51,7 +51,7 @@ fn transfer(
     );
 }
 
-/// The result of `inst`, if what is read of it can lessen what `inst` reads.
+/// The result of `inst`, if demanding fewer of its bits can demand fewer of the inputs'.
 fn passed_on(function: &Function, inst: Inst) -> Option<Reg> {
     let is_opaque =
         function[inst].has(Properties::LOADS) || matches!(function[inst].opcode(), op::KNOWN_ZEXT | op::KNOWN_SEXT);
@@ -59,12 +59,12 @@ fn passed_on(function: &Function, inst: Inst) -> Option<Reg> {
         .filter(|_| !is_opaque && !function[inst].has_effects() && function.results(inst).len() == 1)
 }
 
-impl Read {
+impl Demanded {
     pub fn solve(
         &mut self,
         function: &Function,
         target: &dyn BitFacts,
-        statement: &mut Statement,
+        semantics: &mut Semantics,
         wanted: impl Iterator<Item = Reg>,
     ) {
         let slice = &mut self.slice;
@@ -89,7 +89,7 @@ impl Read {
         self.ends.sort_unstable();
         self.ends.dedup();
         let mut pass = |inst, demanded, solver: &mut DemandSolver| {
-            transfer(function, target, statement, inst, demanded, |input, bits| {
+            transfer(function, target, semantics, inst, demanded, |input, bits| {
                 slice.number(input).into_iter().for_each(|number| solver.demand(number, bits));
             });
         };
@@ -130,13 +130,13 @@ impl Read {
         &self,
         function: &Function,
         target: &dyn BitFacts,
-        statement: &mut Statement,
+        semantics: &mut Semantics,
         reg: Reg,
         bits: u128,
     ) -> Option<(Inst, u128)> {
         self.users.of(reg).iter().find_map(|&user| {
             let (demanded, mut read) = (passed_on(function, user).map_or(ALL, |result| self.bits(result)), 0);
-            transfer(function, target, statement, user, demanded, |input, some| {
+            transfer(function, target, semantics, user, demanded, |input, some| {
                 read |= if input == reg { some & bits } else { 0 }
             });
             (read != 0).then_some((user, read))
