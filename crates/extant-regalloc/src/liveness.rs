@@ -6,10 +6,10 @@
 
 use extant_graph::Lists;
 
-use crate::order::{Order, Point, Rank, Segment};
+use crate::order::{Order, Point, Rank};
 use crate::registers::ones;
 use crate::uses::{Kind, Use, Uses};
-use crate::values::{Def, Value, Values};
+use crate::values::{Def, Segment, Value, Values};
 
 /// How many blocks may be traced for each point of the function, and for any function.
 const BUDGET: (usize, usize) = (32, 1 << 20);

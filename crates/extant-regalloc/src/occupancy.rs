@@ -7,8 +7,9 @@ use std::ops::Range;
 use cranelift_entity::entity_impl;
 use extant_mir::Units;
 
-use crate::order::{Point, Segment};
+use crate::order::Point;
 use crate::registers::ones;
+use crate::values::Segment;
 
 const FAN_LOG2: usize = 3;
 const FAN: usize = 1 << FAN_LOG2;

@@ -10,8 +10,6 @@ use std::ops::Range;
 use extant_graph::{Cfg, Lists};
 use extant_mir::{Block, Function, Inst, Operand, Properties, op};
 
-use crate::values::Value;
-
 /// A program point.
 pub type Point = u32;
 
@@ -179,12 +177,4 @@ impl Order {
         };
         source.frequency * inputs.iter().map(share).sum::<f32>()
     }
-}
-
-/// The points from `start` up to but not including `end`, over which `value` is live.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Segment {
-    pub start: Point,
-    pub end: Point,
-    pub value: Value,
 }

@@ -9,9 +9,9 @@ use cranelift_entity::PrimaryMap;
 use extant_mir::PhysReg;
 
 use crate::occupancy::RangeId;
-use crate::order::{Order, Point, Segment};
+use crate::order::{Order, Point};
 use crate::uses::{Hint, Kind, Use};
-use crate::values::Value;
+use crate::values::{Segment, Value};
 
 /// Added to each range's length, so that among short ranges frequency counts for more than length.
 const LENGTH_BIAS: f32 = 50.0;

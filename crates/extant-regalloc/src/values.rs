@@ -300,3 +300,11 @@ impl IndexMut<Value> for Values {
         &mut self.data[value]
     }
 }
+
+/// The points from `start` up to but not including `end`, over which `value` is live.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Segment {
+    pub start: Point,
+    pub end: Point,
+    pub value: Value,
+}

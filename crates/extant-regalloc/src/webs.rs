@@ -5,10 +5,10 @@
 use cranelift_entity::PrimaryMap;
 
 use crate::liveness::{Liveness, covers};
-use crate::order::{Order, Segment};
+use crate::order::Order;
 use crate::registers::Members;
 use crate::uses::{Affinity, Uses};
-use crate::values::{Value, Values, common_choices};
+use crate::values::{Segment, Value, Values, common_choices};
 
 /// How many segments may be shifted for each point of the function, and for any function.
 const BUDGET: (usize, usize) = (64, 1 << 22);
