@@ -40,7 +40,7 @@ pub fn explain(
     if let Some(name) = function.filter(|name| !is_defined(name)) {
         return Err(Error::new(format!("{} defines no function `{name}`", module.name)));
     }
-    let mut compiled = module.generate(options, true)?;
+    let mut compiled = module.generate(options, crate::module::Purpose::Explanation)?;
     compiled.explanations.retain(|explanation| function.is_none_or(|name| explanation.function == name));
     Ok((compiled.explanations, compiled.warnings))
 }

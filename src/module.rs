@@ -11,7 +11,7 @@ use extant_ir::{AttrBuilder, Body, GlobalKind, Verifier};
 use extant_read::Bodies;
 
 use crate::{
-    Architecture, Compression, Error, FileType, FramePointer, OptLevel, Options, RelocationModel, architecture,
+    Architecture, Compression, Error, FileType, FramePointer, OptLevel, Optimizer, Options, RelocationModel, architecture,
 };
 
 /// A module of LLVM IR. A parsed one borrows its source, from which each function is read as it is compiled.
@@ -20,6 +20,15 @@ pub struct Module<'a> {
     origin: Origin<'a>,
     pub(crate) ir: extant_ir::Module,
     bodies: Bodies<'a>,
+}
+
+/// What a module is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    File,
+    /// Any definition that is not internal may be asked for.
+    Jit,
+    Explanation,
 }
 
 /// What the positions in a module point into.
@@ -70,12 +79,12 @@ impl<'a> Module<'a> {
 
     /// Verifies the module and compiles it. If several functions are at fault, the error is about the first.
     pub fn compile(mut self, options: &Options) -> Result<Compiled<'a>, Error> {
-        let result = self.generate(options, false)?;
+        let result = self.generate(options, Purpose::File)?;
         Ok(Compiled { module: self, file_type: options.file_type, result })
     }
 
-    pub(crate) fn generate(&mut self, options: &Options, explain: bool) -> Result<extant_driver::Compiled, Error> {
-        let settled = self.settle(options, explain)?;
+    pub(crate) fn generate(&mut self, options: &Options, purpose: Purpose) -> Result<extant_driver::Compiled, Error> {
+        let settled = self.settle(options, purpose)?;
         match options.frame_pointer {
             FramePointer::WhereNeeded => {}
             FramePointer::NonLeaf => add_default_attribute(&mut self.ir, "frame-pointer", "non-leaf"),
@@ -85,7 +94,7 @@ impl<'a> Module<'a> {
     }
 
     /// Makes the choices that `options` leaves to the module.
-    fn settle(&self, options: &Options, explain: bool) -> Result<extant_driver::Options, Error> {
+    fn settle(&self, options: &Options, purpose: Purpose) -> Result<extant_driver::Options, Error> {
         let (architecture, triple) = architecture::choose(options, &self.ir.triple)?;
         let inspection = &options.inspection;
         let every_pass = extant_driver::step_names().filter(|_| inspection.print_after_all).map(str::to_owned);
@@ -97,6 +106,8 @@ impl<'a> Module<'a> {
             default_features: options.default_features.join(","),
             abi: options.abi.clone().unwrap_or_default(),
             optimize: options.opt_level != OptLevel::None,
+            optimize_ir: options.optimizer == Optimizer::On,
+            keeps_linkonce: purpose != Purpose::File,
             position_independent: match options.relocation_model {
                 Some(model) => model == RelocationModel::Pic,
                 None => self.ir.int_flag("PIC Level").is_some_and(|level| level > 0),
@@ -122,7 +133,7 @@ impl<'a> Module<'a> {
                 verify_each: inspection.verify_each,
                 time: inspection.time_passes,
                 count: inspection.statistics,
-                explain,
+                explain: purpose == Purpose::Explanation,
             },
         })
     }

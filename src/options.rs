@@ -24,6 +24,8 @@ pub struct Options {
     pub frame_pointer: FramePointer,
     /// How hard to work for good code.
     pub opt_level: OptLevel,
+    /// Whether the IR is optimised before the back end gets it.
+    pub optimizer: Optimizer,
     /// Where the code can be loaded. By default, anywhere if the module has a `PIC Level`.
     pub relocation_model: Option<RelocationModel>,
     /// What to make.
@@ -82,6 +84,17 @@ pub enum OptLevel {
     /// Every pass, as `-O1` to `-O3`.
     #[default]
     Full,
+}
+
+/// What is done to the IR before the back end gets it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Optimizer {
+    /// It is optimised, as by `opt -O2`. At [`OptLevel::None`], only what is `alwaysinline` is inlined.
+    #[default]
+    On,
+    /// Nothing, as in `llc`. This is for IR that has been optimised already.
+    Off,
 }
 
 /// Where the code can be loaded.

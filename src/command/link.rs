@@ -10,7 +10,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use extant::internal::WarningKind;
-use extant::{OptLevel, Options};
+use extant::{OptLevel, Optimizer, Options};
 
 use super::arguments::read_response_file;
 use super::files::Input;
@@ -52,6 +52,7 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
 
 fn options(for_plugin: &[OsString]) -> Options {
     let mut options = Options::default();
+    options.optimizer = Optimizer::Off;
     (options.function_sections, options.data_sections) = (true, true);
     let pieces = for_plugin.iter().filter_map(|word| word.to_str()).flat_map(|word| word.split(','));
     for option in pieces.filter_map(|piece| piece.strip_prefix("-plugin-opt=")) {

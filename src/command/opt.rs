@@ -7,17 +7,20 @@ use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use extant::internal::IrTargets;
 use extant_ir::{Body, Module};
-use extant_opt::{Optimizer, Statistics};
+use extant_opt::{Goal, Optimizer};
+use extant_read::Bodies;
 
 use super::arguments::switch;
 use super::files::{self, Input};
 use super::llc::print_version;
+use super::threads::Threads;
 use super::timing::Timing;
 
 const EXAMPLES: &str = "\
 Options take one dash or two, and @FILE stands for the words in FILE. The output is always text.
 
 Examples:
+  extant opt -O2 program.ll
   extant opt -passes=mem2reg,bdce program.ll
   extant opt -mtriple=armv7-linux-gnueabihf -codegenprepare < program.ll
   extant opt -passes=verify -disable-output program.ll";
@@ -32,12 +35,12 @@ pub struct Opt {
     /// The file to write, or - for standard output
     #[arg(short, default_value = "-", value_name = "FILE")]
     output: PathBuf,
-    /// The passes, in order: mem2reg, bdce, codegenprepare, verify
+    /// The passes, in order, such as default<O2> or sroa,instcombine; a wrong name lists them
     #[arg(long, short, value_name = "A,B")]
     passes: Option<String>,
     #[command(flatten)]
     pass_flags: PassFlags,
-    /// Any level but 0 stands for -passes=mem2reg,bdce
+    /// Optimise: 1, 2 and 3 for speed, s and z for size; 0 only inlines what is alwaysinline
     #[arg(short = 'O', value_parser = LEVELS)]
     level: Option<String>,
     /// Override the module's triple
@@ -49,6 +52,9 @@ pub struct Opt {
     /// Turn features on and off
     #[arg(long, value_name = "+A,-B")]
     mattr: Vec<String>,
+    /// The most threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    threads: Option<std::num::NonZeroUsize>,
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
@@ -73,16 +79,20 @@ pub struct Opt {
 
 const LEVELS: [&str; 6] = ["0", "1", "2", "3", "s", "z"];
 
+/// One step of a pipeline.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pass {
     Mem2Reg,
     Bdce,
     CodeGenPrepare,
     Verify,
+    /// The optimiser, or a part of it.
+    Optimizer(Goal),
 }
 
 impl Pass {
-    const ALL: [Pass; 4] = [Pass::Mem2Reg, Pass::Bdce, Pass::CodeGenPrepare, Pass::Verify];
+    /// Those that have a flag of their own.
+    const FLAGS: [Pass; 4] = [Pass::Mem2Reg, Pass::Bdce, Pass::CodeGenPrepare, Pass::Verify];
 
     fn name(self) -> &'static str {
         match self {
@@ -90,7 +100,15 @@ impl Pass {
             Pass::Bdce => "bdce",
             Pass::CodeGenPrepare => "codegenprepare",
             Pass::Verify => "verify",
+            Pass::Optimizer(_) => "default",
         }
+    }
+
+    /// Each name that `-passes` takes.
+    fn all() -> impl Iterator<Item = (&'static str, Pass)> {
+        let parts = extant_opt::Pass::ALL.iter().filter(|&&part| part != extant_opt::Pass::Read);
+        let parts = parts.flat_map(|&part| part.names().iter().map(move |&name| (name, Pass::Optimizer(Goal::Only(part)))));
+        Pass::FLAGS.into_iter().map(|pass| (pass.name(), pass)).chain(parts)
     }
 }
 
@@ -105,10 +123,20 @@ impl Opt {
         let (mut module, mut bodies) = timing.measure("read", || input.read_module())?;
         let mut target = self.target(&mut module)?;
 
-        let mut optimizer = Optimizer::default();
+        let (mut optimizer, mut changes) = (Optimizer::default(), Vec::new());
         for pass in passes {
-            let run = |body: &mut Body| run_pass(pass, &mut optimizer, target.as_mut(), &module, body);
-            timing.measure(pass.name(), || bodies.iter_mut().for_each(run));
+            if let Pass::Optimizer(goal) = pass {
+                let (threads, verify_each) = (Threads::claim(self.threads), self.verify_each || cfg!(debug_assertions));
+                let (threads, time) = (threads.count.get(), self.time_passes);
+                let options = extant_opt::Options { goal, threads, keeps_linkonce: false, annotates: true, verify_each, time };
+                let report;
+                (bodies, report) = extant_opt::optimize(&mut module, &Bodies::built(bodies), &options).map_err(|error| input.locate(error))?;
+                timing.steps.extend(report.rows().map(|(part, time, _)| (part.names()[0], time)));
+                changes.extend(report.rows().filter(|row| row.2 != 0).map(|(part, _, count)| (count, part.names()[0], "Number of changes")));
+            } else {
+                let run = |body: &mut Body| run_pass(pass, &mut optimizer, target.as_mut(), &module, body);
+                timing.measure(pass.name(), || bodies.iter_mut().for_each(run));
+            }
             if pass == Pass::Verify || self.verify_each {
                 timing.measure("verify", || input.verify_bodies(&module, &bodies))?;
             }
@@ -119,7 +147,7 @@ impl Opt {
             files::write(&self.output, |out| Ok(write!(out, "; ModuleID = '{}'\n{text}", input.name.escape_debug())?))?;
         }
         if self.stats {
-            print_statistics(&optimizer.statistics);
+            print_statistics(changes.into_iter().chain(optimizer.statistics.counts()));
         }
         if self.time_passes {
             timing.write_table(&mut io::stderr().lock())?;
@@ -132,18 +160,19 @@ impl Opt {
         passes.extend(&self.pass_flags.0);
         let text = self.passes.as_deref().unwrap_or_default();
         ensure!(text.matches('(').count() == text.matches(')').count(), "the parentheses in `{text}` do not match");
-        // Every pass takes one function at a time and finds its own analyses, so nesting says nothing.
+        // Every pass finds its own functions, loops and analyses, so nesting says nothing.
+        const NESTING: [&str; 5] = ["module(", "cgscc(", "function(", "loop(", "loop-mssa("];
         for mut name in text.split(',').filter(|_| !text.is_empty()).map(|name| name.trim_end_matches(')')) {
-            while let Some(inner) = name.strip_prefix("function(").or(name.strip_prefix("module(")) {
+            while let Some(inner) = NESTING.iter().find_map(|opening| name.strip_prefix(opening)) {
                 name = inner;
             }
             let level = name.strip_prefix("default<O").and_then(|rest| rest.strip_suffix('>'));
             if let Some(level) = level.filter(|level| LEVELS.contains(level)) {
                 passes.extend(passes_at_level(level));
-            } else if let Some(pass) = Pass::ALL.into_iter().find(|pass| pass.name() == name) {
+            } else if let Some((_, pass)) = Pass::all().find(|&(known, _)| known == name) {
                 passes.push(pass);
             } else if name != "require<profile-summary>" {
-                bail!("unknown pass name '{name}': the passes are {}", Pass::ALL.map(Pass::name).join(", "));
+                bail!("unknown pass name '{name}': the passes are {}", Pass::all().map(|(name, _)| name).collect::<Vec<_>>().join(", "));
             }
         }
         Ok(passes)
@@ -162,7 +191,11 @@ impl Opt {
 }
 
 fn passes_at_level(level: &str) -> &'static [Pass] {
-    if level == "0" { &[] } else { &[Pass::Mem2Reg, Pass::Bdce] }
+    match level {
+        "0" => &[Pass::Optimizer(Goal::Only(extant_opt::Pass::AlwaysInline))],
+        "s" | "z" => &[Pass::Optimizer(Goal::Size), Pass::Bdce],
+        _ => &[Pass::Optimizer(Goal::Speed), Pass::Bdce],
+    }
 }
 
 fn run_pass(pass: Pass, optimizer: &mut Optimizer, target: Option<&mut IrTargets>, module: &Module, body: &mut Body) {
@@ -171,12 +204,12 @@ fn run_pass(pass: Pass, optimizer: &mut Optimizer, target: Option<&mut IrTargets
         (Pass::Mem2Reg, _) => optimizer.mem2reg(module, body),
         (Pass::Bdce, costs) => optimizer.bdce(module, body, costs),
         (Pass::CodeGenPrepare, Some(costs)) => optimizer.sink_operands(module, body, costs),
-        (Pass::CodeGenPrepare, None) | (Pass::Verify, _) => {}
+        (Pass::CodeGenPrepare, None) | (Pass::Verify | Pass::Optimizer(_), _) => {}
     }
 }
 
-fn print_statistics(statistics: &Statistics) {
-    for (count, pass, description) in statistics.counts().into_iter().filter(|&(count, ..)| count != 0) {
+fn print_statistics(counts: impl Iterator<Item = (u64, &'static str, &'static str)>) {
+    for (count, pass, description) in counts.filter(|&(count, ..)| count != 0) {
         eprintln!("{count} {pass} - {description}");
     }
 }
@@ -186,7 +219,7 @@ struct PassFlags(Vec<Pass>);
 
 impl Args for PassFlags {
     fn augment_args(command: Command) -> Command {
-        command.args(Pass::ALL.map(Pass::name).map(|name| {
+        command.args(Pass::FLAGS.map(Pass::name).map(|name| {
             let flag = Arg::new(name).long(name).action(ArgAction::Append).num_args(0).default_missing_value(name);
             flag.help(format!("The same as -passes={name}"))
         }))
@@ -200,7 +233,7 @@ impl Args for PassFlags {
 impl FromArgMatches for PassFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let places = |pass: Pass| matches.indices_of(pass.name()).into_iter().flatten().map(move |place| (place, pass));
-        let mut flags: Vec<_> = Pass::ALL.into_iter().flat_map(places).collect();
+        let mut flags: Vec<_> = Pass::FLAGS.into_iter().flat_map(places).collect();
         flags.sort_by_key(|&(place, _)| place);
         Ok(PassFlags(flags.into_iter().map(|(_, pass)| pass).collect()))
     }

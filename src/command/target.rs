@@ -1,11 +1,14 @@
 //! The flags of `llc` that say what the code is for.
 
 use clap::{Args, ValueEnum};
-use extant::{FloatAbi, FramePointer, Options, RelocationModel};
+use extant::{FloatAbi, FramePointer, Optimizer, Options, RelocationModel};
 
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
 pub struct TargetFlags {
+    /// Optimise the IR first, as opt -O2 does
+    #[arg(long)]
+    optimize: bool,
     /// Override the module's triple
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
@@ -65,6 +68,7 @@ impl TargetFlags {
     /// The default options, with these flags applied.
     pub fn options(&self) -> Options {
         let mut options = Options::default();
+        options.optimizer = if self.optimize { Optimizer::On } else { Optimizer::Off };
         options.triple = self.mtriple.clone();
         options.architecture = self.march.clone();
         options.cpu = self.mcpu.clone();

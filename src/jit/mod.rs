@@ -77,7 +77,7 @@ impl Module<'_> {
             tls_descriptors: false,
             ..options.clone()
         };
-        let compiled = self.generate(&options, false)?;
+        let compiled = self.generate(&options, crate::module::Purpose::Jit)?;
         let Output::Object(object) = compiled.output else {
             return Err(Error::new("code cannot run if compiling stops after a pass"));
         };

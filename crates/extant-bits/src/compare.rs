@@ -44,7 +44,39 @@ impl Predicate {
         }
     }
 
-    fn is_equality(self) -> bool {
+    /// The comparison that gives the same outcome with its operands exchanged.
+    pub fn swapped(self) -> Self {
+        match self {
+            Self::Eq | Self::Ne => self,
+            Self::Ult => Self::Ugt,
+            Self::Ule => Self::Uge,
+            Self::Ugt => Self::Ult,
+            Self::Uge => Self::Ule,
+            Self::Slt => Self::Sgt,
+            Self::Sle => Self::Sge,
+            Self::Sgt => Self::Slt,
+            Self::Sge => Self::Sle,
+        }
+    }
+
+    /// The same comparison, of unsigned numbers.
+    pub fn unsigned(self) -> Self {
+        match self {
+            Self::Slt => Self::Ult,
+            Self::Sle => Self::Ule,
+            Self::Sgt => Self::Ugt,
+            Self::Sge => Self::Uge,
+            _ => self,
+        }
+    }
+
+    /// Whether it reads its operands as signed.
+    pub fn is_signed(self) -> bool {
+        self != self.unsigned()
+    }
+
+    /// Whether it is `Eq` or `Ne`.
+    pub fn is_equality(self) -> bool {
         matches!(self, Self::Eq | Self::Ne)
     }
 

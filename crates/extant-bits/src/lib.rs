@@ -4,20 +4,24 @@
 //! - [`Op`] names an operation. [`Op::forward`] gives the facts of its result, and [`Op::demanded`] the bits of an
 //!   operand that it reads. A client maps its own opcodes to these, or composes the methods of [`Facts`].
 //! - [`FactSolver`] and [`DemandSolver`] carry both through phis and loops.
+//! - A [`Range`] bounds a value, and [`Orders`] say how two values compare.
 //!
 //! A set of bits is a `u128`. Values wider than [`MAX_WIDTH`] have no facts and are demanded in full.
 
 mod backward;
 mod compare;
+mod evaluate;
 mod facts;
 mod forward;
 mod op;
+mod range;
 mod solve;
 
 pub use backward::{demanded_by_sext, up_to_highest};
 pub use compare::Predicate;
 pub use facts::Facts;
 pub use op::Op;
+pub use range::{Orders, Range};
 pub use solve::{DemandSolver, FactSolver, Inputs};
 
 /// The widest value that has facts.

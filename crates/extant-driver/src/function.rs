@@ -160,8 +160,10 @@ impl Worker {
 
     fn run(&mut self, step: Step, job: &Job<'_>, piece: &mut Piece) -> Result<()> {
         let (module, target) = (job.shared.plan.module, &*job.subtarget.target);
+        let options = job.shared.plan.options;
         let outcome = match step {
             Step::Read => return job.shared.bodies.read(module, job.id, &mut self.body, &mut self.reader),
+            Step::Verify | Step::Mem2Reg if options.optimize_ir && options.optimize => return Ok(()),
             Step::Verify => return self.verifier.verify(self.body.view(module)),
             Step::Mem2Reg | Step::Bdce | Step::SinkOperands => return self.optimize(step, job),
             Step::Translate => self.translate(job, piece),

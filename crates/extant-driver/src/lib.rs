@@ -10,7 +10,6 @@ pub mod explain;
 mod function;
 mod hardening;
 mod listing;
-mod parallel;
 pub mod pipeline;
 mod plan;
 mod preconditions;
@@ -24,6 +23,7 @@ use extant_asm::{Inlined, Linker};
 use extant_codegen::emit::TypeSizes;
 use extant_ir::{DataLayout, Error, GlobalId, Module, Pos, Result};
 use extant_object::{Atom, Compression, Frame, Object, SymbolId};
+use extant_opt::{Goal, parallel};
 use extant_read::Bodies;
 use extant_target::{Architecture, Target};
 
@@ -59,6 +59,10 @@ pub struct Options {
     pub abi: String,
     /// Whether the optional passes run.
     pub optimize: bool,
+    /// Whether the optimiser runs first. Without `optimize`, it only inlines what must be.
+    pub optimize_ir: bool,
+    /// Whether the optimiser keeps the `linkonce` definitions that the module does not use.
+    pub keeps_linkonce: bool,
     /// Whether the code must run at any address.
     pub position_independent: bool,
     /// Whether each function gets a section of its own.
@@ -144,14 +148,16 @@ struct Piece {
 pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> Result<Compiled> {
     check_step_names(&options.inspection)?;
     module.set_layout(DataLayout::parse(options.architecture.data_layout).expect("a target's data layout is valid"));
-    let module = &*module;
     extant_ir::verify_module(module)?;
     extant_translate::check_module(module).map_err(|error| Error::new(Pos::NONE, error.message))?;
+    let (optimized, optimizer_report) = optimize(module, bodies, options)?.unzip();
+    let (module, bodies) = (&*module, optimized.as_ref().unwrap_or(bodies));
     let plan = Plan::new(module, options)?;
     let functions: Vec<GlobalId> = module.defined_functions().collect();
     let mut warnings = Vec::new();
     let subtargets = Subtargets::new(&plan, &functions, &mut warnings)?;
-    let (mut pieces, report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
+    let (mut pieces, mut report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
+    report.optimizer = optimizer_report.unwrap_or_default();
     let unknown_names = warnings.into_iter().map(|message| (WarningKind::UnknownName, message));
     let (warning_kinds, warnings) =
         unknown_names.chain(pieces.iter_mut().flat_map(|piece| piece.warnings.drain(..))).unzip();
@@ -161,6 +167,22 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
         None => Output::Object(Box::new(gather(plan, &subtargets, pieces)?)),
     };
     Ok(Compiled { output, warnings, warning_kinds, report, explanations })
+}
+
+/// Runs the optimiser, if it is asked for and has anything to do.
+fn optimize(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> Result<Option<(Bodies<'static>, extant_opt::Report)>> {
+    if !options.optimize_ir || !options.optimize && !extant_opt::needs_inlining(module) {
+        return Ok(None);
+    }
+    let options = extant_opt::Options {
+        goal: if options.optimize { Goal::Speed } else { Goal::Only(extant_opt::Pass::AlwaysInline) },
+        threads: options.threads,
+        keeps_linkonce: options.keeps_linkonce,
+        annotates: false,
+        verify_each: options.inspection.verify_each || cfg!(debug_assertions),
+        time: options.inspection.time,
+    };
+    extant_opt::optimize(module, bodies, &options).map(|(bodies, report)| Some((Bodies::built(bodies), report)))
 }
 
 fn check_step_names(inspection: &Inspection) -> Result<()> {

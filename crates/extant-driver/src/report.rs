@@ -48,12 +48,13 @@ pub(super) struct Row {
 pub struct Report {
     /// In the order of the steps.
     rows: Vec<Row>,
+    pub(super) optimizer: extant_opt::Report,
 }
 
 impl Report {
     /// A report with a row for each of `steps`.
     pub(super) fn new(steps: impl Iterator<Item = &'static str>) -> Report {
-        Report { rows: steps.map(|name| Row { name, time: Duration::ZERO, counts: Counts::default() }).collect() }
+        Report { rows: steps.map(|name| Row { name, time: Duration::ZERO, counts: Counts::default() }).collect(), optimizer: Default::default() }
     }
 
     pub(super) fn row(&mut self, step: usize) -> &mut Row {
@@ -70,7 +71,8 @@ impl Report {
 
     /// The time that each step took, summed over threads.
     pub fn times(&self) -> impl Iterator<Item = (&'static str, Duration)> {
-        self.rows.iter().filter(|row| !row.time.is_zero()).map(|row| (row.name, row.time))
+        let optimizer = self.optimizer.rows().map(|(pass, time, _)| (pass.names()[0], time));
+        optimizer.chain(self.rows.iter().map(|row| (row.name, row.time))).filter(|(_, time)| !time.is_zero())
     }
 
     /// A table of how much code there is after each step.

@@ -79,7 +79,7 @@ pub enum AttrValue {
 
 /// The handle of an [`AttrSet`]. Equal sets may have different handles. The default is the empty set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct AttrSetId(Option<Slot>);
+pub struct AttrSetId(pub(crate) Option<Slot>);
 
 /// The attributes of a function or a call. Look them up through [`View`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -273,6 +273,13 @@ impl<'a> View<'a> {
     #[inline]
     pub fn param_attrs(self, attributes: Attributes, index: usize) -> AttrSet<'a> {
         self.attrs(self.param_attr_ids(attributes).get(index).copied().unwrap_or_default())
+    }
+}
+
+impl crate::Module {
+    /// Whether any attribute set in the module's own table has `attr`. That includes each group.
+    pub fn mentions_attribute(&self, attr: Attr) -> bool {
+        self.pool.attributes.sets.iter().any(|set| set.present & attr.bit() != 0)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The handle of a [`CallSite`].
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct CallSiteId(u32);
 entity_impl!(CallSiteId, "site");
 
@@ -392,7 +392,7 @@ impl<'a> View<'a> {
     }
 
     /// The intrinsic that `inst` calls.
-    #[inline]
+    #[inline(always)]
     pub fn intrinsic(self, inst: Inst) -> Option<Intrinsic> {
         self.called_function(self.body.call(inst)?)?.intrinsic
     }
@@ -410,6 +410,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether `inst` must stay although nothing uses its result.
+    #[inline]
     pub fn has_side_effects(self, inst: Inst) -> bool {
         let data = &self.body[inst];
         match data.opcode {

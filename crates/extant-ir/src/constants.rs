@@ -199,8 +199,13 @@ fn truncate(value: u64, bits: u32) -> u64 {
 
 impl<'a> View<'a> {
     /// The type of any value.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(self, value: Value) -> Type {
+        value.as_inst().map_or_else(|| self.type_of_other(value), |inst| self.body[inst].ty)
+    }
+
+    #[inline]
+    fn type_of_other(self, value: Value) -> Type {
         match value.kind() {
             ValueKind::Inst(inst) => self.body[inst].ty,
             ValueKind::Block(_) => Type::LABEL,
@@ -236,8 +241,12 @@ impl<'a> View<'a> {
     /// A scalar integer constant of up to 64 bits, zero-extended.
     #[inline]
     pub fn as_u64(self, value: Value) -> Option<u64> {
-        match self.constant(value)? {
-            Const::Int(bits) => Some(bits),
+        match value.encoding() {
+            Encoding::SmallInt { bits, value } => Some(truncate(value as u64, bits)),
+            Encoding::Interned(slot) => match self.pool(slot).constants.entries[slot.index()].1 {
+                Stored::Int(bits) => Some(bits),
+                _ => None,
+            },
             _ => None,
         }
     }
@@ -245,6 +254,9 @@ impl<'a> View<'a> {
     /// A scalar integer constant of up to 64 bits, sign-extended.
     #[inline]
     pub fn as_i64(self, value: Value) -> Option<i64> {
+        if let Encoding::SmallInt { value, .. } = value.encoding() {
+            return Some(value);
+        }
         let bits = self.as_u64(value)?;
         let unused = 64 - self.type_of(value).int_bits()?;
         Some(((bits << unused) as i64) >> unused)

@@ -7,7 +7,7 @@ use cranelift_entity::packed_option::PackedOption;
 use crate::body::{BlockData, Node, Notes, RecordId};
 use crate::pool::Span;
 use crate::{
-    Block, Body, CallSite, CallSiteId, DebugRecord, GlobalId, Inst, InstData, Label, Md, MdKind, Module, Opcode, Pos,
+    Block, Body, CallSite, CallSiteId, DebugRecord, Detail, GlobalId, Inst, InstData, Label, Md, MdKind, Module, Opcode, Pos,
     Value,
 };
 
@@ -22,14 +22,7 @@ impl Body {
     /// Empties the body, keeping its memory, and gives it the parameters of `function`.
     pub fn start(&mut self, module: &Module, function: GlobalId) {
         self.function = Some(function);
-        self.nodes.clear();
-        self.notes.clear();
-        self.blocks.clear();
-        self.operands.clear();
-        self.sites.clear();
-        self.attachments.clear();
-        self.records.clear();
-        self.labels.clear();
+        self.clear_code();
         self.function_attachments.clone_from(&module[function].attachments);
         self.pool.clear();
         let params = module.view().as_function_type(module[function].value_type).map_or(&[][..], |ty| ty.params);
@@ -39,6 +32,33 @@ impl Body {
             self.nodes[param].block = Block::ENTRY.into();
             self.set_pos(param, module[function].pos);
         }
+    }
+
+    /// Becomes a copy of `other`, in the memory that its larger tables already have.
+    pub fn copy_from(&mut self, other: &Body) {
+        (self.function, self.param_count) = (other.function, other.param_count);
+        self.clear_code();
+        other.nodes.values().for_each(|node| _ = self.nodes.push(node.clone()));
+        other.notes.values().for_each(|notes| _ = self.notes.push(notes.clone()));
+        other.blocks.values().for_each(|block| _ = self.blocks.push(block.clone()));
+        other.sites.values().for_each(|site| _ = self.sites.push(site.clone()));
+        self.operands.clone_from(&other.operands);
+        self.attachments.clone_from(&other.attachments);
+        self.records.clone_from(&other.records);
+        self.function_attachments.clone_from(&other.function_attachments);
+        self.labels.clone_from(&other.labels);
+        self.pool.clone_from(&other.pool);
+    }
+
+    pub(crate) fn clear_code(&mut self) {
+        self.nodes.clear();
+        self.notes.clear();
+        self.blocks.clear();
+        self.operands.clear();
+        self.sites.clear();
+        self.attachments.clear();
+        self.records.clear();
+        self.labels.clear();
     }
 
     /// Makes room for `count` more instructions.
@@ -64,7 +84,11 @@ impl Body {
     /// Makes a copy of `inst` that is in no block yet, and has no name and no debug records.
     pub fn duplicate(&mut self, inst: Inst) -> Inst {
         let operands = smallvec::SmallVec::<[Value; 4]>::from_slice(self.operands(inst));
-        let copy = self.create(self[inst], &operands);
+        let mut data = self[inst];
+        if let Detail::Call(site) = &mut data.detail {
+            *site = self.sites.push(self.sites[*site].clone());
+        }
+        let copy = self.create(data, &operands);
         self.copy_origin(inst, copy);
         self.notes[copy].attachments = self.notes[inst].attachments;
         copy
@@ -76,7 +100,7 @@ impl Body {
         self.sites.push(site)
     }
 
-    /// The detail of a call. Duplicates of a call share it.
+    /// The detail of a call, for changing in place.
     pub fn call_site_mut(&mut self, site: CallSiteId) -> &mut CallSite {
         &mut self.sites[site]
     }
@@ -126,6 +150,20 @@ impl Body {
         self.join(block, previous, next);
         if let Some(next) = next {
             self.move_records(inst, next);
+        }
+    }
+
+    /// Moves `first` and all that follows it in its block to the end of `block`, with their debug records.
+    pub fn move_rest(&mut self, first: Inst, block: Block) {
+        let source = self.block_of(first).expect("the instruction is in a block");
+        let last = self.blocks[source].last;
+        self.join(source, self.previous_inst(first), None);
+        self.join(block, self.last_inst(block), Some(first));
+        self.blocks[block].last = last;
+        let mut cursor = Some(first);
+        while let Some(inst) = cursor {
+            self.nodes[inst].block = block.into();
+            cursor = self.next_inst(inst);
         }
     }
 
@@ -199,6 +237,12 @@ impl Body {
     #[inline]
     pub fn set_attachments(&mut self, inst: Inst, attachments: &[(MdKind, Md)]) {
         self.notes[inst].attachments = Span::push(&mut self.attachments, attachments);
+    }
+
+    /// Attaches `md` to `inst`, in place of what it has of that kind.
+    pub fn attach(&mut self, inst: Inst, kind: MdKind, md: Md) {
+        let others = self.attachments(inst).iter().copied().filter(|&(other, _)| other != kind);
+        self.set_attachments(inst, &others.chain([(kind, md)]).collect::<smallvec::SmallVec<[_; 4]>>());
     }
 
     /// Drops the attachments of `inst` whose kind `keep` rejects.

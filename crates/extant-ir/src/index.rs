@@ -46,6 +46,14 @@ impl<T: Copy> Index<T> {
         self.0.insert_unique(hash.widened(), (hash, handle), |&(hash, _)| hash.widened());
     }
 
+    /// The place of the handle with this hash that `has_key`. If there is none, `handle` is added.
+    #[inline]
+    pub fn find_or_insert(&mut self, hash: KeyHash, handle: T, mut has_key: impl FnMut(T) -> bool) -> &mut T {
+        let is_match = |&(found, other): &(KeyHash, T)| found == hash && has_key(other);
+        let entry = self.0.entry(hash.widened(), is_match, |&(hash, _)| hash.widened());
+        &mut entry.or_insert((hash, handle)).into_mut().1
+    }
+
     /// Makes room for `count` more handles.
     pub fn reserve(&mut self, count: usize) {
         self.0.reserve(count, |&(hash, _)| hash.widened());

@@ -300,7 +300,7 @@ pub struct Access {
 }
 
 /// What an instruction says besides its operands and flags.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Detail {
     /// Nothing.
     #[default]
@@ -330,6 +330,9 @@ pub enum Detail {
     Call(CallSiteId),
     /// For a `landingpad` that is a `cleanup`.
     Cleanup,
+    /// For a `ptrtoint` or an `inttoptr` that stands for a trip through memory, which keeps a pointer's provenance. The
+    /// text has no word for this.
+    Reinterpret,
 }
 
 /// An instruction without its operands.

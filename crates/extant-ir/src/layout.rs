@@ -234,7 +234,11 @@ impl<'a> View<'a> {
     /// How many bits a value has: 1 for `i1`, 4 for `<4 x i1>`.
     #[inline]
     pub fn bit_size(self, ty: Type) -> u64 {
-        self.shape(ty).bits
+        match ty.int_bits() {
+            Some(bits) => bits.into(),
+            None if ty == Type::PTR => self.layout().pointer_bits().into(),
+            None => self.shape(ty).bits,
+        }
     }
 
     /// How many bytes a store writes: 3 for `i24`.
@@ -363,5 +367,26 @@ impl Module {
                 stack.extend(parts.filter_map(Type::slot).map(|part| (part, false)));
             }
         }
+    }
+}
+
+impl View<'_> {
+    /// The bytes that a `getelementptr` over `ty` adds, if all its `indices` are constants.
+    #[inline]
+    pub fn constant_offset(self, mut ty: Type, indices: &[crate::Value]) -> Option<i64> {
+        let (&first, rest) = indices.split_first()?;
+        let mut offset = self.as_i64(first)?.wrapping_mul(self.alloc_size(ty) as i64);
+        for &index in rest {
+            let index = self.as_i64(index)?;
+            let (member, added) = match self.kind(ty) {
+                TypeKind::Array(element, _) => (element, index.wrapping_mul(self.alloc_size(element) as i64)),
+                TypeKind::Struct(structure) => {
+                    (structure.fields[index as usize], self.field_offsets(ty)[index as usize] as i64)
+                }
+                _ => return None,
+            };
+            (ty, offset) = (member, offset.wrapping_add(added));
+        }
+        Some(offset)
     }
 }

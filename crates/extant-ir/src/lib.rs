@@ -13,11 +13,13 @@ mod keywords;
 
 mod attributes;
 mod body;
+mod compact;
 mod constants;
 mod debug;
 mod edit;
 mod error;
 mod floats;
+mod import;
 mod index;
 mod instruction;
 mod intrinsics;
@@ -37,6 +39,7 @@ mod verify;
 
 pub use attributes::{Attr, AttrBuilder, AttrSet, AttrSetId, AttrValue, Attributes};
 pub use body::{Body, Bundle, Call, CallSite, CallSiteId, DebugRecord, RecordKind};
+pub use compact::Compactor;
 pub use constants::{Const, ConstExpr, InlineAsm, Label};
 pub use cranelift_entity::EntityRef;
 pub use debug::{DiKey, DiKind, DiNode, DiValue, DiVocabulary, di_flags, dw_op};

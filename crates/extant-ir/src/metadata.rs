@@ -93,6 +93,12 @@ pub enum MdKind {
     Loop,
     /// `!tbaa`.
     Tbaa,
+    /// `!alias.scope`.
+    AliasScope,
+    /// `!noalias`.
+    NoAlias,
+    /// `!DIAssignID`.
+    AssignId,
     /// `!associated`.
     Associated,
     /// `!exclude`.
@@ -106,7 +112,7 @@ pub enum MdKind {
 }
 
 impl MdKind {
-    const NAMED: [(MdKind, &str); 15] = [
+    const NAMED: [(MdKind, &str); 18] = [
         (MdKind::Tbaa, "tbaa"),
         (MdKind::Dbg, "dbg"),
         (MdKind::Loop, "llvm.loop"),
@@ -118,6 +124,9 @@ impl MdKind {
         (MdKind::Unpredictable, "unpredictable"),
         (MdKind::Align, "align"),
         (MdKind::NoUndef, "noundef"),
+        (MdKind::AliasScope, "alias.scope"),
+        (MdKind::NoAlias, "noalias"),
+        (MdKind::AssignId, "DIAssignID"),
         (MdKind::Associated, "associated"),
         (MdKind::Exclude, "exclude"),
         (MdKind::FuncSanitize, "func_sanitize"),
@@ -226,6 +235,17 @@ impl<'a> View<'a> {
             _ => MdKind::NAMED.iter().find(|&&(named, _)| named == kind).map(|(_, name)| name.as_bytes()),
         }
         .unwrap_or_default()
+    }
+}
+
+impl crate::Module {
+    /// Makes null of each constant in the module's metadata for which `is_gone` holds.
+    pub fn forget_metadata_values(&mut self, mut is_gone: impl FnMut(View, Value) -> bool) {
+        for index in 0..self.pool.metadata.nodes.len() {
+            if matches!(self.pool.metadata.nodes[index], Stored::Value(value) if is_gone(self.view(), value)) {
+                self.pool.metadata.nodes[index] = Stored::Null;
+            }
+        }
     }
 }
 

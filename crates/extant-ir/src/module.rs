@@ -164,6 +164,8 @@ pub struct Global {
     pub attachments: Vec<(MdKind, Md)>,
     /// Where it is declared.
     pub pos: Pos,
+    /// Whether the optimiser has removed it. It is then a declaration that nothing names, and is not printed.
+    pub is_removed: bool,
 }
 
 impl Global {
@@ -191,6 +193,7 @@ impl Global {
             align: None,
             attachments: Vec::new(),
             pos: Pos::NONE,
+            is_removed: false,
         }
     }
 

@@ -49,7 +49,7 @@ impl Eliminator {
         if !(self.dead.is_empty() && self.unread.is_empty() && self.flipped.is_empty()) {
             self.find_altered(view);
             // The records are rewritten in terms of the instructions as they were.
-            debug::repair(module, body, |inst| self.stale[inst.index()]);
+            debug::repair(module, body, |_, inst| self.stale[inst.index()]);
             self.apply(module, body, report);
         }
         for &inst in &self.non_negative {

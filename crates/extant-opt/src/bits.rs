@@ -10,6 +10,7 @@ pub fn lane_width(view: View, ty: Type) -> Option<u32> {
 }
 
 /// The operation that `inst` applies to each lane, with its operands, apart from any promises that it makes.
+#[inline]
 pub fn bit_op<'a>(view: View<'a>, inst: Inst) -> Option<(Op, &'a [Value])> {
     let operands = view.body.operands(inst);
     let op = match (view[inst].opcode, view[inst].detail) {
@@ -61,7 +62,12 @@ fn intrinsic_op(intrinsic: Intrinsic) -> Option<(Op, usize)> {
     })
 }
 
-fn comparison(predicate: IntPredicate) -> Predicate {
+pub(crate) fn int_predicate(predicate: Predicate) -> IntPredicate {
+    *IntPredicate::ALL.iter().find(|&&own| comparison(own) == predicate).expect("the IR has each")
+}
+
+#[inline]
+pub(crate) fn comparison(predicate: IntPredicate) -> Predicate {
     match predicate {
         IntPredicate::Eq => Predicate::Eq,
         IntPredicate::Ne => Predicate::Ne,
@@ -88,7 +94,8 @@ fn moved_lanes<'a>(view: View<'a>, inst: Inst) -> &'a [Value] {
 }
 
 /// The bits of a scalar integer constant that fits.
-fn integer(view: View, value: Value) -> Option<u128> {
+#[inline]
+pub(crate) fn integer(view: View, value: Value) -> Option<u128> {
     match view.constant(value)? {
         Const::Int(bits) => Some(bits.into()),
         Const::WideInt(&[low, high]) => Some(u128::from(high) << 64 | u128::from(low)),
@@ -110,9 +117,8 @@ pub(crate) fn constant_facts(view: View, value: Value, width: u32) -> Facts {
     }
 }
 
-/// What `range` attributes and metadata promise about `inst`.
-fn promised_range(view: View, inst: Inst, width: u32) -> Facts {
-    let between = |(start, end)| Some(Facts::wrapping_range(width, integer(view, start)?, integer(view, end)?));
+/// The ranges that an attribute or metadata promises `inst` to be in one of, each from its start up to its end.
+pub(crate) fn promised_ranges(view: View, inst: Inst) -> impl Iterator<Item = (u128, u128)> {
     let attribute = match view.call(inst) {
         Some(call) => view.attrs(call.site.attributes.result).range(),
         None if view[inst].opcode == Opcode::Param => {
@@ -120,12 +126,10 @@ fn promised_range(view: View, inst: Inst, width: u32) -> Facts {
         }
         None => None,
     };
-    let from_metadata = || {
-        let (pairs, _) = view.md_tuple(view.attachment(inst, MdKind::Range)?).as_chunks();
-        let ranges = pairs.iter().map(|&[start, end]| between((view.md_value(start)?, view.md_value(end)?)));
-        ranges.reduce(|all, next| Some(all?.meet(next?)))?
-    };
-    attribute.and_then(between).or_else(from_metadata).unwrap_or(Facts::unknown(width))
+    let metadata = view.attachment(inst, MdKind::Range).filter(|_| attribute.is_none());
+    let (pairs, _) = metadata.map_or(&[][..], |md| view.md_tuple(md)).as_chunks();
+    let pairs = pairs.iter().filter_map(move |&[start, end]| view.md_value(start).zip(view.md_value(end)));
+    attribute.into_iter().chain(pairs).filter_map(move |(start, end)| integer(view, start).zip(integer(view, end)))
 }
 
 /// The facts of up to three operands.
@@ -148,7 +152,7 @@ fn operand_facts(
 
 /// The facts of `inst`, or `None` while those of an operand that it needs are missing. Facts hold unless the value is
 /// poison, so none crosses a `freeze`.
-fn transfer(view: View, inst: Inst, mut of_inst: impl FnMut(Inst, u32) -> Option<Facts>) -> Option<Facts> {
+pub(crate) fn transfer(view: View, inst: Inst, mut of_inst: impl FnMut(Inst, u32) -> Option<Facts>) -> Option<Facts> {
     let width = lane_width(view, view[inst].ty)?;
     if let Some((op, operands)) = bit_op(view, inst) {
         let facts = operand_facts(view, operands, of_inst)?;
@@ -161,7 +165,8 @@ fn transfer(view: View, inst: Inst, mut of_inst: impl FnMut(Inst, u32) -> Option
     }
     let sources = moved_lanes(view, inst);
     if sources.is_empty() {
-        return Some(promised_range(view, inst, width));
+        let ranges = promised_ranges(view, inst).map(|(start, end)| Facts::wrapping_range(width, start, end));
+        return Some(ranges.reduce(Facts::meet).unwrap_or(Facts::unknown(width)));
     }
     let facts =
         sources.iter().filter(|source| source.as_block().is_none()).filter_map(|&source| match source.as_inst() {

@@ -3,19 +3,41 @@
 //! Each pass is a method of [`Optimizer`] that takes one verified function and leaves it valid, with the same blocks
 //! and edges. None changes a function that is `optnone`, and none decides anything by debug records.
 
+mod alias;
 mod bdce;
 mod bits;
+mod build;
+mod cfg;
 mod debug;
+mod dse;
+mod duplicate;
+mod editor;
+mod effects;
+mod infer;
+mod inline;
+mod library;
+mod loops;
 mod mem2reg;
+mod module;
+pub mod parallel;
+mod pipeline;
+mod program;
 mod report;
+mod simplify;
 mod sink;
+mod sroa;
 mod target;
+mod thread;
+mod tidy;
 
+use cranelift_entity::SecondaryMap;
 use extant_graph::{Cfg, Dominators, Loops};
-use extant_ir::{Attr, Body, Module};
+use extant_ir::{Attr, Block, Body, Module};
 
 pub use bdce::has_partly_read_sext;
 pub use bits::{bit_op, lane_width};
+pub use module::{Goal, Options, needs_inlining, optimize};
+pub use pipeline::{Pass, Report};
 pub use report::{Event, Outcome, Statistics};
 pub use target::TargetCosts;
 
@@ -36,7 +58,7 @@ impl Optimizer {
     /// Turns the allocas that are only loaded and stored into SSA values.
     pub fn mem2reg(&mut self, module: &Module, body: &mut Body) {
         if may_optimize(module, body) {
-            self.promoter.run(module, body, &mut self.graph, &mut self.statistics);
+            self.promoter.run(module, body, &mut self.graph, false, &mut self.statistics);
         }
     }
 
@@ -67,11 +89,32 @@ struct Graph {
     cfg: Cfg,
     dominators: Dominators,
     loops: Loops,
+    is_header: SecondaryMap<Block, bool>,
 }
 
 impl Graph {
-    fn compute_dominators(&mut self, body: &Body) {
+    fn compute_cfg(&mut self, body: &Body) {
         body.compute_cfg(&mut self.cfg);
+        self.is_header.clear();
+        self.is_header.resize(body.block_count());
+        for (position, &block) in (0..).zip(self.cfg.order()) {
+            let earlier = self.cfg.successors(block).iter().filter(|&&next| self.cfg.position(next) <= position);
+            earlier.for_each(|&header| self.is_header[header] = true);
+        }
+    }
+
+    /// Whether an edge comes back to `block`: it is the header of a loop, or an entry of a cycle that has several.
+    #[inline]
+    fn is_header(&self, block: Block) -> bool {
+        self.is_header[block]
+    }
+
+    fn compute_loops(&mut self) {
+        self.loops.compute(&self.cfg, &self.dominators);
+    }
+
+    fn compute_dominators(&mut self, body: &Body) {
+        self.compute_cfg(body);
         self.dominators.compute(&self.cfg);
     }
 }

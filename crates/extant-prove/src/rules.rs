@@ -221,7 +221,7 @@ impl<'t, 'r> Instance<'t, 'r> {
                 self.forbid(node, is_undefined(op, &operands));
                 apply(op, &operands)
             }
-            Signature::Unary(op) => apply(op, &operands),
+            Signature::Unary(op) | Signature::Ternary(op) => apply(op, &operands),
             Signature::Extend(op) if first.bits.width() < width => apply(op, &operands),
             Signature::Extend(_) => Lane { bits: first.bits.resize(width), ..first },
             Signature::Truncate => {

@@ -72,7 +72,7 @@ impl Bodies<'_> {
         match &self.format {
             Format::Text(bodies) => bodies.read(module, body, &mut context.text)?,
             Format::Bitcode(bodies) => bodies.read(module, body, &mut context.bitcode)?,
-            Format::Built(bodies) => body.clone_from(find(bodies, function)),
+            Format::Built(bodies) => body.copy_from(find(bodies, function)),
         }
         self.upgrades.apply(module, body);
         Ok(())

@@ -1,10 +1,11 @@
 //! Internal to extant: the combiner's rewrite rules, and the language that they are written in.
 //!
-//! The code generator's build script turns each [`Rule`] into Rust with [`matcher`], and `extant-prove` turns the same
+//! The build scripts of the optimiser and of the code generator turn each [`Rule`] into Rust with [`matcher`], and `extant-prove` turns the same
 //! [`Rule`] into an SMT query. `docs/extensions.md` describes the language.
 
 mod matcher;
 pub mod numbers;
+mod rewrite;
 mod rule;
 mod syntax;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 mod vocabulary;
 
 pub use matcher::matcher;
+pub use rewrite::Rewrite;
 pub use rule::{Comparison, Node, NodeKind, Number, Operation, Rule};
 pub use vocabulary::{Fact, Operator, PREDICATES, Signature};
 
@@ -22,6 +24,15 @@ pub enum Keeps {
     Value,
     /// The bits that some user reads. Other rules change bits at the same time, so it may use neither.
     DemandedBits,
+}
+
+/// Where a rule applies, if not everywhere.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Level {
+    /// In the IR: it makes a form that the optimiser relies on.
+    Canonical,
+    /// In the MIR: it makes a form that suits the machine, and may undo a canonical rule.
+    Lowering,
 }
 
 /// A file of rules.
@@ -43,6 +54,7 @@ macro_rules! rule_files {
 
 /// The compiler's rules. Where several match, the first wins.
 pub const FILES: &[RuleFile<'static>] = rule_files![
+    "canonical.rules" Value,
     "extensions.rules" Value,
     "arithmetic.rules" Value,
     "addresses.rules" Value,

@@ -1,26 +1,30 @@
 //! Writes rules as Rust.
 //!
-//! The code is a function for each kind of rule, which calls one for each opcode. That looks at the root's operands
-//! once, then tries its rules in order. It is included where `Rewriter` and the names that it uses are in scope.
+//! The code is a function for each kind of rule, which calls one for each operation. That looks at the root's operands
+//! once, then tries its rules in order. It is included where `Flags` and a `Rewriter`, which implements
+//! [`crate::Rewrite`], are in scope.
 
-use crate::{Comparison, Keeps, NodeKind, Number, Operation, Operator, Rule, Signature};
+use crate::{Comparison, Keeps, Level, NodeKind, Number, Operation, Operator, Rule, Signature};
 
-/// The source of `keep_value` and `keep_demanded_bits`. Each applies one rule to an instruction, if one matches.
-pub fn matcher(rules: &[Rule]) -> String {
-    let mut code = String::new();
+/// The source of `keep_value` and `keep_demanded_bits`, for those of `rules` that apply at `level`. Each applies one
+/// rule to an instruction, if one matches.
+pub fn matcher(rules: &[Rule], level: Level) -> String {
+    let mut code = "use extant_bits::{Op, Predicate};\nuse extant_rules::{Rewrite, numbers};\n".to_owned();
     for (keeps, entry) in [(Keeps::Value, "keep_value"), (Keeps::DemandedBits, "keep_demanded_bits")] {
         let mut groups: Vec<(Operator, Vec<&Rule>)> = Vec::new();
-        for rule in rules.iter().filter(|rule| rule.keeps == keeps) {
+        for rule in rules.iter().filter(|rule| rule.keeps == keeps && rule.level.is_none_or(|own| own == level)) {
             let Some(root) = rule.operation(rule.root) else { continue };
             match groups.iter_mut().find(|group| group.0 == root.operator) {
                 Some(group) => group.1.push(rule),
                 None => groups.push((root.operator, vec![rule])),
             }
         }
-        code += &format!("pub(super) fn {entry}(cx: &mut Rewriter, inst: Inst) -> bool {{\n");
-        code += "match cx.function[inst].opcode() {\n";
+        if groups.is_empty() {
+            continue;
+        }
+        code += &format!("pub(super) fn {entry}(cx: &mut Rewriter, inst: Inst) -> bool {{\nmatch cx.op(inst) {{\n");
         for (operator, _) in &groups {
-            code += &format!("{} => {entry}_of_{}(cx, inst),\n", opcode(*operator), operator.name);
+            code += &format!("Some({}) => {entry}_of_{}(cx, inst),\n", op(*operator, "_"), operator.name);
         }
         code += "_ => false,\n}\n}\n";
         for (operator, rules) in &groups {
@@ -38,26 +42,41 @@ pub fn matcher(rules: &[Rule]) -> String {
 /// The code that binds the root and its operands, which is the same for every rule with that operator.
 fn look_at_root(rule: &Rule) -> String {
     let root = rule.operation(rule.root).expect("the rule was grouped by its operator");
-    let (count, first) = (root.operands.len(), usize::from(root.comparison.is_some()));
-    let predicate = if first == 1 { "let root_pred = cx.function.inputs(inst)[0].pred();\n" } else { "" };
-    format!("let Some((root, operands)) = cx.root::<{count}>(inst, {first}) else {{ return false }};\n{predicate}")
+    let (count, op) = (root.operands.len(), any_op(root.operator));
+    let predicate = root.comparison.map_or("", |_| "let Some(root_pred) = cx.predicate(inst) else { return false };\n");
+    format!("let Some((root, operands)) = cx.root::<{count}>(inst, {op}) else {{ return false }};\n{predicate}")
 }
 
-fn opcode(operator: Operator) -> String {
-    format!("op::G_{}", operator.name.to_uppercase())
+/// The `Op` of `operator`, with `detail` for its predicate or its width.
+fn op(operator: Operator, detail: &str) -> String {
+    match operator.signature {
+        Signature::Unary(op) | Signature::Binary(op) | Signature::Ternary(op) | Signature::Extend(op) => {
+            format!("Op::{op:?}")
+        }
+        Signature::Truncate => "Op::Trunc".to_owned(),
+        Signature::Select => "Op::Select".to_owned(),
+        Signature::Compare => format!("Op::Compare({detail})"),
+        Signature::SignExtendInPlace => format!("Op::SExtInReg({detail})"),
+        Signature::Freeze => unreachable!("no pattern has a freeze"),
+    }
+}
+
+/// The `Op` of `operator`, where its predicate or its width does not count.
+fn any_op(operator: Operator) -> String {
+    op(operator, if operator.signature == Signature::Compare { "Predicate::Eq" } else { "0" })
 }
 
 fn flags(operation: &Operation) -> String {
     let names: Vec<String> = operation.flags.iter().map(|flag| format!("Flags::{}", flag.to_uppercase())).collect();
-    if names.is_empty() { "Flags::empty()".to_owned() } else { names.join(" | ") }
+    if names.is_empty() { "Flags::default()".to_owned() } else { names.join(" | ") }
 }
 
 fn predicate(comparison: Comparison) -> String {
     match comparison {
-        Comparison::Fixed(predicate) => format!("Pred::{predicate:?}"),
+        Comparison::Fixed(predicate) => format!("Predicate::{predicate:?}"),
         Comparison::Any => "pred".to_owned(),
-        Comparison::Inverse => "pred.inverse()".to_owned(),
-        Comparison::AsUnsigned => "if pred.is_signed() { pred.with_other_sign() } else { pred }".to_owned(),
+        Comparison::Inverse => "pred.negated()".to_owned(),
+        Comparison::AsUnsigned => "pred.unsigned()".to_owned(),
     }
 }
 
@@ -118,55 +137,54 @@ impl<'r> Writer<'r> {
     /// Matches `node` against the `Value` that `source` gives.
     fn bind(&mut self, node: usize, source: &str) {
         if std::mem::replace(&mut self.is_bound[node], true) {
-            return self.require(&format!("{source}.reg == _v{node}.reg"));
+            return self.require(&format!("cx.id({source}) == cx.id(_v{node})"));
         }
         self.line(&format!("let _v{node} = {source};"));
         match &self.rule.nodes[node].kind {
             NodeKind::Value(_) => {}
             NodeKind::Constant(_) => {
-                self.line(&format!("let Some(_c{node}) = _v{node}.constant() else {{ break 'rule }};"))
+                self.line(&format!("let Some(_c{node}) = cx.constant(_v{node}) else {{ break 'rule }};"))
             }
             NodeKind::Number(number) => {
-                self.line(&format!("let Some(c{node}) = _v{node}.constant() else {{ break 'rule }};"));
-                self.late_checks.push(format!("c{node} == _v{node}.ty.signed({})", self.number(number)));
+                self.line(&format!("let Some(c{node}) = cx.constant(_v{node}) else {{ break 'rule }};"));
+                let number = self.number(number);
+                self.late_checks.push(format!("c{node} == numbers::signed({number}, cx.width(_v{node}).into())"));
             }
             NodeKind::Operation(operation) => self.bind_operation(node, operation),
         }
     }
 
     fn bind_operation(&mut self, node: usize, operation: &Operation) {
-        let opcode = opcode(operation.operator);
+        let op = any_op(operation.operator);
         let is_root = node == self.rule.root;
         self.line(&match is_root {
             true => format!("let _i{node} = inst;"),
-            false => format!("let Some(_i{node}) = _v{node}.produced_by({opcode}) else {{ break 'rule }};"),
+            false => format!("let Some(_i{node}) = cx.producer(_v{node}, {op}) else {{ break 'rule }};"),
         });
         if !operation.flags.is_empty() {
-            self.require(&format!("cx.function[_i{node}].flags.contains({})", flags(operation)));
+            self.require(&format!("cx.has_flags(_i{node}, {})", flags(operation)));
         }
         if operation.is_once {
             self.late_checks.push(format!("cx.is_only_for(_i{node}, inst)"));
         }
-        let actual = if is_root { "root_pred".to_owned() } else { format!("cx.function.inputs(_i{node})[0].pred()") };
+        let actual = if is_root { "Some(root_pred)".to_owned() } else { format!("cx.predicate(_i{node})") };
         match operation.comparison {
-            Some(Comparison::Any) => self.line(&format!("let pred = {actual};")),
-            Some(other) => self.require(&format!("{actual} == {}", predicate(other))),
+            Some(Comparison::Any) => self.line(&format!("let Some(pred) = {actual} else {{ break 'rule }};")),
+            Some(other) => self.require(&format!("{actual} == Some({})", predicate(other))),
             None => {}
         }
         if let Some(immediate) = &operation.immediate {
-            self.line(&format!("let _n{node} = cx.function.inputs(_i{node})[1].imm();"));
+            self.line(&format!("let Some(_n{node}) = cx.immediate(_i{node}) else {{ break 'rule }};"));
             if !matches!(*immediate, Number::Immediate(own) if own == node) {
                 self.late_checks.push(format!("_n{node} == {}", self.number(immediate)));
             }
         }
-        let first = usize::from(operation.comparison.is_some());
         for (index, &operand) in operation.operands.iter().enumerate() {
             if is_root {
                 self.bind(operand, &format!("operands[{index}]"));
             } else {
                 self.line(&format!(
-                    "let Some(operand) = cx.operand(_i{node}, {}) else {{ break 'rule }};",
-                    first + index
+                    "let Some(operand) = cx.operand(_i{node}, {op}, {index}) else {{ break 'rule }};"
                 ));
                 self.bind(operand, "operand");
             }
@@ -178,7 +196,7 @@ impl<'r> Writer<'r> {
         for node in 0..=self.rule.root {
             let class = self.rule.nodes[node].class;
             if class != node {
-                self.require(&format!("_v{node}.ty == _v{class}.ty"));
+                self.require(&format!("cx.have_one_type(_v{node}, _v{class})"));
             }
         }
     }
@@ -189,8 +207,8 @@ impl<'r> Writer<'r> {
             Number::Literal(value) => format!("{value}i64"),
             Number::Constant(node) => format!("_c{node}"),
             Number::Immediate(node) => format!("_n{node}"),
-            Number::Width(node) => format!("i64::from(_v{node}.ty.bits())"),
-            Number::RootWidth => "i64::from(root.ty.bits())".to_owned(),
+            Number::Width(node) => format!("i64::from(cx.width(_v{node}))"),
+            Number::RootWidth => "i64::from(cx.width(root))".to_owned(),
             Number::Fact(fact, node) => format!("cx.{}(_v{node})", fact.name()),
             Number::Demanded => "cx.demanded(root)".to_owned(),
             Number::IsSigned => "i64::from(pred.is_signed())".to_owned(),
@@ -207,36 +225,33 @@ impl<'r> Writer<'r> {
     fn replace(&mut self) {
         let rule = self.rule;
         let added = rule.root + 1..rule.nodes.len();
-        let ty = |node: usize| format!("_v{}.ty", rule.nodes[node].class);
+        let like = |node: usize| format!("_v{}", rule.nodes[node].class);
         for node in added.clone() {
             if let Some(width) = rule.operation(node).and_then(|operation| operation.immediate.as_ref()) {
-                self.require(&format!("cx.has_sext_inreg({}, {})", ty(node), self.number(width)));
+                self.require(&format!("cx.has_sext_inreg({}, {})", like(node), self.number(width)));
             }
         }
-        self.line(&format!("cx.note_rule(inst, {:?}, {:?});", rule.name, rule.text));
-        let reg = |node: usize| if node > rule.root { format!("r{node}") } else { format!("_v{node}.reg") };
+        let id = |node: usize| if node > rule.root { format!("r{node}") } else { format!("cx.id(_v{node})") };
         for node in added {
             let value = match &rule.nodes[node].kind {
                 NodeKind::Number(number) => {
                     self.line(&format!("let number = {};", self.number(number)));
-                    format!("cx.function.add_constant({}, number)", ty(node))
+                    format!("cx.number({}, number)", like(node))
+                }
+                NodeKind::Operation(operation) if operation.operator.signature == Signature::Freeze => {
+                    format!("cx.freeze(inst, {})", id(operation.operands[0]))
                 }
                 NodeKind::Operation(operation) => {
-                    let mut inputs: Vec<String> = operation.comparison.map(predicate).into_iter().collect();
-                    inputs.extend(operation.operands.iter().map(|&operand| reg(operand)));
-                    inputs.extend(operation.immediate.iter().map(|width| self.number(width)));
-                    let inputs = if let [one] = &inputs[..] { one.clone() } else { format!("({})", inputs.join(", ")) };
-                    self.line(&format!("let inputs = {inputs};"));
-                    let (opcode, flags) = (opcode(operation.operator), flags(operation));
-                    match operation.operator.signature {
-                        Signature::Extend(_) => format!("cx.resize(inst, {opcode}, {}, inputs, {flags})", ty(node)),
-                        _ => format!("cx.build(inst, {opcode}, {}, inputs, {flags})", ty(node)),
-                    }
+                    let inputs: Vec<String> = operation.operands.iter().map(|&operand| id(operand)).collect();
+                    let width = operation.immediate.iter().map(|width| format!("{} as u32", self.number(width)));
+                    let detail: String = operation.comparison.map(predicate).into_iter().chain(width).collect();
+                    self.line(&format!("let (op, inputs) = ({}, [{}]);", op(operation.operator, &detail), inputs.join(", ")));
+                    format!("cx.add(inst, op, {}, &inputs, {})", like(node), flags(operation))
                 }
                 NodeKind::Value(_) | NodeKind::Constant(_) => continue,
             };
             self.line(&format!("let r{node} = {value};"));
         }
-        self.line(&format!("cx.replace(inst, {});", reg(rule.replacement)));
+        self.line(&format!("cx.apply(inst, {}, {:?}, {:?});", id(rule.replacement), rule.name, rule.text));
     }
 }

@@ -5,7 +5,7 @@ use extant_bits::Predicate;
 use crate::numbers::FUNCTIONS;
 use crate::syntax::{Line, Tree};
 use crate::vocabulary::FLAGS;
-use crate::{Fact, Keeps, Operator, PREDICATES, Signature};
+use crate::{Fact, Keeps, Level, Operator, PREDICATES, Signature};
 
 /// One rewrite. Values are named by their index in [`Rule::nodes`].
 #[derive(Clone, Debug)]
@@ -18,6 +18,8 @@ pub struct Rule {
     pub text: String,
     /// What it leaves as it was.
     pub keeps: Keeps,
+    /// The only level that it applies at, if there is one.
+    pub level: Option<Level>,
     /// The values of the pattern, operands first, and then those that the replacement adds.
     pub nodes: Vec<Node>,
     /// The instruction that is replaced: the last value of the pattern.
@@ -123,8 +125,14 @@ impl Rule {
         if reader.nodes.iter().any(|node| node.class > root) {
             return Err("nothing gives the type of a value in the replacement".to_owned());
         }
-        let (name, place, text) = (line.name.clone(), place.to_owned(), line.text.clone());
-        Ok(Rule { name, place, text, keeps, nodes: reader.nodes, root, replacement, guard })
+        let (level, name) = match line.name.split_once(' ') {
+            Some(("canonical", name)) => (Some(Level::Canonical), name),
+            Some(("lowering", name)) => (Some(Level::Lowering), name),
+            Some((word, _)) => return Err(format!("`{word}` is neither `canonical` nor `lowering`")),
+            None => ((keeps == Keeps::DemandedBits).then_some(Level::Lowering), &*line.name),
+        };
+        let (name, place, text) = (name.to_owned(), place.to_owned(), line.text.clone());
+        Ok(Rule { name, place, text, keeps, level, nodes: reader.nodes, root, replacement, guard })
     }
 
     /// The instruction that gives the value `node`.

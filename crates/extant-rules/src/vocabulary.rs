@@ -7,6 +7,8 @@ use extant_bits::{Op, Predicate};
 pub enum Signature {
     /// Two operands of the result's type.
     Binary(Op),
+    /// Three operands of the result's type.
+    Ternary(Op),
     /// One operand of the result's type.
     Unary(Op),
     /// One operand. In a pattern it is narrower than the result; in a replacement it is kept or truncated if not.
@@ -34,7 +36,7 @@ pub struct Operator {
 
 impl Operator {
     pub(crate) fn named(name: &str) -> Option<Operator> {
-        use Signature::{Binary, Compare, Extend, Freeze, Select, SignExtendInPlace, Truncate, Unary};
+        use Signature::{Binary, Compare, Extend, Freeze, Select, SignExtendInPlace, Ternary, Truncate, Unary};
         const OPERATORS: &[(&str, Signature)] = &[
             ("add", Binary(Op::Add)),
             ("sub", Binary(Op::Sub)),
@@ -51,6 +53,11 @@ impl Operator {
             ("ashr", Binary(Op::AShr)),
             ("smin", Binary(Op::SMin)),
             ("smax", Binary(Op::SMax)),
+            ("umin", Binary(Op::UMin)),
+            ("umax", Binary(Op::UMax)),
+            ("fshl", Ternary(Op::FunnelLeft)),
+            ("fshr", Ternary(Op::FunnelRight)),
+            ("abs", Unary(Op::Abs)),
             ("ctpop", Unary(Op::Ctpop)),
             ("zext", Extend(Op::ZExt)),
             ("sext", Extend(Op::SExt)),
@@ -72,7 +79,7 @@ impl Operator {
         match self.signature {
             Signature::Unary(_) | Signature::Extend(_) | Signature::Truncate | Signature::Freeze => 1,
             Signature::Binary(_) | Signature::SignExtendInPlace => 2,
-            Signature::Compare | Signature::Select => 3,
+            Signature::Ternary(_) | Signature::Compare | Signature::Select => 3,
         }
     }
 }

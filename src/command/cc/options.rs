@@ -1,7 +1,7 @@
 //! What a `-cc1` job asks of the back end, beyond what the IR records.
 
 use extant::internal::WarningKind;
-use extant::{Compression, FileType, FloatAbi, OptLevel, Options, RelocationModel};
+use extant::{Compression, FileType, FloatAbi, OptLevel, Optimizer, Options, RelocationModel};
 
 use super::table::{Argument, Support};
 use crate::command::toolchain::{Severity, UnsupportedOption};
@@ -11,6 +11,7 @@ pub fn translate(arguments: &[Argument<'_>]) -> Result<Options, UnsupportedOptio
     let is_arm = |triple: &str| triple.starts_with("arm") && !triple.starts_with("arm64");
     let has_ehabi = arguments.iter().any(|argument| argument.word == "-triple" && argument.value.is_some_and(is_arm));
     let mut options = Options::default();
+    options.optimizer = Optimizer::Off;
     (options.opt_level, options.relocation_model) = (OptLevel::None, Some(RelocationModel::Pic));
     for &Argument { word, value, support } in arguments {
         let refusal = || UnsupportedOption(value.map_or(word.to_owned(), |value| format!("{word} {value}")));

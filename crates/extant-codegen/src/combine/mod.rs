@@ -20,6 +20,7 @@ mod idioms;
 mod known;
 mod memory;
 mod rewriter;
+mod rules;
 mod simplify;
 mod wide;
 mod widen;
@@ -31,8 +32,7 @@ use crate::journal::Journal;
 use rewriter::Rewriter;
 
 mod matcher {
-    use extant_mir::{Flags, Inst, Pred, op};
-    use extant_rules::numbers;
+    use extant_mir::{Flags, Inst};
 
     use super::Rewriter;
 

@@ -123,55 +123,10 @@ impl<'a> Rewriter<'a> {
         Value { reg, ty: self.function.ty(reg), source }
     }
 
-    /// The input at `index`, if rules can reason about it.
-    #[inline]
-    pub fn operand(&self, inst: Inst, index: usize) -> Option<Value> {
-        Some(self.value(self.function.input(inst, index))).filter(|value| value.ty.bits() <= 64)
-    }
-
-    /// The result of `inst` and its `N` register inputs from `first` on, if rules can reason about them.
-    #[inline(always)]
-    pub fn root<const N: usize>(&self, inst: Inst, first: usize) -> Option<(Value, [Value; N])> {
-        let reg = self.function.result(inst);
-        let root = Value { reg, ty: self.function.ty(reg), source: Source::Inst(inst, self.function[inst].opcode()) };
-        let mut operands = [root; N];
-        for (slot, input) in operands.iter_mut().zip(&self.function.inputs(inst)[first..][..N]) {
-            *slot = self.value(input.reg());
-            if slot.ty.bits() > 64 || slot.ty.is_vector() != root.ty.is_vector() {
-                return None;
-            }
-        }
-        (root.ty.bits() <= 64 && self.tracks(root.ty)).then_some((root, operands))
-    }
-
     /// Whether `inner` goes away with `root`, and its work would not move into a loop.
     pub fn is_only_for(&self, inner: Inst, root: Inst) -> bool {
         let innermost = |inst| self.flow.loops.innermost(self.function.block_of(inst));
         self.function.use_count(self.function.result(inner)) == 1 && innermost(inner) == innermost(root)
-    }
-
-    pub fn has_sext_inreg(&self, ty: Ty, from: i64) -> bool {
-        self.phase == Phase::BeforeLegalization || self.costs.has_sext_inreg(ty, from as u32)
-    }
-
-    #[inline]
-    pub fn zeros(&self, value: Value) -> i64 {
-        (self.facts(value.reg).zeros() | !low_bits(value.ty.bits())) as i64
-    }
-
-    #[inline]
-    pub fn ones(&self, value: Value) -> i64 {
-        self.facts(value.reg).ones() as i64
-    }
-
-    #[inline]
-    pub fn unsigned_width(&self, value: Value) -> i64 {
-        self.facts(value.reg).unsigned_width().into()
-    }
-
-    #[inline]
-    pub fn signed_width(&self, value: Value) -> i64 {
-        self.facts(value.reg).signed_width().into()
     }
 
     #[inline]

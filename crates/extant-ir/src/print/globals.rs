@@ -12,7 +12,7 @@ use crate::{
 /// The declarations of `llvm.dbg.*` are left out, as their calls have become records.
 pub fn is_printed_function(global: &Global) -> bool {
     let is_debug = |intrinsic| (Intrinsic::DbgValue..=Intrinsic::DbgLabel).contains(&intrinsic);
-    global.as_function().is_some_and(|function| !function.intrinsic.is_some_and(is_debug))
+    !global.is_removed && global.as_function().is_some_and(|function| !function.intrinsic.is_some_and(is_debug))
 }
 
 impl<'a> Printer<'a> {
@@ -58,7 +58,7 @@ impl<'a> Printer<'a> {
     /// One paragraph of variables, aliases or indirect functions.
     pub fn globals_where(&mut self, wanted: fn(&GlobalKind) -> bool) {
         for (index, (id, global)) in
-            self.view.module.globals.iter().filter(|(_, global)| wanted(&global.kind)).enumerate()
+            self.view.module.globals.iter().filter(|(_, global)| wanted(&global.kind) && !global.is_removed).enumerate()
         {
             self.put_if(index == 0, "\n");
             self.global_name(id);

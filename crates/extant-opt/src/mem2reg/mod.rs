@@ -76,13 +76,16 @@ pub(crate) struct Promoter {
 }
 
 impl Promoter {
-    pub fn run(&mut self, module: &Module, body: &mut Body, graph: &mut Graph, statistics: &mut Statistics) {
+    /// `graph` is computed first, unless it `is_true`.
+    pub fn run(&mut self, module: &Module, body: &mut Body, graph: &mut Graph, is_true: bool, statistics: &mut Statistics) {
         for round in 0..MAX_ROUNDS {
             if !self.find_variables(body.view(module)) {
                 return;
             }
             if round == 0 {
-                graph.compute_dominators(body);
+                if !is_true {
+                    graph.compute_dominators(body);
+                }
                 self.placer.compute_frontiers(graph);
             }
             self.place_phis(body, graph);
@@ -343,6 +346,6 @@ fn copies_address(view: View, inst: Inst) -> bool {
     }
 }
 
-fn returns_twice(view: View, inst: Inst, call: extant_ir::Call) -> bool {
+pub(crate) fn returns_twice(view: View, inst: Inst, call: extant_ir::Call) -> bool {
     view.call_has(call, Attr::ReturnsTwice) || view.intrinsic(inst) == Some(Intrinsic::EhSjljSetjmp)
 }

@@ -54,7 +54,7 @@ impl Sinker {
 
     fn analyze(&mut self, view: View, graph: &mut Graph) {
         graph.compute_dominators(view.body);
-        let Graph { cfg, dominators, loops } = graph;
+        let Graph { cfg, dominators, loops, .. } = graph;
         loops.compute(cfg, dominators);
         self.has_irreducible_cycle = cfg.order().iter().any(|&from| {
             cfg.successors(from)
@@ -135,7 +135,7 @@ impl Sinker {
         }
         if body.has_records() {
             let erased: Vec<bool> = (0..body.inst_count()).map(|i| body.block_of(Inst::new(i)).is_none()).collect();
-            debug::repair(module, body, |inst| erased[inst.index()]);
+            debug::repair(module, body, |_, inst| erased[inst.index()]);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use extant_ir::dw_op::{ARG, CONVERT, ENTRY_VALUE, FRAGMENT, IMPLICIT_POINTER, operations};
 use extant_ir::{
-    Body, DebugRecord, Detail, Inst, Md, Metadata, Module, Opcode, RecordKind, Type, TypeKind, Value, View,
+    Body, DebugRecord, Detail, EntityRef, Inst, Md, Metadata, Module, Opcode, RecordKind, Type, Value, View,
 };
 use gimli::constants::{
     DW_ATE_signed, DW_ATE_unsigned, DW_OP_and, DW_OP_constu, DW_OP_minus, DW_OP_mul, DW_OP_or, DW_OP_plus,
@@ -27,11 +27,12 @@ pub(crate) const fn word(operation: DwOp) -> u64 {
 
 /// Rewrites or kills the records that name an instruction for which `is_stale` holds. Such instructions must still
 /// have their old opcodes and operands.
-pub(crate) fn repair(module: &Module, body: &mut Body, is_stale: impl Fn(Inst) -> bool) {
+pub(crate) fn repair(module: &Module, body: &mut Body, is_stale: impl Fn(&Body, Inst) -> bool) {
     if !body.has_records() {
         return;
     }
-    let stale = |value: &Value| value.as_inst().is_some_and(&is_stale);
+    let is_stale: Vec<bool> = (0..body.inst_count()).map(|index| is_stale(body, Inst::new(index))).collect();
+    let stale = |value: &Value| value.as_inst().is_some_and(|inst| is_stale[inst.index()]);
     let names_stale = |record: &DebugRecord| record.values.iter().chain(&record.address).any(stale);
     for inst in body.all_insts().filter(|&inst| body.records(inst).any(names_stale)).collect::<Vec<_>>() {
         for mut record in body.take_records(inst) {
@@ -112,7 +113,7 @@ fn step(view: View, inst: Inst, next_argument: u64) -> Option<Step> {
         Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr if from == to => Vec::new(),
         Opcode::Trunc | Opcode::ZExt | Opcode::PtrToInt | Opcode::IntToPtr => convert(from, to, DW_ATE_unsigned),
         Opcode::SExt => convert(from, to, DW_ATE_signed),
-        Opcode::GetElementPtr => add(constant_offset(view, inst)?),
+        _ if let Detail::Gep(element) = data.detail => add(view.constant_offset(element, &view.operands(inst)[1..])?),
         opcode if opcode.is_int_binary() => return binary_step(view, inst, to, next_argument),
         _ => return None,
     };
@@ -159,28 +160,4 @@ fn add(offset: i64) -> Vec<u64> {
         1.. => vec![word(DW_OP_plus_uconst), offset.unsigned_abs()],
         _ => vec![word(DW_OP_constu), offset.unsigned_abs(), word(DW_OP_minus)],
     }
-}
-
-/// The bytes that a `getelementptr` adds, if all its indices are constants.
-fn constant_offset(view: View, gep: Inst) -> Option<i64> {
-    let Detail::Gep(mut ty) = view[gep].detail else { return None };
-    let mut offset = 0i64;
-    for (position, &index) in view.operands(gep)[1..].iter().enumerate() {
-        let index = view.as_i64(index)?;
-        let added = match view.kind(ty) {
-            _ if position == 0 => index.wrapping_mul(view.alloc_size(ty) as i64),
-            TypeKind::Array(element, _) => {
-                ty = element;
-                index.wrapping_mul(view.alloc_size(ty) as i64)
-            }
-            TypeKind::Struct(structure) => {
-                let field_offset = view.field_offsets(ty)[index as usize];
-                ty = structure.fields[index as usize];
-                field_offset as i64
-            }
-            _ => return None,
-        };
-        offset = offset.wrapping_add(added);
-    }
-    Some(offset)
 }

@@ -9,7 +9,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// Runs `job` for each index of `costs`, on up to `threads` threads of which one is the caller's. Each thread has a
 /// worker of its own. Returns the results in order and the workers, or else the error of the first job that fails.
-pub(super) fn run<W: Send, T: Send, E: Send>(
+pub fn run<W: Send, T: Send, E: Send>(
     costs: &[usize],
     threads: usize,
     new_worker: impl Fn() -> W + Sync,

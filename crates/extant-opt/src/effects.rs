@@ -1,0 +1,323 @@
+//! What a call may do, from attributes and from the callee's optimised body.
+
+use extant_ir::{Attr, AttrSet, Attributes, Const, Function, Inst, Intrinsic, Opcode, Ordering, View};
+
+use crate::editor::Editor;
+
+/// The ways in which memory may be accessed, as in the `memory` attribute.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub(crate) struct ModRef(u8);
+
+impl ModRef {
+    pub const NONE: ModRef = ModRef(0);
+    pub const READ: ModRef = ModRef(1);
+    pub const WRITE: ModRef = ModRef(2);
+    pub const BOTH: ModRef = ModRef(3);
+
+    pub fn reads(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    pub fn writes(self) -> bool {
+        self.0 & 2 != 0
+    }
+}
+
+impl std::ops::BitOr for ModRef {
+    type Output = ModRef;
+
+    fn bitor(self, other: ModRef) -> ModRef {
+        ModRef(self.0 | other.0)
+    }
+}
+
+impl std::ops::BitAnd for ModRef {
+    type Output = ModRef;
+
+    fn bitand(self, other: ModRef) -> ModRef {
+        ModRef(self.0 & other.0)
+    }
+}
+
+/// A set of a function's first parameters.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub(crate) struct Params(u16);
+
+impl Params {
+    pub fn contains(self, index: usize) -> bool {
+        self.0.unbounded_shr(index as u32) & 1 != 0
+    }
+
+    pub fn insert(&mut self, index: usize) {
+        self.0 |= 1u16.unbounded_shl(index as u32);
+    }
+}
+
+/// What a function or a call may do. The default allows everything.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct Effects {
+    /// To what its pointer arguments point into.
+    pub arguments: ModRef,
+    /// To memory that the module cannot name.
+    pub inaccessible: ModRef,
+    pub other: ModRef,
+    pub may_unwind: bool,
+    /// Whether it may run for ever, or end the program.
+    pub may_diverge: bool,
+    pub never_returns: bool,
+    /// Whether its result is a new object.
+    pub allocates: bool,
+    /// The pointers that nothing can access memory by after the call.
+    pub uncaptured: Params,
+    pub unread: Params,
+    pub unwritten: Params,
+}
+
+impl Default for Effects {
+    fn default() -> Self {
+        let (all, none) = (ModRef::BOTH, Params::default());
+        Effects {
+            arguments: all,
+            inaccessible: all,
+            other: all,
+            may_unwind: true,
+            may_diverge: true,
+            never_returns: false,
+            allocates: false,
+            uncaptured: none,
+            unread: none,
+            unwritten: none,
+        }
+    }
+}
+
+/// The bits of `captures` that stand for provenance, by any way out.
+const PROVENANCE: u64 = 0xcc;
+
+impl Effects {
+    /// Those of a function that returns, and accesses only what its arguments point to.
+    pub fn on_arguments(arguments: ModRef) -> Effects {
+        let (inaccessible, other) = (ModRef::NONE, ModRef::NONE);
+        Effects { arguments, inaccessible, other, may_unwind: false, may_diverge: false, ..Effects::default() }
+    }
+
+    /// What the declaration of `function` says.
+    pub fn declared(view: View, function: &Function) -> Effects {
+        let stated = Effects::stated(view, function.attributes);
+        function.intrinsic.map_or(stated, |intrinsic| Effects::of_intrinsic(intrinsic).refine(stated))
+    }
+
+    /// A front end need not write an intrinsic's attributes.
+    fn of_intrinsic(intrinsic: Intrinsic) -> Effects {
+        use Intrinsic::*;
+        let uncaptured = Params(u16::MAX);
+        let transfer = Effects { uncaptured, unread: Params(1), unwritten: Params(2), ..Effects::on_arguments(ModRef::BOTH) };
+        match intrinsic {
+            Memcpy | Memmove | MemcpyInline | Memset | MemsetInline => transfer,
+            LifetimeStart | LifetimeEnd => Effects { uncaptured, ..Effects::on_arguments(ModRef::WRITE) },
+            ObjectSize | IsConstant => Effects { uncaptured, ..Effects::on_arguments(ModRef::NONE) },
+            Assume | NoAliasScopeDecl | SideEffect | Prefetch => {
+                Effects { uncaptured, inaccessible: ModRef::BOTH, ..Effects::on_arguments(ModRef::NONE) }
+            }
+            LoadRelative | MaskedLoad | MaskedExpandLoad => Effects::on_arguments(ModRef::READ),
+            MaskedGather => Effects { other: ModRef::READ, ..Effects::on_arguments(ModRef::READ) },
+            Target | Unknown => Effects::default(),
+            _ if intrinsic.is_pure() => Effects::on_arguments(ModRef::NONE),
+            _ => Effects { may_unwind: false, ..Effects::default() },
+        }
+    }
+
+    fn stated(view: View, attributes: Attributes) -> Effects {
+        let set = view.attrs(attributes.function);
+        let memory = set.int(Attr::Memory).unwrap_or(u64::MAX);
+        let at = |location: u32| ModRef((memory >> (2 * location)) as u8 & 3);
+        let mut effects = Effects {
+            arguments: at(0),
+            inaccessible: at(1) | at(4) | at(5),
+            other: at(2) | at(3),
+            may_unwind: !set.has(Attr::NoUnwind),
+            may_diverge: !set.has(Attr::WillReturn),
+            never_returns: set.has(Attr::NoReturn),
+            allocates: view.attrs(attributes.result).has(Attr::NoAlias),
+            ..Effects::default()
+        };
+        for (index, &id) in view.param_attr_ids(attributes).iter().enumerate() {
+            effects.note_param(index, view.attrs(id));
+        }
+        effects
+    }
+
+    #[inline]
+    fn note_param(&mut self, index: usize, set: AttrSet) {
+        if set.has(Attr::ByVal) || set.has(Attr::Captures) && set.int(Attr::Captures).is_some_and(|bits| bits & PROVENANCE == 0) {
+            self.uncaptured.insert(index);
+        }
+        if set.has(Attr::ByVal) {
+            // The call itself reads the object, and the callee has a copy.
+            self.unwritten.insert(index);
+        } else if set.has(Attr::ReadNone) || set.has(Attr::WriteOnly) {
+            self.unread.insert(index);
+        }
+        if set.has(Attr::ReadNone) || set.has(Attr::ReadOnly) {
+            self.unwritten.insert(index);
+        }
+    }
+
+    /// What is left possible if both descriptions are true.
+    pub fn refine(self, other: Effects) -> Effects {
+        Effects {
+            arguments: self.arguments & other.arguments,
+            inaccessible: self.inaccessible & other.inaccessible,
+            other: self.other & other.other,
+            may_unwind: self.may_unwind && other.may_unwind,
+            may_diverge: self.may_diverge && other.may_diverge,
+            never_returns: self.never_returns || other.never_returns,
+            allocates: self.allocates || other.allocates,
+            uncaptured: Params(self.uncaptured.0 | other.uncaptured.0),
+            unread: Params(self.unread.0 | other.unread.0),
+            unwritten: Params(self.unwritten.0 | other.unwritten.0),
+        }
+    }
+
+    /// What may be done through argument `index`.
+    pub fn through(self, index: usize) -> ModRef {
+        let (reads, writes) = (!self.unread.contains(index), !self.unwritten.contains(index));
+        self.arguments & ModRef(u8::from(reads) | u8::from(writes) << 1)
+    }
+
+    /// What may be done to any memory.
+    pub fn memory(self) -> ModRef {
+        self.arguments | self.inaccessible | self.other
+    }
+
+    /// Whether a caller that has been simplified without knowing them is worth another walk.
+    pub fn helps_callers(self) -> bool {
+        !self.other.writes() || self.never_returns
+    }
+
+    /// Whether the next instruction is sure to run.
+    pub fn continues(self) -> bool {
+        !self.may_unwind && !self.may_diverge
+    }
+
+    /// The value of the `memory` attribute that says as much.
+    pub fn memory_attribute(self) -> u64 {
+        let Effects { arguments, inaccessible, other, .. } = self;
+        let locations = [arguments, inaccessible, other, other, inaccessible, inaccessible];
+        locations.iter().rev().fold(0, |bits, location| bits << 2 | u64::from(location.0))
+    }
+}
+
+impl Editor<'_> {
+    /// What the call `inst` may do.
+    pub fn effects(&self, inst: Inst) -> Effects {
+        let view = self.view();
+        let Some(call) = view.body.call(inst) else { return Effects::default() };
+        let call = extant_ir::Call { callee: self.resolve(call.callee), ..call };
+        let Some((callee, function)) = call.callee.as_global().zip(view.called_function(call)) else {
+            let stated = Effects::stated(view, call.site.attributes);
+            return match view.constant(call.callee) {
+                Some(Const::InlineAsm(asm)) if asm.side_effects => Effects { may_unwind: asm.can_unwind, ..Effects::default() },
+                Some(Const::InlineAsm(asm)) => Effects { may_unwind: asm.can_unwind, ..stated },
+                _ => self.with_copies(stated, call.site.attributes),
+            };
+        };
+        let (declared, library) = self.program.declared[callee];
+        match function.intrinsic {
+            Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset | Intrinsic::MemcpyInline | Intrinsic::MemsetInline)
+                if !call.args[3].is_zero() =>
+            {
+                return Effects { may_unwind: false, ..Effects::default() };
+            }
+            Some(intrinsic) if intrinsic != Intrinsic::Target => return declared,
+            _ if !call.site.bundles.is_empty() => return Effects::default(),
+            _ => {}
+        }
+        let mut effects = declared.refine(Effects::stated(view, call.site.attributes));
+        if let Some(library) = library.filter(|_| self.is_builtin(call)) {
+            effects = effects.refine(library.effects());
+        }
+        if let Some(finished) = self.program.finished(self.body.id(), callee) {
+            effects = effects.refine(finished.effects);
+        }
+        self.with_copies(self.with_copies(effects, call.site.attributes), function.attributes)
+    }
+
+    /// Whether the call `inst` plainly may write any memory that has escaped. Most do, and this is quicker to see.
+    #[inline]
+    pub fn is_opaque_call(&self, inst: Inst) -> bool {
+        let Some((call, callee)) = self.body.call(inst).and_then(|call| Some((call, call.callee.as_global()?))) else { return false };
+        let (declared, library) = &self.program.declared[callee];
+        declared.other.writes()
+            && library.is_none()
+            && !self.view().attrs(call.site.attributes.function).has(Attr::Memory)
+            && self.program.finished(self.body.id(), callee).is_none_or(|finished| finished.effects.other.writes())
+    }
+
+    /// Whether the call `inst` gives a new object.
+    pub fn allocates(&self, inst: Inst) -> bool {
+        let (view, Some(call)) = (self.view(), self.body.call(inst)) else { return false };
+        let says_so = |callee| self.program.declared[callee].0.allocates || self.program.declared[callee].1.is_some();
+        (view.attrs(call.site.attributes.result).has(Attr::NoAlias) || call.callee.as_global().is_some_and(says_so)) && self.effects(inst).allocates
+    }
+
+    /// Whether the call `inst` is known not to return.
+    pub fn never_returns(&self, inst: Inst) -> bool {
+        let (view, Some(call)) = (self.view(), self.body.call(inst)) else { return false };
+        let is_inferred = |callee| self.program.finished(self.body.id(), callee).is_some_and(|finished| finished.effects.never_returns);
+        view.call_has(call, Attr::NoReturn) || view.called_function(call).and(call.callee.as_global()).is_some_and(is_inferred)
+    }
+
+    /// Adds that a call reads what it passes `byval`, whatever its callee does.
+    fn with_copies(&self, mut effects: Effects, attributes: Attributes) -> Effects {
+        if !effects.arguments.reads() || effects.unread != Params::default() {
+            for (index, &id) in self.view().param_attr_ids(attributes).iter().enumerate() {
+                if self.view().attrs(id).has(Attr::ByVal) {
+                    effects.arguments = effects.arguments | ModRef::READ;
+                    effects.unread.0 &= !1u16.unbounded_shl(index as u32);
+                }
+            }
+        }
+        effects
+    }
+
+    /// Whether `call`, if it names a function of the C library, means that one.
+    pub fn is_builtin(&self, call: extant_ir::Call) -> bool {
+        !self.limits.has_no_builtins && !self.view().call_has(call, Attr::NoBuiltin)
+    }
+
+    /// Whether `inst` must stay although nothing uses its result.
+    #[inline]
+    pub fn has_side_effects(&self, inst: Inst) -> bool {
+        if self.body[inst].opcode != Opcode::Call {
+            return self.view().has_side_effects(inst);
+        }
+        self.is_opaque_call(inst) || self.is_needed_call(inst)
+    }
+
+    fn is_needed_call(&self, inst: Inst) -> bool {
+        let effects = self.effects(inst);
+        let is_required = || self.body.call(inst).is_some_and(|call| call.site.tail == Some(extant_ir::TailKind::MustTail));
+        effects.memory().writes() || !effects.continues() || is_required()
+    }
+
+    /// Whether the instruction after `inst` is sure to run.
+    pub fn continues(&self, inst: Inst) -> bool {
+        match self.body[inst].access() {
+            // A volatile access may be how a program stops.
+            Some(access) => !access.volatile,
+            None => !self.body[inst].opcode.is_call() || self.effects(inst).continues(),
+        }
+    }
+
+    /// Whether `inst` is a load or a store that is neither volatile nor atomic.
+    #[inline]
+    pub fn is_simple_access(&self, inst: Inst) -> bool {
+        matches!(self.body[inst].detail, extant_ir::Detail::Access(access) if !access.volatile && access.ordering.is_none())
+    }
+
+    /// Whether `inst` is an atomic operation by which other threads' accesses are ordered.
+    pub fn synchronizes(&self, inst: Inst) -> bool {
+        self.body[inst].access().is_some_and(|access| access.ordering > Some(Ordering::Unordered))
+    }
+}
