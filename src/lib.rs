@@ -44,4 +44,6 @@ pub use architecture::Architecture;
 pub use error::Error;
 pub use jit::{FunctionPointer, Host, Jit, Scalar};
 pub use module::{Compiled, Module};
-pub use options::{Compression, FileType, FloatAbi, FramePointer, Inspection, OptLevel, Optimizer, Options, RelocationModel};
+pub use options::{
+    Compression, FileType, FloatAbi, FramePointer, Inspection, OptLevel, Optimizer, Options, RelocationModel,
+};

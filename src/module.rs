@@ -11,7 +11,8 @@ use extant_ir::{AttrBuilder, Body, GlobalKind, Verifier};
 use extant_read::Bodies;
 
 use crate::{
-    Architecture, Compression, Error, FileType, FramePointer, OptLevel, Optimizer, Options, RelocationModel, architecture,
+    Architecture, Compression, Error, FileType, FramePointer, OptLevel, Optimizer, Options, RelocationModel,
+    architecture,
 };
 
 /// A module of LLVM IR. A parsed one borrows its source, from which each function is read as it is compiled.

@@ -8,9 +8,6 @@ use walkdir::WalkDir;
 
 const MOST_LINES: usize = 12_000;
 
-/// The IR's records refer to each other: a constant has a type and may name a global, which has a constant.
-const IR_RECORDS: &str = "attributes body constants debug instruction layout metadata module pool types value";
-
 type Imports = BTreeMap<String, BTreeSet<String>>;
 
 /// The `src` folder of each crate.
@@ -102,8 +99,7 @@ fn no_crate_has_an_import_cycle() {
     let mut found = Vec::new();
     for src in crates() {
         let imports = imports(&files(&src));
-        let is_ir_record = |module: &str| src.ends_with("extant-ir/src") && words(IR_RECORDS).any(|own| own == module);
-        let cyclic = in_cycles(&imports).into_iter().filter(|module| !is_ir_record(module));
+        let cyclic = in_cycles(&imports).into_iter();
         found.extend(cyclic.map(|module| format!("{}/{module} imports {:?}", src.display(), imports[module])));
     }
     assert!(found.is_empty(), "these modules are in cycles:\n{}", found.join("\n"));

@@ -8,5 +8,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     // The rule files are part of `extant-rules`, so a change in them runs this again.
     println!("cargo::rerun-if-changed=build.rs");
     let rules = extant_rules::parse(extant_rules::FILES)?;
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("matcher.rs"), extant_rules::matcher(&rules, extant_rules::Level::Lowering))?)
+    Ok(fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("matcher.rs"),
+        extant_rules::matcher(&rules, extant_rules::Level::Lowering),
+    )?)
 }

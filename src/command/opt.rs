@@ -107,7 +107,8 @@ impl Pass {
     /// Each name that `-passes` takes.
     fn all() -> impl Iterator<Item = (&'static str, Pass)> {
         let parts = extant_opt::Pass::ALL.iter().filter(|&&part| part != extant_opt::Pass::Read);
-        let parts = parts.flat_map(|&part| part.names().iter().map(move |&name| (name, Pass::Optimizer(Goal::Only(part)))));
+        let parts =
+            parts.flat_map(|&part| part.names().iter().map(move |&name| (name, Pass::Optimizer(Goal::Only(part)))));
         Pass::FLAGS.into_iter().map(|pass| (pass.name(), pass)).chain(parts)
     }
 }
@@ -128,11 +129,18 @@ impl Opt {
             if let Pass::Optimizer(goal) = pass {
                 let (threads, verify_each) = (Threads::claim(self.threads), self.verify_each || cfg!(debug_assertions));
                 let (threads, time) = (threads.count.get(), self.time_passes);
-                let options = extant_opt::Options { goal, threads, keeps_linkonce: false, annotates: true, verify_each, time };
+                let options =
+                    extant_opt::Options { goal, threads, keeps_linkonce: false, annotates: true, verify_each, time };
                 let report;
-                (bodies, report) = extant_opt::optimize(&mut module, &Bodies::built(bodies), &options).map_err(|error| input.locate(error))?;
+                (bodies, report) = extant_opt::optimize(&mut module, &Bodies::built(bodies), &options)
+                    .map_err(|error| input.locate(error))?;
                 timing.steps.extend(report.rows().map(|(part, time, _)| (part.names()[0], time)));
-                changes.extend(report.rows().filter(|row| row.2 != 0).map(|(part, _, count)| (count, part.names()[0], "Number of changes")));
+                changes.extend(
+                    report
+                        .rows()
+                        .filter(|row| row.2 != 0)
+                        .map(|(part, _, count)| (count, part.names()[0], "Number of changes")),
+                );
             } else {
                 let run = |body: &mut Body| run_pass(pass, &mut optimizer, target.as_mut(), &module, body);
                 timing.measure(pass.name(), || bodies.iter_mut().for_each(run));
@@ -172,7 +180,10 @@ impl Opt {
             } else if let Some((_, pass)) = Pass::all().find(|&(known, _)| known == name) {
                 passes.push(pass);
             } else if name != "require<profile-summary>" {
-                bail!("unknown pass name '{name}': the passes are {}", Pass::all().map(|(name, _)| name).collect::<Vec<_>>().join(", "));
+                bail!(
+                    "unknown pass name '{name}': the passes are {}",
+                    Pass::all().map(|(name, _)| name).collect::<Vec<_>>().join(", ")
+                );
             }
         }
         Ok(passes)

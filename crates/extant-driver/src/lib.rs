@@ -170,7 +170,11 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
 }
 
 /// Runs the optimiser, if it is asked for and has anything to do.
-fn optimize(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> Result<Option<(Bodies<'static>, extant_opt::Report)>> {
+fn optimize(
+    module: &mut Module,
+    bodies: &Bodies<'_>,
+    options: &Options,
+) -> Result<Option<(Bodies<'static>, extant_opt::Report)>> {
     if !options.optimize_ir || !options.optimize && !extant_opt::needs_inlining(module) {
         return Ok(None);
     }

@@ -54,7 +54,10 @@ pub struct Report {
 impl Report {
     /// A report with a row for each of `steps`.
     pub(super) fn new(steps: impl Iterator<Item = &'static str>) -> Report {
-        Report { rows: steps.map(|name| Row { name, time: Duration::ZERO, counts: Counts::default() }).collect(), optimizer: Default::default() }
+        Report {
+            rows: steps.map(|name| Row { name, time: Duration::ZERO, counts: Counts::default() }).collect(),
+            optimizer: Default::default(),
+        }
     }
 
     pub(super) fn row(&mut self, step: usize) -> &mut Row {

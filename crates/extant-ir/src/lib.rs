@@ -11,53 +11,40 @@
 #[macro_use]
 mod keywords;
 
-mod attributes;
-mod body;
-mod compact;
-mod constants;
-mod debug;
-mod edit;
 mod error;
 mod floats;
-mod import;
 mod index;
-mod instruction;
 mod intrinsics;
-mod layout;
 pub mod limits;
-mod metadata;
-mod module;
-mod pool;
+mod model;
 mod print;
 pub mod spelling;
 pub mod support;
 #[cfg(test)]
 mod tests;
-mod types;
-mod value;
 mod verify;
 
-pub use attributes::{Attr, AttrBuilder, AttrSet, AttrSetId, AttrValue, Attributes};
-pub use body::{Body, Bundle, Call, CallSite, CallSiteId, DebugRecord, RecordKind};
-pub use compact::Compactor;
-pub use constants::{Const, ConstExpr, InlineAsm, Label};
 pub use cranelift_entity::EntityRef;
-pub use debug::{DiKey, DiKind, DiNode, DiValue, DiVocabulary, di_flags, dw_op};
 pub use error::{Error, Pos, Result};
 pub use extant_graph::Block;
 pub use index::{Index, KeyHash};
-pub use instruction::{
+pub use intrinsics::Intrinsic;
+pub use model::attributes::{Attr, AttrBuilder, AttrSet, AttrSetId, AttrValue, Attributes};
+pub use model::body::{Body, Bundle, Call, CallSite, CallSiteId, DebugRecord, RecordKind};
+pub use model::compact::Compactor;
+pub use model::constants::{Const, ConstExpr, InlineAsm, Label};
+pub use model::debug::{DiKey, DiKind, DiNode, DiValue, DiVocabulary, di_flags, dw_op};
+pub use model::instruction::{
     Access, CallConv, Detail, Flags, FloatPredicate, Inst, InstData, IntPredicate, Opcode, Ordering, RmwOp, TailKind,
 };
-pub use intrinsics::Intrinsic;
-pub use layout::{Align, DataLayout};
-pub use metadata::{Location, Md, MdKind, Metadata};
-pub use module::{
+pub use model::layout::{Align, DataLayout};
+pub use model::metadata::{Location, Md, MdKind, Metadata};
+pub use model::module::{
     Comdat, ComdatId, ComdatKind, DllStorage, Function, Global, GlobalId, GlobalKind, Linkage, Module, TlsModel,
     UnnamedAddr, Variable, Visibility,
 };
-pub use pool::{Interner, View};
+pub use model::pool::{Interner, View};
+pub use model::types::{FloatKind, FunctionType, StructType, Type, TypeKind};
+pub use model::value::{Value, ValueKind};
 pub use print::{print_function, print_module};
-pub use types::{FloatKind, FunctionType, StructType, Type, TypeKind};
-pub use value::{Value, ValueKind};
 pub use verify::{Verifier, verify_module};

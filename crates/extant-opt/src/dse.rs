@@ -7,9 +7,9 @@ use extant_ir::{Block, Inst, Intrinsic, Opcode};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use crate::alias::{Aliases, Location, Object};
 use crate::debug;
-use crate::editor::Editor;
+use crate::function::alias::{Aliases, Location, Object};
+use crate::function::editor::Editor;
 
 /// How many instructions one search may pass.
 const BUDGET: u32 = 150;
@@ -29,7 +29,9 @@ pub(crate) fn run(editor: &mut Editor, aliases: &mut Aliases) -> u64 {
             let alloca = stack_object(editor, &location);
             let is_unread = alloca.is_some_and(|alloca| !aliases.objects.usage(alloca).access.reads());
             let may_be_overwritten = !written_later.insert(location.address);
-            if is_unread || (may_be_overwritten || alloca.is_some()) && is_dead(editor, aliases, inst, &location).is_some() {
+            if is_unread
+                || (may_be_overwritten || alloca.is_some()) && is_dead(editor, aliases, inst, &location).is_some()
+            {
                 editor.body.erase(inst);
                 stale.extend(alloca);
                 count += 1;
@@ -57,16 +59,23 @@ pub(crate) fn stack_object(editor: &Editor, location: &Location) -> Option<Inst>
 
 fn is_dead(editor: &Editor, aliases: &Aliases, store: Inst, location: &Location) -> Option<()> {
     let (view, alloca, address) = (editor.view(), stack_object(editor, location), location.address);
-    let (mut pending, mut seen): (SmallVec<[Inst; 8]>, SmallVec<[Block; 8]>) = (smallvec![view.next_inst(store)?], smallvec![]);
+    let (mut pending, mut seen): (SmallVec<[Inst; 8]>, SmallVec<[Block; 8]>) =
+        (smallvec![view.next_inst(store)?], smallvec![]);
     for _ in 0..BUDGET {
         let Some(inst) = pending.pop() else { return Some(()) };
         let is_redefined = address.base == inst.into() || address.index.is_some_and(|(index, _)| index == inst.into());
-        if is_redefined || editor.touches_memory(inst) && (aliases.mod_ref(editor, inst, location).reads() || alloca.is_none() && !editor.continues(inst)) {
+        if is_redefined
+            || editor.touches_memory(inst)
+                && (aliases.mod_ref(editor, inst, location).reads() || alloca.is_none() && !editor.continues(inst))
+        {
             return None;
         }
-        let ends_lifetime = view.intrinsic(inst) == Some(Intrinsic::LifetimeEnd) && editor.operand(inst, 0).as_inst() == alloca && alloca.is_some();
+        let ends_lifetime = view.intrinsic(inst) == Some(Intrinsic::LifetimeEnd)
+            && editor.operand(inst, 0).as_inst() == alloca
+            && alloca.is_some();
         match view[inst].opcode {
-            _ if ends_lifetime || written(editor, aliases, inst).is_some_and(|later| later.position_of(location).is_some()) => {}
+            _ if ends_lifetime
+                || written(editor, aliases, inst).is_some_and(|later| later.position_of(location).is_some()) => {}
             Opcode::Ret | Opcode::Resume => _ = alloca?,
             opcode if opcode.is_terminator() => {
                 for (next, count) in view.successors(editor.block_of(inst)).zip(0..) {

@@ -7,8 +7,8 @@ use cranelift_entity::SecondaryMap;
 use extant_ir::{Attr, Block, EntityRef, Inst, MdKind, Opcode, Type, Value};
 use smallvec::SmallVec;
 
-use crate::build::Build;
-use crate::editor::{Editor, phi_operands};
+use crate::function::build::Build;
+use crate::function::editor::{Editor, phi_operands};
 
 /// Blocks that are entered only through the first. They must not change until all their copies are made.
 struct Region {
@@ -34,9 +34,13 @@ pub(crate) fn cost(editor: &Editor, block: Block, limit: u32) -> Option<u32> {
     let mut count = 0;
     view.insts(block).try_fold(0, |sum, inst| {
         let is_single = |call| [Attr::NoDuplicate, Attr::Convergent].into_iter().any(|attr| view.call_has(call, attr));
-        let is_fixed = matches!(view[inst].opcode, Opcode::Alloca | Opcode::LandingPad | Opcode::Invoke | Opcode::CallBr | Opcode::IndirectBr);
+        let is_fixed = matches!(
+            view[inst].opcode,
+            Opcode::Alloca | Opcode::LandingPad | Opcode::Invoke | Opcode::CallBr | Opcode::IndirectBr
+        );
         count += 1;
-        (!is_fixed && view[inst].ty != Type::TOKEN && !view.call(inst).is_some_and(is_single) && count <= 8 * limit).then_some(())?;
+        (!is_fixed && view[inst].ty != Type::TOKEN && !view.call(inst).is_some_and(is_single) && count <= 8 * limit)
+            .then_some(())?;
         Some(sum + editor.cost(inst)).filter(|&sum| sum <= limit)
     })
 }
@@ -61,7 +65,9 @@ impl Duplicator {
         let place = |entry: Option<(u32, u32)>| entry.filter(|entry| entry.0 == region).map(|entry| entry.1 as usize);
         match (value.as_inst(), value.as_block()) {
             (Some(inst), _) => place(self.insts[inst]).map_or(value, |place| Inst::new(first.index() + place).into()),
-            (_, Some(block)) => place(self.blocks[block]).map_or(value, |place| Block::new(first_block.index() + place).into()),
+            (_, Some(block)) => {
+                place(self.blocks[block]).map_or(value, |place| Block::new(first_block.index() + place).into())
+            }
             _ => value,
         }
     }
@@ -83,7 +89,11 @@ impl Duplicator {
                     editor.body.set_operands(new, &phi_operands(entering));
                 } else {
                     let is_back_edge = |value: Value| editor.body[inst].opcode != Opcode::Phi && value == header.into();
-                    let operands = editor.body.operands(inst).iter().map(|&value| if is_back_edge(value) { value } else { map(value) });
+                    let operands = editor
+                        .body
+                        .operands(inst)
+                        .iter()
+                        .map(|&value| if is_back_edge(value) { value } else { map(value) });
                     editor.body.set_operands(new, &operands.collect::<SmallVec<[_; 4]>>());
                 }
                 for mut record in editor.body.records(inst).cloned().collect::<Vec<_>>() {
@@ -98,7 +108,8 @@ impl Duplicator {
         for phi in editor.body.phis(header).collect::<SmallVec<[_; 8]>>() {
             let is_inside = |from: Block| self.blocks[from].is_some_and(|entry| entry.0 == region);
             let back = editor.body.incoming(phi).filter(|&(_, from)| is_inside(from));
-            let added: Vec<Value> = phi_operands(back).into_iter().map(|value| self.map(region, copy, editor.resolve(value))).collect();
+            let added: Vec<Value> =
+                phi_operands(back).into_iter().map(|value| self.map(region, copy, editor.resolve(value))).collect();
             editor.add_inputs(phi, &added);
         }
         sources.iter().for_each(|&source| editor.redirect(source, header, copy.0));
@@ -143,16 +154,27 @@ impl Duplicator {
     fn reload_operands(&mut self, editor: &mut Editor, block: Block, inst: Inst) {
         let mut reloaded = SmallVec::<[(Block, Inst, Value); 2]>::new();
         for index in 0..editor.body.operands(inst).len() {
-            let Some((used, (region, _))) = editor.operand(inst, index).as_inst().and_then(|used| Some((used, self.insts[used]?))) else { continue };
-            let from = (editor.body[inst].opcode == Opcode::Phi).then(|| editor.body.operands(inst)[index + 1].as_block()).flatten();
+            let Some((used, (region, _))) =
+                editor.operand(inst, index).as_inst().and_then(|used| Some((used, self.insts[used]?)))
+            else {
+                continue;
+            };
+            let from = (editor.body[inst].opcode == Opcode::Phi)
+                .then(|| editor.body.operands(inst)[index + 1].as_block())
+                .flatten();
             let place = from.unwrap_or(block);
             if self.blocks[place].is_some_and(|entry| entry.0 == region) {
                 continue;
             }
             // Two edges from one block must bring the same value.
-            let earlier = reloaded.iter().rev().take(64).find(|entry| (entry.0, entry.1) == (place, used)).map(|entry| entry.2);
+            let earlier =
+                reloaded.iter().rev().take(64).find(|entry| (entry.0, entry.1) == (place, used)).map(|entry| entry.2);
             let value = earlier.unwrap_or_else(|| {
-                let (slot, ty, next) = (self.slot(editor, used, region), editor.body[used].ty, from.map_or(inst, |from| editor.terminator(from)));
+                let (slot, ty, next) = (
+                    self.slot(editor, used, region),
+                    editor.body[used].ty,
+                    from.map_or(inst, |from| editor.terminator(from)),
+                );
                 editor.before(next).load(ty, slot, Default::default())
             });
             reloaded.push((place, used, value));
@@ -168,7 +190,10 @@ impl Duplicator {
         let ty = editor.body[original].ty;
         let slot = editor.add_alloca(ty, editor.view().abi_align(ty));
         editor.body.copy_origin(original, slot);
-        let copies = self.regions[region as usize].copies.iter().filter_map(|&copy| self.map(region, copy, original.into()).as_inst());
+        let copies = self.regions[region as usize]
+            .copies
+            .iter()
+            .filter_map(|&copy| self.map(region, copy, original.into()).as_inst());
         for definition in copies.chain([original]) {
             let end = editor.terminator(editor.block_of(definition));
             editor.before(end).store(definition.into(), slot.into(), Default::default());

@@ -2,9 +2,9 @@
 
 use extant_ir::{Attr, Detail, Inst, Intrinsic, Opcode, TailKind};
 
-use crate::alias::{Aliases, Object};
-use crate::editor::Editor;
-use crate::effects::{Effects, ModRef};
+use crate::function::alias::{Aliases, Object};
+use crate::function::editor::Editor;
+use crate::function::effects::{Effects, ModRef};
 
 /// Whether the local object `root` is a part of the function's own frame.
 fn is_in_frame(editor: &Editor, root: Inst) -> bool {
@@ -23,7 +23,9 @@ pub(crate) fn effects(editor: &Editor, aliases: &mut Aliases) -> Effects {
         let location = aliases.at(editor, pointer, None);
         let (may_be_argument, may_be_other) = match location.object {
             Object::Local(root) if is_in_frame(editor, root) => (false, false),
-            Object::Local(root) | Object::Argument(root) => (view[root].opcode == Opcode::Param, view[root].opcode != Opcode::Param),
+            Object::Local(root) | Object::Argument(root) => {
+                (view[root].opcode == Opcode::Param, view[root].opcode != Opcode::Param)
+            }
             Object::Global(_) => (false, !aliases.is_constant(editor, &location)),
             Object::Escaped | Object::Unknown => (true, true),
         };
@@ -40,7 +42,8 @@ pub(crate) fn effects(editor: &Editor, aliases: &mut Aliases) -> Effects {
                 let (own, args) = (editor.effects(inst), view.call(inst).map(|call| call.args));
                 all.may_unwind |= own.may_unwind && args.is_some();
                 all.may_diverge |= own.may_diverge;
-                (all.inaccessible, all.other, all.arguments) = (all.inaccessible | own.inaccessible, all.other | own.other, all.arguments | own.other);
+                (all.inaccessible, all.other, all.arguments) =
+                    (all.inaccessible | own.inaccessible, all.other | own.other, all.arguments | own.other);
                 for (index, &arg) in args.unwrap_or_default().iter().enumerate() {
                     if view.scalar_type(view.type_of(arg)).is_pointer() {
                         access(&mut all, arg, own.through(index));
@@ -54,7 +57,11 @@ pub(crate) fn effects(editor: &Editor, aliases: &mut Aliases) -> Effects {
     all.may_diverge &= all.memory().writes() || !view.function_attrs().has(Attr::MustProgress);
     for (index, param) in view.params().enumerate().filter(|&(_, param)| view[param].ty.is_pointer()) {
         let usage = aliases.objects.usage(param);
-        for (set, holds) in [(&mut all.uncaptured, !usage.escapes), (&mut all.unread, !usage.access.reads()), (&mut all.unwritten, !usage.access.writes())] {
+        for (set, holds) in [
+            (&mut all.uncaptured, !usage.escapes),
+            (&mut all.unread, !usage.access.reads()),
+            (&mut all.unwritten, !usage.access.writes()),
+        ] {
             holds.then(|| set.insert(index));
         }
     }
@@ -66,16 +73,25 @@ pub(crate) fn mark_tail_calls(editor: &mut Editor, aliases: &mut Aliases) -> u64
     aliases.objects.compute(editor);
     let (view, objects) = (editor.view(), &aliases.objects);
     let shows_frame = |inst: Inst| match view.intrinsic(inst) {
-        Some(intrinsic) => matches!(intrinsic, Intrinsic::FrameAddress | Intrinsic::AddressOfReturnAddress | Intrinsic::StackSave | Intrinsic::EhUnwindInit),
+        Some(intrinsic) => matches!(
+            intrinsic,
+            Intrinsic::FrameAddress
+                | Intrinsic::AddressOfReturnAddress
+                | Intrinsic::StackSave
+                | Intrinsic::EhUnwindInit
+        ),
         None => is_in_frame(editor, inst) && objects.usage(inst).escapes,
     };
     if editor.limits.calls_setjmp || view.params().chain(view.all_insts()).any(shows_frame) {
         return 0;
     }
-    let is_outside = |&arg: &extant_ir::Value| !matches!(objects.of(editor, arg), Object::Local(root) if is_in_frame(editor, root));
+    let is_outside =
+        |&arg: &extant_ir::Value| !matches!(objects.of(editor, arg), Object::Local(root) if is_in_frame(editor, root));
     let is_free = |&inst: &Inst| {
         view[inst].opcode == Opcode::Call
-            && view.call(inst).is_some_and(|call| call.site.tail.is_none() && call.site.bundles.is_empty() && call.args.iter().all(is_outside))
+            && view.call(inst).is_some_and(|call| {
+                call.site.tail.is_none() && call.site.bundles.is_empty() && call.args.iter().all(is_outside)
+            })
     };
     let calls: Vec<Inst> = view.all_insts().filter(is_free).collect();
     for &call in &calls {

@@ -1,27 +1,24 @@
 //! Internal to extant: passes over LLVM IR.
 //!
-//! Each pass is a method of [`Optimizer`] that takes one verified function and leaves it valid, with the same blocks
-//! and edges. None changes a function that is `optnone`, and none decides anything by debug records.
+//! [`optimize`] is the optimiser, for a whole module. The back end runs three passes on each function by itself, as
+//! methods of [`Optimizer`]; those leave its blocks and edges as they are. No pass changes a function that is
+//! `optnone`, and none decides anything by debug records.
 
-mod alias;
 mod bdce;
 mod bits;
-mod build;
 mod cfg;
 mod debug;
 mod dse;
 mod duplicate;
-mod editor;
-mod effects;
+mod function;
 mod infer;
 mod inline;
-mod library;
 mod loops;
 mod mem2reg;
 mod module;
+mod options;
 pub mod parallel;
 mod pipeline;
-mod program;
 mod report;
 mod simplify;
 mod sink;
@@ -36,8 +33,8 @@ use extant_ir::{Attr, Block, Body, Module};
 
 pub use bdce::has_partly_read_sext;
 pub use bits::{bit_op, lane_width};
-pub use module::{Goal, Options, needs_inlining, optimize};
-pub use pipeline::{Pass, Report};
+pub use module::{needs_inlining, optimize};
+pub use options::{Goal, Options, Pass, Report};
 pub use report::{Event, Outcome, Statistics};
 pub use target::TargetCosts;
 

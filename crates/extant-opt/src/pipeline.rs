@@ -1,105 +1,20 @@
 //! The passes over one function, and the order in which they run.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use extant_ir::{Attr, Block, Error, Intrinsic, Opcode, Result, Verifier};
 
-use crate::alias::Aliases;
 use crate::cfg::tables::Table;
 use crate::duplicate::Duplicator;
-use crate::editor::Editor;
+use crate::function::alias::Aliases;
+use crate::function::editor::Editor;
 use crate::inline::{Budget, Inliner, Inlining};
 use crate::mem2reg::Promoter;
+use crate::options::{Goal, Options, Pass, Report};
 use crate::simplify::{Phase, Reach, Simplifier};
 use crate::sroa::Splitter;
 use crate::tidy::Tidier;
 use crate::{Statistics, cfg, debug, dse, infer, loops, thread};
-
-macro_rules! passes {
-    ($($(#[$doc:meta])* $pass:ident = $($name:literal)|+,)*) => {
-        /// A part of the optimiser.
-        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-        pub enum Pass { $($(#[$doc])* $pass,)* }
-
-        impl Pass {
-            /// All of them.
-            pub const ALL: &[Pass] = &[$(Pass::$pass),*];
-
-            /// The names of LLVM's passes whose work it does. The first is its own.
-            pub fn names(self) -> &'static [&'static str] {
-                match self { $(Pass::$pass => &[$($name),+],)* }
-            }
-        }
-    };
-}
-
-passes! {
-    /// Reading and verifying the functions that can be reached.
-    Read = "read-reachable",
-    /// Scalar replacement of aggregates, and promotion to registers.
-    Sroa = "sroa",
-    /// Branch weights from `llvm.expect`.
-    LowerExpect = "lower-expect",
-    /// The one simplifying walk.
-    Simplify = "instcombine" | "instsimplify" | "early-cse" | "gvn" | "sccp" | "correlated-propagation" | "memcpyopt",
-    /// Dead code, empty blocks and trivial phis.
-    Tidy = "dce" | "adce",
-    /// Inlining of what is `alwaysinline`.
-    AlwaysInline = "always-inline",
-    /// Inlining.
-    Inline = "inline",
-    /// Jump threading.
-    JumpThreading = "jump-threading",
-    /// Branches to selects and switches.
-    SimplifyCfg = "simplifycfg",
-    /// Loop rotation.
-    LoopRotate = "loop-rotate",
-    /// Invariant motion, and promotion of memory in loops.
-    Licm = "licm",
-    /// Widening of counters.
-    IndVars = "indvars",
-    /// Full unrolling.
-    LoopUnroll = "loop-unroll-full" | "loop-unroll",
-    /// Loops to `memset` and `memcpy`.
-    LoopIdiom = "loop-idiom",
-    /// Loops that do nothing.
-    LoopDeletion = "loop-deletion",
-    /// Dead stores.
-    Dse = "dse",
-    /// Inferred attributes.
-    FunctionAttrs = "function-attrs",
-    /// Variables that are never written become constants.
-    GlobalOpt = "globalopt",
-    /// Answers to `llvm.is.constant` and `llvm.objectsize`.
-    LowerConstantIntrinsics = "lower-constant-intrinsics",
-    /// Switches to lookup tables.
-    LookupTables = "switch-to-lookup",
-    /// `tail` markers.
-    TailCalls = "tailcallelim",
-    /// Dead functions and variables.
-    GlobalDce = "globaldce",
-}
-
-/// What each pass took and did, summed over functions and threads.
-#[derive(Clone, Debug, Default)]
-pub struct Report([(Duration, u64); Pass::ALL.len()]);
-
-impl Report {
-    /// Each pass that ran, with its time and the number of its changes.
-    pub fn rows(&self) -> impl Iterator<Item = (Pass, Duration, u64)> {
-        let rows = Pass::ALL.iter().zip(&self.0).map(|(&pass, &(time, changes))| (pass, time, changes));
-        rows.filter(|&(_, time, changes)| !time.is_zero() || changes != 0)
-    }
-
-    pub(crate) fn add(&mut self, pass: Pass, start: Option<Instant>, changes: u64) {
-        let row = &mut self.0[pass as usize];
-        *row = (row.0 + start.map_or(Duration::ZERO, |start| start.elapsed()), row.1 + changes);
-    }
-
-    pub(crate) fn merge(&mut self, other: &Report) {
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own = (own.0 + other.0, own.1 + other.1));
-    }
-}
 
 /// How often inlining may be tried again on what it has brought to light: by choice, and where it is required.
 const INLINING_ROUNDS: [u32; 2] = [3, 16];
@@ -121,7 +36,7 @@ pub(crate) struct Pipeline<'a> {
     pub is_stale: bool,
     /// Whether it must be tidied before anything but `sroa` or a walk.
     is_untidy: bool,
-    options: &'a crate::Options,
+    options: &'a Options,
     tidier: Tidier,
     promoter: Promoter,
     splitter: Splitter,
@@ -130,9 +45,25 @@ pub(crate) struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(editor: Editor<'a>, options: &'a crate::Options) -> Self {
-        let (aliases, inliner, tables, report, verifier, tidier, promoter, splitter, simplifier, duplicator) = Default::default();
-        Pipeline { editor, aliases, inliner, tables, report, verifier, is_stale: false, is_untidy: false, options, tidier, promoter, splitter, simplifier, duplicator }
+    pub fn new(editor: Editor<'a>, options: &'a Options) -> Self {
+        let (aliases, inliner, tables, report, verifier, tidier, promoter, splitter, simplifier, duplicator) =
+            Default::default();
+        Pipeline {
+            editor,
+            aliases,
+            inliner,
+            tables,
+            report,
+            verifier,
+            is_stale: false,
+            is_untidy: false,
+            options,
+            tidier,
+            promoter,
+            splitter,
+            simplifier,
+            duplicator,
+        }
     }
 
     /// Does `work` as a part of `pass`, and gives the number of changes that it reports.
@@ -146,7 +77,9 @@ impl<'a> Pipeline<'a> {
     /// Whether the function at hand may be changed, beyond the inlining that is required.
     pub fn may_optimize(&self) -> bool {
         let attributes = self.editor.view().function_attrs();
-        self.options.goal != crate::Goal::Only(Pass::AlwaysInline) && !attributes.has(Attr::OptNone) && !attributes.has(Attr::Naked)
+        self.options.goal != Goal::Only(Pass::AlwaysInline)
+            && !attributes.has(Attr::OptNone)
+            && !attributes.has(Attr::Naked)
     }
 
     /// Makes the function valid again after `pass`.
@@ -164,7 +97,9 @@ impl<'a> Pipeline<'a> {
         if !self.options.verify_each {
             return Ok(());
         }
-        let blame = |error: Error| Error::new(error.pos(), format!("internal error: after {}, {}", pass.names()[0], error.message()));
+        let blame = |error: Error| {
+            Error::new(error.pos(), format!("internal error: after {}, {}", pass.names()[0], error.message()))
+        };
         self.verifier.verify(self.editor.view()).map_err(blame)
     }
 
@@ -191,7 +126,8 @@ impl<'a> Pipeline<'a> {
 
     /// Cuts stack objects and promotes them. It changes no edge, so it needs no tidying.
     fn sroa(&mut self) -> Result<bool> {
-        let has_objects = |editor: &Editor| editor.body.insts(Block::ENTRY).any(|inst| editor.body[inst].opcode == Opcode::Alloca);
+        let has_objects =
+            |editor: &Editor| editor.body.insts(Block::ENTRY).any(|inst| editor.body[inst].opcode == Opcode::Alloca);
         let mut is_changed = has_objects(&self.editor) && self.promote()?;
         if self.step(Pass::Sroa, |this| this.splitter.run(&mut this.editor)) != 0 {
             self.editor.apply_replacements();
@@ -238,9 +174,12 @@ impl<'a> Pipeline<'a> {
 
     /// One walk, and with `threads` jump threading. Gives the number of blocks that this has copied.
     fn walk(&mut self, phase: Phase, reach: Reach, threads: bool) -> Result<u64> {
-        let changes = self.step(Pass::Simplify, |this| this.simplifier.run(&mut this.editor, &mut this.aliases, phase, reach));
+        let changes =
+            self.step(Pass::Simplify, |this| this.simplifier.run(&mut this.editor, &mut this.aliases, phase, reach));
+        self.report.rules.extend(self.simplifier.rules.iter().filter(|_| self.options.time));
         let may_thread = threads && !self.simplifier.threads.is_empty() && !self.editor.limits.calls_setjmp;
-        let thread = |this: &mut Self| thread::run(&mut this.editor, &mut this.simplifier.threads, &mut this.duplicator);
+        let thread =
+            |this: &mut Self| thread::run(&mut this.editor, &mut this.simplifier.threads, &mut this.duplicator);
         let copies = if may_thread { self.step(Pass::JumpThreading, thread) } else { 0 };
         (self.is_stale, self.is_untidy) = (copies != 0, self.is_untidy || changes != 0 || copies != 0);
         self.make_tidy(if copies != 0 { Pass::JumpThreading } else { Pass::Simplify })?;
@@ -257,7 +196,8 @@ impl<'a> Pipeline<'a> {
     /// Simplifies what has changed since the last walk, and again while threading opens enough.
     fn simplify(&mut self, phase: Phase, mut reach: Reach) -> Result<()> {
         for _ in 0..THREADING_ROUNDS {
-            if !self.is_stale || self.walk(phase, reach, true)? * INSTS_PER_COPY < self.editor.body.inst_count() as u64 {
+            if !self.is_stale || self.walk(phase, reach, true)? * INSTS_PER_COPY < self.editor.body.inst_count() as u64
+            {
                 break;
             }
             reach = Reach::ToJoins;
@@ -333,7 +273,9 @@ impl<'a> Pipeline<'a> {
                 Pass::LoopUnroll => loops::unroll::run(editor, &outlines, duplicator),
                 Pass::Licm => loops::licm::run(editor, aliases, &outlines),
                 Pass::IndVars => outlines.iter().map(|outline| loops::widen::run(editor, outline)).sum(),
-                Pass::LoopIdiom => outlines.iter().filter_map(|outline| loops::idioms::run(editor, aliases, outline)).count() as u64,
+                Pass::LoopIdiom => {
+                    outlines.iter().filter_map(|outline| loops::idioms::run(editor, aliases, outline)).count() as u64
+                }
                 _ => loops::deletion::run(editor, &outlines),
             });
             (changes, needs_walk) = (changes + count, needs_walk || count != 0 && pass != Pass::Licm);
@@ -356,13 +298,16 @@ impl<'a> Pipeline<'a> {
     /// The last round. It is only for the functions that are left, and what it does would stand in the way after inlining.
     pub fn finish(&mut self) -> Result<()> {
         let view = self.editor.view();
-        let is_open = |inst| matches!(view.intrinsic(inst), Some(Intrinsic::IsConstant | Intrinsic::ObjectSize | Intrinsic::Assume));
+        let is_open = |inst| {
+            matches!(view.intrinsic(inst), Some(Intrinsic::IsConstant | Intrinsic::ObjectSize | Intrinsic::Assume))
+        };
         self.is_stale |= view.all_insts().any(is_open);
         self.simplify_cfg()?;
         let is_rotated = self.run(Pass::LoopRotate)?;
         self.simplify(Phase::Final, if is_rotated { Reach::PastJoins } else { Reach::ToJoins })?;
         for _ in 0..LOOP_ROUNDS {
-            let is_moved = self.over_loops(&[Pass::LoopUnroll, Pass::Licm, Pass::IndVars, Pass::LoopIdiom, Pass::LoopDeletion])?;
+            let is_moved =
+                self.over_loops(&[Pass::LoopUnroll, Pass::Licm, Pass::IndVars, Pass::LoopIdiom, Pass::LoopDeletion])?;
             self.simplify(Phase::Final, Reach::ToJoins)?;
             if !(self.sroa()? | is_moved) {
                 break;
@@ -380,18 +325,31 @@ impl<'a> Pipeline<'a> {
         match pass {
             Pass::Sroa => self.sroa(),
             Pass::LowerExpect => self.pass(pass, |this| cfg::expect::run(&mut this.editor)),
-            Pass::Simplify | Pass::JumpThreading => self.walk(Phase::Open, Reach::PastJoins, pass == Pass::JumpThreading).map(|_| true),
+            Pass::Simplify | Pass::JumpThreading => {
+                self.walk(Phase::Open, Reach::PastJoins, pass == Pass::JumpThreading).map(|_| true)
+            }
             Pass::LowerConstantIntrinsics => self.walk(Phase::Final, Reach::ToJoins, false).map(|_| true),
             Pass::SimplifyCfg => self.simplify_cfg(),
             Pass::LoopRotate => {
-                let is_rotated = loops::has_any(&self.editor) && self.step(pass, |this| loops::rotate::run(&mut this.editor, &mut this.duplicator)) != 0;
+                let is_rotated = loops::has_any(&self.editor)
+                    && self.step(pass, |this| loops::rotate::run(&mut this.editor, &mut this.duplicator)) != 0;
                 is_rotated.then(|| self.finish_copies(pass)).transpose().map(|_| is_rotated)
             }
-            Pass::Licm | Pass::IndVars | Pass::LoopUnroll | Pass::LoopIdiom | Pass::LoopDeletion => self.over_loops(&[pass]),
+            Pass::Licm | Pass::IndVars | Pass::LoopUnroll | Pass::LoopIdiom | Pass::LoopDeletion => {
+                self.over_loops(&[pass])
+            }
             Pass::Dse => self.pass(pass, |this| dse::run(&mut this.editor, &mut this.aliases)),
             Pass::LookupTables => self.pass(pass, |this| cfg::tables::run(&mut this.editor, &mut this.tables)),
-            Pass::TailCalls => Ok(self.step(pass, |this| infer::mark_tail_calls(&mut this.editor, &mut this.aliases)) != 0),
-            Pass::Read | Pass::Tidy | Pass::AlwaysInline | Pass::Inline | Pass::FunctionAttrs | Pass::GlobalOpt | Pass::GlobalDce => Ok(false),
+            Pass::TailCalls => {
+                Ok(self.step(pass, |this| infer::mark_tail_calls(&mut this.editor, &mut this.aliases)) != 0)
+            }
+            Pass::Read
+            | Pass::Tidy
+            | Pass::AlwaysInline
+            | Pass::Inline
+            | Pass::FunctionAttrs
+            | Pass::GlobalOpt
+            | Pass::GlobalDce => Ok(false),
         }
     }
 }

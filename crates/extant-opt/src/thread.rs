@@ -7,7 +7,7 @@ use extant_ir::{Block, Opcode};
 use smallvec::SmallVec;
 
 use crate::duplicate::{self, Duplicator};
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 /// The most that a copied block may cost, with its comparison and its branch.
 const MAX_COST: u32 = 8;
@@ -27,8 +27,12 @@ pub(crate) fn run(editor: &mut Editor, threads: &mut [Thread], duplicator: &mut 
     for threads in threads.chunk_by(|a, b| a.block == b.block) {
         let block = threads[0].block;
         let last = editor.terminator(block);
-        let limit = editor.cost(last).saturating_sub(1) + if editor.limits.prefers_size { MAX_COST / 2 } else { MAX_COST };
-        if editor.body.operands(last).len() == 1 || editor.body[last].opcode == Opcode::Unreachable || duplicate::cost(editor, block, limit).is_none() {
+        let limit =
+            editor.cost(last).saturating_sub(1) + if editor.limits.prefers_size { MAX_COST / 2 } else { MAX_COST };
+        if editor.body.operands(last).len() == 1
+            || editor.body[last].opcode == Opcode::Unreachable
+            || duplicate::cost(editor, block, limit).is_none()
+        {
             continue;
         }
         duplicator.select(editor, &[block]);

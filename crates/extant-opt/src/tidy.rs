@@ -11,7 +11,7 @@ use extant_ir::{Block, Compactor, EntityRef, Inst, MdKind, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::debug;
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 /// A block with more predecessors than this is not bypassed, so that a chain of them costs linear time.
 const MAX_BYPASSED_EDGES: usize = 64;
@@ -205,7 +205,9 @@ impl Tidier {
                 }
                 _ => true,
             };
-            if !edges.iter().enumerate().all(agrees) || editor.body.phis(block).any(|phi| self.uses[phi] as usize != uses_here(phi)) {
+            if !edges.iter().enumerate().all(agrees)
+                || editor.body.phis(block).any(|phi| self.uses[phi] as usize != uses_here(phi))
+            {
                 continue;
             }
             for (edge, &from) in edges.iter().enumerate() {
@@ -223,7 +225,10 @@ impl Tidier {
         let is_kept = |row: &usize| self.moved_to[sources[*row]].is_none();
         let rows: Vec<usize> = (0..sources.len()).filter(is_kept).collect();
         for (phi, column) in phis.into_iter().zip(columns) {
-            editor.body.set_operands(phi, &crate::editor::phi_operands(rows.iter().map(|&row| (column[row], sources[row]))));
+            editor.body.set_operands(
+                phi,
+                &crate::function::editor::phi_operands(rows.iter().map(|&row| (column[row], sources[row]))),
+            );
         }
         let start = self.new_edges.len() as u32;
         self.new_edges.extend(rows.iter().map(|&row| sources[row]));

@@ -183,9 +183,7 @@ impl<'r> Writer<'r> {
             if is_root {
                 self.bind(operand, &format!("operands[{index}]"));
             } else {
-                self.line(&format!(
-                    "let Some(operand) = cx.operand(_i{node}, {op}, {index}) else {{ break 'rule }};"
-                ));
+                self.line(&format!("let Some(operand) = cx.operand(_i{node}, {op}, {index}) else {{ break 'rule }};"));
                 self.bind(operand, "operand");
             }
         }
@@ -245,7 +243,11 @@ impl<'r> Writer<'r> {
                     let inputs: Vec<String> = operation.operands.iter().map(|&operand| id(operand)).collect();
                     let width = operation.immediate.iter().map(|width| format!("{} as u32", self.number(width)));
                     let detail: String = operation.comparison.map(predicate).into_iter().chain(width).collect();
-                    self.line(&format!("let (op, inputs) = ({}, [{}]);", op(operation.operator, &detail), inputs.join(", ")));
+                    self.line(&format!(
+                        "let (op, inputs) = ({}, [{}]);",
+                        op(operation.operator, &detail),
+                        inputs.join(", ")
+                    ));
                     format!("cx.add(inst, op, {}, &inputs, {})", like(node), flags(operation))
                 }
                 NodeKind::Value(_) | NodeKind::Constant(_) => continue,

@@ -53,7 +53,8 @@ pub trait Rewrite {
 
     /// Adds an instruction before `root`, with a result of the type of `like`. An extension keeps or truncates an
     /// operand that is wide enough already.
-    fn add(&mut self, root: Self::Inst, op: Op, like: Self::Value, inputs: &[Self::Id], flags: Self::Flags) -> Self::Id;
+    fn add(&mut self, root: Self::Inst, op: Op, like: Self::Value, inputs: &[Self::Id], flags: Self::Flags)
+    -> Self::Id;
 
     /// Makes `value` stand for `root`, as the rule with this name and text says.
     fn apply(&mut self, root: Self::Inst, value: Self::Id, name: &'static str, text: &'static str);

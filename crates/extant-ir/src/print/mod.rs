@@ -68,7 +68,12 @@ impl<'a> Printer<'a> {
             GlobalKind::IFunc(_) => 2,
             GlobalKind::Function(_) => 3,
         };
-        let mut unnamed: Vec<_> = view.module.globals.keys().filter(|&id| view.module[id].name.is_empty() && !view.module[id].is_removed).collect();
+        let mut unnamed: Vec<_> = view
+            .module
+            .globals
+            .keys()
+            .filter(|&id| view.module[id].name.is_empty() && !view.module[id].is_removed)
+            .collect();
         unnamed.sort_by_key(rank);
         let mut labels = FxHashMap::default();
         for body in bodies.iter().filter(|body| !body.labels().is_empty()) {

@@ -1,7 +1,7 @@
 //! The metadata that code generation reads.
 
 use super::Check;
-use crate::pool::Slot;
+use crate::model::pool::Slot;
 use crate::{DebugRecord, DiKey, DiKind, Inst, Md, MdKind, Metadata, Opcode, RecordKind, View, dw_op};
 
 /// A node on a cycle, among `count` nodes that each lead to at most one other.

@@ -4,7 +4,7 @@ use extant_bits::Op;
 use extant_ir::{Const, Intrinsic, MdKind, Opcode, Value};
 
 use crate::bits::{bit_op, integer};
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 const LIKELY: u64 = 2000;
 const MAX_STEPS: u32 = 6;
@@ -25,8 +25,10 @@ pub(crate) fn run(editor: &mut Editor) -> u64 {
         };
         let targets = view.successors(block).count();
         let weigh = |chance: f64| (chance * f64::from(1 << 30)) as u64 + 1;
-        let (high, low) = chance.map_or((LIKELY, 1), |chance| (weigh(chance), weigh((1.0 - chance) / (targets as f64 - 1.0).max(1.0))));
-        editor.set_weights(last, &(0..targets).map(|index| if index == likely { high } else { low }).collect::<Vec<_>>());
+        let (high, low) = chance
+            .map_or((LIKELY, 1), |chance| (weigh(chance), weigh((1.0 - chance) / (targets as f64 - 1.0).max(1.0))));
+        editor
+            .set_weights(last, &(0..targets).map(|index| if index == likely { high } else { low }).collect::<Vec<_>>());
         count += 1;
     }
     count
@@ -42,7 +44,8 @@ fn expected(editor: &Editor, value: Value, steps: u32) -> Option<(u128, Option<f
         };
         return Some((integer(view, editor.operand(inst, 1))?, chance));
     }
-    let (op, operands) = bit_op(view, inst).filter(|(op, _)| matches!(op, Op::Compare(_) | Op::Xor | Op::Trunc | Op::ZExt | Op::SExt))?;
+    let (op, operands) = bit_op(view, inst)
+        .filter(|(op, _)| matches!(op, Op::Compare(_) | Op::Xor | Op::Trunc | Op::ZExt | Op::SExt))?;
     let second = operands.get(1).map_or(Some(0), |&operand| integer(view, operand))?;
     let (first, chance) = expected(editor, operands[0], steps.checked_sub(1)?)?;
     Some((op.evaluate(view[inst].ty.int_bits()?, view.type_of(operands[0]).int_bits()?, [first, second, 0])?, chance))

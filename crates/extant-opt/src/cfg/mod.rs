@@ -1,4 +1,4 @@
-//! The parts of LLVM's `simplifycfg` that change what kind of branch there is. [`crate::tidy`] does the rest.
+//! The parts of LLVM's `simplifycfg` that change what kind of branch there is. Tidying does the rest.
 
 pub(crate) mod expect;
 pub(crate) mod selects;

@@ -6,9 +6,9 @@ use cranelift_entity::SecondaryMap;
 use extant_ir::{Block, Detail, Inst, IntPredicate, MdKind, Opcode, Value};
 use smallvec::SmallVec;
 
-use crate::build::Build;
 use crate::debug;
-use crate::editor::Editor;
+use crate::function::build::Build;
+use crate::function::editor::Editor;
 use crate::tidy::has_label;
 
 /// What the instructions that run needlessly and the selects may cost together, if the join then goes, and if it stays.
@@ -26,7 +26,10 @@ struct Converter<'e, 'a> {
 /// Gives the number of branches that it has removed.
 pub(crate) fn run(editor: &mut Editor) -> u64 {
     let mut predecessors = SecondaryMap::with_capacity(editor.body.block_count());
-    editor.body.blocks().for_each(|block| predecessors[block] = SmallVec::from_slice(editor.graph.cfg.predecessors(block)));
+    editor
+        .body
+        .blocks()
+        .for_each(|block| predecessors[block] = SmallVec::from_slice(editor.graph.cfg.predecessors(block)));
     let (mut converter, mut count) = (Converter { editor, predecessors }, 0);
     for mut head in converter.editor.body.blocks() {
         while converter.is_live(head) && converter.convert(head).or_else(|| converter.merge_tests(head)).is_some() {
@@ -46,7 +49,9 @@ impl Converter<'_, '_> {
     }
 
     fn has_one_entry(&self, block: Block) -> bool {
-        self.predecessors[block].len() == 1 && !has_label(self.editor, block) && self.editor.body.phis(block).next().is_none()
+        self.predecessors[block].len() == 1
+            && !has_label(self.editor, block)
+            && self.editor.body.phis(block).next().is_none()
     }
 
     /// What it costs to run all of `block` but its terminator in any case, if that is harmless and at most `budget`.
@@ -66,7 +71,11 @@ impl Converter<'_, '_> {
     /// Moves all of `side` but its terminator to the end of `head`.
     fn speculate(&mut self, side: Block, head: Block) {
         let (end, last) = (self.editor.terminator(head), self.editor.terminator(side));
-        self.editor.insts(side).into_iter().filter(|&inst| inst != last).for_each(|inst| self.editor.speculate(inst, end));
+        self.editor
+            .insts(side)
+            .into_iter()
+            .filter(|&inst| inst != last)
+            .for_each(|inst| self.editor.speculate(inst, end));
         self.predecessors[side].clear();
     }
 
@@ -85,7 +94,11 @@ impl Converter<'_, '_> {
             _ => return None,
         };
         let edges = self.predecessors[join].len();
-        (edges <= MAX_EDGES && sources[0] != sources[1] && !self.editor.graph.is_header(join) && !self.is_predictable(branch)).then_some(())?;
+        (edges <= MAX_EDGES
+            && sources[0] != sources[1]
+            && !self.editor.graph.is_header(join)
+            && !self.is_predictable(branch))
+        .then_some(())?;
         let mut budget = BUDGETS[usize::from(edges > 2)];
         let sides = || sources.into_iter().filter(|&side| side != head);
         for side in sides() {
@@ -95,7 +108,8 @@ impl Converter<'_, '_> {
         for phi in self.editor.body.phis(join) {
             let [yes, no] = [self.editor.input(phi, sources[0])?, self.editor.input(phi, sources[1])?];
             if yes != no {
-                budget = budget.checked_sub(1).filter(|_| !self.editor.view().is_aggregate(self.editor.body[phi].ty))?;
+                budget =
+                    budget.checked_sub(1).filter(|_| !self.editor.view().is_aggregate(self.editor.body[phi].ty))?;
             }
             choices.push((phi, [yes, no]));
         }
@@ -108,10 +122,12 @@ impl Converter<'_, '_> {
             if let Some(select) = value.as_inst().filter(|_| yes != no) {
                 let hints = self.editor.body.attachments(branch).to_vec();
                 self.editor.body.set_attachments(select, &hints);
-                self.editor.body.retain_attachments(select, |kind| matches!(kind, MdKind::Prof | MdKind::Unpredictable));
+                self.editor
+                    .body
+                    .retain_attachments(select, |kind| matches!(kind, MdKind::Prof | MdKind::Unpredictable));
             }
             let others = self.editor.body.incoming(phi).filter(|(_, from)| !sources.contains(from));
-            self.editor.body.set_operands(phi, &crate::editor::phi_operands(others.chain([(value, head)])));
+            self.editor.body.set_operands(phi, &crate::function::editor::phi_operands(others.chain([(value, head)])));
         }
         self.editor.set_terminator(branch, Opcode::Br, &[join.into()]);
         self.predecessors[join].retain(|from| !sources.contains(from));
@@ -129,7 +145,11 @@ impl Converter<'_, '_> {
     }
 
     fn has_small_successors(&self, block: Block) -> bool {
-        self.editor.body.successors(block).zip(0..).all(|(next, count)| count < MAX_EDGES && self.predecessors[next].len() <= MAX_EDGES)
+        self.editor
+            .body
+            .successors(block)
+            .zip(0..)
+            .all(|(next, count)| count < MAX_EDGES && self.predecessors[next].len() <= MAX_EDGES)
     }
 
     /// Makes the successors of `old` expect to be reached from `new`.
@@ -138,7 +158,12 @@ impl Converter<'_, '_> {
             self.predecessors[next].retain(|from| *from != old && *from != new);
             self.predecessors[next].push(new);
             for phi in self.editor.body.phis(next).collect::<SmallVec<[_; 4]>>() {
-                self.editor.body.operands_mut(phi).iter_mut().filter(|from| **from == old.into()).for_each(|from| *from = new.into());
+                self.editor
+                    .body
+                    .operands_mut(phi)
+                    .iter_mut()
+                    .filter(|from| **from == old.into())
+                    .for_each(|from| *from = new.into());
             }
         }
         self.predecessors[old].clear();
@@ -152,7 +177,8 @@ impl Converter<'_, '_> {
         if !matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) {
             return Some((value, false));
         }
-        let mask = editor.producer(value, Opcode::And).filter(|&mask| bound == 0 && editor.operand(mask, 1).is_const())?;
+        let mask =
+            editor.producer(value, Opcode::And).filter(|&mask| bound == 0 && editor.operand(mask, 1).is_const())?;
         Some((editor.operand(mask, 0), true))
     }
 
@@ -161,19 +187,29 @@ impl Converter<'_, '_> {
         let (first, targets) = self.editor.branch(head)?;
         let (stays_on_true, side, second, ends) = [true, false].into_iter().find_map(|on_true| {
             let (side, exit) = (targets[usize::from(!on_true)], targets[usize::from(on_true)]);
-            let (second, ends) = self.editor.branch(side).filter(|(_, ends)| ends.contains(&exit) && ends[0] != ends[1])?;
+            let (second, ends) =
+                self.editor.branch(side).filter(|(_, ends)| ends.contains(&exit) && ends[0] != ends[1])?;
             self.has_one_entry(side).then_some((on_true, side, second, ends))
         })?;
         let (exit, branch) = (targets[usize::from(stays_on_true)], self.editor.terminator(head));
         let is_weighted = |block| self.editor.weights(self.editor.terminator(block)).is_some();
-        (self.subject(first)? == self.subject(second)? && self.has_small_successors(side) && !is_weighted(head) && !is_weighted(side)).then_some(())?;
+        (self.subject(first)? == self.subject(second)?
+            && self.has_small_successors(side)
+            && !is_weighted(head)
+            && !is_weighted(side))
+        .then_some(())?;
         self.cost(side, 2)?;
-        self.editor.body.phis(exit).all(|phi| self.editor.input(phi, head) == self.editor.input(phi, side)).then_some(())?;
+        self.editor
+            .body
+            .phis(exit)
+            .all(|phi| self.editor.input(phi, head) == self.editor.input(phi, side))
+            .then_some(())?;
         let onward = ends[usize::from(ends[0] == exit)];
         self.speculate(side, head);
         ends.into_iter().for_each(|end| debug::forget_block(self.editor, side, end));
         let builder = &mut self.editor.before(branch);
-        let [first, second] = [(first, stays_on_true), (second, ends[0] == onward)].map(|(test, holds)| if holds { test } else { builder.not(test) });
+        let [first, second] = [(first, stays_on_true), (second, ends[0] == onward)]
+            .map(|(test, holds)| if holds { test } else { builder.not(test) });
         let both = builder.select(first, second, Value::FALSE);
         self.take_over_edges(side, head);
         self.editor.set_terminator(branch, Opcode::Br, &[both, onward.into(), exit.into()]);

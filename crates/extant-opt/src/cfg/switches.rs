@@ -6,7 +6,7 @@ use extant_ir::{Block, Detail, IntPredicate, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use crate::debug;
-use crate::editor::{Editor, phi_operands};
+use crate::function::editor::{Editor, phi_operands};
 use crate::tidy::has_label;
 
 const LEAST_CASES: usize = 3;
@@ -36,8 +36,15 @@ fn test(editor: &Editor, block: Block) -> Option<Test> {
 /// The test that follows `last`, if its block does nothing else.
 fn next_test(editor: &Editor, last: &Test) -> Option<Test> {
     let block = last.different;
-    let is_bare = editor.body.insts(block).take(3).all(|inst| matches!(editor.body[inst].opcode, Opcode::ICmp | Opcode::Br)) && editor.body.insts(block).nth(2).is_none();
-    test(editor, block).filter(|next| is_bare && next.value == last.value && editor.graph.cfg.predecessors(block).len() == 1 && !has_label(editor, block))
+    let is_bare =
+        editor.body.insts(block).take(3).all(|inst| matches!(editor.body[inst].opcode, Opcode::ICmp | Opcode::Br))
+            && editor.body.insts(block).nth(2).is_none();
+    test(editor, block).filter(|next| {
+        is_bare
+            && next.value == last.value
+            && editor.graph.cfg.predecessors(block).len() == 1
+            && !has_label(editor, block)
+    })
 }
 
 /// Gives the number of switches that it has made.
@@ -46,7 +53,9 @@ pub(crate) fn run(editor: &mut Editor) -> u64 {
     for head in editor.body.blocks() {
         let mut constants = FxHashSet::default();
         let Some(first) = test(editor, head).filter(|first| next_test(editor, first).is_some()) else { continue };
-        let chain: Vec<Test> = std::iter::successors(Some(first), |last| next_test(editor, last)).take_while(|test| constants.insert(test.constant)).collect();
+        let chain: Vec<Test> = std::iter::successors(Some(first), |last| next_test(editor, last))
+            .take_while(|test| constants.insert(test.constant))
+            .collect();
         if chain.len() < LEAST_CASES {
             continue;
         }

@@ -4,14 +4,14 @@
 
 use extant_bits::{Predicate, low_bits};
 use extant_ir::{
-    Block, Const, ConstExpr, Flags, Global, GlobalId, GlobalKind, Inst, Linkage, Module, Opcode, Type, TypeKind, UnnamedAddr, Value,
-    Variable,
+    Block, Const, ConstExpr, Flags, Global, GlobalId, GlobalKind, Inst, Linkage, Module, Opcode, Type, TypeKind,
+    UnnamedAddr, Value, Variable,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::build::{Before, Build};
 use crate::debug;
-use crate::editor::Editor;
+use crate::function::build::{Before, Build};
+use crate::function::editor::Editor;
 
 const LEAST_CASES: usize = 3;
 /// The least share of a table's entries that must be cases, in percent.
@@ -55,40 +55,61 @@ fn convert(editor: &mut Editor, head: Block, tables: &mut Vec<Table>) -> Option<
     (view[switch].opcode == Opcode::Switch && view.cases(switch).count() >= LEAST_CASES).then_some(())?;
     let (value, default) = (editor.operand(switch, 0), view.operands(switch)[1].as_block()?);
     // Where an edge leads past an empty block, and what it then comes from.
-    let arrival = |target: Block| match editor.jump_target(target).filter(|_| view.first_inst(target) == view.last_inst(target)) {
+    let arrival = |target: Block| match editor
+        .jump_target(target)
+        .filter(|_| view.first_inst(target) == view.last_inst(target))
+    {
         Some(join) => (join, target),
         None => (target, head),
     };
     let (join, _) = arrival(view.cases(switch).next()?.1);
     let phis: Vec<Inst> = view.phis(join).take(MAX_PHIS + 1).collect();
-    (view.cases(switch).all(|(_, target)| arrival(target).0 == join) && (1..=MAX_PHIS).contains(&phis.len())).then_some(())?;
-    let numbers: Vec<i128> = view.cases(switch).map(|(case, _)| view.as_i64(case).map(i128::from)).collect::<Option<_>>()?;
+    (view.cases(switch).all(|(_, target)| arrival(target).0 == join) && (1..=MAX_PHIS).contains(&phis.len()))
+        .then_some(())?;
+    let numbers: Vec<i128> =
+        view.cases(switch).map(|(case, _)| view.as_i64(case).map(i128::from)).collect::<Option<_>>()?;
     let (least, count) = (*numbers.iter().min()?, numbers.iter().max()? - numbers.iter().min()? + 1);
     let index_type = view.type_of(value);
-    (100 * numbers.len() as i128 >= LEAST_DENSITY * count && (count as u128) < low_bits(index_type.int_bits()?)).then_some(())?;
+    (100 * numbers.len() as i128 >= LEAST_DENSITY * count && (count as u128) < low_bits(index_type.int_bits()?))
+        .then_some(())?;
     let mut columns = Vec::new();
     for &phi in &phis {
-        let (ty, inputs) = (view[phi].ty, view.incoming(phi).map(|(value, from)| (from, value)).collect::<FxHashMap<_, _>>());
-        let constant = |target| inputs.get(&arrival(target).1).copied().filter(|&value| arrival(target).0 == join && entry(editor, value).is_some());
-        let hole = if editor.is_unreachable(default) || numbers.len() as i128 == count { Value::poison(ty) } else { constant(default)? };
+        let (ty, inputs) =
+            (view[phi].ty, view.incoming(phi).map(|(value, from)| (from, value)).collect::<FxHashMap<_, _>>());
+        let constant = |target| {
+            inputs
+                .get(&arrival(target).1)
+                .copied()
+                .filter(|&value| arrival(target).0 == join && entry(editor, value).is_some())
+        };
+        let hole = if editor.is_unreachable(default) || numbers.len() as i128 == count {
+            Value::poison(ty)
+        } else {
+            constant(default)?
+        };
         let mut entries = vec![hole; count as usize];
         for (number, (_, target)) in numbers.iter().zip(view.cases(switch)) {
             entries[(number - least) as usize] = constant(target)?;
         }
         (ty.is_scalar() && view.store_size(ty) <= 8).then(|| columns.push(entries))?;
     }
-    let mut skipped: Vec<Block> = view.cases(switch).map(|(_, target)| target).filter(|&target| target != join).collect();
+    let mut skipped: Vec<Block> =
+        view.cases(switch).map(|(_, target)| target).filter(|&target| target != join).collect();
     skipped.dedup();
     skipped.into_iter().for_each(|block| debug::forget_block(editor, block, join));
     let lookup = editor.body.add_block();
     let jump = editor.add_jump(lookup, join, switch);
     let builder = &mut editor.before(switch);
-    let (index, bound) = (builder.with_constant(Opcode::Add, value, (least as i64).wrapping_neg(), Flags::NONE), builder.int(index_type, count as i64));
+    let (index, bound) = (
+        builder.with_constant(Opcode::Add, value, (least as i64).wrapping_neg(), Flags::NONE),
+        builder.int(index_type, count as i64),
+    );
     let is_inside = builder.compare(Predicate::Ult, index, bound);
     editor.set_terminator(switch, Opcode::Br, &[is_inside, lookup.into(), default.into()]);
     for (phi, entries) in phis.into_iter().zip(columns) {
         let ty = editor.body[phi].ty;
-        let value = compute(&mut editor.before(jump), ty, index, &entries).unwrap_or_else(|| load(&mut editor.before(jump), ty, index, entries, tables));
+        let value = compute(&mut editor.before(jump), ty, index, &entries)
+            .unwrap_or_else(|| load(&mut editor.before(jump), ty, index, entries, tables));
         editor.add_inputs(phi, &[value, lookup.into()]);
     }
     Some(())
@@ -102,9 +123,12 @@ fn compute(builder: &mut Before, ty: Type, index: Value, entries: &[Value]) -> O
         return Some(first);
     }
     let (width, view) = (ty.int_bits()?, builder.view());
-    let numbers: Vec<(u64, u64)> = defined().map(|(index, &entry)| Some((index, view.as_u64(entry)?))).collect::<Option<_>>()?;
+    let numbers: Vec<(u64, u64)> =
+        defined().map(|(index, &entry)| Some((index, view.as_u64(entry)?))).collect::<Option<_>>()?;
     let (start, step) = (numbers[0].1, numbers[1].1.wrapping_sub(numbers[0].1));
-    let is_on_line = |&(index, number): &(u64, u64)| u128::from(start.wrapping_add(step.wrapping_mul(index)) ^ number) & low_bits(width) == 0;
+    let is_on_line = |&(index, number): &(u64, u64)| {
+        u128::from(start.wrapping_add(step.wrapping_mul(index)) ^ number) & low_bits(width) == 0
+    };
     if numbers.iter().all(is_on_line) {
         let index = builder.resize(Opcode::ZExt, index, ty);
         let product = builder.with_constant(Opcode::Mul, index, step as i64, Flags::NONE);
@@ -112,7 +136,8 @@ fn compute(builder: &mut Before, ty: Type, index: Value, entries: &[Value]) -> O
     }
     let word = builder.word();
     (entries.len() as u64 * u64::from(width) <= word.int_bits()?.into()).then_some(())?;
-    let packed = builder.int(word, numbers.iter().fold(0, |all, &(index, number)| all | number << (index * u64::from(width))) as i64);
+    let packed = builder
+        .int(word, numbers.iter().fold(0, |all, &(index, number)| all | number << (index * u64::from(width))) as i64);
     let index = builder.resize(Opcode::ZExt, index, word);
     let amount = builder.with_constant(Opcode::Mul, index, width.into(), Flags::NUW);
     let field = builder.binary(Opcode::LShr, packed, amount, Flags::NONE);

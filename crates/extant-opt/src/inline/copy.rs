@@ -10,10 +10,10 @@ use extant_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Shape;
-use super::cost::Estimate;
-use crate::build::Build;
-use crate::editor::{Editor, phi_operands};
+use super::estimate::Estimate;
+use crate::function::build::Build;
+use crate::function::cost::Shape;
+use crate::function::editor::{Editor, phi_operands};
 
 /// The ways in which the code that took the place of an `invoke` can unwind.
 #[derive(Clone, Default)]
@@ -50,7 +50,8 @@ struct Site {
 impl Copier {
     pub fn inline(&mut self, editor: &mut Editor, call: Inst, callee: View, shape: &Shape, estimate: &Estimate) {
         let (block, after) = (editor.block_of(call), editor.body.add_block());
-        let targets: SmallVec<[Block; 2]> = editor.body.operands(call).iter().filter_map(|operand| operand.as_block()).collect();
+        let targets: SmallVec<[Block; 2]> =
+            editor.body.operands(call).iter().filter_map(|operand| operand.as_block()).collect();
         match editor.body.next_inst(call) {
             Some(next) => editor.body.move_rest(next, after),
             None => _ = editor.add_jump(after, targets[0], call),
@@ -68,8 +69,14 @@ impl Copier {
         let jump = editor.add_jump(block, entry, call);
         let mut objects = self.pass_arguments(editor, call, callee);
         let is_tail = editor.body.call(call).is_some_and(|call| call.site.tail == Some(TailKind::Tail));
-        let site = Site { call, inlined_at: distinct_location(editor, call), pad: targets.get(1).copied(), may_keep_tail: is_tail && objects.is_empty() };
-        let (mut results, mut returns, mut unwinding, mut phis) = (Vec::new(), Vec::new(), Unwinding::default(), Vec::new());
+        let site = Site {
+            call,
+            inlined_at: distinct_location(editor, call),
+            pad: targets.get(1).copied(),
+            may_keep_tail: is_tail && objects.is_empty(),
+        };
+        let (mut results, mut returns, mut unwinding, mut phis) =
+            (Vec::new(), Vec::new(), Unwinding::default(), Vec::new());
         for source in callee.blocks().filter(|&source| estimate.is_live[source]) {
             let (first, mut at) = self.blocks[source].expect("the block is live");
             for inst in callee.insts(source) {
@@ -80,7 +87,9 @@ impl Copier {
                 editor.body.append(at, copy);
                 match (callee[inst].opcode, site.pad) {
                     (Opcode::Phi, _) => phis.push((inst, copy)),
-                    (Opcode::Alloca, _) if source == Block::ENTRY && callee.operands(inst)[0].is_const() => objects.push(copy),
+                    (Opcode::Alloca, _) if source == Block::ENTRY && callee.operands(inst)[0].is_const() => {
+                        objects.push(copy)
+                    }
                     (Opcode::Br | Opcode::Switch, _) if let Some(only) = estimate.decided[source] => {
                         let target = self.value(editor, callee, only.into());
                         editor.set_terminator(copy, Opcode::Br, &[target]);
@@ -95,7 +104,9 @@ impl Copier {
                         editor.set_terminator(copy, Opcode::Br, &[pad.into()]);
                     }
                     (Opcode::LandingPad, Some(pad)) => add_clauses(editor, copy, pad),
-                    (Opcode::Call, Some(pad)) if editor.effects(copy).may_unwind && callee.intrinsic(inst).is_none() => {
+                    (Opcode::Call, Some(pad))
+                        if editor.effects(copy).may_unwind && callee.intrinsic(inst).is_none() =>
+                    {
                         unwinding.invokes.push(at);
                         at = make_invoke(editor, copy, pad);
                     }
@@ -105,8 +116,10 @@ impl Copier {
             self.blocks[source] = Some((first, at));
         }
         for (phi, copy) in phis {
-            let inputs: Vec<_> = callee.incoming(phi).filter_map(|(value, from)| Some((value, self.blocks[from]?.1))).collect();
-            let inputs: Vec<_> = inputs.into_iter().map(|(value, from)| (self.value(editor, callee, value), from)).collect();
+            let inputs: Vec<_> =
+                callee.incoming(phi).filter_map(|(value, from)| Some((value, self.blocks[from]?.1))).collect();
+            let inputs: Vec<_> =
+                inputs.into_iter().map(|(value, from)| (self.value(editor, callee, value), from)).collect();
             editor.body.set_operands(copy, &phi_operands(inputs));
         }
         self.keep_frame(editor, callee, shape, objects, (jump, after));
@@ -137,7 +150,8 @@ impl Copier {
     fn pass_arguments(&mut self, editor: &mut Editor, call: Inst, callee: View) -> Vec<Inst> {
         let mut copies = Vec::new();
         for (index, param) in callee.params().enumerate() {
-            let (mut value, set) = (editor.operand(call, index), callee.param_attrs(callee.function().attributes, index));
+            let (mut value, set) =
+                (editor.operand(call, index), callee.param_attrs(callee.function().attributes, index));
             if let Some(ty) = set.ty(Attr::ByVal) {
                 let align = callee.abi_align(ty).max(set.align().unwrap_or_default());
                 let (copy, builder) = (editor.add_alloca(ty, align), &mut editor.before(call));
@@ -153,10 +167,19 @@ impl Copier {
     }
 
     /// Moves the callee's objects to the caller's frame, where they live from `jump` until `after`.
-    fn keep_frame(&self, editor: &mut Editor, callee: View, shape: &Shape, objects: Vec<Inst>, (jump, after): (Inst, Block)) {
-        let is_marker = |&inst: &Inst| matches!(callee.intrinsic(inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd));
+    fn keep_frame(
+        &self,
+        editor: &mut Editor,
+        callee: View,
+        shape: &Shape,
+        objects: Vec<Inst>,
+        (jump, after): (Inst, Block),
+    ) {
+        let is_marker =
+            |&inst: &Inst| matches!(callee.intrinsic(inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd));
         let markers = callee.all_insts().take(if objects.is_empty() { 0 } else { usize::MAX }).filter(is_marker);
-        let mut marked: Vec<Value> = markers.filter_map(|marker| self.values[callee.operands(marker)[0].as_inst()?]).collect();
+        let mut marked: Vec<Value> =
+            markers.filter_map(|marker| self.values[callee.operands(marker)[0].as_inst()?]).collect();
         marked.sort_unstable();
         let end = editor.start_of(after);
         for alloca in objects {
@@ -181,7 +204,9 @@ impl Copier {
     fn value(&self, editor: &mut Editor, callee: View, value: Value) -> Value {
         let mut interner = editor.body.interner(editor.module);
         match value.kind() {
-            ValueKind::Inst(inst) => self.values[inst].unwrap_or_else(|| Value::poison(interner.import_type(callee, callee[inst].ty))),
+            ValueKind::Inst(inst) => {
+                self.values[inst].unwrap_or_else(|| Value::poison(interner.import_type(callee, callee[inst].ty)))
+            }
             // A branch to a block that is not live is about to be replaced.
             ValueKind::Block(block) => self.blocks[block].map_or(value, |(first, _)| first.into()),
             _ => interner.import_value(callee, value),
@@ -193,8 +218,10 @@ impl Copier {
         let (mut data, mut interner) = (callee[inst], editor.body.interner(editor.module));
         data.ty = interner.import_type(callee, data.ty);
         // An alias scope holds for one call, and this may be one of many.
-        let attachments = callee.attachments(inst).iter().filter(|(kind, _)| !matches!(kind, MdKind::AliasScope | MdKind::NoAlias));
-        let attachments: SmallVec<[_; 4]> = attachments.map(|&attachment| interner.import_attachment(callee, attachment)).collect();
+        let attachments =
+            callee.attachments(inst).iter().filter(|(kind, _)| !matches!(kind, MdKind::AliasScope | MdKind::NoAlias));
+        let attachments: SmallVec<[_; 4]> =
+            attachments.map(|&attachment| interner.import_attachment(callee, attachment)).collect();
         match (&mut data.detail, callee.call(inst)) {
             (Detail::Gep(ty) | Detail::Alloca(ty, _), _) => *ty = interner.import_type(callee, *ty),
             (Detail::Call(id), Some(call)) => {
@@ -208,7 +235,8 @@ impl Copier {
             _ => {}
         }
         let operands = if data.opcode == Opcode::Phi { &[] } else { callee.operands(inst) };
-        let operands: SmallVec<[Value; 6]> = operands.iter().map(|&operand| self.value(editor, callee, operand)).collect();
+        let operands: SmallVec<[Value; 6]> =
+            operands.iter().map(|&operand| self.value(editor, callee, operand)).collect();
         let copy = editor.body.create(data, &operands);
         self.values[inst] = Some(copy.into());
         editor.body.set_attachments(copy, &attachments);
@@ -271,7 +299,8 @@ impl Copier {
         self.pads.sort_unstable();
         let mut entries = SecondaryMap::<Block, Option<Block>>::new();
         for sites in self.pads.chunk_by(|a, b| a.0 == b.0) {
-            let resumes: Vec<_> = sites.iter().flat_map(|(_, after)| self.unwinding[after].resumes.iter().copied()).collect();
+            let resumes: Vec<_> =
+                sites.iter().flat_map(|(_, after)| self.unwinding[after].resumes.iter().copied()).collect();
             entries[sites[0].0] = self.open_pad(editor, sites[0].0, resumes);
         }
         for block in editor.body.blocks() {
@@ -293,7 +322,8 @@ impl Copier {
                 let (entry, copy) = (entry?, editor.body.duplicate(inst));
                 editor.body.append(entry, copy);
                 editor.add_jump(entry, pad, inst);
-                let exception = editor.add_phi(pad, data.ty, &phi_operands(resumes.into_iter().chain([(copy.into(), entry)])));
+                let exception =
+                    editor.add_phi(pad, data.ty, &phi_operands(resumes.into_iter().chain([(copy.into(), entry)])));
                 editor.replace(inst, exception.into());
                 break;
             }
@@ -330,9 +360,11 @@ fn distinct_location(editor: &mut Editor, call: Inst) -> Md {
 
 /// Makes the callee's `landing` catch what the caller's `pad` does, too.
 fn add_clauses(editor: &mut Editor, landing: Inst, pad: Block) {
-    let outer = editor.body.insts(pad).find(|&inst| editor.body[inst].opcode == Opcode::LandingPad).expect("a pad has one");
+    let outer =
+        editor.body.insts(pad).find(|&inst| editor.body[inst].opcode == Opcode::LandingPad).expect("a pad has one");
     let mut clauses = editor.operands(landing);
-    let added: SmallVec<[Value; 4]> = editor.operands(outer).into_iter().filter(|clause| !clauses.contains(clause)).collect();
+    let added: SmallVec<[Value; 4]> =
+        editor.operands(outer).into_iter().filter(|clause| !clauses.contains(clause)).collect();
     clauses.extend(added);
     editor.body.set_operands(landing, &clauses);
     if editor.body[outer].detail == Detail::Cleanup {

@@ -1,13 +1,17 @@
 //! Which calls to inline. Costs are in instructions, and the thresholds are near LLVM's.
 
 use cranelift_entity::SecondaryMap;
-use extant_ir::{Attr, AttrBuilder, AttrSet, Block, Global, GlobalId, GlobalKind, Inst, Module, Opcode, TailKind, View};
+use extant_ir::support::{self, Support};
+use extant_ir::{
+    Attr, AttrBuilder, AttrSet, Block, Global, GlobalId, GlobalKind, Inst, Module, Opcode, TailKind, View,
+};
 use smallvec::SmallVec;
 
 use super::Inlining;
-use super::cost::{CALL, Estimate, Known};
-use crate::editor::Editor;
-use crate::program::Finished;
+use super::estimate::{Estimate, Known};
+use crate::function::cost::CALL;
+use crate::function::editor::Editor;
+use crate::function::program::Finished;
 
 /// What a call may grow by: usually; with `inlinehint`; where it rarely runs or code should be small.
 const USUAL: u32 = 30;
@@ -51,7 +55,9 @@ pub(super) fn arguments(editor: &Editor, call: Inst) -> SmallVec<[Known; 8]> {
         _ if editor.limits.is_null_valid => Known::Nothing,
         arg if arg == extant_ir::Value::zero(extant_ir::Type::PTR) => Known::Number(0),
         arg if arg.as_global().is_some_and(is_function) => Known::Function,
-        arg if editor.producer(editor.strip_offsets(arg).0, Opcode::Alloca).is_some() && is_inside(editor, arg) => Known::Stack,
+        arg if editor.producer(editor.strip_offsets(arg).0, Opcode::Alloca).is_some() && is_inside(editor, arg) => {
+            Known::Stack
+        }
         arg => view.as_u64(arg).map_or(Known::Nothing, Known::Number),
     };
     view.call(call).map_or(&[][..], |call| call.args).iter().map(known).collect()
@@ -63,13 +69,23 @@ fn is_inside(editor: &Editor, pointer: extant_ir::Value) -> bool {
 }
 
 /// The calls to inline, in program order within each block.
-pub(super) fn choose<'a>(editor: &Editor<'a>, inlining: Inlining, budget: &mut Budget, estimate: &mut Estimate) -> Vec<(Inst, &'a Finished)> {
+pub(super) fn choose<'a>(
+    editor: &Editor<'a>,
+    inlining: Inlining,
+    budget: &mut Budget,
+    estimate: &mut Estimate,
+) -> Vec<(Inst, &'a Finished)> {
     let (view, mut chosen, mut is_rare) = (editor.view(), Vec::new(), SecondaryMap::<Block, bool>::new());
     for &block in editor.graph.cfg.order() {
         is_rare[block] = is_rare_block(editor, block, &is_rare);
         for inst in view.insts(block).filter(|&inst| matches!(view[inst].opcode, Opcode::Call | Opcode::Invoke)) {
             let Some((callee, is_required)) = candidate(editor, inst, inlining) else { continue };
-            let limit = if is_required { budget.required } else { threshold(editor, inst, callee, is_rare[block], editor.graph.loops.depth(block) > 0).min(budget.optional) };
+            let limit = if is_required {
+                budget.required
+            } else {
+                threshold(editor, inst, callee, is_rare[block], editor.graph.loops.depth(block) > 0)
+                    .min(budget.optional)
+            };
             let args = arguments(editor, inst);
             let most = if is_required { limit } else { limit + limit / 2 };
             let has_news = args.iter().any(|&known| known != Known::Nothing);
@@ -77,7 +93,9 @@ pub(super) fn choose<'a>(editor: &Editor<'a>, inlining: Inlining, budget: &mut B
                 cost if cost <= limit => Some(cost),
                 cost if cost > most.saturating_mul(if has_news { MAX_SHRINKING } else { 1 }) && !is_required => None,
                 // Code with no branches gives more to the code around it.
-                _ => estimate.run(callee.body.view(editor.module), &args, most).filter(|&cost| cost <= limit || !estimate.has_branches && !is_rare[block]),
+                _ => estimate
+                    .run(callee.body.view(editor.module), &args, most)
+                    .filter(|&cost| cost <= limit || !estimate.has_branches && !is_rare[block]),
             };
             if let Some(cost) = cost {
                 let left = if is_required { &mut budget.required } else { &mut budget.optional };
@@ -106,21 +124,41 @@ fn is_rare_block(editor: &Editor, block: Block, is_rare: &SecondaryMap<Block, bo
 fn candidate<'a>(editor: &Editor<'a>, inst: Inst, inlining: Inlining) -> Option<(&'a Finished, bool)> {
     let (view, program, call) = (editor.view(), editor.program, editor.body.call(inst)?);
     let (id, function) = (call.callee.as_global()?, view.called_function(call).filter(|function| function.defined)?);
-    let (site, theirs, ours) = (view.attrs(call.site.attributes.function), view.attrs(function.attributes.function), view.function_attrs());
+    let (site, theirs, ours) =
+        (view.attrs(call.site.attributes.function), view.attrs(function.attributes.function), view.function_attrs());
     let is_required = site.has(Attr::AlwaysInline) || theirs.has(Attr::AlwaysInline) && !site.has(Attr::NoInline);
-    let is_unwanted = inlining != Inlining::Profitable || site.has(Attr::NoInline) || theirs.has(Attr::NoInline) || editor.limits.calls_setjmp;
-    let is_plain_call = call.site.tail != Some(TailKind::MustTail) && call.site.bundles.is_empty() && call.site.call_conv == function.call_conv;
-    let is_plain_callee = function.gc.is_none() && function.prefix.is_none() && function.prologue.is_none() && !theirs.has(Attr::Naked) && !theirs.has(Attr::ReturnsTwice);
-    (id != view.id() && (is_required || !is_unwanted) && is_plain_call && is_plain_callee && !program.is_interposable(&view.module[id])).then_some(())?;
+    let is_unwanted = inlining != Inlining::Profitable
+        || site.has(Attr::NoInline)
+        || theirs.has(Attr::NoInline)
+        || editor.limits.calls_setjmp;
+    let is_plain_call = call.site.tail != Some(TailKind::MustTail)
+        && call.site.bundles.is_empty()
+        && call.site.call_conv == function.call_conv;
+    let is_plain_callee = function.gc.is_none()
+        && function.prefix.is_none()
+        && function.prologue.is_none()
+        && !theirs.has(Attr::Naked)
+        && !theirs.has(Attr::ReturnsTwice);
+    (id != view.id()
+        && (is_required || !is_unwanted)
+        && is_plain_call
+        && is_plain_callee
+        && !program.is_interposable(&view.module[id]))
+    .then_some(())?;
     let callee = program.finished(view.id(), id).or(program.drafts[id].as_deref())?;
     let shape = &callee.shape;
     let passes_oddly = (0..call.args.len()).any(|index| {
-        let [here, there] = [call.site.attributes, function.attributes].map(|attributes| view.param_attrs(attributes, index));
-        [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().any(|attr| there.has(attr)) || here.has(Attr::ByVal) && !there.has(Attr::ByVal)
+        let [here, there] =
+            [call.site.attributes, function.attributes].map(|attributes| view.param_attrs(attributes, index));
+        [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().any(|attr| there.has(attr))
+            || here.has(Attr::ByVal) && !there.has(Attr::ByVal)
     });
     let fits_frame = shape.frame_bytes <= MAX_FRAME_BYTES[usize::from(program.is_recursive[view.id()])];
-    let is_possible = !shape.is_fixed && !passes_oddly && (!shape.has_landing_pad || function.personality == view.function().personality);
-    let is_same_kind = function.attributes.function == view.function().attributes.function || is_compatible(ours, theirs, shape.passes_vectors, is_required);
+    let is_possible = !shape.is_fixed
+        && !passes_oddly
+        && (!shape.has_landing_pad || function.personality == view.function().personality);
+    let is_same_kind = function.attributes.function == view.function().attributes.function
+        || is_compatible(ours, theirs, shape.passes_vectors, is_required);
     (is_possible && is_same_kind && (is_required || fits_frame && !shape.is_awkward)).then_some((callee, is_required))
 }
 
@@ -131,19 +169,34 @@ fn threshold(editor: &Editor, inst: Inst, callee: &Finished, is_rare: bool, is_i
     let is_fresh = callee.shape.effort / MAX_REPEATS <= callee.shape.cost.max(HINTED);
     let factor = if is_in_loop { IN_LOOP } else { 1 };
     let is_cold = view.call_has(call, Attr::Cold);
-    saved + match () {
-        () if ends_badly || view.function_attrs().has(Attr::MinSize) && !editor.program.has_one_call[callee.body.id()] => 0,
-        () if editor.program.has_one_call[callee.body.id()] && is_fresh && !is_cold => ONLY_CALL,
-        () if is_rare || is_cold || editor.limits.prefers_size => RARE,
-        () if view.call_has(call, Attr::InlineHint) => HINTED * factor,
-        () => USUAL * factor,
-    }
+    saved
+        + match () {
+            () if ends_badly
+                || view.function_attrs().has(Attr::MinSize) && !editor.program.has_one_call[callee.body.id()] =>
+            {
+                0
+            }
+            () if editor.program.has_one_call[callee.body.id()] && is_fresh && !is_cold => ONLY_CALL,
+            () if is_rare || is_cold || editor.limits.prefers_size => RARE,
+            () if view.call_has(call, Attr::InlineHint) => HINTED * factor,
+            () => USUAL * factor,
+        }
 }
 
 /// The keywords that ask for something of all the code in a function. A stack protector's three levels are apart.
 const DEMANDS: [Attr; 12] = [
-    Attr::NullPointerIsValid, Attr::StrictFp, Attr::NoRedZone, Attr::NoImplicitFloat, Attr::SafeStack, Attr::ShadowCallStack,
-    Attr::SpeculativeLoadHardening, Attr::SanitizeMemTag, Attr::FnRetThunkExtern, Attr::SanitizeAddress, Attr::SanitizeThread, Attr::SanitizeMemory,
+    Attr::NullPointerIsValid,
+    Attr::StrictFp,
+    Attr::NoRedZone,
+    Attr::NoImplicitFloat,
+    Attr::SafeStack,
+    Attr::ShadowCallStack,
+    Attr::SpeculativeLoadHardening,
+    Attr::SanitizeMemTag,
+    Attr::FnRetThunkExtern,
+    Attr::SanitizeAddress,
+    Attr::SanitizeThread,
+    Attr::SanitizeMemory,
 ];
 const PROTECTORS: [Attr; 3] = [Attr::Ssp, Attr::SspStrong, Attr::SspReq];
 
@@ -154,20 +207,39 @@ fn protection(set: AttrSet) -> Option<usize> {
 /// The string attributes of `callee` that ask for something of all its code.
 fn demands(callee: AttrSet<'_>) -> impl Iterator<Item = (&[u8], &[u8])> {
     // These are about a function's own symbol or frame, or are compared apart.
-    const OWN: [&[u8]; 8] = [
-        b"dontcall-error", b"dontcall-warn", b"frame-pointer", b"implicit-section-name", b"warn-stack-size", b"target-cpu", b"target-features", b"disable-tail-calls",
+    const OWN: [&[u8]; 10] = [
+        b"stackrealign",
+        b"stack-protector-buffer-size",
+        b"dontcall-error",
+        b"dontcall-warn",
+        b"frame-pointer",
+        b"implicit-section-name",
+        b"warn-stack-size",
+        b"target-cpu",
+        b"target-features",
+        b"disable-tail-calls",
     ];
-    callee.strings().filter(|&(name, value)| ((name.starts_with(b"no-builtin") || name == b"probe-stack") || name.starts_with(b"denormal-fp-math")) && !OWN.contains(&name))
+    callee.strings().filter(|&(name, value)| {
+        (support::of_string(name, value) != Support::Harmless || name.starts_with(b"denormal-fp-math"))
+            && !OWN.contains(&name)
+    })
 }
 
 /// Whether the code of a function with the attributes `theirs` keeps its meaning and its protection in one with `ours`.
 fn is_compatible(ours: AttrSet, theirs: AttrSet, passes_vectors: bool, is_required: bool) -> bool {
     let [own_features, features] = [ours, theirs].map(|set| set.string("target-features").unwrap_or_default());
-    let is_present = |feature: &[u8]| !feature.starts_with(b"+") || own_features.split(|&byte| byte == b',').any(|own| own == feature);
+    let is_present = |feature: &[u8]| {
+        !feature.starts_with(b"+") || own_features.split(|&byte| byte == b',').any(|own| own == feature)
+    };
     // What the caller turns off, the callee's processor may have.
-    let is_lacking = |own: &[u8]| !own.starts_with(b"-") || features.is_empty() || features.split(|&byte| byte == b',').any(|feature| feature == own);
+    let is_lacking = |own: &[u8]| {
+        !own.starts_with(b"-")
+            || features.is_empty()
+            || features.split(|&byte| byte == b',').any(|feature| feature == own)
+    };
     let has_features = features == own_features
-        || features.split(|&byte| byte == b',').all(is_present) && (is_required || !passes_vectors && own_features.split(|&byte| byte == b',').all(is_lacking));
+        || features.split(|&byte| byte == b',').all(is_present)
+            && (is_required || !passes_vectors && own_features.split(|&byte| byte == b',').all(is_lacking));
     let has_cpu = is_required || theirs.string("target-cpu").is_none_or(|cpu| ours.string("target-cpu") == Some(cpu));
     has_features
         && has_cpu
@@ -181,11 +253,14 @@ fn is_compatible(ours: AttrSet, theirs: AttrSet, passes_vectors: bool, is_requir
 pub(crate) fn inherit_attributes(module: &mut Module, caller: GlobalId, callee: GlobalId) {
     let (view, mut builder) = (module.view(), AttrBuilder::default());
     let (Some(own), Some(other)) = (module[caller].as_function(), module[callee].as_function()) else { return };
-    let (personality, mut attributes) = (own.personality.or(other.personality.filter(|_| other.defined)), own.attributes);
+    let (personality, mut attributes) =
+        (own.personality.or(other.personality.filter(|_| other.defined)), own.attributes);
     let (ours, theirs) = (view.attrs(attributes.function), view.attrs(other.attributes.function));
     if theirs.has(Attr::AlwaysInline) && attributes.function != other.attributes.function {
         DEMANDS.into_iter().filter(|&attr| theirs.has(attr) && !ours.has(attr)).for_each(|attr| builder.add(attr));
-        demands(theirs).filter(|&(name, _)| ours.strings().all(|own| own.0 != name)).for_each(|(name, value)| builder.add_string(name, value));
+        demands(theirs)
+            .filter(|&(name, _)| ours.strings().all(|own| own.0 != name))
+            .for_each(|(name, value)| builder.add_string(name, value));
         let level = protection(theirs).filter(|&level| Some(level) > protection(ours));
         if !builder.is_empty() || level.is_some() {
             builder.add_all(ours);

@@ -5,8 +5,8 @@ use extant_ir::{Block, Detail, Flags, Inst, Intrinsic, Opcode, Value};
 
 use super::Outline;
 use crate::bits::{comparison, integer};
-use crate::build::{Before, Build};
-use crate::editor::Editor;
+use crate::function::build::{Before, Build};
+use crate::function::editor::Editor;
 
 /// A phi of the header, an integer or a pointer, that moves by a constant on each trip.
 #[derive(Clone, Copy)]
@@ -43,12 +43,23 @@ impl Outline {
         let (condition, [yes, no]) = editor.branch(self.latch?)?;
         let compare = condition.as_inst()?;
         let Detail::ICmp(predicate) = editor.body[compare].detail else { return None };
-        let (predicate, exit) = if yes == self.header { (comparison(predicate), no) } else { (comparison(predicate).negated(), yes) };
+        let (predicate, exit) =
+            if yes == self.header { (comparison(predicate), no) } else { (comparison(predicate).negated(), yes) };
         let (a, b) = (editor.operand(compare, 0), editor.operand(compare, 1));
-        let (moving, predicate, bound) = if self.is_invariant(editor, b) { (a, predicate, b) } else { (b, predicate.swapped(), a) };
-        let ahead = || self.counter(editor, editor.resolve(*editor.body.operands(moving.as_inst()?).first()?)).filter(|counter| moving == counter.next.into());
+        let (moving, predicate, bound) =
+            if self.is_invariant(editor, b) { (a, predicate, b) } else { (b, predicate.swapped(), a) };
+        let ahead = || {
+            self.counter(editor, editor.resolve(*editor.body.operands(moving.as_inst()?).first()?))
+                .filter(|counter| moving == counter.next.into())
+        };
         let counter = self.counter(editor, moving).or_else(ahead)?;
-        (self.is_invariant(editor, bound) && !self.contains(editor, exit)).then_some(Test { counter, is_ahead: moving != counter.phi.into(), predicate, bound, exit })
+        (self.is_invariant(editor, bound) && !self.contains(editor, exit)).then_some(Test {
+            counter,
+            is_ahead: moving != counter.phi.into(),
+            predicate,
+            bound,
+            exit,
+        })
     }
 }
 
@@ -64,7 +75,10 @@ impl Test {
             }
         };
         let after = |trips: u32| first.wrapping_add((i128::from(step) * i128::from(trips)) as u128) & low_bits(width);
-        (1..=limit).find(|&trips| Op::Compare(self.predicate).evaluate(1, width, [after(trips - u32::from(!self.is_ahead)), bound, 0]) == Some(0))
+        (1..=limit).find(|&trips| {
+            Op::Compare(self.predicate).evaluate(1, width, [after(trips - u32::from(!self.is_ahead)), bound, 0])
+                == Some(0)
+        })
     }
 
     /// The minimum or maximum with which the counter's first value clamps the bound, if the loop is sure to reach it.
@@ -74,7 +88,9 @@ impl Test {
         let clamp = match (self.predicate, step) {
             (Predicate::Ne, 1 | -1) => return Some(None),
             // A pointer that stays in its object cannot step over the bound and come round again.
-            (Predicate::Ne, _) if ty.is_pointer() && editor.body[next].flags.contains(Flags::INBOUNDS) => return Some(None),
+            (Predicate::Ne, _) if ty.is_pointer() && editor.body[next].flags.contains(Flags::INBOUNDS) => {
+                return Some(None);
+            }
             (Predicate::Ult, 1) => Intrinsic::UMax,
             (Predicate::Slt, 1) => Intrinsic::SMax,
             (Predicate::Ugt, -1) => Intrinsic::UMin,

@@ -4,20 +4,30 @@ use cranelift_entity::SecondaryMap;
 use extant_ir::{Attr, Flags, Inst, Opcode, Type, Value};
 
 use super::Outline;
-use crate::build::Build;
 use crate::debug;
-use crate::editor::Editor;
+use crate::function::build::Build;
+use crate::function::editor::Editor;
 
 /// Gives the number of loops that it has deleted.
 pub(crate) fn run(editor: &mut Editor, outlines: &[Outline]) -> u64 {
     let is_idle = |outline: &&Outline| {
-        let acts = |inst: Inst| !matches!(editor.body[inst].opcode, Opcode::Br | Opcode::Switch) && editor.has_side_effects(inst) && !editor.is_hint(inst);
+        let acts = |inst: Inst| {
+            !matches!(editor.body[inst].opcode, Opcode::Br | Opcode::Switch)
+                && editor.has_side_effects(inst)
+                && !editor.is_hint(inst)
+        };
         outline.is_innermost(editor) && !outline.insts(editor).any(acts)
     };
     let idle: Vec<&Outline> = outlines.iter().filter(is_idle).collect();
     let mut is_used_outside = SecondaryMap::new();
     for user in editor.body.all_insts().take(if idle.is_empty() { 0 } else { usize::MAX }) {
-        let around = |inst| editor.body.block_of(inst).filter(|block| (block.as_u32() as usize) < editor.graph.cfg.block_count()).and_then(|block| editor.graph.loops.innermost(block));
+        let around = |inst| {
+            editor
+                .body
+                .block_of(inst)
+                .filter(|block| (block.as_u32() as usize) < editor.graph.cfg.block_count())
+                .and_then(|block| editor.graph.loops.innermost(block))
+        };
         for used in editor.operands(user).iter().filter_map(|operand| operand.as_inst()) {
             is_used_outside[used] |= around(used) != around(user);
         }
@@ -30,15 +40,20 @@ fn delete(editor: &mut Editor, outline: &Outline, is_used_outside: &SecondaryMap
     let (from, exit) = exits.next().filter(|_| exits.next().is_none())?;
     drop(exits);
     let test = outline.test(editor).filter(|test| test.is_countable(editor) && test.exit == exit);
-    let must_progress = editor.view().function_attrs().has(Attr::MustProgress) || outline.has_hint(editor, "llvm.loop.mustprogress");
+    let must_progress =
+        editor.view().function_attrs().has(Attr::MustProgress) || outline.has_hint(editor, "llvm.loop.mustprogress");
     (test.is_some() || must_progress).then_some(())?;
     let last_value = |inst: Inst| {
         let is_next = editor.body[inst].opcode != Opcode::Phi;
-        let counter = outline.counter(editor, if is_next { editor.resolve(*editor.body.operands(inst).first()?) } else { inst.into() })?;
+        let counter = outline.counter(
+            editor,
+            if is_next { editor.resolve(*editor.body.operands(inst).first()?) } else { inst.into() },
+        )?;
         let fits = editor.view().bit_size(editor.body[inst].ty) <= editor.module.layout().pointer_bits().into();
         (test.is_some() && fits && (!is_next || counter.next == inst)).then_some((inst, counter, is_next))
     };
-    let results: Vec<_> = outline.insts(editor).filter(|&inst| is_used_outside[inst]).map(last_value).collect::<Option<_>>()?;
+    let results: Vec<_> =
+        outline.insts(editor).filter(|&inst| is_used_outside[inst]).map(last_value).collect::<Option<_>>()?;
     let end = editor.terminator(outline.preheader);
     for ((inst, counter, is_next), test) in results.into_iter().zip(test.into_iter().cycle()) {
         let builder = &mut editor.before(end);

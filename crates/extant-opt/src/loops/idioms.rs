@@ -3,18 +3,23 @@
 use extant_ir::{Const, Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use super::Outline;
-use crate::alias::{Address, Aliases};
 use crate::bits::integer;
-use crate::build::{Build, is_plain_data};
-use crate::editor::Editor;
+use crate::function::alias::{Address, Aliases};
+use crate::function::build::{Build, is_plain_data};
+use crate::function::editor::Editor;
 
 /// Succeeds if it has changed the loop.
 pub(crate) fn run(editor: &mut Editor, aliases: &Aliases, outline: &Outline) -> Option<()> {
     (outline.blocks.len() == 1 && !editor.limits.has_no_builtins && !editor.program.defines_transfers).then_some(())?;
     let test = outline.test(editor).filter(|test| test.is_countable(editor))?;
-    let accesses: Vec<Inst> = outline.insts(editor).filter(|&inst| editor.touches_memory(inst) && editor.view().intrinsic(inst) != Some(Intrinsic::Assume)).take(3).collect();
+    let accesses: Vec<Inst> = outline
+        .insts(editor)
+        .filter(|&inst| editor.touches_memory(inst) && editor.view().intrinsic(inst) != Some(Intrinsic::Assume))
+        .take(3)
+        .collect();
     let (&store, loads) = accesses.split_last()?;
-    (editor.body[store].opcode == Opcode::Store && accesses.iter().all(|&inst| editor.is_simple_access(inst))).then_some(())?;
+    (editor.body[store].opcode == Opcode::Store && accesses.iter().all(|&inst| editor.is_simple_access(inst)))
+        .then_some(())?;
     let (view, value) = (editor.view(), editor.operand(store, 0));
     let size = Some(view.type_of(value)).filter(|&ty| is_plain_data(view, ty)).map(|ty| view.store_size(ty))?;
     let to = first_address(editor, outline, editor.operand(store, 1), size)?;
@@ -60,11 +65,17 @@ fn first_address(editor: &Editor, outline: &Outline, pointer: Value, size: u64) 
     let (view, address) = (editor.view(), editor.address(pointer));
     (view.type_of(pointer) == Type::PTR).then_some(())?;
     match address.index {
-        None => outline.counter(editor, address.base).filter(|counter| counter.step == size as i64).map(|counter| Address { base: counter.start, ..address }),
+        None => outline
+            .counter(editor, address.base)
+            .filter(|counter| counter.step == size as i64)
+            .map(|counter| Address { base: counter.start, ..address }),
         Some((index, element)) => {
-            let counter = outline.counter(editor, index).filter(|_| view.bit_size(view.type_of(index)) == view.layout().pointer_bits().into())?;
+            let counter = outline
+                .counter(editor, index)
+                .filter(|_| view.bit_size(view.type_of(index)) == view.layout().pointer_bits().into())?;
             let moves_by_size = counter.step.checked_mul(view.alloc_size(element) as i64) == Some(size as i64);
-            (moves_by_size && outline.is_invariant(editor, address.base)).then_some(Address { index: Some((counter.start, element)), ..address })
+            (moves_by_size && outline.is_invariant(editor, address.base))
+                .then_some(Address { index: Some((counter.start, element)), ..address })
         }
     }
 }

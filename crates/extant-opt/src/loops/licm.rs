@@ -9,11 +9,11 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Outline;
-use crate::alias::{Aliases, Location};
-use crate::build::Build;
 use crate::debug;
 use crate::dse::stack_object;
-use crate::editor::Editor;
+use crate::function::alias::{Aliases, Location};
+use crate::function::build::Build;
+use crate::function::editor::Editor;
 
 /// In a loop that has more accesses of memory than this, none moves.
 const MAX_ACCESSES: usize = 250;
@@ -56,11 +56,21 @@ pub(crate) fn run(editor: &mut Editor, aliases: &mut Aliases, outlines: &[Outlin
 fn move_out(editor: &mut Editor, aliases: &mut Aliases, outline: &Outline) -> u64 {
     let accesses: Vec<Inst> = outline.insts(editor).filter(|&inst| editor.touches_memory(inst)).collect();
     let always_continues = outline.is_innermost(editor) && accesses.iter().all(|&inst| editor.continues(inst));
-    let latches = editor.graph.cfg.predecessors(outline.header).iter().copied().filter(|&from| from != outline.preheader);
+    let latches =
+        editor.graph.cfg.predecessors(outline.header).iter().copied().filter(|&from| from != outline.preheader);
     let mut ends: Vec<Block> = outline.exits(editor).map(|(from, _)| from).chain(latches).collect();
     ends.dedup();
     let accesses = Some(accesses).filter(|accesses| accesses.len() <= MAX_ACCESSES);
-    let mut mover = Mover { editor, aliases, outline, accesses, ends, always_continues, waiting: Default::default(), certain: Vec::new() };
+    let mut mover = Mover {
+        editor,
+        aliases,
+        outline,
+        accesses,
+        ends,
+        always_continues,
+        waiting: Default::default(),
+        certain: Vec::new(),
+    };
     let own = outline.blocks.iter().filter(|&&block| mover.editor.graph.loops.innermost(block) == Some(outline.id));
     let hoisted: u64 = own.copied().collect::<Vec<_>>().into_iter().map(|block| mover.hoist_from(block)).sum();
     hoisted + mover.promote_all()
@@ -69,15 +79,26 @@ fn move_out(editor: &mut Editor, aliases: &mut Aliases, outline: &Outline) -> u6
 impl Mover<'_, '_> {
     fn hoist_from(&mut self, block: Block) -> u64 {
         let dominators = &self.editor.graph.dominators;
-        let mut is_certain = block == self.outline.header || self.always_continues && self.ends.len() <= MAX_BLOCKS && self.ends.iter().all(|&end| dominators.dominates(block, end));
-        let is_frequent = is_certain || self.outline.blocks.len() <= MAX_BLOCKS || self.outline.latch.is_some_and(|latch| dominators.dominates(block, latch));
+        let mut is_certain = block == self.outline.header
+            || self.always_continues
+                && self.ends.len() <= MAX_BLOCKS
+                && self.ends.iter().all(|&end| dominators.dominates(block, end));
+        let is_frequent = is_certain
+            || self.outline.blocks.len() <= MAX_BLOCKS
+            || self.outline.latch.is_some_and(|latch| dominators.dominates(block, latch));
         let mut count = 0;
         for inst in self.editor.insts(block).into_iter().filter(|_| is_frequent) {
             let is_ready = |&operand: &Value| {
-                self.outline.is_invariant(self.editor, operand) || self.editor.resolve(operand).as_inst().is_some_and(|inst| self.waiting.contains(&inst))
+                self.outline.is_invariant(self.editor, operand)
+                    || self.editor.resolve(operand).as_inst().is_some_and(|inst| self.waiting.contains(&inst))
             };
-            let (opcode, is_invariant) = (self.editor.body[inst].opcode, self.editor.body.operands(inst).iter().all(is_ready));
-            if is_invariant && self.editor.can_speculate(inst) && (self.editor.cost(inst) == 0 && opcode != Opcode::Trunc || matches!(opcode, Opcode::ICmp | Opcode::FCmp)) {
+            let (opcode, is_invariant) =
+                (self.editor.body[inst].opcode, self.editor.body.operands(inst).iter().all(is_ready));
+            if is_invariant
+                && self.editor.can_speculate(inst)
+                && (self.editor.cost(inst) == 0 && opcode != Opcode::Trunc
+                    || matches!(opcode, Opcode::ICmp | Opcode::FCmp))
+            {
                 self.waiting.insert(inst);
             } else if is_invariant && self.can_hoist(inst, is_certain) {
                 self.hoist(inst, is_certain);
@@ -94,17 +115,27 @@ impl Mover<'_, '_> {
         let editor = &*self.editor;
         match editor.body[inst].opcode {
             _ if editor.can_speculate(inst) => true,
-            Opcode::Load if editor.is_simple_access(inst) && (is_certain || editor.can_load(inst, editor.operand(inst, 0))) => {
+            Opcode::Load
+                if editor.is_simple_access(inst) && (is_certain || editor.can_load(inst, editor.operand(inst, 0))) =>
+            {
                 let location = self.location(inst);
-                let is_written = |accesses: &Vec<Inst>| accesses.iter().any(|&other| self.aliases.may_write(editor, other, &location));
+                let is_written = |accesses: &Vec<Inst>| {
+                    accesses.iter().any(|&other| self.aliases.may_write(editor, other, &location))
+                };
                 self.aliases.is_constant(editor, &location) || !self.accesses.as_ref().is_none_or(is_written)
             }
             Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem => is_certain,
             Opcode::Call if is_certain && !editor.has_side_effects(inst) && !editor.limits.has_strict_floats => {
-                let writes = |&other: &Inst| !editor.is_simple_load(other) && (editor.body[other].opcode != Opcode::Call || editor.effects(other).memory().writes());
+                let writes = |&other: &Inst| {
+                    !editor.is_simple_load(other)
+                        && (editor.body[other].opcode != Opcode::Call || editor.effects(other).memory().writes())
+                };
                 let (effects, view) = (editor.effects(inst), editor.view());
-                let is_ordinary = view.call(inst).is_some_and(|call| !view.call_has(call, extant_ir::Attr::Convergent)) && !effects.allocates;
-                is_ordinary && (!effects.memory().reads() || self.accesses.as_ref().is_some_and(|accesses| !accesses.iter().any(writes)))
+                let is_ordinary = view.call(inst).is_some_and(|call| !view.call_has(call, extant_ir::Attr::Convergent))
+                    && !effects.allocates;
+                is_ordinary
+                    && (!effects.memory().reads()
+                        || self.accesses.as_ref().is_some_and(|accesses| !accesses.iter().any(writes)))
             }
             _ => false,
         }
@@ -134,38 +165,64 @@ impl Mover<'_, '_> {
                 continue;
             };
             pending.push((user, index + 1));
-            pending.extend(self.editor.resolve(operand).as_inst().filter(|used| self.waiting.remove(used)).map(|used| (used, 0)));
+            pending.extend(
+                self.editor.resolve(operand).as_inst().filter(|used| self.waiting.remove(used)).map(|used| (used, 0)),
+            );
         }
     }
 
     fn promote_all(&mut self) -> u64 {
         let Some(accesses) = self.accesses.take() else { return 0 };
-        let is_candidate = |&&inst: &&Inst| self.editor.body[inst].opcode == Opcode::Store && self.editor.is_simple_access(inst);
+        let is_candidate =
+            |&&inst: &&Inst| self.editor.body[inst].opcode == Opcode::Store && self.editor.is_simple_access(inst);
         let (mut addresses, mut exits) = (FxHashSet::default(), None);
-        let stores = accesses.iter().filter(is_candidate).filter(|&&store| addresses.insert(self.location(store).address));
-        stores.collect::<Vec<_>>().into_iter().filter(|&&store| self.promote(store, &accesses, &mut exits).is_some()).count() as u64
+        let stores =
+            accesses.iter().filter(is_candidate).filter(|&&store| addresses.insert(self.location(store).address));
+        stores
+            .collect::<Vec<_>>()
+            .into_iter()
+            .filter(|&&store| self.promote(store, &accesses, &mut exits).is_some())
+            .count() as u64
     }
 
     /// Keeps what `store` writes in a new stack object for the length of the loop. If nothing else reads it, and it may
     /// be stored when the loop ends, the stores move there too.
     fn promote(&mut self, store: Inst, accesses: &[Inst], exits: &mut Option<Vec<Block>>) -> Option<()> {
         let (editor, outline) = (&*self.editor, self.outline);
-        let (pointer, location, ty) = (editor.operand(store, 1), self.location(store), editor.view().type_of(editor.operand(store, 0)));
+        let (pointer, location, ty) =
+            (editor.operand(store, 1), self.location(store), editor.view().type_of(editor.operand(store, 0)));
         let is_waiting = pointer.as_inst().is_some_and(|inst| self.waiting.contains(&inst));
-        (editor.body.block_of(store).is_some() && ty.is_scalar() && (is_waiting || outline.is_invariant(editor, pointer))).then_some(())?;
-        let accessed = |inst: Inst| if editor.body[inst].opcode == Opcode::Load { editor.body[inst].ty } else { editor.view().type_of(editor.operand(inst, 0)) };
+        (editor.body.block_of(store).is_some()
+            && ty.is_scalar()
+            && (is_waiting || outline.is_invariant(editor, pointer)))
+        .then_some(())?;
+        let accessed = |inst: Inst| {
+            if editor.body[inst].opcode == Opcode::Load {
+                editor.body[inst].ty
+            } else {
+                editor.view().type_of(editor.operand(inst, 0))
+            }
+        };
         let (mut members, mut is_read) = (SmallVec::<[Inst; 8]>::new(), false);
-        for &other in accesses.iter().filter(|&&other| editor.body.block_of(other).is_some_and(|block| outline.contains(editor, block))) {
-            let is_plain = matches!(editor.body[other].opcode, Opcode::Load | Opcode::Store) && editor.is_simple_access(other);
+        for &other in accesses
+            .iter()
+            .filter(|&&other| editor.body.block_of(other).is_some_and(|block| outline.contains(editor, block)))
+        {
+            let is_plain =
+                matches!(editor.body[other].opcode, Opcode::Load | Opcode::Store) && editor.is_simple_access(other);
             if is_plain && self.location(other).address == location.address && accessed(other) == ty {
                 members.push(other);
             }
         }
         let tag = |inst: Inst| editor.body.attachment(inst, MdKind::Tbaa);
-        let has_scope = |inst: Inst| editor.body.attachment(inst, MdKind::AliasScope).or(editor.body.attachment(inst, MdKind::NoAlias)).is_some();
+        let has_scope = |inst: Inst| {
+            editor.body.attachment(inst, MdKind::AliasScope).or(editor.body.attachment(inst, MdKind::NoAlias)).is_some()
+        };
         let is_uniform = members.iter().all(|&member| tag(member) == tag(store) && !has_scope(member));
         let location = Location { access: location.access.filter(|_| is_uniform), ..location };
-        for &other in accesses.iter().filter(|&&other| editor.body.block_of(other).is_some() && !members.contains(&other)) {
+        for &other in
+            accesses.iter().filter(|&&other| editor.body.block_of(other).is_some() && !members.contains(&other))
+        {
             let access = self.aliases.mod_ref(editor, other, &location);
             (!access.writes()).then_some(())?;
             is_read |= access.reads();
@@ -173,7 +230,8 @@ impl Mover<'_, '_> {
         let is_certain = members.iter().any(|member| self.certain.contains(member));
         let alloca = stack_object(editor, &location);
         let is_safe = |&member: &Inst| editor.body[member].opcode == Opcode::Load && editor.can_load(member, pointer);
-        let is_seen_early = alloca.is_none() && accesses.iter().any(|&other| editor.body.block_of(other).is_some() && !editor.continues(other));
+        let is_seen_early = alloca.is_none()
+            && accesses.iter().any(|&other| editor.body.block_of(other).is_some() && !editor.continues(other));
         let has_loads = members.iter().any(|&member| editor.body[member].opcode == Opcode::Load);
         (is_certain || members.iter().any(is_safe)).then_some(())?;
         let align = |member: &Inst| editor.body[*member].access().unwrap_or_default().align;
@@ -217,9 +275,13 @@ impl Mover<'_, '_> {
             let mut edges: Vec<(Block, Block)> = self.outline.exits(self.editor).map(|(from, to)| (to, from)).collect();
             edges.sort_unstable();
             edges.dedup();
-            let is_plain = |&(_, from): &(Block, Block)| matches!(self.editor.body[self.editor.terminator(from)].opcode, Opcode::Br | Opcode::Switch);
+            let is_plain = |&(_, from): &(Block, Block)| {
+                matches!(self.editor.body[self.editor.terminator(from)].opcode, Opcode::Br | Opcode::Switch)
+            };
             ((1..=MAX_EXITS).contains(&edges.len()) && edges.iter().all(is_plain)).then_some(())?;
-            let split = |edges: &[(Block, Block)]| self.editor.split_edges(&edges.iter().map(|edge| edge.1).collect::<Vec<_>>(), edges[0].0);
+            let split = |edges: &[(Block, Block)]| {
+                self.editor.split_edges(&edges.iter().map(|edge| edge.1).collect::<Vec<_>>(), edges[0].0)
+            };
             *known = Some(edges.chunk_by(|a, b| a.0 == b.0).map(split).collect());
         }
         known.clone()

@@ -13,7 +13,7 @@ use extant_graph::Loop;
 use extant_ir::{Block, Inst, MdKind, Opcode, Value};
 use smallvec::SmallVec;
 
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 /// A loop with more levels than this inside it is left alone, so that a deep nest costs linear time.
 const MAX_HEIGHT: u32 = 6;
@@ -39,7 +39,11 @@ pub(crate) fn has_any(editor: &Editor) -> bool {
 /// The sources of the edges into the header of `id`: from outside, and from inside.
 fn edges(editor: &Editor, id: Loop) -> (SmallVec<[Block; 2]>, SmallVec<[Block; 2]>) {
     let crate::Graph { cfg, loops, .. } = &editor.graph;
-    cfg.predecessors(loops.header(id)).iter().copied().filter(|&from| cfg.is_reachable(from)).partition(|&from| !loops.contains(id, from))
+    cfg.predecessors(loops.header(id))
+        .iter()
+        .copied()
+        .filter(|&from| cfg.is_reachable(from))
+        .partition(|&from| !loops.contains(id, from))
 }
 
 /// Gives loops preheaders and single latches, and lists them, inner ones first. The graph stays true.
@@ -48,8 +52,12 @@ pub(crate) fn outline(editor: &mut Editor) -> Vec<Outline> {
     let count = editor.body.block_count();
     for id in editor.graph.loops.all() {
         let (header, (outside, inside)) = (editor.graph.loops.header(id), edges(editor, id));
-        let is_pad = editor.body.previous_inst(editor.start_of(header)).is_some_and(|inst| editor.body[inst].opcode == Opcode::LandingPad);
-        let can_split = |editor: &Editor, sources: &[Block]| !is_pad && sources.iter().all(|&from| editor.can_redirect(from));
+        let is_pad = editor
+            .body
+            .previous_inst(editor.start_of(header))
+            .is_some_and(|inst| editor.body[inst].opcode == Opcode::LandingPad);
+        let can_split =
+            |editor: &Editor, sources: &[Block]| !is_pad && sources.iter().all(|&from| editor.can_redirect(from));
         if (outside.len() > 1 || editor.jump_target(outside[0]).is_none()) && can_split(editor, &outside) {
             editor.split_edges(&outside, header);
         }
@@ -61,7 +69,8 @@ pub(crate) fn outline(editor: &mut Editor) -> Vec<Outline> {
         editor.graph.compute_dominators(&editor.body);
         editor.graph.compute_loops();
     }
-    let (loops, mut heights, mut blocks) = (&editor.graph.loops, SecondaryMap::<Loop, u32>::new(), SecondaryMap::<Loop, Vec<Block>>::new());
+    let (loops, mut heights, mut blocks) =
+        (&editor.graph.loops, SecondaryMap::<Loop, u32>::new(), SecondaryMap::<Loop, Vec<Block>>::new());
     for id in loops.all() {
         loops.parent(id).inspect(|&parent| heights[parent] = heights[parent].max(heights[id] + 1));
     }
@@ -86,7 +95,11 @@ impl Outline {
 
     /// Whether `value` is defined outside the loop.
     pub fn is_invariant(&self, editor: &Editor, value: Value) -> bool {
-        editor.resolve(value).as_inst().and_then(|inst| editor.body.block_of(inst)).is_none_or(|block| !self.contains(editor, block))
+        editor
+            .resolve(value)
+            .as_inst()
+            .and_then(|inst| editor.body.block_of(inst))
+            .is_none_or(|block| !self.contains(editor, block))
     }
 
     pub fn insts<'s>(&'s self, editor: &'s Editor) -> impl Iterator<Item = Inst> {
@@ -108,7 +121,9 @@ impl Outline {
     pub fn has_hint(&self, editor: &Editor, name: &str) -> bool {
         let view = editor.view();
         let hints = self.latch.and_then(|latch| view.attachment(editor.terminator(latch), MdKind::Loop));
-        let is_named = |&hint: &extant_ir::Md| view.md_tuple(hint).first().and_then(|&key| view.md_string(key)) == Some(name.as_bytes());
+        let is_named = |&hint: &extant_ir::Md| {
+            view.md_tuple(hint).first().and_then(|&key| view.md_string(key)) == Some(name.as_bytes())
+        };
         hints.is_some_and(|hints| view.md_tuple(hints).iter().any(is_named))
     }
 }

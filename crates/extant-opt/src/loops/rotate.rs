@@ -6,7 +6,7 @@ use extant_ir::{Block, Opcode};
 
 use super::edges;
 use crate::duplicate::{self, Duplicator};
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 /// The most that a header may cost.
 const MAX_COST: u32 = 16;
@@ -19,10 +19,21 @@ pub(crate) fn run(editor: &mut Editor, duplicator: &mut Duplicator) -> u64 {
     for id in editor.graph.loops.all() {
         let (loops, (outside, latches)) = (&editor.graph.loops, edges(editor, id));
         let (header, is_inside) = (loops.header(id), |block: Block| loops.contains(id, block));
-        let Some((_, [yes, no])) = editor.branch(header).filter(|(_, [yes, no])| is_inside(*yes) != is_inside(*no)) else { continue };
-        let is_tested = |&latch: &Block| editor.body[editor.terminator(latch)].opcode == Opcode::Br && !editor.body.successors(latch).all(is_inside);
-        if !latches.iter().all(is_tested) && !latches.contains(&header) && outside.iter().all(|&from| editor.can_redirect(from)) && duplicate::cost(editor, header, limit).is_some() {
-            let hints = latches.iter().find_map(|&latch| editor.body.attachment(editor.terminator(latch), extant_ir::MdKind::Loop));
+        let Some((_, [yes, no])) = editor.branch(header).filter(|(_, [yes, no])| is_inside(*yes) != is_inside(*no))
+        else {
+            continue;
+        };
+        let is_tested = |&latch: &Block| {
+            editor.body[editor.terminator(latch)].opcode == Opcode::Br && !editor.body.successors(latch).all(is_inside)
+        };
+        if !latches.iter().all(is_tested)
+            && !latches.contains(&header)
+            && outside.iter().all(|&from| editor.can_redirect(from))
+            && duplicate::cost(editor, header, limit).is_some()
+        {
+            let hints = latches
+                .iter()
+                .find_map(|&latch| editor.body.attachment(editor.terminator(latch), extant_ir::MdKind::Loop));
             chosen.push((header, if is_inside(yes) { yes } else { no }, outside, hints));
         }
     }

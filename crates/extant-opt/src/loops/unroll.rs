@@ -7,7 +7,7 @@ use extant_ir::{Block, EntityRef};
 
 use super::Outline;
 use crate::duplicate::{self, Duplicator};
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 /// What all trips together may cost: usually, and where the source asks for unrolling.
 const MAX_COST: u32 = 150;
@@ -19,7 +19,8 @@ const OVERHEAD: u32 = 3;
 pub(crate) fn run(editor: &mut Editor, outlines: &[Outline], duplicator: &mut Duplicator) -> u64 {
     let plans: Vec<_> = outlines.iter().filter_map(|outline| Some((outline, trips(editor, outline)?))).collect();
     for (outline, trips) in plans {
-        let latch = outline.blocks.iter().position(|&block| Some(block) == outline.latch).expect("the loop has a latch");
+        let latch =
+            outline.blocks.iter().position(|&block| Some(block) == outline.latch).expect("the loop has a latch");
         duplicator.select(editor, &outline.blocks);
         (0..trips).fold(outline.preheader, |entry, _| Block::new(duplicator.copy(editor, &[entry]).index() + latch));
     }
@@ -28,8 +29,15 @@ pub(crate) fn run(editor: &mut Editor, outlines: &[Outline], duplicator: &mut Du
 
 fn trips(editor: &Editor, outline: &Outline) -> Option<u32> {
     (outline.is_innermost(editor) && !outline.has_hint(editor, "llvm.loop.unroll.disable")).then_some(())?;
-    let is_requested = outline.has_hint(editor, "llvm.loop.unroll.full") || outline.has_hint(editor, "llvm.loop.unroll.enable");
-    let limit = if is_requested { MAX_REQUESTED_COST } else if editor.limits.prefers_size { 2 * OVERHEAD } else { MAX_COST };
+    let is_requested =
+        outline.has_hint(editor, "llvm.loop.unroll.full") || outline.has_hint(editor, "llvm.loop.unroll.enable");
+    let limit = if is_requested {
+        MAX_REQUESTED_COST
+    } else if editor.limits.prefers_size {
+        2 * OVERHEAD
+    } else {
+        MAX_COST
+    };
     let test = outline.test(editor)?;
     let cost = outline.blocks.iter().try_fold(0, |sum, &block| Some(sum + duplicate::cost(editor, block, limit)?))?;
     test.constant_trips(editor, limit / cost.saturating_sub(OVERHEAD).max(2))

@@ -7,8 +7,8 @@ use extant_ir::{Flags, Inst, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Outline;
-use crate::build::Build;
-use crate::editor::Editor;
+use crate::function::build::Build;
+use crate::function::editor::Editor;
 
 /// How many counters of a loop are tried, and how many values that follow one.
 const MAX_VALUES: usize = 16;
@@ -26,8 +26,12 @@ fn widen(editor: &mut Editor, outline: &Outline, phi: Inst) -> Option<()> {
     let next = editor.producer(editor.input(phi, latch)?, Opcode::Add)?;
     let (a, b) = (editor.operand(next, 0), editor.operand(next, 1));
     let step = if a == phi.into() { b } else { (b == phi.into()).then_some(a)? };
-    let mut kinds = [(Flags::NSW, Opcode::SExt), (Flags::NUW, Opcode::ZExt)].into_iter().filter(|_| outline.is_invariant(editor, step));
-    let (flag, extend) = kinds.find(|&(flag, extend)| editor.body[next].flags.contains(flag) && is_extended(editor, outline, phi, flag, extend))?;
+    let mut kinds = [(Flags::NSW, Opcode::SExt), (Flags::NUW, Opcode::ZExt)]
+        .into_iter()
+        .filter(|_| outline.is_invariant(editor, step));
+    let (flag, extend) = kinds.find(|&(flag, extend)| {
+        editor.body[next].flags.contains(flag) && is_extended(editor, outline, phi, flag, extend)
+    })?;
     let (narrow, end) = (editor.body[phi].ty, editor.terminator(outline.preheader));
     let builder = &mut editor.before(end);
     let word = builder.word();
@@ -40,7 +44,9 @@ fn widen(editor: &mut Editor, outline: &Outline, phi: Inst) -> Option<()> {
     editor.body.set_operands(wide, &[start, outline.preheader.into(), wide_next, latch.into()]);
     editor.replace(next, narrow_next);
     let first = editor.start_of(outline.header);
-    let narrow_phi = editor.body.create(extant_ir::InstData { flags: flag, ..extant_ir::InstData::new(Opcode::Trunc, narrow) }, &[wide.into()]);
+    let narrow_phi = editor
+        .body
+        .create(extant_ir::InstData { flags: flag, ..extant_ir::InstData::new(Opcode::Trunc, narrow) }, &[wide.into()]);
     editor.body.insert_before(first, narrow_phi);
     editor.replace(phi, narrow_phi.into());
     Some(())
@@ -56,7 +62,9 @@ fn is_extended(editor: &Editor, outline: &Outline, phi: Inst, flag: Flags, exten
             Opcode::SExt | Opcode::ZExt if data.ty.int_bits() == Some(editor.module.layout().pointer_bits()) => {
                 return follows(0) && (data.opcode == extend || data.flags.contains(Flags::NNEG));
             }
-            Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl if data.flags.contains(flag) && followers.len() < MAX_VALUES => {
+            Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl
+                if data.flags.contains(flag) && followers.len() < MAX_VALUES =>
+            {
                 let is_usable = |index| follows(index) || outline.is_invariant(editor, editor.operand(inst, index));
                 if (follows(0) || follows(1)) && is_usable(0) && is_usable(1) {
                     followers.push(inst.into());

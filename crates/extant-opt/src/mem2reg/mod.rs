@@ -11,8 +11,9 @@ mod records;
 use std::io::Write;
 
 use extant_graph::Lists;
-use extant_ir::{Attr, Block, Body, Detail, EntityRef, Inst, InstData, Intrinsic, Module, Opcode, Type, Value, View};
+use extant_ir::{Block, Body, Detail, EntityRef, Inst, InstData, Intrinsic, Module, Opcode, Type, Value, View};
 
+use crate::function::editor::returns_twice;
 use crate::{Graph, Statistics, refill};
 use placement::Placer;
 use records::Descriptions;
@@ -77,7 +78,14 @@ pub(crate) struct Promoter {
 
 impl Promoter {
     /// `graph` is computed first, unless it `is_true`.
-    pub fn run(&mut self, module: &Module, body: &mut Body, graph: &mut Graph, is_true: bool, statistics: &mut Statistics) {
+    pub fn run(
+        &mut self,
+        module: &Module,
+        body: &mut Body,
+        graph: &mut Graph,
+        is_true: bool,
+        statistics: &mut Statistics,
+    ) {
         for round in 0..MAX_ROUNDS {
             if !self.find_variables(body.view(module)) {
                 return;
@@ -344,8 +352,4 @@ fn copies_address(view: View, inst: Inst) -> bool {
         Opcode::GetElementPtr => view[inst].ty.is_pointer() && view.operands(inst)[1..].iter().all(|i| i.is_zero()),
         _ => false,
     }
-}
-
-pub(crate) fn returns_twice(view: View, inst: Inst, call: extant_ir::Call) -> bool {
-    view.call_has(call, Attr::ReturnsTwice) || view.intrinsic(inst) == Some(Intrinsic::EhSjljSetjmp)
 }

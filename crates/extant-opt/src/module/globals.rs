@@ -1,9 +1,12 @@
 //! The changes to a module's own tables, which are made while no thread works on a function.
 
 use cranelift_entity::SecondaryMap;
-use extant_ir::{Attr, AttrBuilder, AttrValue, Body, Function, Global, GlobalId, GlobalKind, Linkage, Module, Opcode, Value, Variable};
+use extant_ir::{
+    Attr, AttrBuilder, AttrValue, Body, Function, Global, GlobalId, GlobalKind, Linkage, Module, Opcode, Value,
+    Variable,
+};
 
-use crate::effects::Effects;
+use crate::function::effects::Effects;
 
 /// Makes a constant of each internal variable that `is_only_read`. Gives those.
 pub(super) fn find_constants(module: &mut Module, is_only_read: impl Fn(GlobalId) -> bool) -> Vec<GlobalId> {
@@ -12,7 +15,11 @@ pub(super) fn find_constants(module: &mut Module, is_only_read: impl Fn(GlobalId
         // A section may be read or written as a whole, and a variable's own attributes name sections.
         let is_ours = global.linkage.is_local() && global.section.is_none() && global.tls.is_none();
         if let GlobalKind::Variable(variable) = &mut global.kind
-            && is_ours && !variable.constant && !variable.externally_initialized && variable.attributes == Default::default() && is_only_read(id)
+            && is_ours
+            && !variable.constant
+            && !variable.externally_initialized
+            && variable.attributes == Default::default()
+            && is_only_read(id)
         {
             variable.constant = true;
             found.push(id);
@@ -23,7 +30,13 @@ pub(super) fn find_constants(module: &mut Module, is_only_read: impl Fn(GlobalId
 
 fn make_declaration(global: &mut Global) {
     global.kind = match &global.kind {
-        GlobalKind::Function(function) => GlobalKind::Function(Function { defined: false, personality: None, prefix: None, prologue: None, ..function.clone() }),
+        GlobalKind::Function(function) => GlobalKind::Function(Function {
+            defined: false,
+            personality: None,
+            prefix: None,
+            prologue: None,
+            ..function.clone()
+        }),
         GlobalKind::Variable(variable) => GlobalKind::Variable(Variable { initializer: None, ..variable.clone() }),
         GlobalKind::Alias(_) | GlobalKind::IFunc(_) => GlobalKind::Variable(Variable::default()),
     };
@@ -33,7 +46,12 @@ fn make_declaration(global: &mut Global) {
 
 /// Removes what is not reached. With `drops_offered`, what is `available_externally` becomes a declaration. Gives the
 /// number of definitions that have gone.
-pub(super) fn remove_dead(module: &mut Module, bodies: &mut [Body], is_reached: &SecondaryMap<GlobalId, bool>, drops_offered: bool) -> u64 {
+pub(super) fn remove_dead(
+    module: &mut Module,
+    bodies: &mut [Body],
+    is_reached: &SecondaryMap<GlobalId, bool>,
+    drops_offered: bool,
+) -> u64 {
     let mut count = 0;
     for (id, global) in &mut module.globals {
         global.is_removed = !is_reached[id];
@@ -53,7 +71,10 @@ pub(super) fn remove_dead(module: &mut Module, bodies: &mut [Body], is_reached: 
     for body in bodies.iter_mut().filter(|body| body.has_records()) {
         let view = body.view(module);
         let named = body.all_insts().flat_map(|inst| body.records(inst)).flat_map(|record| &record.values);
-        let gone: rustc_hash::FxHashMap<Value, Value> = named.filter(|&&value| is_gone(view, value)).map(|&value| (value, Value::poison(view.type_of(value)))).collect();
+        let gone: rustc_hash::FxHashMap<Value, Value> = named
+            .filter(|&&value| is_gone(view, value))
+            .map(|&value| (value, Value::poison(view.type_of(value))))
+            .collect();
         body.replace_values(|value| gone.get(&value).copied().unwrap_or(value));
     }
     count
@@ -75,7 +96,11 @@ pub(super) fn annotate(module: &mut Module, id: GlobalId, effects: Effects) {
     let Some(old) = module[id].as_function().map(|function| function.attributes) else { return };
     let param_types = view.as_function_type(module[id].value_type).map_or(Vec::new(), |ty| ty.params.to_vec());
     builder.add_all(view.attrs(old.function));
-    for (attr, holds) in [(Attr::NoUnwind, !effects.may_unwind), (Attr::WillReturn, !effects.may_diverge && !effects.never_returns), (Attr::NoReturn, effects.never_returns)] {
+    for (attr, holds) in [
+        (Attr::NoUnwind, !effects.may_unwind),
+        (Attr::WillReturn, !effects.may_diverge && !effects.never_returns),
+        (Attr::NoReturn, effects.never_returns),
+    ] {
         holds.then(|| builder.add(attr));
     }
     let memory = effects.memory_attribute() & builder.as_set().int(Attr::Memory).unwrap_or(u64::MAX);

@@ -18,11 +18,13 @@ use extant_read::{Bodies, ReadContext};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::references::{Names, Reach, References, is_discardable};
-use crate::editor::Editor;
-use crate::effects::Effects;
-use crate::inline::{Inlining, Shape, inherit_attributes, is_always_inlined};
-use crate::pipeline::{Pass, Pipeline, Report};
-use crate::program::{Finished, Program};
+use crate::function::cost::Shape;
+use crate::function::editor::Editor;
+use crate::function::effects::Effects;
+use crate::function::program::{Finished, Program};
+use crate::inline::{Inlining, inherit_attributes, is_always_inlined};
+use crate::options::{Goal, Options, Pass, Report};
+use crate::pipeline::Pipeline;
 use crate::{infer, parallel};
 
 /// How many instructions make it worth starting a thread, and about how many bytes of text one takes.
@@ -30,44 +32,6 @@ const INSTS_PER_THREAD: usize = 400;
 const BYTES_PER_INST: usize = 40;
 /// A function of at most this cost can be inlined before its own turn, as it was after the first round.
 const MAX_DRAFT_COST: u32 = 40;
-
-/// How much to do.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Goal {
-    /// Everything, for fast code.
-    Speed,
-    /// Everything, as if each function were `optsize`.
-    Size,
-    /// One pass.
-    Only(Pass),
-}
-
-/// How to optimise a module.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// How much to do.
-    pub goal: Goal,
-    /// The most threads to use. The result does not depend on it.
-    pub threads: usize,
-    /// Whether `linkonce` definitions stay though the module does not use them.
-    pub keeps_linkonce: bool,
-    /// Whether what is inferred of functions is written as their attributes.
-    pub annotates: bool,
-    /// Whether to verify each function after each pass.
-    pub verify_each: bool,
-    /// Whether to time the passes.
-    pub time: bool,
-}
-
-impl Options {
-    fn is_full(&self) -> bool {
-        !matches!(self.goal, Goal::Only(_))
-    }
-
-    fn has(&self, pass: Pass) -> bool {
-        self.is_full() || self.goal == Goal::Only(pass)
-    }
-}
 
 /// Whether [`optimize`] has anything to do at level 0.
 pub fn needs_inlining(module: &Module) -> bool {
@@ -111,17 +75,23 @@ pub fn optimize(module: &mut Module, bodies: &Bodies, options: &Options) -> Resu
         _ if id.index() >= original || global.is_removed => false,
         _ if options.keeps_linkonce && matches!(global.linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr) => true,
         _ if options.has(Pass::GlobalDce) => !is_discardable(global),
-        Goal::Only(Pass::AlwaysInline) => !is_discardable(global) || global.is_declaration() || !is_always_inlined(module.view(), global),
+        Goal::Only(Pass::AlwaysInline) => {
+            !is_discardable(global) || global.is_declaration() || !is_always_inlined(module.view(), global)
+        }
         _ => true,
     };
     let roots = module.globals.iter().map(is_root).collect();
     let mut driver = Driver { options, program, roots, names: Names::default(), report: Report::default() };
     let graph = driver.prepare(module, bodies).map_err(|error| first_fault(module, bodies).err().unwrap_or(error))?;
-    let lacked_personality: Vec<bool> = module.globals.values().map(|global| global.as_function().is_some_and(|f| f.personality.is_none())).collect();
+    let lacked_personality: Vec<bool> =
+        module.globals.values().map(|global| global.as_function().is_some_and(|f| f.personality.is_none())).collect();
     let order = driver.plan(module, &graph);
     driver.optimize(module, graph, &order)?;
     let bodies = driver.finish(module)?;
-    bodies.iter().filter(|body| lacked_personality[body.id().index()]).for_each(|body| globals::drop_personality(module, body));
+    bodies
+        .iter()
+        .filter(|body| lacked_personality[body.id().index()])
+        .for_each(|body| globals::drop_personality(module, body));
     Ok((bodies, driver.report))
 }
 
@@ -162,15 +132,21 @@ impl<'a> Workers<'a> {
     ) -> Result<Vec<T>> {
         let sizes: Vec<usize> = functions.iter().map(|&id| size(id)).collect();
         let threads = self.options.threads.min(1 + sizes.iter().sum::<usize>() / INSTS_PER_THREAD);
-        let new = || Box::new((Pipeline::new(Editor::new(self.module, self.program), self.options), ReadContext::default()));
+        let new =
+            || Box::new((Pipeline::new(Editor::new(self.module, self.program), self.options), ReadContext::default()));
         let take = || self.idle.lock().expect("no thread panics with it").pop().unwrap_or_else(new);
-        let (results, workers) = parallel::run(&sizes, threads, take, |worker, index| job(&mut worker.0, &mut worker.1, functions[index]))?;
+        let (results, workers) =
+            parallel::run(&sizes, threads, take, |worker, index| job(&mut worker.0, &mut worker.1, functions[index]))?;
         self.idle.lock().expect("no thread panics with it").extend(workers);
         Ok(results)
     }
 
     fn add_to(self, report: &mut Report) {
-        self.idle.into_inner().expect("no thread panics with it").iter().for_each(|worker| report.merge(&worker.0.report));
+        self.idle
+            .into_inner()
+            .expect("no thread panics with it")
+            .iter()
+            .for_each(|worker| report.merge(&worker.0.report));
     }
 }
 
@@ -200,7 +176,8 @@ impl Driver<'_> {
         let job = |pipeline: &mut Pipeline, context: &mut ReadContext, id: GlobalId| {
             let mut outcome = Ok(());
             pipeline.step(Pass::Read, |Pipeline { editor, verifier, .. }| {
-                outcome = bodies.read(module, id, &mut editor.body, context).and_then(|()| verifier.verify(editor.view()));
+                outcome =
+                    bodies.read(module, id, &mut editor.body, context).and_then(|()| verifier.verify(editor.view()));
                 0
             });
             outcome?;
@@ -213,7 +190,9 @@ impl Driver<'_> {
             let is_stale = std::mem::take(&mut pipeline.is_stale);
             let Pipeline { editor, aliases, .. } = pipeline;
             let mut references = References::of(editor, names);
-            if references.others.iter().any(|&id| module[id].linkage.is_local() && module[id].as_variable().is_some_and(|variable| !variable.constant)) {
+            if references.others.iter().any(|&id| {
+                module[id].linkage.is_local() && module[id].as_variable().is_some_and(|variable| !variable.constant)
+            }) {
                 aliases.objects.compute_all(editor);
                 references.changed.extend(&aliases.objects.changed_globals);
             }
@@ -233,7 +212,8 @@ impl Driver<'_> {
 
     /// Draws what follows from the call graph, and gives the order of the second round.
     fn plan(&mut self, module: &mut Module, graph: &CallGraph) -> Vec<GlobalId> {
-        let (mut is_changed, mut is_addressed, mut calls) = (graph.is_in_data.clone(), graph.is_in_data.clone(), SecondaryMap::<GlobalId, u32>::new());
+        let (mut is_changed, mut is_addressed, mut calls) =
+            (graph.is_in_data.clone(), graph.is_in_data.clone(), SecondaryMap::<GlobalId, u32>::new());
         for (_, Prepared { references, .. }) in graph.iter() {
             references.changed.iter().for_each(|&id| is_changed[id] = true);
             references.others.iter().for_each(|&id| is_addressed[id] = true);
@@ -247,16 +227,25 @@ impl Driver<'_> {
         let callees = |id| graph.get(id).map_or(&[][..], |prepared| &prepared.references.calls);
         let (order, is_recursive) = order::bottom_up(&graph.iter().map(|(id, _)| id).collect::<Vec<_>>(), callees);
         let (inlining, program) = (self.inlining(), &mut self.program);
-        for (&id, rank) in order.iter().zip(1..).filter(|_| inlining != Inlining::None || self.options.has(Pass::FunctionAttrs)) {
+        for (&id, rank) in
+            order.iter().zip(1..).filter(|_| inlining != Inlining::None || self.options.has(Pass::FunctionAttrs))
+        {
             program.rank[id] = rank;
         }
-        for (id, prepared) in order.iter().filter(|_| inlining != Inlining::None).filter_map(|&id| Some((id, graph.get(id)?))) {
+        for (id, prepared) in
+            order.iter().filter(|_| inlining != Inlining::None).filter_map(|&id| Some((id, graph.get(id)?)))
+        {
             callees(id).iter().for_each(|&callee| inherit_attributes(module, id, callee));
             program.has_one_call[id] = module[id].linkage.is_local() && calls[id] == 1 && !is_addressed[id];
             let is_wanted = prepared.shape.cost <= MAX_DRAFT_COST || is_always_inlined(module.view(), &module[id]);
             if is_wanted && (is_recursive[id] || is_addressed[id]) {
                 let body = prepared.body.lock().expect("no thread runs").clone();
-                program.drafts[id] = Some(Box::new(Finished { body, effects: Effects::default(), shape: prepared.shape, is_stale: true }));
+                program.drafts[id] = Some(Box::new(Finished {
+                    body,
+                    effects: Effects::default(),
+                    shape: prepared.shape,
+                    is_stale: true,
+                }));
             }
         }
         program.is_recursive = is_recursive;
@@ -272,12 +261,20 @@ impl Driver<'_> {
             pipeline.editor.body.copy_from(&std::mem::take(&mut *prepared.body.lock().expect("one thread takes it")));
             pipeline.editor.open();
             pipeline.inliner.effort = 0;
-            let says_more = |&callee: &GlobalId| program.finished(id, callee).is_some_and(|callee| callee.effects.helps_callers() || prepared.shape.has_landing_pad && !callee.effects.may_unwind);
+            let says_more = |&callee: &GlobalId| {
+                program.finished(id, callee).is_some_and(|callee| {
+                    callee.effects.helps_callers() || prepared.shape.has_landing_pad && !callee.effects.may_unwind
+                })
+            };
             let References { calls, others, .. } = &prepared.references;
-            pipeline.is_stale = prepared.is_stale || calls.iter().any(says_more) || others.iter().any(|&named| program.is_new_constant[named]);
+            pipeline.is_stale = prepared.is_stale
+                || calls.iter().any(says_more)
+                || others.iter().any(|&named| program.is_new_constant[named]);
             match pipeline.may_optimize() {
                 true if options.is_full() => pipeline.optimize()?,
-                may_optimize if inlining != Inlining::None => _ = pipeline.inline(if may_optimize { inlining } else { Inlining::Required }, false)?,
+                may_optimize if inlining != Inlining::None => {
+                    _ = pipeline.inline(if may_optimize { inlining } else { Inlining::Required }, false)?
+                }
                 _ => {}
             }
             let mut effects = Effects::default();
@@ -288,10 +285,13 @@ impl Driver<'_> {
                 });
             }
             let shape = Shape::of(&pipeline.editor, pipeline.inliner.effort);
-            slot.0.get_or_init(|| Some(Finished { body: pipeline.editor.body.clone(), effects, shape, is_stale: pipeline.is_stale }));
+            slot.0.get_or_init(|| {
+                Some(Finished { body: pipeline.editor.body.clone(), effects, shape, is_stale: pipeline.is_stale })
+            });
             Ok(())
         };
-        let size = graph.iter().map(|(_, prepared)| prepared.shape.cost as usize).sum::<usize>().div_ceil(order.len().max(1));
+        let size =
+            graph.iter().map(|(_, prepared)| prepared.shape.cost as usize).sum::<usize>().div_ceil(order.len().max(1));
         let workers = Workers { module, program, options, idle: Mutex::default() };
         // No job may be skipped, since another may wait for it.
         let outcomes = workers.run(order, |_| size, |pipeline, _, id| Ok(job(pipeline, id)))?;
@@ -302,8 +302,11 @@ impl Driver<'_> {
     fn finish(&mut self, module: &mut Module) -> Result<Vec<Body>> {
         let (options, names) = (self.options, &self.names);
         self.program.drafts.clear();
-        let take_body = |slot: &mut OnceLock<Option<Finished>>| slot.get_mut().and_then(Option::as_mut).map(|finished| std::mem::take(&mut finished.body));
-        let sources: Vec<Mutex<Option<Body>>> = self.program.finished.iter_mut().map(take_body).map(Mutex::new).collect();
+        let take_body = |slot: &mut OnceLock<Option<Finished>>| {
+            slot.get_mut().and_then(Option::as_mut).map(|finished| std::mem::take(&mut finished.body))
+        };
+        let sources: Vec<Mutex<Option<Body>>> =
+            self.program.finished.iter_mut().map(take_body).map(Mutex::new).collect();
         let program = &self.program;
         let workers = Workers { module, program, options, idle: Mutex::default() };
         let mut reach = Reach::new(module, names, !options.is_full(), |id| self.roots[id.index()]);
@@ -319,12 +322,20 @@ impl Driver<'_> {
                 Goal::Only(_) => {}
                 _ => pipeline.finish()?,
             }
-            Ok((pipeline.editor.body.clone(), References::of(&pipeline.editor, names), std::mem::take(&mut pipeline.tables)))
+            Ok((
+                pipeline.editor.body.clone(),
+                References::of(&pipeline.editor, names),
+                std::mem::take(&mut pipeline.tables),
+            ))
         };
         let (mut finished, size) = (Vec::new(), |id: GlobalId| summary(id).map_or(0, |f| f.shape.cost as usize));
         while let wave @ [_, ..] = &reach.next_functions()[..] {
             for (body, References { calls, others, .. }, tables) in workers.run(wave, size, job)? {
-                calls.into_iter().chain(others).chain(tables.iter().flat_map(|table| table.globals())).for_each(|named| reach.add(named));
+                calls
+                    .into_iter()
+                    .chain(others)
+                    .chain(tables.iter().flat_map(|table| table.globals()))
+                    .for_each(|named| reach.add(named));
                 finished.push((body, tables));
             }
         }
@@ -332,7 +343,8 @@ impl Driver<'_> {
         let mut is_reached = reach.is_reached;
         finished.sort_unstable_by_key(|(body, _)| body.id());
         let is_like_table = |name: &&Box<[u8]>| name.starts_with(b"switch.table.");
-        let taken: FxHashSet<Box<[u8]>> = module.globals.values().map(|global| &global.name).filter(is_like_table).cloned().collect();
+        let taken: FxHashSet<Box<[u8]>> =
+            module.globals.values().map(|global| &global.name).filter(is_like_table).cloned().collect();
         let mut bodies = Vec::new();
         for (mut body, tables) in finished {
             let addresses: FxHashMap<_, _> = tables.into_iter().map(|table| table.add_to(module, &taken)).collect();
@@ -341,10 +353,16 @@ impl Driver<'_> {
                 body.replace_values(|value| addresses.get(&value).copied().unwrap_or(value));
             }
             let effects = summary(body.id()).map(|finished| finished.effects);
-            effects.filter(|&effects| options.annotates && effects != Effects::default()).inspect(|&effects| globals::annotate(module, body.id(), effects));
+            effects
+                .filter(|&effects| options.annotates && effects != Effects::default())
+                .inspect(|&effects| globals::annotate(module, body.id(), effects));
             bodies.push(body);
         }
-        self.report.add(Pass::GlobalDce, None, globals::remove_dead(module, &mut bodies, &is_reached, options.is_full()));
+        self.report.add(
+            Pass::GlobalDce,
+            None,
+            globals::remove_dead(module, &mut bodies, &is_reached, options.is_full()),
+        );
         Ok(bodies)
     }
 }

@@ -13,7 +13,10 @@ struct Node {
 }
 
 /// Gives `functions` in order, and which of them can call themselves.
-pub(super) fn bottom_up<'a>(functions: &[GlobalId], callees: impl Fn(GlobalId) -> &'a [GlobalId]) -> (Vec<GlobalId>, SecondaryMap<GlobalId, bool>) {
+pub(super) fn bottom_up<'a>(
+    functions: &[GlobalId],
+    callees: impl Fn(GlobalId) -> &'a [GlobalId],
+) -> (Vec<GlobalId>, SecondaryMap<GlobalId, bool>) {
     let (mut nodes, mut is_recursive) = (SecondaryMap::<GlobalId, Node>::new(), SecondaryMap::new());
     let (mut path, mut open, mut count) = (Vec::new(), Vec::new(), 0);
     for &root in functions {
@@ -30,7 +33,10 @@ pub(super) fn bottom_up<'a>(functions: &[GlobalId], callees: impl Fn(GlobalId) -
                 continue;
             }
             let below = || callees(function).iter().map(|&callee| nodes[callee]);
-            let (low, height) = (below().fold(nodes[function].low, |low, node| low.min(node.low)), below().map(|node| node.height).max());
+            let (low, height) = (
+                below().fold(nodes[function].low, |low, node| low.min(node.low)),
+                below().map(|node| node.height).max(),
+            );
             (nodes[function].low, nodes[function].height) = (low, height.unwrap_or(0) + 1);
             if low == nodes[function].number {
                 let component = open.split_off(open.iter().rposition(|&member| member == function).unwrap_or(0));

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 use extant_ir::{ComdatId, Const, Global, GlobalId, GlobalKind, Linkage, MdKind, Module, Value};
 use rustc_hash::FxHashMap;
 
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 /// What one body names.
 #[derive(Clone, Default)]
@@ -25,8 +25,15 @@ pub(super) struct Names(OnceLock<FxHashMap<Box<[u8]>, GlobalId>>);
 
 impl Names {
     pub fn in_assembly<'s>(&'s self, module: &'s Module, text: &'s [u8]) -> impl Iterator<Item = GlobalId> {
-        let by_name = || module.globals.iter().map(|(id, global)| (global.name.strip_prefix(&[1]).unwrap_or(&global.name).into(), id)).collect();
-        let words = text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_.".contains(byte)).filter(|word| !word.is_empty());
+        let by_name = || {
+            module
+                .globals
+                .iter()
+                .map(|(id, global)| (global.name.strip_prefix(&[1]).unwrap_or(&global.name).into(), id))
+                .collect()
+        };
+        let words =
+            text.split(|byte| !byte.is_ascii_alphanumeric() && !b"_.".contains(byte)).filter(|word| !word.is_empty());
         words.filter_map(move |word| self.0.get_or_init(by_name).get(word.strip_prefix(b".L").unwrap_or(word)).copied())
     }
 }
@@ -35,13 +42,16 @@ impl References {
     pub fn of(editor: &Editor, names: &Names) -> References {
         let (view, mut all) = (editor.view(), References::default());
         for inst in view.all_insts() {
-            let (operands, is_direct) = (view.operands(inst), view.call(inst).is_some_and(|call| view.called_function(call).is_some()));
+            let (operands, is_direct) =
+                (view.operands(inst), view.call(inst).is_some_and(|call| view.called_function(call).is_some()));
             for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| operand.is_const()) {
                 match (view.constant(operand), operand.as_global()) {
                     (_, Some(id)) if is_direct && index == operands.len() - 1 => all.calls.push(id),
                     (_, Some(id)) => all.others.push(id),
                     (Some(Const::Int(_)), _) => {}
-                    (Some(Const::InlineAsm(asm)), _) => names.in_assembly(view.module, asm.template).for_each(|id| all.escape(id)),
+                    (Some(Const::InlineAsm(asm)), _) => {
+                        names.in_assembly(view.module, asm.template).for_each(|id| all.escape(id))
+                    }
                     _ => match editor.strip_offsets(operand).0.as_global() {
                         Some(id) => all.others.push(id),
                         None => view.for_each_global(operand, &mut |id| all.escape(id)),
@@ -108,7 +118,12 @@ impl<'a> Reach<'a> {
                 continue;
             }
             // The linker keeps or drops a comdat as a whole.
-            global.comdat.map(|comdat| std::mem::take(&mut self.members[comdat])).into_iter().flatten().for_each(|member| self.add(member));
+            global
+                .comdat
+                .map(|comdat| std::mem::take(&mut self.members[comdat]))
+                .into_iter()
+                .flatten()
+                .for_each(|member| self.add(member));
             let named: [Option<Value>; 3] = match &global.kind {
                 GlobalKind::Variable(variable) => [variable.initializer, None, None],
                 GlobalKind::Function(function) => {
@@ -120,7 +135,11 @@ impl<'a> Reach<'a> {
             let view = module.view();
             let associated = global.attachments.iter().filter(|attached| attached.0 == MdKind::Associated);
             let associated = associated.filter_map(|&(_, md)| view.md_value(*view.md_tuple(md).first()?));
-            named.into_iter().flatten().chain(associated).for_each(|value| view.for_each_global(value, &mut |id| self.add_from_data(id)));
+            named
+                .into_iter()
+                .flatten()
+                .chain(associated)
+                .for_each(|value| view.for_each_global(value, &mut |id| self.add_from_data(id)));
         }
         functions.sort_unstable();
         functions

@@ -20,12 +20,18 @@ pub(super) fn check(module: &Module) -> Result<()> {
         let Some(function) = global.as_function().filter(|function| function.defined) else { continue };
         let attributes = module.view().attrs(function.attributes.function);
         let refuse = |attr: Attr, what: &str| {
-            Err(Error::new(global.pos, format!("`{attr}` asks for {what}, which extant does not do; run LLVM's `opt` first")).in_function(&global.name))
+            Err(Error::new(
+                global.pos,
+                format!("`{attr}` asks for {what}, which extant does not do; run LLVM's `opt` first"),
+            )
+            .in_function(&global.name))
         };
         if attributes.has(Attr::PresplitCoroutine) {
             return refuse(Attr::PresplitCoroutine, "a coroutine to be split");
         }
-        if let Some((attr, _)) = unseen.extract_if(.., |(attr, _)| attributes.has(*attr)).find(|(_, prefix)| !has_run(prefix)) {
+        if let Some((attr, _)) =
+            unseen.extract_if(.., |(attr, _)| attributes.has(*attr)).find(|(_, prefix)| !has_run(prefix))
+        {
             return refuse(attr, "instrumentation");
         }
     }

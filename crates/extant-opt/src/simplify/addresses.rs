@@ -8,7 +8,7 @@ use extant_ir::{Const, ConstExpr, Detail, Flags, Inst, Opcode, Type, TypeKind, V
 
 use super::Rewriter;
 use crate::bits::integer;
-use crate::build::Build;
+use crate::function::build::Build;
 
 impl Rewriter<'_, '_> {
     pub(super) fn simplify_element(&mut self, inst: Inst) -> Option<Value> {
@@ -18,16 +18,23 @@ impl Rewriter<'_, '_> {
         let size = if element == Type::I8 { 1 } else { self.view().alloc_size(element) };
         if index.is_zero() || index.is_undefined() || size == 0 {
             return Some(base);
-        } else if self.type_of(index) != self.word() || element != Type::I8 && element != self.element_of_size(size) || index.is_const() && size != 1 && self.view().as_i64(index).is_some() {
+        } else if self.type_of(index) != self.word()
+            || element != Type::I8 && element != self.element_of_size(size)
+            || index.is_const() && size != 1 && self.view().as_i64(index).is_some()
+        {
             return self.split_indices(inst, element);
         }
-        let Some(offset) = self.view().as_i64(index) else { return self.expose_offset(base, element, index, data.flags) };
+        let Some(offset) = self.view().as_i64(index) else {
+            return self.expose_offset(base, element, index, data.flags);
+        };
         if base.is_const() {
             let (base, earlier) = self.editor.strip_offsets(base);
             let operands = [base, self.int(self.word(), earlier.wrapping_add(offset))];
             let sum = ConstExpr { source_type: Type::I8, ..ConstExpr::new(Opcode::GetElementPtr, &operands) };
             let is_address = base.as_global().is_some_and(|id| self.editor.module[id].tls.is_none());
-            return is_address.then(|| if operands[1].is_zero() { base } else { self.interner().constant(Type::PTR, Const::Expr(sum)) });
+            return is_address.then(|| {
+                if operands[1].is_zero() { base } else { self.interner().constant(Type::PTR, Const::Expr(sum)) }
+            });
         }
         let (inner, Type::I8, earlier) = self.editor.as_element(base)? else { return None };
         let earlier = self.view().as_i64(earlier)?;
@@ -40,7 +47,11 @@ impl Rewriter<'_, '_> {
 
     fn element_of_size(&mut self, size: u64) -> Type {
         let int = Type::int(8 * size.min(8) as u32);
-        if self.view().alloc_size(int) == size && size.is_power_of_two() { int } else { self.interner().ty(TypeKind::Array(Type::I8, size)) }
+        if self.view().alloc_size(int) == size && size.is_power_of_two() {
+            int
+        } else {
+            self.interner().ty(TypeKind::Array(Type::I8, size))
+        }
     }
 
     /// One step for each index that is not a constant, and then one for the rest, which an access can fold.
@@ -99,7 +110,9 @@ impl Rewriter<'_, '_> {
         let found = match (self.editor.as_element(a), self.editor.as_element(b)) {
             (Some((base, element, index)), _) if base == b => (element, [index, zero], flags(a)),
             (_, Some((base, element, index))) if base == a => (element, [zero, index], flags(b)),
-            (Some(left), Some(right)) if (left.0, left.1) == (right.0, right.1) => (left.1, [left.2, right.2], flags(a) & flags(b)),
+            (Some(left), Some(right)) if (left.0, left.1) == (right.0, right.1) => {
+                (left.1, [left.2, right.2], flags(a) & flags(b))
+            }
             _ => return None,
         };
         found.1.iter().all(|&index| self.type_of(index) == self.word()).then_some(found)
@@ -108,7 +121,8 @@ impl Rewriter<'_, '_> {
     pub(super) fn compare_pointers(&mut self, predicate: Predicate, a: Value, b: Value) -> Option<Value> {
         if b.is_zero() && predicate.is_equality() {
             let number = self.editor.operand(self.editor.producer(a, Opcode::IntToPtr)?, 0);
-            return (self.type_of(number) == self.word()).then(|| self.compare(predicate, number, Value::zero(self.word())));
+            return (self.type_of(number) == self.word())
+                .then(|| self.compare(predicate, number, Value::zero(self.word())));
         }
         let (element, [i, j], flags) = self.as_siblings(a, b).filter(|_| predicate.is_equality())?;
         let is_exact = flags.intersects(Flags::NUSW | Flags::NUW) && self.view().alloc_size(element) != 0;
@@ -118,7 +132,9 @@ impl Rewriter<'_, '_> {
     /// The distance between two elements of one array.
     pub(super) fn subtract_pointers(&mut self, inst: Inst) -> Option<Value> {
         (self.editor.body[inst].opcode == Opcode::Sub && self.editor.body[inst].ty == self.word()).then_some(())?;
-        let pointer = |index| Some(self.editor.operand(self.editor.producer(self.editor.operand(inst, index), Opcode::PtrToInt)?, 0));
+        let pointer = |index| {
+            Some(self.editor.operand(self.editor.producer(self.editor.operand(inst, index), Opcode::PtrToInt)?, 0))
+        };
         let (a, b) = (pointer(0)?, pointer(1)?);
         let ((base_a, offset_a), (base_b, offset_b)) = (self.editor.strip_offsets(a), self.editor.strip_offsets(b));
         if base_a == base_b {
@@ -134,7 +150,11 @@ impl Rewriter<'_, '_> {
 
     pub(super) fn simplify_cast(&mut self, inst: Inst) -> Option<Value> {
         let (data, value) = (self.editor.body[inst], self.editor.operand(inst, 0));
-        let inner = |opcode| self.editor.producer(value, opcode).map(|inner| (self.editor.body[inner].detail, self.editor.operand(inner, 0)));
+        let inner = |opcode| {
+            self.editor
+                .producer(value, opcode)
+                .map(|inner| (self.editor.body[inner].detail, self.editor.operand(inner, 0)))
+        };
         if self.type_of(value) == data.ty {
             return Some(value);
         } else if value.is_zero() || value.is_undefined() {
@@ -163,7 +183,8 @@ impl Rewriter<'_, '_> {
                     Some(Const::Expr(cast)) if cast.opcode == Opcode::IntToPtr => cast.operands[0],
                     _ => inner(Opcode::IntToPtr)?.1,
                 };
-                (self.type_of(number) == self.word() && data.ty.is_int()).then(|| self.resize(Opcode::ZExt, number, data.ty))
+                (self.type_of(number) == self.word() && data.ty.is_int())
+                    .then(|| self.resize(Opcode::ZExt, number, data.ty))
             }
         }
     }

@@ -3,7 +3,7 @@
 use extant_ir::{Flags, Inst, InstData, Intrinsic, Opcode, Value};
 
 use super::Rewriter;
-use crate::build::Build;
+use crate::function::build::Build;
 
 /// How many insertions are looked through.
 const MAX_STEPS: usize = 32;
@@ -42,7 +42,8 @@ impl Rewriter<'_, '_> {
         if whole.is_const() {
             return wanted.iter().try_fold(whole, |whole, index| self.view().member(whole, number(index)?));
         }
-        (self.editor.producer(whole, insertion).is_none() && whole != operands[0]).then(|| self.set_operand(extract, 0, whole))?
+        (self.editor.producer(whole, insertion).is_none() && whole != operands[0])
+            .then(|| self.set_operand(extract, 0, whole))?
     }
 
     /// The result of checked arithmetic, if nothing asks whether it wraps.
@@ -64,7 +65,9 @@ impl Rewriter<'_, '_> {
         let InstData { ty, .. } = editor.body[last];
         let source = |insert: Inst, position: u64| {
             let extract = editor.producer(editor.operand(insert, 1), Opcode::ExtractValue)?;
-            let (&[_, _, written], &[_, read]) = (editor.body.operands(insert), editor.body.operands(extract)) else { return None };
+            let (&[_, _, written], &[_, read]) = (editor.body.operands(insert), editor.body.operands(extract)) else {
+                return None;
+            };
             (written == read && self.view().as_u64(read) == Some(position)).then(|| editor.operand(extract, 0))
         };
         let whole = source(editor.producer(editor.operand(last, 0), Opcode::InsertValue)?, 0)?;

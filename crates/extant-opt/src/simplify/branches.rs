@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::Rewriter;
 use super::conditions::DEPTH;
 use crate::bits::{bit_op, comparison, integer};
-use crate::build::Build;
-use crate::editor::phi_operands;
+use crate::function::build::Build;
+use crate::function::editor::phi_operands;
 use crate::thread::Thread;
 
 /// No edges are threaded out of a `switch`, or into a phi, with more operands than this.
@@ -36,7 +36,9 @@ impl Rewriter<'_, '_> {
 
     fn simplify_branch(&mut self, inst: Inst) {
         let Some((condition, [yes, no])) = self.editor.branch(self.block) else { return };
-        if let Some(not) = self.editor.producer(condition, Opcode::Xor).filter(|&not| self.editor.operand(not, 1) == Value::TRUE) {
+        if let Some(not) =
+            self.editor.producer(condition, Opcode::Xor).filter(|&not| self.editor.operand(not, 1) == Value::TRUE)
+        {
             self.swap_arms(inst);
             self.set_operand(inst, 0, self.editor.operand(not, 0));
             return self.simplify_branch(inst);
@@ -85,7 +87,10 @@ impl Rewriter<'_, '_> {
     fn switch_target(&self, switch: Inst, value: Value) -> Option<Block> {
         (value.is_undefined() || integer(self.view(), value).is_some()).then_some(())?;
         let body = &self.editor.body;
-        body.cases(switch).find(|&(case, _)| case == value).map(|(_, target)| target).or(body.operands(switch)[1].as_block())
+        body.cases(switch)
+            .find(|&(case, _)| case == value)
+            .map(|(_, target)| target)
+            .or(body.operands(switch)[1].as_block())
     }
 
     /// Drops the cases that cannot occur or that go where the default does. If the default cannot occur, and that
@@ -93,13 +98,19 @@ impl Rewriter<'_, '_> {
     fn drop_cases(&mut self, switch: Inst, value: Value) -> Option<()> {
         let (view, range, facts) = (self.view(), self.range(value, DEPTH)?, self.facts(value));
         let mut default = view.operands(switch)[1].as_block()?;
-        let excluded: SmallVec<[Value; 4]> = self.conditions(value).filter(|(orders, _)| orders.implies(Predicate::Ne)).map(|row| row.1).collect();
+        let excluded: SmallVec<[Value; 4]> =
+            self.conditions(value).filter(|(orders, _)| orders.implies(Predicate::Ne)).map(|row| row.1).collect();
         let is_possible = |case: Value| {
-            let allows = |is_signed, number: i128| (range.interval(is_signed).0..=range.interval(is_signed).1).contains(&number);
+            let allows =
+                |is_signed, number: i128| (range.interval(is_signed).0..=range.interval(is_signed).1).contains(&number);
             let (Some(unsigned), Some(signed)) = (view.as_u64(case), view.as_i64(case)) else { return true };
-            facts.allows(unsigned.into()) && allows(false, unsigned.into()) && allows(true, signed.into()) && !excluded.contains(&case)
+            facts.allows(unsigned.into())
+                && allows(false, unsigned.into())
+                && allows(true, signed.into())
+                && !excluded.contains(&case)
         };
-        let mut cases: Vec<(usize, (Value, Block))> = (1..).zip(view.cases(switch)).filter(|(_, (case, _))| is_possible(*case)).collect();
+        let mut cases: Vec<(usize, (Value, Block))> =
+            (1..).zip(view.cases(switch)).filter(|(_, (case, _))| is_possible(*case)).collect();
         let (least, greatest) = range.interval(false);
         let (mut rows, is_complete) = (vec![0], greatest - least < cases.len() as i128);
         if is_complete || self.editor.is_unreachable(default) {
@@ -115,7 +126,8 @@ impl Rewriter<'_, '_> {
         let weights = self.editor.weights(switch);
         let operands = phi_operands([(value, default)].into_iter().chain(cases.into_iter().map(|case| case.1)));
         self.end_with(switch, Opcode::Switch, &operands);
-        self.editor.set_weights(switch, &weights.map(|weights| rows.iter().map(|&row| weights[row]).collect::<Vec<_>>())?);
+        self.editor
+            .set_weights(switch, &weights.map(|weights| rows.iter().map(|&row| weights[row]).collect::<Vec<_>>())?);
         Some(())
     }
 
@@ -185,7 +197,9 @@ impl Rewriter<'_, '_> {
             let value = self.value_on_edge(self.editor.operand(branch, 0), next, 2 * DEPTH);
             self.tables.conditions.truncate(count);
             let target = value.and_then(|value| match self.editor.branch(next) {
-                Some((_, targets)) => (value == Value::TRUE || value == Value::FALSE).then(|| targets[usize::from(value == Value::FALSE)]),
+                Some((_, targets)) => {
+                    (value == Value::TRUE || value == Value::FALSE).then(|| targets[usize::from(value == Value::FALSE)])
+                }
                 None => self.switch_target(branch, value),
             });
             self.tables.threads.extend(target.map(|target| Thread { from: block, block: next, target }));
@@ -194,7 +208,9 @@ impl Rewriter<'_, '_> {
 
     /// A constant, or a value from before `next`, that `value` equals when control comes from the current block.
     fn value_on_edge(&mut self, mut value: Value, next: Block, depth: u32) -> Option<Value> {
-        let is_in_next = |this: &Self, value: Value| value.as_inst().is_some_and(|inst| this.editor.body.block_of(inst) == Some(next));
+        let is_in_next = |this: &Self, value: Value| {
+            value.as_inst().is_some_and(|inst| this.editor.body.block_of(inst) == Some(next))
+        };
         if let Some(phi) = self.editor.producer(value, Opcode::Phi).filter(|_| is_in_next(self, value)) {
             value = self.editor.input(phi, self.block)?;
         }
@@ -204,7 +220,8 @@ impl Rewriter<'_, '_> {
             return Some(constant);
         }
         let is_logic = data.ty == extant_ir::Type::I1;
-        let computed = (depth > 0 && (is_new || is_logic)).then(|| self.compute_on_edge(inst, next, depth - 1)).flatten();
+        let computed =
+            (depth > 0 && (is_new || is_logic)).then(|| self.compute_on_edge(inst, next, depth - 1)).flatten();
         let by_range = || self.range(value, DEPTH).and_then(|range| range.as_constant());
         match computed {
             None if is_new => None,
@@ -220,7 +237,8 @@ impl Rewriter<'_, '_> {
             _ => bit_op(self.view(), inst).filter(|_| data.opcode != Opcode::Call)?.0,
         };
         self.type_of(operands[0]).is_scalar().then_some(())?;
-        let inputs: SmallVec<[_; 3]> = operands.iter().map(|&operand| self.value_on_edge(operand, next, depth)).collect();
+        let inputs: SmallVec<[_; 3]> =
+            operands.iter().map(|&operand| self.value_on_edge(operand, next, depth)).collect();
         let truth = |holds| if holds { Value::TRUE } else { Value::FALSE };
         match (op, &inputs[..]) {
             (Op::Compare(predicate), &[Some(a), Some(b)]) => self.decide(predicate, a, b).map(truth),

@@ -5,11 +5,11 @@ use extant_ir::{Align, Attr, Const, Flags, Inst, Intrinsic, Opcode, TailKind, Ty
 
 use super::conditions::DEPTH;
 use super::{Phase, Rewriter};
-use crate::alias::Object;
 use crate::bits::bit_op;
-use crate::build::Build;
-use crate::effects::ModRef;
-use crate::library::Library;
+use crate::function::alias::Object;
+use crate::function::build::Build;
+use crate::function::effects::ModRef;
+use crate::function::library::Library;
 
 impl Rewriter<'_, '_> {
     pub(super) fn simplify_call(&mut self, inst: Inst) -> Option<Value> {
@@ -34,8 +34,11 @@ impl Rewriter<'_, '_> {
     /// Drops what follows a call that never returns.
     fn end_block_at(&mut self, call: Inst) {
         let last = self.editor.terminator(self.block);
-        let is_required = |inst| self.editor.body.call(inst).is_some_and(|call| call.site.tail == Some(TailKind::MustTail));
-        if self.editor.body[last].opcode == Opcode::Unreachable && self.editor.body.next_inst(call) == Some(last) || is_required(call) {
+        let is_required =
+            |inst| self.editor.body.call(inst).is_some_and(|call| call.site.tail == Some(TailKind::MustTail));
+        if self.editor.body[last].opcode == Opcode::Unreachable && self.editor.body.next_inst(call) == Some(last)
+            || is_required(call)
+        {
             return;
         }
         while let Some(inst) = self.editor.body.next_inst(call) {
@@ -71,7 +74,10 @@ impl Rewriter<'_, '_> {
             }
             Expect | ExpectWithProbability | SsaCopy => Some(first),
             IsConstant => {
-                let is_number = matches!(self.view().constant(first), Some(Const::Int(_) | Const::WideInt(_) | Const::Float(_) | Const::Zero));
+                let is_number = matches!(
+                    self.view().constant(first),
+                    Some(Const::Int(_) | Const::WideInt(_) | Const::Float(_) | Const::Zero)
+                );
                 (is_number || is_final).then_some(if is_number { Value::TRUE } else { Value::FALSE })
             }
             ObjectSize => self.object_size(inst, first),
@@ -85,13 +91,17 @@ impl Rewriter<'_, '_> {
                 let less = if intrinsic == SCmp { Predicate::Slt } else { Predicate::Ult };
                 match intrinsic {
                     USubSat if orders.implies(Predicate::Ule) => Some(Value::zero(ty)),
-                    USubSat => orders.implies(Predicate::Uge).then(|| self.binary(Opcode::Sub, first, second, Flags::NUW)),
+                    USubSat => {
+                        orders.implies(Predicate::Uge).then(|| self.binary(Opcode::Sub, first, second, Flags::NUW))
+                    }
                     UAddSat => {
-                        let fits = self.range(first, DEPTH)?.fits(Op::Add, ty.int_bits()?, self.range(second, DEPTH)?, false);
+                        let fits =
+                            self.range(first, DEPTH)?.fits(Op::Add, ty.int_bits()?, self.range(second, DEPTH)?, false);
                         fits.then(|| self.binary(Opcode::Add, first, second, Flags::NUW))
                     }
                     _ => {
-                        let outcome = [less, Predicate::Eq, less.swapped()].into_iter().position(|test| orders.implies(test))?;
+                        let outcome =
+                            [less, Predicate::Eq, less.swapped()].into_iter().position(|test| orders.implies(test))?;
                         Some(self.int(ty, outcome as i64 - 1))
                     }
                 }
@@ -111,7 +121,9 @@ impl Rewriter<'_, '_> {
         };
         let (ty, wants_least) = (view[inst].ty, !self.editor.operand(inst, 1).is_zero());
         match size {
-            Some(size) => Some(self.int(ty, u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset)) as i64)),
+            Some(size) => {
+                Some(self.int(ty, u64::try_from(offset).map_or(0, |offset| size.saturating_sub(offset)) as i64))
+            }
             None => (self.phase == Phase::Final).then(|| self.int(ty, if wants_least { 0 } else { -1 })),
         }
     }
@@ -121,7 +133,13 @@ impl Rewriter<'_, '_> {
         let (view, call) = (self.view(), self.editor.body.call(call)?);
         let stated = |attributes: extant_ir::Attributes| view.attrs(attributes.function).int(Attr::AllocSize);
         let positions = stated(call.site.attributes).or_else(|| stated(view.called_function(call)?.attributes))?;
-        let factor = |position: u32| if position == u32::MAX { Some(1) } else { view.as_u64(self.editor.resolve(*call.args.get(position as usize)?)) };
+        let factor = |position: u32| {
+            if position == u32::MAX {
+                Some(1)
+            } else {
+                view.as_u64(self.editor.resolve(*call.args.get(position as usize)?))
+            }
+        };
         factor((positions >> 32) as u32)?.checked_mul(factor(positions as u32)?)
     }
 
@@ -135,7 +153,8 @@ impl Rewriter<'_, '_> {
         }
         if let Some(bytes) = bytes.filter(|&bytes| bytes.is_power_of_two() && bytes <= view.store_size(self.word())) {
             let ty = Type::int(8 * bytes as u32);
-            let value = if intrinsic == Intrinsic::Memset { self.fill(from, ty) } else { self.load(ty, from, aligns[1]) };
+            let value =
+                if intrinsic == Intrinsic::Memset { self.fill(from, ty) } else { self.load(ty, from, aligns[1]) };
             self.store(value, to, aligns[0]);
             return self.erase(inst);
         }
@@ -150,11 +169,13 @@ impl Rewriter<'_, '_> {
             return self.erase(inst);
         }
         // A copy of a temporary copy can read the original, and then the temporary may go.
-        let is_temporary = matches!(source.object, Object::Local(root) if self.editor.body[root].opcode == Opcode::Alloca);
+        let is_temporary =
+            matches!(source.object, Object::Local(root) if self.editor.body[root].opcode == Opcode::Alloca);
         let (earlier, offset) = self.last_copy_into(inst, &source).filter(|_| is_temporary)?;
         let original = self.aliases.transferred(self.editor, earlier, 1);
         let (view, attributes) = (self.view(), self.editor.body.call(earlier)?.site.attributes);
-        let align = crate::build::align_at(view.param_attrs(attributes, 1).align().unwrap_or_default(), offset);
+        let align =
+            crate::function::build::align_at(view.param_attrs(attributes, 1).align().unwrap_or_default(), offset);
         (!self.aliases.may_alias(self.editor, &target, &original)).then_some(())?;
         let from = self.offset(self.editor.operand(earlier, 1), offset as i64, Flags::NONE);
         self.transfer(Intrinsic::Memcpy, [to, from], length, &[aligns[0], align]);
@@ -167,7 +188,11 @@ impl Rewriter<'_, '_> {
         let number = |index: usize| self.view().as_u64(args[index]);
         match library {
             CheckedMemcpy | CheckedMemmove | CheckedMemset
-                if self.view().as_i64(args[3]) != Some(-1) && self.decide(Predicate::Ule, args[2], args[3]) != Some(true) => None,
+                if self.view().as_i64(args[3]) != Some(-1)
+                    && self.decide(Predicate::Ule, args[2], args[3]) != Some(true) =>
+            {
+                None
+            }
             Memcpy | CheckedMemcpy | Memmove | CheckedMemmove | Memset | CheckedMemset => {
                 let (intrinsic, from) = match library {
                     Memcpy | CheckedMemcpy => (Intrinsic::Memcpy, args[1]),

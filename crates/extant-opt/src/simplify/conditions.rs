@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Rewriter;
 use crate::bits::{self, bit_op, comparison};
-use crate::build::Build;
+use crate::function::build::Build;
 
 /// How many entries of one list are looked at.
 const MAX_ENTRIES: usize = 8;
@@ -63,7 +63,9 @@ impl Rewriter<'_, '_> {
         } else if self.editor.body[last].opcode == Opcode::Switch {
             let (value, operands) = (self.editor.operand(last, 0), self.editor.body.operands(last));
             match self.tables.flow.cases[to].filter(|case| case.0 == from) {
-                Some((_, Some(case))) if operands[1] != to.into() => self.relate(value, Orders::of(Predicate::Eq), case),
+                Some((_, Some(case))) if operands[1] != to.into() => {
+                    self.relate(value, Orders::of(Predicate::Eq), case)
+                }
                 None if operands[1] == to.into() && operands.len() <= 2 + 2 * FEW_CASES => {
                     let cases: SmallVec<[_; FEW_CASES]> = self.editor.body.cases(last).collect();
                     cases.into_iter().for_each(|(case, _)| self.relate(value, Orders::of(Predicate::Ne), case));
@@ -87,7 +89,9 @@ impl Rewriter<'_, '_> {
             (Opcode::And, _, &[a, b], true)
             | (Opcode::Or, _, &[a, b], false)
             | (Opcode::Select, _, &[a, b, Value::FALSE], true)
-            | (Opcode::Select, _, &[a, Value::TRUE, b], false) => [a, b].into_iter().for_each(|part| self.assume(part, holds, depth - 1)),
+            | (Opcode::Select, _, &[a, Value::TRUE, b], false) => {
+                [a, b].into_iter().for_each(|part| self.assume(part, holds, depth - 1))
+            }
             (Opcode::Xor, _, &[a, Value::TRUE], _) => self.assume(a, !holds, depth - 1),
             _ => {}
         }
@@ -99,13 +103,17 @@ impl Rewriter<'_, '_> {
         b.as_inst().inspect(|&b| self.add_condition(b, orders.swapped(), a));
         // A range check adds a constant first, and that says as much of the operand.
         if let (Some(sum), true) = (self.editor.producer(a, Opcode::Add), b.is_const())
-            && let (Some(inner), Some(added)) = (self.editor.operand(sum, 0).as_inst(), self.range(self.editor.operand(sum, 1), 0))
+            && let (Some(inner), Some(added)) =
+                (self.editor.operand(sum, 0).as_inst(), self.range(self.editor.operand(sum, 1), 0))
             && let Some(range) = self.range(a, 0).filter(|_| added.as_constant().is_some())
         {
             let ty = self.editor.body[sum].ty;
             let range = range.forward(Op::Sub, ty.int_bits().unwrap_or_default(), added, [false; 2]);
-            let ((min, max), (least, greatest)) = (range.interval(true), Range::of(self.facts(inner.into())).interval(true));
-            for (predicate, bound, is_new) in [(Predicate::Sge, min, min > least), (Predicate::Sle, max, max < greatest)] {
+            let ((min, max), (least, greatest)) =
+                (range.interval(true), Range::of(self.facts(inner.into())).interval(true));
+            for (predicate, bound, is_new) in
+                [(Predicate::Sge, min, min > least), (Predicate::Sle, max, max < greatest)]
+            {
                 let bound = self.int(ty, bound as i64);
                 is_new.then(|| self.add_condition(inner, Orders::of(predicate), bound));
             }
@@ -150,8 +158,10 @@ impl Rewriter<'_, '_> {
 
     fn find_constant(&mut self, value: Value) -> Option<Value> {
         self.prune(value.as_inst()?)?;
-        let (_, other) = self.conditions(value).find(|&(orders, other)| orders.implies(Predicate::Eq) && other.is_const())?;
-        (self.view().as_u64(other).is_some() || other == Value::zero(Type::PTR) && !self.editor.limits.is_null_valid).then_some(other)
+        let (_, other) =
+            self.conditions(value).find(|&(orders, other)| orders.implies(Predicate::Eq) && other.is_const())?;
+        (self.view().as_u64(other).is_some() || other == Value::zero(Type::PTR) && !self.editor.limits.is_null_valid)
+            .then_some(other)
     }
 
     /// The bounds of a scalar integer of up to 64 bits, here.
@@ -174,16 +184,26 @@ impl Rewriter<'_, '_> {
     fn range_by_definition(&self, inst: Inst, width: u32, depth: u32) -> Option<Range> {
         let view = self.view();
         let Some((op, operands)) = bit_op(view, inst) else {
-            return bits::promised_ranges(view, inst).map(|(start, end)| Range::wrapping(width, start, end)).reduce(Range::meet);
+            return bits::promised_ranges(view, inst)
+                .map(|(start, end)| Range::wrapping(width, start, end))
+                .reduce(Range::meet);
         };
         let operand = |index: usize| self.range(self.editor.resolve(operands[index]), depth.checked_sub(1)?);
         let no_wrap = [Flags::NUW, Flags::NSW].map(|flag| view[inst].flags.contains(flag));
         match op {
             Op::Select => Some(operand(1)?.meet(operand(2)?)),
             Op::ZExt | Op::SExt | Op::Trunc => operand(0).map(|source| source.forward(op, width, source, no_wrap)),
-            Op::Add | Op::Sub | Op::Mul | Op::UDiv | Op::URem | Op::And | Op::LShr | Op::UMin | Op::UMax | Op::SMin | Op::SMax => {
-                Some(operand(0)?.forward(op, width, operand(1)?, no_wrap))
-            }
+            Op::Add
+            | Op::Sub
+            | Op::Mul
+            | Op::UDiv
+            | Op::URem
+            | Op::And
+            | Op::LShr
+            | Op::UMin
+            | Op::UMax
+            | Op::SMin
+            | Op::SMax => Some(operand(0)?.forward(op, width, operand(1)?, no_wrap)),
             _ => None,
         }
     }
@@ -194,7 +214,8 @@ impl Rewriter<'_, '_> {
         let mut relations: SmallVec<_> = self.conditions(value).collect();
         let (view, Some(inst)) = (self.view(), value.as_inst()) else { return relations };
         let Some((op, &[a, b])) = bit_op(view, inst) else { return relations };
-        let ([a, b], has) = ([a, b].map(|operand| self.editor.resolve(operand)), |flag| view[inst].flags.contains(flag));
+        let ([a, b], has) =
+            ([a, b].map(|operand| self.editor.resolve(operand)), |flag| view[inst].flags.contains(flag));
         let mut both = |predicate| relations.extend([a, b].map(|operand| (Orders::of(predicate), operand)));
         match op {
             Op::And | Op::UMin => both(Ule),
@@ -209,7 +230,8 @@ impl Rewriter<'_, '_> {
         }
         if let (Op::Add, Some(step)) = (op, view.as_i64(b).filter(|&step| step != 0)) {
             let signed = [Ne, if step > 0 { Sgt } else { Slt }][usize::from(has(Flags::NSW))];
-            let is_lower = step < 0 && self.range(a, 0).is_some_and(|range| range.interval(false).0 >= -i128::from(step));
+            let is_lower =
+                step < 0 && self.range(a, 0).is_some_and(|range| range.interval(false).0 >= -i128::from(step));
             let unsigned = if has(Flags::NUW) { Ugt } else { [Ne, Ult][usize::from(is_lower)] };
             relations.push((Orders::of(signed) & Orders::of(unsigned), a));
             // One more than what is below a bound is not above it.
@@ -259,7 +281,8 @@ impl Rewriter<'_, '_> {
     fn pointer_orders(&self, a: Value, b: Value) -> Orders {
         let ((base_a, offset_a), (base_b, offset_b)) = (self.editor.strip_offsets(a), self.editor.strip_offsets(b));
         if base_a == base_b {
-            let is_inside = |offset| self.editor.extent(base_a).is_some_and(|(size, _)| (0..=size as i64).contains(&offset));
+            let is_inside =
+                |offset| self.editor.extent(base_a).is_some_and(|(size, _)| (0..=size as i64).contains(&offset));
             return Orders::of(match offset_a.cmp(&offset_b) {
                 std::cmp::Ordering::Equal => Predicate::Eq,
                 _ if !is_inside(offset_a) || !is_inside(offset_b) => Predicate::Ne,
@@ -280,12 +303,16 @@ impl Rewriter<'_, '_> {
         let Some(inst) = pointer.as_inst() else {
             let (base, offset) = self.editor.strip_offsets(pointer);
             let is_inside = offset == 0 || self.editor.extent(base).is_some_and(|(size, _)| offset as u64 <= size);
-            let is_there = |id| view.module[id].linkage != Linkage::ExternWeak && !matches!(view.module[id].kind, extant_ir::GlobalKind::Alias(_));
+            let is_there = |id| {
+                view.module[id].linkage != Linkage::ExternWeak
+                    && !matches!(view.module[id].kind, extant_ir::GlobalKind::Alias(_))
+            };
             let is_number = matches!(view.constant(pointer), Some(extant_ir::Const::Expr(cast))
                 if cast.opcode == Opcode::IntToPtr && view.as_u64(cast.operands[0]).is_some_and(|bits| bits as u32 != 0));
             return is_number || is_null_invalid && is_inside && base.as_global().is_some_and(is_there);
         };
-        let says_so = |set: extant_ir::AttrSet| set.has(Attr::NonNull) || is_null_invalid && set.has(Attr::Dereferenceable);
+        let says_so =
+            |set: extant_ir::AttrSet| set.has(Attr::NonNull) || is_null_invalid && set.has(Attr::Dereferenceable);
         let operand = |index| depth > 0 && self.is_non_null(self.editor.operand(inst, index), depth - 1);
         let by_definition = match (view[inst].opcode, view.body.call(inst)) {
             (Opcode::Alloca, _) => is_null_invalid,
@@ -298,10 +325,14 @@ impl Rewriter<'_, '_> {
             }
             (_, Some(call)) => {
                 let callee = view.called_function(call).map(|callee| callee.attributes);
-                callee.into_iter().chain([call.site.attributes]).any(|attributes| says_so(view.attrs(attributes.result)))
+                callee
+                    .into_iter()
+                    .chain([call.site.attributes])
+                    .any(|attributes| says_so(view.attrs(attributes.result)))
             }
             _ => false,
         };
-        by_definition || self.conditions(pointer).any(|(orders, other)| other.is_zero() && orders.implies(Predicate::Ne))
+        by_definition
+            || self.conditions(pointer).any(|(orders, other)| other.is_zero() && orders.implies(Predicate::Ne))
     }
 }

@@ -4,7 +4,7 @@ use extant_ir::{Const, Type, TypeKind, Value, View};
 
 use super::Rewriter;
 use crate::bits::integer;
-use crate::build::{Build, is_plain_data};
+use crate::function::build::{Build, is_plain_data};
 
 /// The member of the aggregate `ty` that holds the byte at `offset`, and where it starts.
 fn member_at(view: View, ty: Type, offset: u64) -> Option<(u64, u64)> {
@@ -13,7 +13,9 @@ fn member_at(view: View, ty: Type, offset: u64) -> Option<(u64, u64)> {
             let index = view.field_offsets(ty).partition_point(|&start| start <= offset).checked_sub(1)?;
             Some((index as u64, view.field_offsets(ty)[index]))
         }
-        TypeKind::Array(element, _) => offset.checked_div(view.alloc_size(element)).map(|index| (index, index * view.alloc_size(element))),
+        TypeKind::Array(element, _) => {
+            offset.checked_div(view.alloc_size(element)).map(|index| (index, index * view.alloc_size(element)))
+        }
         TypeKind::Vector(lane, _) if is_plain_data(view, lane) && view.store_size(lane) == view.alloc_size(lane) => {
             Some((offset / view.alloc_size(lane), offset - offset % view.alloc_size(lane)))
         }
@@ -60,11 +62,15 @@ impl Rewriter<'_, '_> {
         (offset + size <= view.store_size(view.type_of(whole))).then_some(())?;
         match part_at(view, whole, offset, ty) {
             (part, 0) if view.type_of(part) == ty => return Some(part),
-            (part, 0) if view.type_of(part) == Type::PTR && ty == self.word() => return Some(self.reinterpret(part, ty)),
+            (part, 0) if view.type_of(part) == Type::PTR && ty == self.word() => {
+                return Some(self.reinterpret(part, ty));
+            }
             _ if !is_plain_data(view, ty) || !ty.is_scalar() => return whole.is_zero().then_some(Value::zero(ty)),
             _ => {}
         }
-        let bits = (0..size).rev().try_fold(0, |bits, byte| Some(bits << 8 | u128::from(byte_at(view, whole, offset + byte)?)))?;
+        let bits = (0..size)
+            .rev()
+            .try_fold(0, |bits, byte| Some(bits << 8 | u128::from(byte_at(view, whole, offset + byte)?)))?;
         let number = self.bits(Type::int(8 * size as u32), bits);
         Some(self.reinterpret(number, ty))
     }
@@ -73,7 +79,9 @@ impl Rewriter<'_, '_> {
     pub(super) fn constant_string(&self, pointer: Value) -> Option<&[u8]> {
         let (view, (base, offset)) = (self.view(), self.editor.strip_offsets(pointer));
         let (part, offset) = part_at(view, self.initializer(base)?, offset.try_into().ok()?, Type::VOID);
-        let Const::Data(bytes) = view.constant(part)? else { return (part == Value::zero(Type::I8) && offset == 0).then_some(&[]) };
+        let Const::Data(bytes) = view.constant(part)? else {
+            return (part == Value::zero(Type::I8) && offset == 0).then_some(&[]);
+        };
         let rest = bytes.get(offset as usize..)?;
         Some(&rest[..rest.iter().position(|&byte| byte == 0)?])
     }

@@ -11,7 +11,7 @@ use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use super::Rewriter;
 use crate::bits::integer;
-use crate::build::Build;
+use crate::function::build::Build;
 
 /// Calls a function that is generic over the format.
 macro_rules! in_format {
@@ -61,7 +61,8 @@ fn from_integer<F: Float>(bits: u128, width: u32, is_signed: bool) -> u128 {
 /// One over `bits`, if that is exact and normal.
 fn reciprocal<F: Float>(bits: u128) -> Option<u128> {
     let inverse = F::from_u128(1).value / F::from_bits(bits);
-    (inverse.status == Status::OK && inverse.value.is_normal() && F::from_bits(bits).is_normal()).then(|| inverse.value.to_bits())
+    (inverse.status == Status::OK && inverse.value.is_normal() && F::from_bits(bits).is_normal())
+        .then(|| inverse.value.to_bits())
 }
 
 impl Rewriter<'_, '_> {
@@ -99,12 +100,15 @@ impl Rewriter<'_, '_> {
                     FpToSi => value.to_i128(width as usize).map(|number| number as u128),
                     _ => value.to_u128(width as usize),
                 };
-                return (!result.status.contains(Status::INVALID_OP)).then(|| self.bits(data.ty, result.value & low_bits(width)));
+                return (!result.status.contains(Status::INVALID_OP))
+                    .then(|| self.bits(data.ty, result.value & low_bits(width)));
             }
             FCmp => {
                 let Detail::FCmp(predicate) = data.detail else { return None };
                 let order = self.float(a)?.partial_cmp(&self.float(self.editor.operand(inst, 1))?);
-                let bit = [Some(Ordering::Equal), Some(Ordering::Greater), Some(Ordering::Less), None].iter().position(|&each| each == order)?;
+                let bit = [Some(Ordering::Equal), Some(Ordering::Greater), Some(Ordering::Less), None]
+                    .iter()
+                    .position(|&each| each == order)?;
                 return Some(if predicate as u32 >> bit & 1 != 0 { Value::TRUE } else { Value::FALSE });
             }
             opcode => match (self.float_bits(a), self.float_bits(self.editor.operand(inst, 1))) {
@@ -148,7 +152,9 @@ impl Rewriter<'_, '_> {
             Intrinsic::Ceil => a.round_to_integral(Round::TowardPositive).value,
             Intrinsic::Trunc => a.round_to_integral(Round::TowardZero).value,
             Intrinsic::Round => a.round_to_integral(Round::NearestTiesToAway).value,
-            Intrinsic::RoundEven | Intrinsic::Rint | Intrinsic::NearbyInt => a.round_to_integral(Round::NearestTiesToEven).value,
+            Intrinsic::RoundEven | Intrinsic::Rint | Intrinsic::NearbyInt => {
+                a.round_to_integral(Round::NearestTiesToEven).value
+            }
             Intrinsic::MinNum | Intrinsic::MaxNum => {
                 let is_less = a.partial_cmp(&b()?).filter(|order| order.is_ne())?.is_lt();
                 if is_less == (intrinsic == Intrinsic::MinNum) { a } else { b()? }

@@ -47,7 +47,9 @@ impl Flow {
     }
 
     fn place(&self, block: Block) -> (Block, u32) {
-        let State::Live { parent, depth } = self.states[block] else { unreachable!("a live block's dominators are live") };
+        let State::Live { parent, depth } = self.states[block] else {
+            unreachable!("a live block's dominators are live")
+        };
         (parent, depth)
     }
 

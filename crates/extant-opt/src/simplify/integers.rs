@@ -6,7 +6,7 @@ use extant_ir::{Attr, Detail, Flags, FloatPredicate, Inst, InstData, Intrinsic, 
 use super::conditions::DEPTH;
 use super::{Phase, Rewriter};
 use crate::bits::{bit_op, comparison, int_predicate, integer, lane_width};
-use crate::build::Build;
+use crate::function::build::Build;
 
 impl Rewriter<'_, '_> {
     pub(super) fn simplify_integer(&mut self, inst: Inst) -> Option<Value> {
@@ -15,7 +15,8 @@ impl Rewriter<'_, '_> {
         if let Some(index) = operands.iter().position(|operand| operand.is_undefined()) {
             return self.set_operand(inst, index, Value::zero(self.type_of(operands[index])));
         }
-        let commutes = matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::SMin | Op::SMax | Op::UMin | Op::UMax);
+        let commutes =
+            matches!(op, Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor | Op::SMin | Op::SMax | Op::UMin | Op::UMax);
         if commutes && operands[0].is_const() && !operands[1].is_const() {
             self.editor.body.operands_mut(inst).swap(0, 1);
         }
@@ -53,7 +54,9 @@ impl Rewriter<'_, '_> {
         let b = || self.editor.operand(inst, 1);
         let (opcode, flags) = match op {
             _ if !data.ty.is_int() => return None,
-            Op::SExt | Op::ZExt if !data.flags.contains(Flags::NNEG) && self.is_non_negative(a) => (Opcode::ZExt, Flags::NNEG),
+            Op::SExt | Op::ZExt if !data.flags.contains(Flags::NNEG) && self.is_non_negative(a) => {
+                (Opcode::ZExt, Flags::NNEG)
+            }
             Op::AShr if self.is_non_negative(a) => (Opcode::LShr, data.flags),
             Op::SDiv | Op::SRem if self.is_non_negative(b()) && self.is_non_negative(a) => {
                 (if op == Op::SDiv { Opcode::UDiv } else { Opcode::URem }, data.flags)
@@ -62,11 +65,14 @@ impl Rewriter<'_, '_> {
             Op::UMin | Op::UMax | Op::SMin | Op::SMax => {
                 let at_most = if matches!(op, Op::UMin | Op::UMax) { Predicate::Ule } else { Predicate::Sle };
                 let orders = self.orders(a, b());
-                let is_least = [(at_most, true), (at_most.swapped(), false)].into_iter().find(|row| orders.implies(row.0))?.1;
+                let is_least =
+                    [(at_most, true), (at_most.swapped(), false)].into_iter().find(|row| orders.implies(row.0))?.1;
                 return Some(if is_least == matches!(op, Op::UMin | Op::SMin) { a } else { b() });
             }
             Op::Abs if self.is_non_negative(a) => return Some(a),
-            Op::Add | Op::Sub | Op::Mul | Op::Trunc => (data.opcode, data.flags | self.cannot_wrap(op, data, a, *self.editor.body.operands(inst).last()?)),
+            Op::Add | Op::Sub | Op::Mul | Op::Trunc => {
+                (data.opcode, data.flags | self.cannot_wrap(op, data, a, *self.editor.body.operands(inst).last()?))
+            }
             _ => return None,
         };
         if opcode == data.opcode {
@@ -87,28 +93,34 @@ impl Rewriter<'_, '_> {
         let (Some(width), Some(left), Some(right)) = (data.ty.int_bits(), self.range(a, 1), self.range(b, 1)) else {
             return Flags::NONE;
         };
-        let is_ordered = op == Op::Sub && self.conditions(a).any(|(orders, other)| other == b && orders.implies(Predicate::Uge));
+        let is_ordered =
+            op == Op::Sub && self.conditions(a).any(|(orders, other)| other == b && orders.implies(Predicate::Uge));
         let flag = |flag, holds| if holds { flag } else { Flags::NONE };
-        flag(Flags::NUW, is_ordered || left.fits(op, width, right, false)) | flag(Flags::NSW, left.fits(op, width, right, true))
+        flag(Flags::NUW, is_ordered || left.fits(op, width, right, false))
+            | flag(Flags::NSW, left.fits(op, width, right, true))
     }
 
     /// The opposite of a comparison of pointers or floats, which the rules do not see.
     fn invert_comparison(&mut self, inst: Inst) -> Option<Value> {
-        let (Opcode::Xor, &[inner, Value::TRUE]) = (self.editor.body[inst].opcode, self.editor.body.operands(inst)) else {
+        let (Opcode::Xor, &[inner, Value::TRUE]) = (self.editor.body[inst].opcode, self.editor.body.operands(inst))
+        else {
             return None;
         };
         let inner = inner.as_inst().filter(|&inner| self.uses(inner) == 1)?;
         let data = self.editor.body[inner];
         let detail = match data.detail {
             Detail::ICmp(predicate) => Detail::ICmp(int_predicate(comparison(predicate).negated())),
-            Detail::FCmp(predicate) if !self.editor.limits.has_strict_floats => Detail::FCmp(FloatPredicate::ALL[15 - predicate as usize]),
+            Detail::FCmp(predicate) if !self.editor.limits.has_strict_floats => {
+                Detail::FCmp(FloatPredicate::ALL[15 - predicate as usize])
+            }
             _ => return None,
         };
         Some(self.emit(InstData { detail, ..data }, &self.editor.operands(inner)))
     }
 
     pub(super) fn simplify_comparison(&mut self, inst: Inst) -> Option<Value> {
-        let (Detail::ICmp(predicate), &[a, b]) = (self.editor.body[inst].detail, self.editor.body.operands(inst)) else {
+        let (Detail::ICmp(predicate), &[a, b]) = (self.editor.body[inst].detail, self.editor.body.operands(inst))
+        else {
             return None;
         };
         let (predicate, ty) = (comparison(predicate), self.type_of(a));
@@ -127,8 +139,13 @@ impl Rewriter<'_, '_> {
             return Some(if holds { Value::TRUE } else { Value::FALSE });
         }
         // A counter that reaches its bound exactly can be counted down by the back end.
-        let is_step = self.editor.producer(a, Opcode::Add).is_some_and(|sum| self.editor.producer(self.editor.operand(sum, 0), Opcode::Phi).is_some());
-        let equality = [Predicate::Eq, Predicate::Ne].into_iter().find(|&test| orders & Orders::of(test) == orders & Orders::of(predicate));
+        let is_step = self
+            .editor
+            .producer(a, Opcode::Add)
+            .is_some_and(|sum| self.editor.producer(self.editor.operand(sum, 0), Opcode::Phi).is_some());
+        let equality = [Predicate::Eq, Predicate::Ne]
+            .into_iter()
+            .find(|&test| orders & Orders::of(test) == orders & Orders::of(predicate));
         if let Some(test) = equality.filter(|_| self.phase == Phase::Final && is_step && !predicate.is_equality()) {
             return Some(self.compare(test, a, b));
         }
@@ -144,15 +161,16 @@ impl Rewriter<'_, '_> {
         let (view, call) = (self.view(), self.editor.producer(a, Opcode::Call)?);
         let intrinsic = view.intrinsic(call).filter(|found| matches!(found, Intrinsic::SCmp | Intrinsic::UCmp))?;
         let (width, bound) = (view.type_of(b).int_bits()?, view.as_u64(b)?);
-        let test = match [extant_bits::low_bits(width), 0, 1].map(|outcome| predicate.holds(width, outcome, bound.into())) {
-            [true, false, false] => Slt,
-            [true, true, false] => Sle,
-            [false, true, false] => Eq,
-            [true, false, true] => Ne,
-            [false, true, true] => Sge,
-            [false, false, true] => Sgt,
-            [always, ..] => return Some(if always { Value::TRUE } else { Value::FALSE }),
-        };
+        let test =
+            match [extant_bits::low_bits(width), 0, 1].map(|outcome| predicate.holds(width, outcome, bound.into())) {
+                [true, false, false] => Slt,
+                [true, true, false] => Sle,
+                [false, true, false] => Eq,
+                [true, false, true] => Ne,
+                [false, true, true] => Sge,
+                [false, false, true] => Sgt,
+                [always, ..] => return Some(if always { Value::TRUE } else { Value::FALSE }),
+            };
         let test = if intrinsic == Intrinsic::UCmp { test.unsigned() } else { test };
         Some(self.compare(test, self.editor.operand(call, 0), self.editor.operand(call, 1)))
     }
@@ -164,7 +182,9 @@ impl Rewriter<'_, '_> {
             return Some(yes);
         } else if condition.is_zero() || condition.is_undefined() || is_unneeded(yes, no) {
             return Some(no);
-        } else if let Some(not) = self.editor.producer(condition, Opcode::Xor).filter(|&not| self.editor.operand(not, 1) == Value::TRUE) {
+        } else if let Some(not) =
+            self.editor.producer(condition, Opcode::Xor).filter(|&not| self.editor.operand(not, 1) == Value::TRUE)
+        {
             self.swap_arms(inst);
             return self.set_operand(inst, 0, self.editor.operand(not, 0));
         }
@@ -186,7 +206,11 @@ impl Rewriter<'_, '_> {
 
     pub(super) fn simplify_freeze(&mut self, inst: Inst) -> Option<Value> {
         let value = self.editor.operand(inst, 0);
-        if value.is_undefined() { Some(Value::zero(self.type_of(value))) } else { self.is_defined(value, DEPTH).then_some(value) }
+        if value.is_undefined() {
+            Some(Value::zero(self.type_of(value)))
+        } else {
+            self.is_defined(value, DEPTH).then_some(value)
+        }
     }
 
     /// Whether `value` is neither poison nor undefined.
@@ -198,7 +222,9 @@ impl Rewriter<'_, '_> {
         };
         match (view[inst].opcode, view.body.call(inst)) {
             (Opcode::Freeze | Opcode::Alloca, _) => true,
-            (Opcode::Param, _) => view.param_attrs(view.function().attributes, inst.as_u32() as usize).has(Attr::NoUndef),
+            (Opcode::Param, _) => {
+                view.param_attrs(view.function().attributes, inst.as_u32() as usize).has(Attr::NoUndef)
+            }
             (Opcode::Load, _) => view.attachment(inst, MdKind::NoUndef).is_some(),
             (_, Some(call)) => view.attrs(call.site.attributes.result).has(Attr::NoUndef),
             (Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor | Opcode::ICmp, _)
@@ -214,7 +240,10 @@ impl Rewriter<'_, '_> {
     /// The sum, the difference or the product with whether it wraps, if either is known.
     pub(super) fn simplify_checked(&mut self, inst: Inst, op: Op, is_signed: bool) -> Option<Value> {
         let (a, b, pair) = (self.editor.operand(inst, 0), self.editor.operand(inst, 1), self.editor.body[inst].ty);
-        let opcode = [(Op::Add, Opcode::Add), (Op::Sub, Opcode::Sub), (Op::Mul, Opcode::Mul)].into_iter().find(|row| row.0 == op)?.1;
+        let opcode = [(Op::Add, Opcode::Add), (Op::Sub, Opcode::Sub), (Op::Mul, Opcode::Mul)]
+            .into_iter()
+            .find(|row| row.0 == op)?
+            .1;
         let (ty, flag): (Type, _) = (self.type_of(a), if is_signed { Flags::NSW } else { Flags::NUW });
         let (left, right) = (self.range(a, DEPTH)?, self.range(b, DEPTH)?);
         let is_ordered = op == Op::Sub && !is_signed && self.decide(Predicate::Uge, a, b) == Some(true);

@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Reach, Rewriter};
-use crate::alias::{Address, Location, Object};
-use crate::build::{Build, is_plain_data};
-use crate::editor::phi_operands;
+use crate::function::alias::{Address, Location, Object};
+use crate::function::build::{Build, is_plain_data};
+use crate::function::editor::phi_operands;
 
 /// How many instructions one search may pass. One that accesses memory counts for more, and so does a block.
 const BUDGET: u32 = 700;
@@ -78,7 +78,9 @@ impl Rewriter<'_, '_> {
         }
         self.tables.memory.note(location.address).then_some(())?;
         self.tables.memory.budget = BUDGET / 4;
-        let Found::Source(source) = self.scan(self.editor.body.previous_inst(store), &location, None) else { return None };
+        let Found::Source(source) = self.scan(self.editor.body.previous_inst(store), &location, None) else {
+            return None;
+        };
         let is_there = match self.editor.body[source].opcode {
             Opcode::Load => value == source.into(),
             Opcode::Store => self.editor.operand(source, 0) == value,
@@ -93,7 +95,10 @@ impl Rewriter<'_, '_> {
         self.editor.is_simple_access(load).then_some(())?;
         let (ty, location) = (self.editor.body[load].ty, self.aliases.accessed(self.editor, load));
         let Address { base, index, offset } = location.address;
-        if index.is_none() && let Some(value) = self.read_constant(base, offset, ty).or_else(|| self.load_both_arms(load, base, offset)) {
+        if index.is_none()
+            && let Some(value) =
+                self.read_constant(base, offset, ty).or_else(|| self.load_both_arms(load, base, offset))
+        {
             return Some(value);
         }
         let is_promising = self.tables.memory.note(location.address)
@@ -114,7 +119,9 @@ impl Rewriter<'_, '_> {
                     is_certain &= self.editor.jump_target(from).is_some();
                     (block, last) = (from, Some(self.editor.terminator(from)));
                 }
-                [_, _] if self.reach == Reach::PastJoins => return self.search_paths(load, block, &location, is_certain),
+                [_, _] if self.reach == Reach::PastJoins => {
+                    return self.search_paths(load, block, &location, is_certain);
+                }
                 _ => return None,
             }
         }
@@ -125,7 +132,8 @@ impl Rewriter<'_, '_> {
         let select = self.editor.producer(base, Opcode::Select).filter(|_| offset == 0)?;
         let &[condition, yes, no] = &self.editor.operands(select)[..] else { return None };
         let is_stack = |pointer| self.editor.producer(self.editor.strip_offsets(pointer).0, Opcode::Alloca).is_some();
-        ([yes, no].into_iter().all(|arm| self.editor.can_load(load, arm)) && (is_stack(yes) || is_stack(no))).then_some(())?;
+        ([yes, no].into_iter().all(|arm| self.editor.can_load(load, arm)) && (is_stack(yes) || is_stack(no)))
+            .then_some(())?;
         let data = self.editor.body[load];
         let [yes, no] = [yes, no].map(|arm| self.emit(data, &[arm]));
         Some(self.select(condition, yes, no))
@@ -133,7 +141,9 @@ impl Rewriter<'_, '_> {
 
     /// Whether a phi of `block` is a part of the address.
     fn is_defined_in(&self, location: &Location, block: Block) -> bool {
-        let is_here = |value: Value| self.editor.producer(value, Opcode::Phi).is_some_and(|phi| self.editor.body.block_of(phi) == Some(block));
+        let is_here = |value: Value| {
+            self.editor.producer(value, Opcode::Phi).is_some_and(|phi| self.editor.body.block_of(phi) == Some(block))
+        };
         is_here(location.address.base) || location.address.index.is_some_and(|(index, _)| is_here(index))
     }
 
@@ -155,7 +165,9 @@ impl Rewriter<'_, '_> {
             }
             let written = match (editor.body[inst].opcode, editor.view().intrinsic(inst)) {
                 (Opcode::Load | Opcode::Store, _) if editor.is_simple_access(inst) => aliases.accessed(editor, inst),
-                (_, Some(Intrinsic::Memcpy | Intrinsic::Memset)) if editor.operand(inst, 3).is_zero() => aliases.transferred(editor, inst, 0),
+                (_, Some(Intrinsic::Memcpy | Intrinsic::Memset)) if editor.operand(inst, 3).is_zero() => {
+                    aliases.transferred(editor, inst, 0)
+                }
                 (_, Some(Intrinsic::LifetimeStart)) if editor.operand(inst, 0) == base => return Found::Source(inst),
                 _ if aliases.may_write(editor, inst, location) => return Found::Clobber,
                 _ => {
@@ -167,7 +179,10 @@ impl Rewriter<'_, '_> {
             let is_load = editor.body[inst].opcode == Opcode::Load;
             if written.position_of(location).is_some() && (!is_load || written.size == location.size) {
                 return Found::Source(inst);
-            } else if !is_load && aliases.may_alias(editor, &written, location) && !aliases.is_constant(editor, location) {
+            } else if !is_load
+                && aliases.may_alias(editor, &written, location)
+                && !aliases.is_constant(editor, location)
+            {
                 return Found::Clobber;
             }
         }
@@ -222,9 +237,11 @@ impl Rewriter<'_, '_> {
         let (editor, aliases) = (&*self.editor, &*self.aliases);
         (editor.view().intrinsic(copy) == Some(Intrinsic::Memcpy) && !editor.limits.calls_setjmp).then_some(())?;
         let original = aliases.transferred(editor, copy, 1);
-        let mut between = std::iter::successors(editor.body.next_inst(copy), |&next| editor.body.next_inst(next)).take_while(|&next| next != inst);
+        let mut between = std::iter::successors(editor.body.next_inst(copy), |&next| editor.body.next_inst(next))
+            .take_while(|&next| next != inst);
         let is_intact = !between.any(|other| aliases.mod_ref(editor, other, &original).writes());
-        (is_intact && self.type_of(editor.operand(copy, 1)) == Type::PTR).then_some((copy, aliases.transferred(editor, copy, 0).position_of(location)?))
+        (is_intact && self.type_of(editor.operand(copy, 1)) == Type::PTR)
+            .then_some((copy, aliases.transferred(editor, copy, 0).position_of(location)?))
     }
 
     /// Finds the value of `load` at the start of `join`, along each edge into it.
@@ -243,13 +260,18 @@ impl Rewriter<'_, '_> {
             let count = self.tables.memory.steps.len();
             if self.explore(*from, translated).is_none() {
                 self.tables.memory.steps.truncate(count);
-                let may_move = is_certain && !self.tables.flow.is_ahead(*from) && *from != self.block && self.editor.jump_target(*from).is_some();
+                let may_move = is_certain
+                    && !self.tables.flow.is_ahead(*from)
+                    && *from != self.block
+                    && self.editor.jump_target(*from).is_some();
                 (may_move && missing.replace((*from, translated.address)).is_none()).then_some(())?;
             }
         }
         let steps = &self.tables.memory.steps;
-        let sources: SmallVec<[Inst; 4]> = steps.iter().filter_map(|step| step.source).filter(|&source| source != load).collect();
-        if let (&[source], None, true) = (&sources[..], missing, steps.iter().all(|step| step.address == location.address))
+        let sources: SmallVec<[Inst; 4]> =
+            steps.iter().filter_map(|step| step.source).filter(|&source| source != load).collect();
+        if let (&[source], None, true) =
+            (&sources[..], missing, steps.iter().all(|step| step.address == location.address))
             && !self.tables.flow.is_ahead(self.editor.block_of(source))
         {
             return self.value_from(source, load, location);
@@ -261,7 +283,13 @@ impl Rewriter<'_, '_> {
         let first_new = self.editor.body.inst_count();
         let value = self.value_at_start(join, None, ty, moved);
         self.count_new();
-        self.tables.memory.seen.insert(location.address, self.editor.producer(value, Opcode::Phi).filter(|phi| phi.as_u32() as usize == first_new).map(|phi| (phi, load)));
+        self.tables.memory.seen.insert(
+            location.address,
+            self.editor
+                .producer(value, Opcode::Phi)
+                .filter(|phi| phi.as_u32() as usize == first_new)
+                .map(|phi| (phi, load)),
+        );
         (value != load.into()).then_some(value)
     }
 
@@ -295,7 +323,10 @@ impl Rewriter<'_, '_> {
         self.tables.memory.steps.push(Step { block, address: location.address, source, value: None });
         match source {
             Some(_) => Some(()),
-            None => self.edges_into(block, location)?.iter().try_for_each(|(from, translated)| self.explore(*from, translated)),
+            None => self
+                .edges_into(block, location)?
+                .iter()
+                .try_for_each(|(from, translated)| self.explore(*from, translated)),
         }
     }
 
@@ -323,7 +354,9 @@ impl Rewriter<'_, '_> {
         // The phi is there before its inputs, which may lead back to it.
         let phi = self.editor.add_phi(block, ty, &[]);
         step.inspect(|&step| self.tables.memory.steps[step].value = Some(phi.into()));
-        let input = |from: Block| (moved.filter(|moved| moved.0 == from).map_or_else(|| self.value_at_end(from, ty), |moved| moved.1), from);
+        let input = |from: Block| {
+            (moved.filter(|moved| moved.0 == from).map_or_else(|| self.value_at_end(from, ty), |moved| moved.1), from)
+        };
         let inputs: SmallVec<[_; 4]> = predecessors.into_iter().map(input).collect();
         let mut others = inputs.iter().map(|input| self.editor.resolve(input.0)).filter(|&value| value != phi.into());
         if let Some(only) = others.next().filter(|&first| others.all(|value| value == first)) {

@@ -26,10 +26,10 @@ use cranelift_entity::SecondaryMap;
 use extant_bits::Facts;
 use extant_ir::{Block, Detail, EntityRef, Index, Inst, InstData, KeyHash, Opcode, Value};
 
-use crate::alias::Aliases;
 use crate::bits::{self, lane_width};
-use crate::build::Build;
-use crate::editor::Editor;
+use crate::function::alias::Aliases;
+use crate::function::build::Build;
+use crate::function::editor::Editor;
 use crate::thread::Thread;
 
 /// How many rewrites one instruction may set off. It bounds the pass even if two rules undo each other.
@@ -78,6 +78,8 @@ pub(crate) struct Simplifier {
     memory: loads::Memory,
     /// The edges on which the last walk could tell where the next block's branch goes.
     pub threads: Vec<Thread>,
+    /// The text of each rule that the last walk has applied.
+    pub rules: Vec<&'static str>,
 }
 
 /// One walk.
@@ -109,9 +111,11 @@ impl Simplifier {
         self.conditions.reset(editor.body.inst_count());
         self.memory.reset();
         self.threads.clear();
+        self.rules.clear();
         let (block, at) = (Block::ENTRY, editor.terminator(Block::ENTRY));
         let (fuel, counted, replacement, changes) = Default::default();
-        let mut rewriter = Rewriter { editor, tables: self, aliases, phase, reach, block, at, fuel, counted, replacement, changes };
+        let mut rewriter =
+            Rewriter { editor, tables: self, aliases, phase, reach, block, at, fuel, counted, replacement, changes };
         rewriter.count_new();
         for param in rewriter.editor.body.params() {
             rewriter.learn(param);
@@ -229,7 +233,8 @@ impl Rewriter<'_, '_> {
 
     /// Assembly may need a register.
     fn must_keep_operands(&self, inst: Inst) -> bool {
-        let is_assembly = |call: extant_ir::Call| matches!(self.view().constant(call.callee), Some(extant_ir::Const::InlineAsm(_)));
+        let is_assembly =
+            |call: extant_ir::Call| matches!(self.view().constant(call.callee), Some(extant_ir::Const::InlineAsm(_)));
         self.editor.body.call(inst).is_some_and(is_assembly)
     }
 
@@ -240,9 +245,8 @@ impl Rewriter<'_, '_> {
             (None, _) | (_, Opcode::ICmp) => Facts::unknown(0),
             (_, Opcode::Load) if view.attachment(inst, extant_ir::MdKind::Range).is_none() => Facts::unknown(0),
             (Some(width), Opcode::Phi) => self.phi_facts(inst, width),
-            (Some(width), _) => {
-                bits::transfer(view, inst, |operand, _| Some(self.facts(operand.into()))).unwrap_or(Facts::unknown(width))
-            }
+            (Some(width), _) => bits::transfer(view, inst, |operand, _| Some(self.facts(operand.into())))
+                .unwrap_or(Facts::unknown(width)),
         };
         let entry = &mut self.tables.entries[inst];
         (entry.facts, entry.is_visited) = (facts, true);
@@ -281,12 +285,19 @@ impl Rewriter<'_, '_> {
         let form = |inst: Inst| {
             let InstData { opcode, ty, detail, .. } = editor.body[inst];
             let detail = if opcode == Opcode::Call { Detail::None } else { detail };
-            (opcode, ty, detail, editor.body.operands(inst), editor.body.block_of(inst).filter(|_| opcode == Opcode::Phi))
+            (
+                opcode,
+                ty,
+                detail,
+                editor.body.operands(inst),
+                editor.body.block_of(inst).filter(|_| opcode == Opcode::Phi),
+            )
         };
         let own = form(inst);
         let slot = self.tables.numbering.find_or_insert(KeyHash::of(own), inst, |other| form(other) == own);
         let other = *slot;
-        if other == inst || !editor.body.block_of(other).is_some_and(|block| self.tables.flow.dominates_current(block)) {
+        if other == inst || !editor.body.block_of(other).is_some_and(|block| self.tables.flow.dominates_current(block))
+        {
             *slot = inst;
             return inst;
         }

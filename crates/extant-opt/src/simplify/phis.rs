@@ -6,8 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Rewriter;
 use crate::bits::comparison;
-use crate::build::Build;
-use crate::editor::phi_operands;
+use crate::function::build::Build;
+use crate::function::editor::phi_operands;
 
 /// How many phis that pass one value around are looked through.
 const MAX_WEB: usize = 8;
@@ -42,7 +42,13 @@ impl Rewriter<'_, '_> {
                 let is_later = |&inner: &Inst| self.tables.flow.is_ahead(self.editor.block_of(inner));
                 match self.editor.producer(value, Opcode::Phi) {
                     Some(inner) if web.contains(&inner) => {}
-                    Some(inner) if web.len() < MAX_WEB && self.editor.body.operands(inner).len() <= 8 * MAX_WEB && is_later(&inner) => web.push(inner),
+                    Some(inner)
+                        if web.len() < MAX_WEB
+                            && self.editor.body.operands(inner).len() <= 8 * MAX_WEB
+                            && is_later(&inner) =>
+                    {
+                        web.push(inner)
+                    }
                     _ if value.is_undefined() => undefined = Some(undefined.map_or(value, |other| value.min(other))),
                     _ if *only.get_or_insert(value) == value => {}
                     _ => return None,
@@ -50,7 +56,9 @@ impl Rewriter<'_, '_> {
             }
         }
         match (only, undefined) {
-            (Some(value), Some(undefined)) => (self.is_defined_above(value) && self.can_stand_for(value, undefined)).then_some(value),
+            (Some(value), Some(undefined)) => {
+                (self.is_defined_above(value) && self.can_stand_for(value, undefined)).then_some(value)
+            }
             _ => only.or(undefined),
         }
     }
@@ -60,7 +68,9 @@ impl Rewriter<'_, '_> {
         let (view, ty) = (self.view(), self.editor.body[phi].ty);
         (!ty.is_scalar() && view.is_aggregate(ty) && view.member_count(ty) <= MAX_MEMBERS).then_some(())?;
         let inputs: Vec<(Value, Block)> = self.live_inputs(phi).collect();
-        let is_built = |&(value, _): &(Value, Block)| value.is_const() || self.editor.producer(value, Opcode::InsertValue).is_some();
+        let is_built = |&(value, _): &(Value, Block)| {
+            value.is_const() || self.editor.producer(value, Opcode::InsertValue).is_some()
+        };
         let comes_too_late = |&(value, from): &(Value, Block)| value == self.editor.terminator(from).into();
         (inputs.iter().any(is_built) && !inputs.iter().any(comes_too_late)).then_some(())?;
         let mut members = SmallVec::<[Value; 4]>::new();
@@ -68,7 +78,8 @@ impl Rewriter<'_, '_> {
             let mut parts = inputs.clone();
             for (value, from) in &mut parts {
                 let end = self.editor.terminator(*from);
-                *value = self.member_put_in(*value, index).unwrap_or_else(|| self.editor.before(end).extract(*value, index));
+                *value =
+                    self.member_put_in(*value, index).unwrap_or_else(|| self.editor.before(end).extract(*value, index));
             }
             let member = self.editor.add_phi(self.block, self.type_of(parts[0].0), &phi_operands(parts));
             self.editor.body.copy_origin(phi, member);
@@ -124,8 +135,12 @@ impl Rewriter<'_, '_> {
 
     /// The facts of `value`, which the walk may not have reached.
     fn facts_ahead(&self, value: Value, width: u32) -> Facts {
-        match value.as_inst().filter(|&inst| !self.tables.entries[inst].is_visited && self.editor.body[inst].opcode != Opcode::Phi) {
-            Some(inst) => crate::bits::transfer(self.view(), inst, |_, width| Some(Facts::unknown(width))).unwrap_or(Facts::unknown(width)),
+        match value
+            .as_inst()
+            .filter(|&inst| !self.tables.entries[inst].is_visited && self.editor.body[inst].opcode != Opcode::Phi)
+        {
+            Some(inst) => crate::bits::transfer(self.view(), inst, |_, width| Some(Facts::unknown(width)))
+                .unwrap_or(Facts::unknown(width)),
             None => self.facts(value),
         }
     }
@@ -147,9 +162,13 @@ impl Rewriter<'_, '_> {
         }
         let (condition, targets) = self.editor.branch(latch).filter(|(_, [yes, no])| yes != no)?;
         let test = condition.as_inst()?;
-        let (Detail::ICmp(predicate), &[a, b]) = (self.editor.body[test].detail, &self.editor.operands(test)[..]) else { return None };
+        let (Detail::ICmp(predicate), &[a, b]) = (self.editor.body[test].detail, &self.editor.operands(test)[..])
+        else {
+            return None;
+        };
         let predicate = if targets[0] == self.block { comparison(predicate) } else { comparison(predicate).negated() };
-        let (predicate, bound) = if a == next { (predicate, b) } else { (b == next).then_some((predicate.swapped(), a))? };
+        let (predicate, bound) =
+            if a == next { (predicate, b) } else { (b == next).then_some((predicate.swapped(), a))? };
         self.is_defined_above(bound).then_some(())?;
         let at_start = self.orders(start, bound);
         // Steps of one cannot pass the bound without meeting it.

@@ -6,8 +6,8 @@ use extant_rules::Rewrite;
 
 use super::Rewriter;
 use crate::bits::{bit_op, int_predicate, lane_width};
-use crate::build::Build;
-use crate::program::USUAL_INTEGERS;
+use crate::function::build::Build;
+use crate::function::program::USUAL_INTEGERS;
 
 mod matcher {
     use extant_ir::{Flags, Inst};
@@ -93,7 +93,8 @@ impl Rewrite for Rewriter<'_, '_> {
         let (opcode, intrinsic) = spelling(op);
         let inst = self.editor.producer(value, opcode)?;
         let is_mixed = || self.type_of(self.editor.operand(inst, 0)).is_int() != self.editor.body[inst].ty.is_int();
-        ((intrinsic.is_none() || self.view().intrinsic(inst) == intrinsic) && !(op == Op::Select && is_mixed())).then_some(inst)
+        ((intrinsic.is_none() || self.view().intrinsic(inst) == intrinsic) && !(op == Op::Select && is_mixed()))
+            .then_some(inst)
     }
 
     #[inline]
@@ -156,7 +157,8 @@ impl Rewrite for Rewriter<'_, '_> {
         }
     }
 
-    fn apply(&mut self, _: Inst, value: Value, _: &'static str, _: &'static str) {
+    fn apply(&mut self, _: Inst, value: Value, _: &'static str, text: &'static str) {
+        self.tables.rules.push(text);
         self.replacement = Some(value);
     }
 }
@@ -224,11 +226,14 @@ impl Rewriter<'_, '_> {
         match editor.body[inst].opcode {
             Opcode::Trunc if self.type_of(first) == self.word() => {
                 let phi = editor.producer(first, Opcode::Add).map_or(first, |next| editor.operand(next, 0));
-                editor.producer(phi, Opcode::Phi).filter(|&phi| editor.body.block_of(phi).is_some_and(|block| editor.graph.is_header(block)))
+                editor
+                    .producer(phi, Opcode::Phi)
+                    .filter(|&phi| editor.body.block_of(phi).is_some_and(|block| editor.graph.is_header(block)))
             }
             Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl => {
                 let second = editor.operand(inst, 1);
-                self.counter_of(first, second, flag, depth - 1).or_else(|| self.counter_of(second, first, flag, depth - 1))
+                self.counter_of(first, second, flag, depth - 1)
+                    .or_else(|| self.counter_of(second, first, flag, depth - 1))
             }
             _ => None,
         }

@@ -10,9 +10,9 @@ mod rewrite;
 use cranelift_entity::SecondaryMap;
 use extant_ir::{Align, Block, Detail, EntityRef, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
 
-use crate::build::{Build, align_at};
 use crate::debug::{self, Fragment};
-use crate::editor::Editor;
+use crate::function::build::{Build, align_at};
+use crate::function::editor::Editor;
 
 /// A load or a store of an aggregate with more scalars than this stays whole.
 const MAX_MEMBERS: u32 = 16;
@@ -65,7 +65,8 @@ impl Splitter {
         self.objects.clear();
         self.places.clear();
         self.fragments.clear();
-        let allocas: Vec<Inst> = editor.body.insts(Block::ENTRY).filter(|&inst| editor.body[inst].opcode == Opcode::Alloca).collect();
+        let allocas: Vec<Inst> =
+            editor.body.insts(Block::ENTRY).filter(|&inst| editor.body[inst].opcode == Opcode::Alloca).collect();
         if allocas.is_empty() || editor.limits.calls_setjmp {
             return 0;
         }
@@ -111,21 +112,36 @@ impl Splitter {
 
     fn note_new(&mut self, editor: &Editor) {
         let new = std::mem::replace(&mut self.seen, editor.body.inst_count())..editor.body.inst_count();
-        new.map(Inst::new).filter(|&inst| editor.body.block_of(inst).is_some()).for_each(|inst| self.note(editor, inst));
+        new.map(Inst::new)
+            .filter(|&inst| editor.body.block_of(inst).is_some())
+            .for_each(|inst| self.note(editor, inst));
     }
 
     fn note(&mut self, editor: &Editor, inst: Inst) {
         let (view, data) = (editor.view(), editor.body[inst]);
         if let Detail::Alloca(_, align) = data.detail
-            && let Some((size, _)) = editor.extent(inst.into()).filter(|_| view.block_of(inst) == Some(Block::ENTRY) && data.ty == Type::PTR)
+            && let Some((size, _)) =
+                editor.extent(inst.into()).filter(|_| view.block_of(inst) == Some(Block::ENTRY) && data.ty == Type::PTR)
         {
             self.places[inst] = Some((self.objects.len() as u32, 0));
-            self.objects.push(Object { alloca: inst, size, align, is_done: false, is_queued: false, slices: Vec::new() });
+            self.objects.push(Object {
+                alloca: inst,
+                size,
+                align,
+                is_done: false,
+                is_queued: false,
+                slices: Vec::new(),
+            });
         }
         for (position, &operand) in view.operands(inst).iter().enumerate() {
-            let Some((index, offset)) = editor.resolve(operand).as_inst().and_then(|pointer| self.places[pointer]) else { continue };
+            let Some((index, offset)) = editor.resolve(operand).as_inst().and_then(|pointer| self.places[pointer])
+            else {
+                continue;
+            };
             let step = match (data.opcode, data.detail) {
-                (_, Detail::Gep(element)) if data.ty == Type::PTR => view.constant_offset(element, &view.operands(inst)[1..]),
+                (_, Detail::Gep(element)) if data.ty == Type::PTR => {
+                    view.constant_offset(element, &view.operands(inst)[1..])
+                }
                 (Opcode::BitCast, _) if data.ty == Type::PTR => Some(0),
                 _ => None,
             };
@@ -149,16 +165,21 @@ impl Splitter {
 /// What `inst` does with its operand at `position`, which is `offset` bytes into an object of `size`.
 fn slice(editor: &Editor, inst: Inst, position: usize, offset: i64, size: u64) -> Option<Slice> {
     let (view, start) = (editor.view(), u64::try_from(offset).ok()?);
-    let length = || view.as_u64(editor.operand(inst, 2)).filter(|&length| length != 0 && editor.operand(inst, 3).is_zero());
+    let length =
+        || view.as_u64(editor.operand(inst, 2)).filter(|&length| length != 0 && editor.operand(inst, 3).is_zero());
     let is_ordinary = |index| view.type_of(editor.operand(inst, index)) == Type::PTR;
     let (kind, length) = match (view[inst].opcode, view.intrinsic(inst), position) {
-        (Opcode::Load, ..) if editor.is_simple_access(inst) => (Use::Load(view[inst].ty), view.store_size(view[inst].ty)),
+        (Opcode::Load, ..) if editor.is_simple_access(inst) => {
+            (Use::Load(view[inst].ty), view.store_size(view[inst].ty))
+        }
         (Opcode::Store, _, 1) if editor.is_simple_access(inst) => {
             let ty = view.type_of(editor.operand(inst, 0));
             (Use::Store(ty), view.store_size(ty))
         }
         (_, Some(Intrinsic::Memset), 0) => (Use::Set, length()?),
-        (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove), 0 | 1) if is_ordinary(1 - position) => (Use::Copy(position), length()?),
+        (_, Some(Intrinsic::Memcpy | Intrinsic::Memmove), 0 | 1) if is_ordinary(1 - position) => {
+            (Use::Copy(position), length()?)
+        }
         (_, Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd), _) if start == 0 => (Use::Lifetime, size),
         _ => return None,
     };
@@ -175,7 +196,10 @@ fn split_aggregate_accesses(editor: &mut Editor) -> u64 {
         _ => None,
     };
     let is_small = |ty: Type| !ty.is_scalar() && view.is_aggregate(ty) && scalar_count(view, ty) <= MAX_MEMBERS.into();
-    let accesses: Vec<Inst> = view.all_insts().filter(|&inst| accessed(inst).is_some_and(is_small) && editor.is_simple_access(inst)).collect();
+    let accesses: Vec<Inst> = view
+        .all_insts()
+        .filter(|&inst| accessed(inst).is_some_and(is_small) && editor.is_simple_access(inst))
+        .collect();
     for &inst in &accesses {
         let (data, operands) = (editor.body[inst], editor.operands(inst));
         let (align, builder) = (data.access().unwrap_or_default().align, &mut editor.before(inst));
@@ -198,13 +222,21 @@ fn scalar_count(view: extant_ir::View, ty: Type) -> u64 {
     match view.kind(ty) {
         _ if view.spelled_parts(ty) > 4 * MAX_MEMBERS => u64::MAX,
         TypeKind::Array(element, count) => count.saturating_mul(scalar_count(view, element).max(1)),
-        TypeKind::Struct(structure) => structure.fields.iter().fold(0, |sum: u64, &field| sum.saturating_add(scalar_count(view, field))),
+        TypeKind::Struct(structure) => {
+            structure.fields.iter().fold(0, |sum: u64, &field| sum.saturating_add(scalar_count(view, field)))
+        }
         _ => 1,
     }
 }
 
 /// The type, the address and the alignment of a member of the aggregate `ty` at `address`.
-fn member<'a>(builder: &mut impl Build<'a>, ty: Type, index: u64, address: Value, align: Align) -> (Type, Value, Align) {
+fn member<'a>(
+    builder: &mut impl Build<'a>,
+    ty: Type,
+    index: u64,
+    address: Value,
+    align: Align,
+) -> (Type, Value, Align) {
     let view = builder.view();
     let member = view.member_type(ty, index).expect("the aggregate has the member");
     let offset = match view.kind(ty) {

@@ -6,7 +6,7 @@
 use extant_ir::{FloatKind, Type, View};
 
 use super::{Object, Slice, Use};
-use crate::build::is_plain_data;
+use crate::function::build::is_plain_data;
 
 /// One piece of an object.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +66,9 @@ pub(super) fn plan(view: View, object: &Object, in_words: bool, budget: &mut usi
         covered.for_each(|index| uses[index].push(*slice));
     }
     *budget = budget.checked_sub(partitions.len() * (object.slices.len() - slices().count()))?;
-    for (partition, uses) in partitions.iter_mut().zip(&uses).filter(|(_, uses)| uses.iter().any(|slice| slice.scalar().is_some())) {
+    for (partition, uses) in
+        partitions.iter_mut().zip(&uses).filter(|(_, uses)| uses.iter().any(|slice| slice.scalar().is_some()))
+    {
         partition.ty = Some(choose_type(view, partition, uses)?);
     }
     match partitions[..] {
@@ -75,14 +77,20 @@ pub(super) fn plan(view: View, object: &Object, in_words: bool, budget: &mut usi
         // It is ready for `mem2reg`, which has its reasons if it has left it.
         [Partition { start: 0, ty: Some(ty), .. }]
             if matches!(view[object.alloca].detail, extant_ir::Detail::Alloca(own, _) if own == ty)
-                && slices().all(|slice| slice.scalar() == Some(ty) && view.operands(slice.inst).last() == Some(&object.alloca.into())) => None,
+                && slices().all(|slice| {
+                    slice.scalar() == Some(ty) && view.operands(slice.inst).last() == Some(&object.alloca.into())
+                }) =>
+        {
+            None
+        }
         _ => Some(partitions),
     }
 }
 
 /// The indices of the partitions that `slice` touches.
 pub(super) fn overlapping(partitions: &[Partition], slice: &Slice) -> std::ops::Range<usize> {
-    partitions.partition_point(|part| part.end <= slice.start)..partitions.partition_point(|part| part.start < slice.end)
+    partitions.partition_point(|part| part.end <= slice.start)
+        ..partitions.partition_point(|part| part.start < slice.end)
 }
 
 /// Integers that cover `whole`. An odd end is taken for the padding after a small field, and so comes first.
@@ -90,7 +98,11 @@ fn words(whole: Partition, word: u64, object: &Object) -> Vec<Partition> {
     let (mut start, mut partitions) = (whole.start, Vec::new());
     while start < whole.end {
         let rest = whole.end - start;
-        let size = if object.align.bytes() < word { word.min(1 << rest.trailing_zeros()) } else { word.min(1 << rest.ilog2()) };
+        let size = if object.align.bytes() < word {
+            word.min(1 << rest.trailing_zeros())
+        } else {
+            word.min(1 << rest.ilog2())
+        };
         partitions.push(Partition { start, end: start + size, ty: Some(Type::int(8 * size as u32)) });
         start += size;
     }
@@ -103,16 +115,25 @@ fn choose_type(view: View, partition: &Partition, uses: &[Slice]) -> Option<Type
     let first = uses.iter().find_map(Slice::scalar)?;
     if uses.iter().all(|slice| is_whole(&slice) && slice.scalar() == Some(first)) {
         return Some(first);
-    } else if size > 16 || !uses.iter().filter_map(Slice::scalar).all(|ty| is_plain_data(view, ty) || ty.int_bits().is_some_and(|bits| bits <= 128)) {
+    } else if size > 16
+        || !uses
+            .iter()
+            .filter_map(Slice::scalar)
+            .all(|ty| is_plain_data(view, ty) || ty.int_bits().is_some_and(|bits| bits <= 128))
+    {
         return None;
     }
     let parts = || uses.iter().filter(|slice| slice.start > partition.start || slice.end < partition.end);
     let fits = |&ty: &Type| match view.as_vector(ty) {
         Some((lane, _)) => parts().all(|part| lane_of(view, lane, partition, part.start, part.end).is_some()),
         // A short float may pass through a wider one, which would change a NaN.
-        None => parts().next().is_none() && !matches!(ty.float_kind(), Some(FloatKind::Half | FloatKind::BFloat | FloatKind::X86Fp80)),
+        None => {
+            parts().next().is_none()
+                && !matches!(ty.float_kind(), Some(FloatKind::Half | FloatKind::BFloat | FloatKind::X86Fp80))
+        }
     };
-    let types: Vec<Type> = uses.iter().filter(is_whole).filter_map(Slice::scalar).filter(|&ty| is_plain_data(view, ty)).collect();
+    let types: Vec<Type> =
+        uses.iter().filter(is_whole).filter_map(Slice::scalar).filter(|&ty| is_plain_data(view, ty)).collect();
     // A pointer keeps its object in sight, and a vector its lanes. Otherwise the type that most accesses have wins.
     let floats = types.iter().filter(|ty| ty.is_float()).count();
     let rank = |ty: &Type| (!ty.is_scalar(), ty.is_float() == (2 * floats > types.len()), ty.is_pointer());

@@ -5,9 +5,9 @@ use extant_ir::{Align, Flags, Inst, InstData, Intrinsic, Opcode, Type, TypeKind,
 
 use super::partition::{Partition, lane_of, overlapping};
 use super::{Object, Slice, Use};
-use crate::build::{Before, Build, align_at};
 use crate::debug::Fragment;
-use crate::editor::Editor;
+use crate::function::build::{Before, Build, align_at};
+use crate::function::editor::Editor;
 
 #[derive(Clone, Copy)]
 struct Piece {
@@ -19,10 +19,17 @@ struct Piece {
 pub(super) fn rewrite(editor: &mut Editor, object: &Object, partitions: Vec<Partition>, fragments: &mut Vec<Fragment>) {
     let mut add = |&partition: &Partition| {
         let (size, align) = (partition.end - partition.start, align_at(object.align, partition.start));
-        let ty = partition.ty.unwrap_or_else(|| editor.body.interner(editor.module).ty(TypeKind::Array(Type::I8, size)));
+        let ty =
+            partition.ty.unwrap_or_else(|| editor.body.interner(editor.module).ty(TypeKind::Array(Type::I8, size)));
         let alloca = editor.add_alloca(ty, align);
         editor.body.copy_origin(object.alloca, alloca);
-        fragments.push(Fragment { whole: object.alloca, whole_size: object.size, part: alloca, start: partition.start, size });
+        fragments.push(Fragment {
+            whole: object.alloca,
+            whole_size: object.size,
+            part: alloca,
+            start: partition.start,
+            size,
+        });
         Piece { partition, alloca: alloca.into(), align }
     };
     let pieces: Vec<Piece> = partitions.iter().map(&mut add).collect();
@@ -81,7 +88,8 @@ fn store(builder: &mut Before, pieces: &[Piece], slice: &Slice) {
         [piece] if !ty.is_int() || piece.partition.ty == Some(ty) => write(builder, piece, slice.start, value),
         _ => {
             let whole = bytes(slice.end - slice.start);
-            let value = if value.is_undefined() { Value::undef(whole) } else { builder.resize(Opcode::ZExt, value, whole) };
+            let value =
+                if value.is_undefined() { Value::undef(whole) } else { builder.resize(Opcode::ZExt, value, whole) };
             for piece in pieces {
                 let (start, end) = common(piece, slice);
                 let part = builder.part_of(value, start - slice.start, bytes(end - start));
@@ -125,7 +133,8 @@ fn write(builder: &mut Before, piece: &Piece, start: u64, value: Value) {
     } else {
         let (old, offset) = (builder.load(own, piece.alloca, piece.align), start - piece.partition.start);
         let mask = builder.bits(own, !(low_bits(8 * size as u32) << (8 * offset)));
-        let (rest, part) = (builder.binary(Opcode::And, old, mask, Flags::NONE), builder.reinterpret(value, bytes(size)));
+        let (rest, part) =
+            (builder.binary(Opcode::And, old, mask, Flags::NONE), builder.reinterpret(value, bytes(size)));
         let part = shifted(builder, part, own, offset);
         builder.binary(Opcode::Or, rest, part, Flags::DISJOINT)
     };
@@ -167,7 +176,8 @@ fn transfer(builder: &mut Before, piece: &Piece, slice: &Slice) {
         let value = read(builder, piece, start, ty);
         builder.store(value, outside, other_align);
     } else {
-        let value = if slice.kind == Use::Set { builder.fill(outside, ty) } else { builder.load(ty, outside, other_align) };
+        let value =
+            if slice.kind == Use::Set { builder.fill(outside, ty) } else { builder.load(ty, outside, other_align) };
         write(builder, piece, start, value);
     }
 }

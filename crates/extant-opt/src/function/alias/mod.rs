@@ -10,8 +10,8 @@ mod tbaa;
 use extant_ir::{Align, Attr, Const, Detail, Inst, Intrinsic, MdKind, Opcode, Type, Value};
 pub(crate) use objects::{Object, Objects};
 
-use crate::editor::Editor;
-use crate::effects::ModRef;
+use crate::function::editor::Editor;
+use crate::function::effects::ModRef;
 
 /// How many `getelementptr`s an address is followed through.
 const MAX_STEPS: usize = 8;
@@ -66,11 +66,20 @@ impl Editor<'_> {
     /// `pointer` as a base and a constant offset.
     #[inline]
     pub fn strip_offsets(&self, pointer: Value) -> (Value, i64) {
-        let is_base = |pointer: Value| pointer.as_inst().map_or(pointer.as_global().is_some(), |inst| self.body[inst].opcode != Opcode::GetElementPtr);
+        let is_base = |pointer: Value| {
+            pointer
+                .as_inst()
+                .map_or(pointer.as_global().is_some(), |inst| self.body[inst].opcode != Opcode::GetElementPtr)
+        };
         match self.as_element(pointer) {
             _ if is_base(pointer) => (pointer, 0),
             Some((_, _, index)) if !index.is_const() => (pointer, 0),
-            Some((base, Type::I8, index)) if is_base(base) && let Some(offset) = self.view().as_i64(index) => (base, self.wrap_offset(offset)),
+            Some((base, Type::I8, index))
+                if is_base(base)
+                    && let Some(offset) = self.view().as_i64(index) =>
+            {
+                (base, self.wrap_offset(offset))
+            }
             _ => self.strip_each_offset(pointer),
         }
     }
@@ -78,9 +87,14 @@ impl Editor<'_> {
     fn strip_each_offset(&self, mut pointer: Value) -> (Value, i64) {
         let (view, mut offset) = (self.view(), 0i64);
         for _ in 0..MAX_STEPS {
-            let (element, operands) = match pointer.as_inst().map(|inst| (view[inst].detail, view.body.operands(inst))) {
+            let (element, operands) = match pointer.as_inst().map(|inst| (view[inst].detail, view.body.operands(inst)))
+            {
                 Some((Detail::Gep(element), operands)) => (element, operands),
-                None if let Some(Const::Expr(expr)) = view.constant(pointer) && expr.opcode == Opcode::GetElementPtr => (expr.source_type, expr.operands),
+                None if let Some(Const::Expr(expr)) = view.constant(pointer)
+                    && expr.opcode == Opcode::GetElementPtr =>
+                {
+                    (expr.source_type, expr.operands)
+                }
                 _ => break,
             };
             let Some(bytes) = view.constant_offset(element, &operands[1..]) else { break };
@@ -98,13 +112,16 @@ impl Editor<'_> {
 
     pub fn address(&self, pointer: Value) -> Address {
         let (base, offset) = self.strip_offsets(self.resolve(pointer));
-        let Some((inner, element, mut index)) = self.as_element(base) else { return Address { base, index: None, offset } };
+        let Some((inner, element, mut index)) = self.as_element(base) else {
+            return Address { base, index: None, offset };
+        };
         let (view, (base, mut more)) = (self.view(), self.strip_offsets(inner));
         if let Some(sum) = self.producer(index, Opcode::Add)
             && view[sum].ty.int_bits() == Some(view.layout().pointer_bits())
             && let Some(ahead) = view.as_i64(self.operand(sum, 1))
         {
-            (index, more) = (self.operand(sum, 0), more.wrapping_add(ahead.wrapping_mul(view.alloc_size(element) as i64)));
+            (index, more) =
+                (self.operand(sum, 0), more.wrapping_add(ahead.wrapping_mul(view.alloc_size(element) as i64)));
         }
         Address { base, index: Some((index, element)), offset: self.wrap_offset(offset.wrapping_add(more)) }
     }
@@ -113,13 +130,16 @@ impl Editor<'_> {
     pub fn extent(&self, base: Value) -> Option<(u64, Align)> {
         let view = self.view();
         if let Some(global) = base.as_global().map(|id| &self.module[id]) {
-            let is_there = global.as_variable().is_some() && !self.program.is_interposable(global) && global.tls.is_none();
+            let is_there =
+                global.as_variable().is_some() && !self.program.is_interposable(global) && global.tls.is_none();
             let size = (is_there && view.is_sized(global.value_type)).then(|| view.alloc_size(global.value_type))?;
             return Some((size, global.align.unwrap_or(view.abi_align(global.value_type))));
         }
         let inst = base.as_inst()?;
         match (view[inst].opcode, view[inst].detail) {
-            (_, Detail::Alloca(ty, align)) => Some((view.alloc_size(ty).checked_mul(view.as_u64(self.operand(inst, 0))?)?, align)),
+            (_, Detail::Alloca(ty, align)) => {
+                Some((view.alloc_size(ty).checked_mul(view.as_u64(self.operand(inst, 0))?)?, align))
+            }
             (Opcode::Param, _) => {
                 let set = view.param_attrs(view.function().attributes, inst.as_u32() as usize);
                 let size = set.int(Attr::Dereferenceable).or(set.ty(Attr::ByVal).map(|ty| view.store_size(ty)))?;
@@ -134,7 +154,7 @@ impl Editor<'_> {
         let (view, (base, offset)) = (self.view(), self.strip_offsets(pointer));
         let (Some((size, align)), Ok(offset)) = (self.extent(base), u64::try_from(offset)) else { return false };
         let wanted = view[load].access().unwrap_or_default().align;
-        offset + view.store_size(view[load].ty) <= size && crate::build::align_at(align, offset) >= wanted
+        offset + view.store_size(view[load].ty) <= size && crate::function::build::align_at(align, offset) >= wanted
     }
 }
 

@@ -1,7 +1,7 @@
 //! Types.
 
-use crate::layout::Shape;
-use crate::pool::{Pool, Slot, Span};
+use crate::model::layout::Shape;
+use crate::model::pool::{Pool, Slot, Span};
 use crate::{Index, Interner, KeyHash, Module, Value, View};
 
 /// A type. Equal types have equal handles; [`View::kind`] describes one.

@@ -1,34 +1,10 @@
 //! What a callee costs at one call, given the arguments, and which of its blocks can run there.
 
 use cranelift_entity::SecondaryMap;
-use extant_ir::{Block, Detail, Inst, IntPredicate, Intrinsic, Opcode, Value, View};
+use extant_ir::{Block, Detail, Inst, IntPredicate, Opcode, Value, View};
 
 use crate::bits::{bit_op, integer};
-
-/// What a call costs besides its arguments: the call itself, and the registers that it takes away.
-pub(crate) const CALL: u32 = 6;
-
-/// About how many machine instructions `inst` takes.
-pub(crate) fn of(view: View, inst: Inst) -> u32 {
-    use Opcode::*;
-    let operands = view.operands(inst);
-    match view[inst].opcode {
-        Phi | Ret | Unreachable | Alloca | Freeze | ExtractValue | InsertValue | Param => 0,
-        Trunc | PtrToInt | PtrToAddr | IntToPtr | BitCast | AddrSpaceCast => 0,
-        Br => (operands.len() > 1).into(),
-        Switch => (operands.len() as u32).min(4 + operands.len() as u32 / 2),
-        GetElementPtr => operands[1..].iter().any(|index| !index.is_const()).into(),
-        ZExt | SExt => operands[0].as_inst().is_none_or(|source| view[source].opcode != Load).into(),
-        Call | Invoke | CallBr => match view.intrinsic(inst) {
-            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd | Intrinsic::Assume | Intrinsic::NoAliasScopeDecl) => 0,
-            Some(Intrinsic::IsConstant | Intrinsic::ObjectSize) => 0,
-            Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset) => 3,
-            Some(_) => 1,
-            None => CALL + view.call(inst).map_or(0, |call| call.args.len() as u32),
-        },
-        _ => 1,
-    }
-}
+use crate::function::cost::of;
 
 /// What is known of a value at one call.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -97,7 +73,9 @@ impl Estimate {
         self.decided.clear();
         self.is_live.resize(callee.block_count());
         callee.blocks().for_each(|block| self.is_live[block] = true);
-        (limit == u32::MAX).then_some(0).or_else(|| Some(callee.all_insts().map(|inst| of(callee, inst)).sum()).filter(|&cost| cost <= limit))
+        (limit == u32::MAX)
+            .then_some(0)
+            .or_else(|| Some(callee.all_insts().map(|inst| of(callee, inst)).sum()).filter(|&cost| cost <= limit))
     }
 
     fn of(&self, callee: View, value: Value) -> Known {
@@ -117,7 +95,11 @@ impl Estimate {
         let value = self.number(callee, operands[0])?;
         let target = match callee[last].opcode {
             Opcode::Br => operands[if value != 0 { 1 } else { 2 }].as_block()?,
-            _ => callee.cases(last).find(|&(case, _)| integer(callee, case) == Some(value)).map(|case| case.1).or(operands[1].as_block())?,
+            _ => callee
+                .cases(last)
+                .find(|&(case, _)| integer(callee, case) == Some(value))
+                .map(|case| case.1)
+                .or(operands[1].as_block())?,
         };
         Some(*self.decided[block].insert(target))
     }
@@ -127,12 +109,20 @@ impl Estimate {
         let known = |index: usize| self.of(callee, operands[index]);
         match (data.opcode, data.detail) {
             (Opcode::Phi, _) => {
-                let is_live = |&(_, from): &(Value, Block)| from >= block || self.is_live[from] && self.decided[from].is_none_or(|only| only == block);
+                let is_live = |&(_, from): &(Value, Block)| {
+                    from >= block || self.is_live[from] && self.decided[from].is_none_or(|only| only == block)
+                };
                 let mut inputs = callee.incoming(inst).filter(is_live).map(|(value, _)| self.of(callee, value));
                 return inputs.next().filter(|&first| inputs.all(|known| known == first));
             }
-            (Opcode::GetElementPtr, _) => return Some(known(0)).filter(|&base| base == Known::Stack && (1..operands.len()).all(|index| matches!(known(index), Known::Number(_)))),
-            (_, Detail::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne))) if operands[1].is_zero() && known(0) != Known::Nothing => {
+            (Opcode::GetElementPtr, _) => {
+                return Some(known(0)).filter(|&base| {
+                    base == Known::Stack && (1..operands.len()).all(|index| matches!(known(index), Known::Number(_)))
+                });
+            }
+            (_, Detail::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)))
+                if operands[1].is_zero() && known(0) != Known::Nothing =>
+            {
                 return Some(Known::Number(((known(0) == Known::Number(0)) == (predicate == IntPredicate::Eq)).into()));
             }
             (Opcode::Select, _) => return Some(known(if self.number(callee, operands[0])? != 0 { 1 } else { 2 })),

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::pool::{Pool, Slot, Span};
-use crate::value::Encoding;
+use crate::model::pool::{Pool, Slot, Span};
+use crate::model::value::Encoding;
 use crate::{
     Flags, GlobalId, Index, IntPredicate, Interner, KeyHash, Opcode, Type, TypeKind, Value, ValueKind, View, limits,
 };

@@ -7,15 +7,15 @@ use extant_ir::{
     Body, EntityRef, Function, FunctionType, Global, GlobalId, GlobalKind, Intrinsic, Linkage, Module, Type, TypeKind,
 };
 
-use crate::effects::Effects;
-use crate::library::Library;
+use crate::function::effects::Effects;
+use crate::function::library::Library;
 
 /// A function that the optimiser is done with, but for its last passes. Threads share it.
 #[derive(Clone)]
 pub(crate) struct Finished {
     pub body: Body,
     pub effects: Effects,
-    pub shape: crate::inline::Shape,
+    pub shape: super::cost::Shape,
     /// Whether another walk of the simplifier would gain.
     pub is_stale: bool,
 }
@@ -58,7 +58,8 @@ impl Program {
         for (id, global) in &module.globals {
             let Some(function) = global.as_function() else { continue };
             program.has_setjmp |= function.intrinsic == Some(Intrinsic::EhSjljSetjmp);
-            program.defines_transfers |= function.defined && matches!(&*global.name, b"memset" | b"memcpy" | b"memmove");
+            program.defines_transfers |=
+                function.defined && matches!(&*global.name, b"memset" | b"memcpy" | b"memmove");
             program.declared[id] = (Effects::declared(module.view(), function), Library::of(module.view(), global));
         }
         program.has_setjmp |= module.mentions_attribute(extant_ir::Attr::ReturnsTwice);
@@ -67,13 +68,16 @@ impl Program {
 
     fn declare_intrinsics(&mut self, module: &mut Module) {
         use Intrinsic::*;
-        let is_intrinsic = |global: &Global| !global.is_removed && global.as_function().is_some_and(|function| function.intrinsic.is_some());
+        let is_intrinsic = |global: &Global| {
+            !global.is_removed && global.as_function().is_some_and(|function| function.intrinsic.is_some())
+        };
         let present: Vec<GlobalId> = module.globals.keys().filter(|&id| is_intrinsic(&module[id])).collect();
         let (word, ptr) = (Type::int(module.layout().pointer_bits()), Type::PTR);
         let mut declare = |intrinsic: Intrinsic, ty, suffix: std::fmt::Arguments, result, params: &[Type]| {
             let value_type = module.interner().ty(TypeKind::Function(FunctionType { result, params, variadic: false }));
             let is_wanted = |&&id: &&GlobalId| {
-                module[id].value_type == value_type && module[id].as_function().is_some_and(|f| f.intrinsic == Some(intrinsic))
+                module[id].value_type == value_type
+                    && module[id].as_function().is_some_and(|f| f.intrinsic == Some(intrinsic))
             };
             let id = present.iter().find(is_wanted).copied().unwrap_or_else(|| {
                 let kind = GlobalKind::Function(Function { intrinsic: Some(intrinsic), ..Function::default() });

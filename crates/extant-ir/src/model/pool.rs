@@ -5,10 +5,10 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use crate::attributes::AttrTable;
-use crate::constants::ConstTable;
-use crate::metadata::MetadataTable;
-use crate::types::TypeTable;
+use crate::model::attributes::AttrTable;
+use crate::model::constants::ConstTable;
+use crate::model::metadata::MetadataTable;
+use crate::model::types::TypeTable;
 use crate::{Body, DataLayout, Module};
 
 #[derive(Clone, Debug, Default)]

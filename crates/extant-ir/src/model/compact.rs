@@ -1,10 +1,10 @@
 //! Renumbering a body, so that its tables are dense and in program order again.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::body::{BlockData, Node, Notes};
-use crate::pool::Span;
+use crate::model::body::{BlockData, Node, Notes};
+use crate::model::pool::Span;
 use crate::{Block, Body, Detail, Inst, Value, ValueKind};
 
 /// The memory that [`Body::compact`] reuses.
@@ -63,7 +63,13 @@ impl Body {
                 self.operands.extend(node.operands.of(&old.operands).iter().map(|&operand| map(operand)));
                 let previous = node.previous.expand().map(|_| Inst::new(copy.index() - 1)).into();
                 let next = node.next.expand().map(|_| Inst::new(copy.index() + 1)).into();
-                self.nodes.push(Node { data, operands: Span::since(&self.operands, start), block: block.into(), previous, next });
+                self.nodes.push(Node {
+                    data,
+                    operands: Span::since(&self.operands, start),
+                    block: block.into(),
+                    previous,
+                    next,
+                });
                 let attachments = Span::push(&mut self.attachments, notes.attachments.of(&old.attachments));
                 let (first_record, last_record) = Default::default();
                 self.notes.push(Notes { attachments, first_record, last_record, ..*notes });

@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 use extant_ir::{Attr, Block, GlobalId, Inst, Intrinsic, MdKind, Opcode, Value};
 
 use super::MAX_STEPS;
-use crate::editor::Editor;
-use crate::effects::ModRef;
+use crate::function::editor::Editor;
+use crate::function::effects::ModRef;
 
 /// What a pointer is based on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -64,7 +64,8 @@ impl Objects {
             self.find_objects(editor);
             let mut is_settled = true;
             for &phi in &self.phis {
-                let is_wrong = self.objects[phi] != Object::Escaped && self.merge(editor, phi, false) != self.objects[phi];
+                let is_wrong =
+                    self.objects[phi] != Object::Escaped && self.merge(editor, phi, false) != self.objects[phi];
                 self.mixed[phi] |= is_wrong || round == OPTIMISTIC_ROUNDS;
                 is_settled &= !is_wrong;
             }
@@ -145,13 +146,19 @@ impl Objects {
         for (index, &operand) in view.operands(inst).iter().enumerate() {
             let object = match operand.as_inst() {
                 Some(inst) => self.objects[inst],
-                None if wants_all && operand.is_const() && view.type_of(operand).is_pointer() => self.known(editor, operand),
+                None if wants_all && operand.is_const() && view.type_of(operand).is_pointer() => {
+                    self.known(editor, operand)
+                }
                 None => continue,
             };
-            if matches!(object, Object::Escaped | Object::Unknown) || !wants_all && !matches!(object, Object::Local(_)) {
+            if matches!(object, Object::Escaped | Object::Unknown) || !wants_all && !matches!(object, Object::Local(_))
+            {
                 continue;
             }
-            let accesses = |access| Usage { access: if editor.is_simple_access(inst) { access } else { ModRef::BOTH }, escapes: false };
+            let accesses = |access| Usage {
+                access: if editor.is_simple_access(inst) { access } else { ModRef::BOTH },
+                escapes: false,
+            };
             let usage = match (data.opcode, index) {
                 (Opcode::GetElementPtr | Opcode::Phi | Opcode::Select, _) if self.objects[inst] == object => continue,
                 (Opcode::ICmp, _) => continue,

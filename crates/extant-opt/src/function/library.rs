@@ -2,7 +2,7 @@
 
 use extant_ir::{Global, Type, View};
 
-use crate::effects::{Effects, ModRef};
+use crate::function::effects::{Effects, ModRef};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Library {

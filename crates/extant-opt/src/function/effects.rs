@@ -2,7 +2,7 @@
 
 use extant_ir::{Attr, AttrSet, Attributes, Const, Function, Inst, Intrinsic, Opcode, Ordering, View};
 
-use crate::editor::Editor;
+use crate::function::editor::Editor;
 
 /// The ways in which memory may be accessed, as in the `memory` attribute.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -111,7 +111,8 @@ impl Effects {
     fn of_intrinsic(intrinsic: Intrinsic) -> Effects {
         use Intrinsic::*;
         let uncaptured = Params(u16::MAX);
-        let transfer = Effects { uncaptured, unread: Params(1), unwritten: Params(2), ..Effects::on_arguments(ModRef::BOTH) };
+        let transfer =
+            Effects { uncaptured, unread: Params(1), unwritten: Params(2), ..Effects::on_arguments(ModRef::BOTH) };
         match intrinsic {
             Memcpy | Memmove | MemcpyInline | Memset | MemsetInline => transfer,
             LifetimeStart | LifetimeEnd => Effects { uncaptured, ..Effects::on_arguments(ModRef::WRITE) },
@@ -149,7 +150,9 @@ impl Effects {
 
     #[inline]
     fn note_param(&mut self, index: usize, set: AttrSet) {
-        if set.has(Attr::ByVal) || set.has(Attr::Captures) && set.int(Attr::Captures).is_some_and(|bits| bits & PROVENANCE == 0) {
+        if set.has(Attr::ByVal)
+            || set.has(Attr::Captures) && set.int(Attr::Captures).is_some_and(|bits| bits & PROVENANCE == 0)
+        {
             self.uncaptured.insert(index);
         }
         if set.has(Attr::ByVal) {
@@ -217,16 +220,22 @@ impl Editor<'_> {
         let Some((callee, function)) = call.callee.as_global().zip(view.called_function(call)) else {
             let stated = Effects::stated(view, call.site.attributes);
             return match view.constant(call.callee) {
-                Some(Const::InlineAsm(asm)) if asm.side_effects => Effects { may_unwind: asm.can_unwind, ..Effects::default() },
+                Some(Const::InlineAsm(asm)) if asm.side_effects => {
+                    Effects { may_unwind: asm.can_unwind, ..Effects::default() }
+                }
                 Some(Const::InlineAsm(asm)) => Effects { may_unwind: asm.can_unwind, ..stated },
                 _ => self.with_copies(stated, call.site.attributes),
             };
         };
         let (declared, library) = self.program.declared[callee];
         match function.intrinsic {
-            Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset | Intrinsic::MemcpyInline | Intrinsic::MemsetInline)
-                if !call.args[3].is_zero() =>
-            {
+            Some(
+                Intrinsic::Memcpy
+                | Intrinsic::Memmove
+                | Intrinsic::Memset
+                | Intrinsic::MemcpyInline
+                | Intrinsic::MemsetInline,
+            ) if !call.args[3].is_zero() => {
                 return Effects { may_unwind: false, ..Effects::default() };
             }
             Some(intrinsic) if intrinsic != Intrinsic::Target => return declared,
@@ -246,7 +255,9 @@ impl Editor<'_> {
     /// Whether the call `inst` plainly may write any memory that has escaped. Most do, and this is quicker to see.
     #[inline]
     pub fn is_opaque_call(&self, inst: Inst) -> bool {
-        let Some((call, callee)) = self.body.call(inst).and_then(|call| Some((call, call.callee.as_global()?))) else { return false };
+        let Some((call, callee)) = self.body.call(inst).and_then(|call| Some((call, call.callee.as_global()?))) else {
+            return false;
+        };
         let (declared, library) = &self.program.declared[callee];
         declared.other.writes()
             && library.is_none()
@@ -258,14 +269,18 @@ impl Editor<'_> {
     pub fn allocates(&self, inst: Inst) -> bool {
         let (view, Some(call)) = (self.view(), self.body.call(inst)) else { return false };
         let says_so = |callee| self.program.declared[callee].0.allocates || self.program.declared[callee].1.is_some();
-        (view.attrs(call.site.attributes.result).has(Attr::NoAlias) || call.callee.as_global().is_some_and(says_so)) && self.effects(inst).allocates
+        (view.attrs(call.site.attributes.result).has(Attr::NoAlias) || call.callee.as_global().is_some_and(says_so))
+            && self.effects(inst).allocates
     }
 
     /// Whether the call `inst` is known not to return.
     pub fn never_returns(&self, inst: Inst) -> bool {
         let (view, Some(call)) = (self.view(), self.body.call(inst)) else { return false };
-        let is_inferred = |callee| self.program.finished(self.body.id(), callee).is_some_and(|finished| finished.effects.never_returns);
-        view.call_has(call, Attr::NoReturn) || view.called_function(call).and(call.callee.as_global()).is_some_and(is_inferred)
+        let is_inferred = |callee| {
+            self.program.finished(self.body.id(), callee).is_some_and(|finished| finished.effects.never_returns)
+        };
+        view.call_has(call, Attr::NoReturn)
+            || view.called_function(call).and(call.callee.as_global()).is_some_and(is_inferred)
     }
 
     /// Adds that a call reads what it passes `byval`, whatever its callee does.
@@ -297,7 +312,8 @@ impl Editor<'_> {
 
     fn is_needed_call(&self, inst: Inst) -> bool {
         let effects = self.effects(inst);
-        let is_required = || self.body.call(inst).is_some_and(|call| call.site.tail == Some(extant_ir::TailKind::MustTail));
+        let is_required =
+            || self.body.call(inst).is_some_and(|call| call.site.tail == Some(extant_ir::TailKind::MustTail));
         effects.memory().writes() || !effects.continues() || is_required()
     }
 

@@ -1,6 +1,6 @@
 //! Metadata.
 
-use crate::pool::{Pool, Slot, Span};
+use crate::model::pool::{Pool, Slot, Span};
 use crate::{DiKey, DiKind, DiNode, DiValue, Interner, Value, View};
 
 /// The handle of a piece of metadata. Equal nodes may have different handles.

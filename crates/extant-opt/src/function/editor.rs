@@ -1,15 +1,15 @@
 //! One function, open for changes.
 //!
 //! There are no use lists. A pass that replaces an instruction notes that in one forwarding table, and it may add and
-//! drop edges as long as each phi has an input for each predecessor. [`crate::tidy`] then makes the function valid again.
+//! drop edges as long as each phi has an input for each predecessor. Tidying then makes the function valid again.
 
 use cranelift_entity::SecondaryMap;
 use extant_ir::{Attr, Block, Body, Flags, Inst, Intrinsic, MdKind, Metadata, Module, Opcode, Type, Value, View};
 use smallvec::SmallVec;
 
 use crate::Graph;
-use crate::build::Before;
-use crate::program::Program;
+use crate::function::build::Before;
+use crate::function::program::Program;
 
 /// What a function's attributes and calls forbid.
 #[derive(Clone, Copy, Default)]
@@ -74,10 +74,12 @@ impl<'a> Editor<'a> {
     /// Starts work on the function that `body` now holds.
     pub fn open(&mut self) {
         let (view, attributes) = (self.view(), self.view().function_attrs());
-        let is_setjmp = |inst| view.call(inst).is_some_and(|call| crate::mem2reg::returns_twice(view, inst, call));
+        let is_setjmp = |inst| view.call(inst).is_some_and(|call| returns_twice(view, inst, call));
         let limits = Limits {
             has_strict_floats: attributes.has(Attr::StrictFp)
-                || attributes.strings().any(|(key, value)| key.starts_with(b"denormal-fp-math") && value != b"ieee,ieee"),
+                || attributes
+                    .strings()
+                    .any(|(key, value)| key.starts_with(b"denormal-fp-math") && value != b"ieee,ieee"),
             has_no_builtins: attributes.strings().any(|(key, _)| key.starts_with(b"no-builtin")),
             is_null_valid: attributes.has(Attr::NullPointerIsValid),
             prefers_size: self.program.prefers_size || attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize),
@@ -162,7 +164,9 @@ impl<'a> Editor<'a> {
     #[inline]
     pub fn branch(&self, block: Block) -> Option<(Value, [Block; 2])> {
         let last = self.terminator(block);
-        let (Opcode::Br, &[condition, yes, no]) = (self.body[last].opcode, self.body.operands(last)) else { return None };
+        let (Opcode::Br, &[condition, yes, no]) = (self.body[last].opcode, self.body.operands(last)) else {
+            return None;
+        };
         Some((self.resolve(condition), [yes.as_block()?, no.as_block()?]))
     }
 
@@ -266,7 +270,7 @@ impl<'a> Editor<'a> {
 
     /// About how many machine instructions `inst` takes.
     pub fn cost(&self, inst: Inst) -> u32 {
-        crate::inline::cost::of(self.view(), inst)
+        super::cost::of(self.view(), inst)
     }
 
     /// Whether `inst` can run where it did not before. Loads and calls that read memory are for their callers to judge.
@@ -279,7 +283,7 @@ impl<'a> Editor<'a> {
             SDiv | SRem => divisor().is_some_and(|divisor| divisor != 0 && divisor != -1),
             Call => match view.intrinsic(inst) {
                 Some(intrinsic) if intrinsic <= Intrinsic::USubSat => true,
-                Some(intrinsic) => crate::program::is_plain_math(intrinsic) && !self.limits.has_strict_floats,
+                Some(intrinsic) => crate::function::program::is_plain_math(intrinsic) && !self.limits.has_strict_floats,
                 None => false,
             },
             FAdd | FSub | FMul | FDiv | FRem | FCmp | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt => {
@@ -317,7 +321,8 @@ impl<'a> Editor<'a> {
             return;
         }
         // What is promised of a value that is never poison is simply true.
-        let (is_defined, theirs) = (self.body.attachment(kept, MdKind::NoUndef).is_some(), self.body.attachments(other));
+        let (is_defined, theirs) =
+            (self.body.attachment(kept, MdKind::NoUndef).is_some(), self.body.attachments(other));
         let is_kept = |attachment: &(MdKind, _)| match attachment.0 {
             MdKind::Range | MdKind::NonNull | MdKind::Align => is_defined || theirs.contains(attachment),
             MdKind::Tbaa => theirs.contains(attachment),
@@ -331,4 +336,8 @@ impl<'a> Editor<'a> {
 /// The operands of a phi or the cases of a `switch`.
 pub(crate) fn phi_operands(inputs: impl IntoIterator<Item = (Value, Block)>) -> Vec<Value> {
     inputs.into_iter().flat_map(|(value, block)| [value, block.into()]).collect()
+}
+
+pub(crate) fn returns_twice(view: View, inst: Inst, call: extant_ir::Call) -> bool {
+    view.call_has(call, Attr::ReturnsTwice) || view.intrinsic(inst) == Some(Intrinsic::EhSjljSetjmp)
 }

@@ -8,7 +8,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use extant_graph::Cfg;
 use smallvec::SmallVec;
 
-use crate::pool::{Pool, Span};
+use crate::model::pool::{Pool, Span};
 use crate::{
     Attr, AttrSet, Attributes, Block, CallConv, Detail, Function, FunctionType, Global, GlobalId, Inst, InstData,
     Interner, Intrinsic, Label, Md, MdKind, Module, Opcode, Pos, TailKind, Type, Value, View,

@@ -1,6 +1,6 @@
 //! Attributes of functions, results, parameters and variables.
 
-use crate::pool::{Slot, Span};
+use crate::model::pool::{Slot, Span};
 use crate::{Align, Interner, Type, Value, View};
 
 keywords! {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::pool::Pool;
+use crate::model::pool::Pool;
 use crate::{
     Align, AttrSetId, Attributes, Body, CallConv, DataLayout, Interner, Intrinsic, Md, MdKind, Pos, Type, Value, View,
 };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::pool::Slot;
+use crate::model::pool::Slot;
 use crate::{Block, GlobalId, Inst, Md, Type};
 
 /// An operand: an instruction's result, a parameter, a block, a constant or metadata.

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use crate::value::Encoding;
+use crate::model::value::Encoding;
 use crate::{
     AttrBuilder, AttrSetId, AttrValue, Attributes, Const, ConstExpr, DiNode, DiValue, FunctionType, GlobalId, Interner,
     Location, Md, MdKind, Metadata, StructType, Type, TypeKind, Value, ValueKind, View,
@@ -18,7 +18,8 @@ impl Interner<'_> {
     }
 
     fn import_local_type(&mut self, from: View, ty: Type) -> Type {
-        let mut list = |types: &[Type]| types.iter().map(|&ty| self.import_type(from, ty)).collect::<SmallVec<[_; 8]>>();
+        let mut list =
+            |types: &[Type]| types.iter().map(|&ty| self.import_type(from, ty)).collect::<SmallVec<[_; 8]>>();
         match from.kind(ty) {
             TypeKind::Vector(lane, count) => self.vector_type(lane, count),
             TypeKind::Array(element, count) => {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::pool::{Slot, Span};
+use crate::model::pool::{Slot, Span};
 use crate::{Interner, Module, Type, TypeKind, View};
 
 /// An alignment: a power of two, in bytes.

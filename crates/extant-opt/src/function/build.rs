@@ -6,9 +6,9 @@ use extant_ir::{
     Interner, Intrinsic, Opcode, Type, Value, View,
 };
 
-use crate::alias::Address;
 use crate::bits::int_predicate;
-use crate::editor::Editor;
+use crate::function::alias::Address;
+use crate::function::editor::Editor;
 
 /// A place at which instructions are added.
 pub(crate) trait Build<'a> {
@@ -82,7 +82,10 @@ pub(crate) trait Build<'a> {
     fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         let like = self.type_of(a);
         let ty = self.interner().with_lanes_of(Type::I1, like);
-        self.emit(InstData { detail: Detail::ICmp(int_predicate(predicate)), ..InstData::new(Opcode::ICmp, ty) }, &[a, b])
+        self.emit(
+            InstData { detail: Detail::ICmp(int_predicate(predicate)), ..InstData::new(Opcode::ICmp, ty) },
+            &[a, b],
+        )
     }
 
     fn not(&mut self, value: Value) -> Value {
@@ -95,7 +98,8 @@ pub(crate) trait Build<'a> {
 
     /// The address of element `index` of an array of `element` at `base`.
     fn element(&mut self, base: Value, element: Type, index: Value, flags: Flags) -> Value {
-        let data = InstData { opcode: Opcode::GetElementPtr, flags, ty: self.type_of(base), detail: Detail::Gep(element) };
+        let data =
+            InstData { opcode: Opcode::GetElementPtr, flags, ty: self.type_of(base), detail: Detail::Gep(element) };
         self.emit(data, &[base, index])
     }
 
@@ -121,7 +125,8 @@ pub(crate) trait Build<'a> {
     }
 
     fn extract(&mut self, aggregate: Value, index: u64) -> Value {
-        let ty = self.editor().view().member_type(self.type_of(aggregate), index).expect("the aggregate has the member");
+        let ty =
+            self.editor().view().member_type(self.type_of(aggregate), index).expect("the aggregate has the member");
         let index = self.int(Type::I32, index as i64);
         self.emit(InstData::new(Opcode::ExtractValue, ty), &[aggregate, index])
     }
@@ -134,7 +139,7 @@ pub(crate) trait Build<'a> {
         })
     }
 
-    /// Calls one of the intrinsics that [`crate::program::Program`] declares, for operands of type `ty`. The first
+    /// Calls one of the intrinsics that [`crate::function::program::Program`] declares, for operands of type `ty`. The first
     /// arguments get the alignments of `aligns`.
     fn call(&mut self, intrinsic: Intrinsic, ty: Type, args: &[Value], aligns: &[Align]) -> Value {
         let editor = self.editor_mut();

@@ -4,11 +4,11 @@ use std::ops::IndexMut;
 
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::body::{BlockData, Node, Notes, RecordId};
-use crate::pool::Span;
+use crate::model::body::{BlockData, Node, Notes, RecordId};
+use crate::model::pool::Span;
 use crate::{
-    Block, Body, CallSite, CallSiteId, DebugRecord, Detail, GlobalId, Inst, InstData, Label, Md, MdKind, Module, Opcode, Pos,
-    Value,
+    Block, Body, CallSite, CallSiteId, DebugRecord, Detail, GlobalId, Inst, InstData, Label, Md, MdKind, Module,
+    Opcode, Pos, Value,
 };
 
 impl IndexMut<Inst> for Body {
