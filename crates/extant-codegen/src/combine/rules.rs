@@ -1,11 +1,12 @@
 //! Generic MIR, as the rewrite rules see it.
 
 use extant_bits::{Facts, Op, Predicate};
+use extant_mir::facts::{operation, predicate};
 use extant_mir::{Flags, Inst, Opcode, Pred, Reg, op};
 use extant_rules::Rewrite;
 
 use super::Phase;
-use super::known::{operation, predicate};
+
 use super::rewriter::{Rewriter, Value};
 
 #[inline(always)]
