@@ -81,7 +81,8 @@ fn ill_formed_rules_are_refused() {
 
 #[test]
 fn the_matcher_tries_both_orders_of_a_commutative_operation() {
-    let versions = |text: &str| matcher(&rules(text).unwrap()).matches("// test.rules:1").count();
+    let versions =
+        |text: &str| matcher(&rules(text).unwrap(), crate::Level::Lowering).matches("// test.rules:1").count();
     assert_eq!(versions("name: sub(x, sub(x, y)) => y"), 1);
     assert_eq!(versions("name: add(x, 0) => x"), 1);
     assert_eq!(versions("name: sub(add(x, y), y) => x"), 2);

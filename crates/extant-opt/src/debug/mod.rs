@@ -102,7 +102,7 @@ pub(crate) fn forget_block(editor: &mut Editor, block: Block, target: Block) {
 }
 
 /// Kills the declarations of the variables in `allocas`, whose memory no longer has every value that they take.
-pub(crate) fn forget_declarations(editor: &mut Editor, allocas: &mut Vec<Inst>) {
+pub(crate) fn forget_declarations(editor: &mut Editor, allocas: &mut [Inst]) {
     if allocas.is_empty() {
         return;
     }

@@ -273,7 +273,7 @@ impl Driver<'_> {
             match pipeline.may_optimize() {
                 true if options.is_full() => pipeline.optimize()?,
                 may_optimize if inlining != Inlining::None => {
-                    _ = pipeline.inline(if may_optimize { inlining } else { Inlining::Required }, false)?
+                    pipeline.inline(if may_optimize { inlining } else { Inlining::Required }, false)?;
                 }
                 _ => {}
             }
@@ -342,9 +342,8 @@ impl Driver<'_> {
         workers.add_to(&mut self.report);
         let mut is_reached = reach.is_reached;
         finished.sort_unstable_by_key(|(body, _)| body.id());
-        let is_like_table = |name: &&Box<[u8]>| name.starts_with(b"switch.table.");
-        let taken: FxHashSet<Box<[u8]>> =
-            module.globals.values().map(|global| &global.name).filter(is_like_table).cloned().collect();
+        let names = module.globals.values().map(|global| &global.name);
+        let taken: FxHashSet<Box<[u8]>> = names.filter(|name| name.starts_with(b"switch.table.")).cloned().collect();
         let mut bodies = Vec::new();
         for (mut body, tables) in finished {
             let addresses: FxHashMap<_, _> = tables.into_iter().map(|table| table.add_to(module, &taken)).collect();
