@@ -259,7 +259,7 @@ impl Mover<'_, '_> {
         for (inst, tag) in added.into_iter().filter_map(|value| value.as_inst().zip(tag)) {
             editor.body.attach(inst, MdKind::Tbaa, tag);
         }
-        debug::forget_declarations(editor, &mut alloca.filter(|_| exits.is_some()).into_iter().collect());
+        debug::forget_declarations(editor, &mut alloca.filter(|_| exits.is_some()).into_iter().collect::<Vec<_>>());
         Some(())
     }
 
