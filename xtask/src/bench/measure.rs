@@ -9,29 +9,43 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use xtask::tools::{LLVM, Target, llvm, run};
 
+use super::programs::Form;
 use crate::root;
 
-/// A back end at one level of optimisation.
+/// A compiler at one level of optimisation.
 #[derive(Clone, Copy)]
 pub struct Compiler {
     pub is_extant: bool,
+    form: Form,
     pub level: &'static str,
 }
 
-/// The first is the reference.
+/// For optimised IR. The first is the reference.
 pub const COMPILERS: [Compiler; 4] = [
-    Compiler { is_extant: false, level: "-O2" },
-    Compiler { is_extant: false, level: "-O0" },
-    Compiler { is_extant: true, level: "-O2" },
-    Compiler { is_extant: true, level: "-O0" },
+    Compiler { is_extant: false, form: Form::Optimized, level: "-O2" },
+    Compiler { is_extant: false, form: Form::Optimized, level: "-O0" },
+    Compiler { is_extant: true, form: Form::Optimized, level: "-O2" },
+    Compiler { is_extant: true, form: Form::Optimized, level: "-O0" },
 ];
 
 /// The position of `extant -O2` among them.
 pub const SUBJECT: usize = 2;
 
+/// For raw IR: the reference, and extant.
+pub const RAW_COMPILERS: [Compiler; 2] = [
+    Compiler { is_extant: false, form: Form::Raw, level: "-O2" },
+    Compiler { is_extant: true, form: Form::Raw, level: "--optimize" },
+];
+
 impl fmt::Display for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", if self.is_extant { "extant" } else { "llc" }, self.level)
+        let name = match (self.is_extant, self.form) {
+            (true, Form::Optimized) => "extant",
+            (true, Form::Raw) => "extant llc",
+            (false, Form::Optimized) => "llc",
+            (false, Form::Raw) => "clang",
+        };
+        write!(f, "{name} {}", self.level)
     }
 }
 
@@ -72,7 +86,7 @@ impl Bench {
         Ok(Bench { extant, plugin, runs, is_fresh })
     }
 
-    /// Leaves its files beside `ir`, where llc's figures are found again the next time.
+    /// Leaves its files beside `ir`, where LLVM's figures are found again the next time.
     pub fn measure(&self, compiler: Compiler, target: &Target, ir: &Path) -> Result<Figures> {
         let program = ir.with_file_name(compiler.to_string().replace(' ', ""));
         let (object, record) = (program.with_extension("o"), program.with_extension("json"));
@@ -95,12 +109,18 @@ impl Bench {
         let peak = object.with_extension("peak");
         let mut command = Command::new("/usr/bin/time");
         command.args(["-f", "%M", "-o"]).arg(&peak);
-        if compiler.is_extant {
-            command.arg(&self.extant).args(["llc", "--threads=1"]);
-        } else {
-            command.arg(Path::new(LLVM).join("llc"));
+        let as_llc = |command: &mut Command| {
+            target.llc_options(command).args(["-relocation-model=pic", "-filetype=obj"]);
+        };
+        match (compiler.is_extant, compiler.form) {
+            (true, _) => as_llc(command.arg(&self.extant).args(["llc", "--threads=1"])),
+            (false, Form::Optimized) => as_llc(command.arg(Path::new(LLVM).join("llc"))),
+            (false, Form::Raw) => {
+                let clang = target.clang();
+                command.arg(clang.get_program()).args(clang.get_args()).args(["-fPIE", "-c"]);
+            }
         }
-        target.llc_options(&mut command).args([compiler.level, "-relocation-model=pic", "-filetype=obj", "-o"]);
+        command.args([compiler.level, "-o"]);
         let start = Instant::now();
         run(command.args([object, ir]))?;
         Ok((start.elapsed().as_secs_f64(), read_number(&peak)?))

@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: extant beside llc on real programs. `docs/performance.md` describes the method.
+//! `cargo xtask bench`: extant beside llc and clang on real programs. `docs/performance.md` describes the method.
 
 mod measure;
 mod plot;
@@ -15,12 +15,14 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use xtask::tools::{Target, extant, run, targets};
 
-use self::measure::{Bench, COMPILERS, Figures};
-use self::programs::{PROGRAMS, Program};
+use self::measure::{Bench, COMPILERS, Figures, RAW_COMPILERS};
+use self::programs::{Form, PROGRAMS, Program};
 use crate::{cargo, root};
 
-/// The results in `docs/performance.md` stand between these lines.
-const MARKS: [&str; 2] = ["<!-- cargo xtask bench --write replaces this part -->\n", "<!-- up to here -->\n"];
+/// The results in `docs/performance.md` stand between one of these lines and the next `END`.
+const START: &str = "<!-- cargo xtask bench --write replaces this part -->\n";
+const RAW_START: &str = "<!-- cargo xtask bench --ir raw --write replaces this part -->\n";
+const END: &str = "<!-- up to here -->\n";
 
 #[derive(Args)]
 pub struct Benchmark {
@@ -30,13 +32,16 @@ pub struct Benchmark {
     /// Only these programs
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(PROGRAMS.iter().map(|p| p.name)))]
     only: Vec<String>,
+    /// Only from this form of IR
+    #[arg(long, value_name = "FORM")]
+    ir: Option<Form>,
     /// Measure this command, and the `examples/latency` beside it [default: a new release build]
     #[arg(long, value_name = "PATH")]
     extant: Option<PathBuf>,
     /// How many times to time each compilation; the fastest counts
     #[arg(long, value_name = "N", default_value = "3")]
     runs: NonZeroUsize,
-    /// Measure llc again, though its results have been kept
+    /// Measure llc and clang again, though their results have been kept
     #[arg(long)]
     fresh: bool,
     /// How many modules the JIT compiles and drops; 0 leaves it out
@@ -47,7 +52,7 @@ pub struct Benchmark {
     write: bool,
 }
 
-/// What each compiler made of one program, in the order of [`COMPILERS`].
+/// What each compiler made of one program, in the order of [`COMPILERS`] or [`RAW_COMPILERS`].
 struct Row {
     program: &'static str,
     ir_bytes: u64,
@@ -73,14 +78,29 @@ impl Benchmark {
                 built.join("release/extant")
             }
         };
-        let latency = self.latency(&command)?;
-        let tables = self.tables(&Bench::new(command, &folder, self.runs, self.fresh)?, &folder)?;
-        let (text, plot) = (report::markdown(&tables, latency.as_deref())?, plot::svg(&tables)?);
-        print!("{text}");
-        fs::write(folder.join("results.md"), &text)?;
-        fs::write(folder.join("performance.svg"), &plot)?;
-        eprintln!("results.md and performance.svg are in {}", folder.display());
-        if self.write { publish(&text, &plot) } else { Ok(()) }
+        let bench = Bench::new(command.clone(), &folder, self.runs, self.fresh)?;
+        if self.ir != Some(Form::Raw) {
+            let latency = self.latency(&command)?;
+            let tables = self.tables(&bench, Form::Optimized, &folder)?;
+            let (text, plot) = (report::markdown(&tables, latency.as_deref())?, plot::svg(&tables)?);
+            println!("{text}");
+            fs::write(folder.join("results.md"), &text)?;
+            fs::write(folder.join("performance.svg"), &plot)?;
+            if self.write {
+                publish(START, &format!("![Compile speed against code quality](performance.svg)\n\n{text}"))?;
+                fs::write(root().join("docs/performance.svg"), plot)?;
+            }
+        }
+        if self.ir != Some(Form::Optimized) {
+            let text = report::raw_markdown(&self.tables(&bench, Form::Raw, &folder)?)?;
+            print!("{text}");
+            fs::write(folder.join("results-raw.md"), &text)?;
+            if self.write {
+                publish(RAW_START, &text)?;
+            }
+        }
+        eprintln!("the results are in {}", folder.display());
+        Ok(())
     }
 
     fn latency(&self, command: &Path) -> Result<Option<String>> {
@@ -93,7 +113,7 @@ impl Benchmark {
         Ok(Some(format!("over {} modules, {}", self.modules, printed.trim())))
     }
 
-    fn tables(&self, bench: &Bench, folder: &Path) -> Result<Vec<Table>> {
+    fn tables(&self, bench: &Bench, form: Form, folder: &Path) -> Result<Vec<Table>> {
         let is_chosen = |names: &[String], name: &str| names.is_empty() || names.iter().any(|chosen| chosen == name);
         let targets: Vec<_> = targets().filter(|target| is_chosen(&self.target, target.name)).collect();
         let programs: Vec<_> = PROGRAMS.iter().filter(|program| is_chosen(&self.only, program.name)).collect();
@@ -103,7 +123,7 @@ impl Benchmark {
             for program in &programs {
                 done += 1;
                 eprintln!("[{done}/{}] {} for {}", targets.len() * programs.len(), program.name, target.name);
-                rows.push(row(bench, target, program, folder)?);
+                rows.push(row(bench, target, program, form, folder)?);
             }
             tables.push(Table { target: target.name, rows });
         }
@@ -111,32 +131,29 @@ impl Benchmark {
     }
 }
 
-fn row(bench: &Bench, target: &Target, program: &Program, folder: &Path) -> Result<Row> {
-    let ir = program.ir(target, folder)?;
+fn row(bench: &Bench, target: &Target, program: &Program, form: Form, folder: &Path) -> Result<Row> {
+    let ir = program.ir(target, form, folder)?;
+    let compilers = if form == Form::Raw { &RAW_COMPILERS[..] } else { &COMPILERS };
     let mut figures: Vec<Figures> = Vec::new();
-    for compiler in COMPILERS {
+    for &compiler in compilers {
         let measured = bench.measure(compiler, target, &ir)?;
         eprintln!(
-            "    {:<10} {:6.2} s {:>14} instructions executed",
+            "    {:<21} {:6.2} s {:>14} instructions executed",
             compiler.to_string(),
             measured.seconds,
             measured.executed
         );
         let is_right = figures.first().is_none_or(|reference| reference.output == measured.output);
-        ensure!(is_right, "built by {compiler}, {} prints something else than by {}", ir.display(), COMPILERS[0]);
+        ensure!(is_right, "built by {compiler}, {} prints something else than by {}", ir.display(), compilers[0]);
         figures.push(measured);
     }
     Ok(Row { program: program.name, ir_bytes: fs::metadata(&ir)?.len(), figures })
 }
 
-fn publish(text: &str, plot: &str) -> Result<()> {
-    let (path, [open, close]) = (root().join("docs/performance.md"), MARKS);
+fn publish(start: &str, text: &str) -> Result<()> {
+    let path = root().join("docs/performance.md");
     let page = fs::read_to_string(&path)?;
-    let parts = page.split_once(open).and_then(|(before, rest)| Some((before, rest.split_once(close)?.1)));
+    let parts = page.split_once(start).and_then(|(before, rest)| Some((before, rest.split_once(END)?.1)));
     let (before, after) = parts.context("docs/performance.md has lost the comments that mark its results")?;
-    fs::write(path.with_extension("svg"), plot)?;
-    Ok(fs::write(
-        path,
-        format!("{before}{open}\n![Compile speed against code quality](performance.svg)\n\n{text}\n{close}{after}"),
-    )?)
+    Ok(fs::write(path, format!("{before}{start}\n{text}\n{END}{after}"))?)
 }

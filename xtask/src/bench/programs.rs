@@ -4,10 +4,23 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::ValueEnum;
 use xtask::tools::{Target, llvm, run};
 
 use crate::root;
 use crate::sources::{fetch, matching};
+
+/// The IR that the compilers start from.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Form {
+    /// As `clang -O2` leaves it
+    Optimized,
+    /// As clang's front end makes it for `-O2`, before any pass
+    Raw,
+}
+
+/// The program that measures vector code. From raw IR it is left out of the means, since extant does not vectorise.
+pub const VECTOR_PROGRAM: &str = "pixels";
 
 /// `bench/programs/NAME.c`, and C sources that a crate ships.
 pub struct Program {
@@ -65,13 +78,17 @@ pub const PROGRAMS: &[Program] = &[
         sources: &["common/*.c", "compress/*.c", "decompress/*.c"],
         flags: &["-DZSTD_DISABLE_ASM", "-DDYNAMIC_BMI2=0", "-DZSTD_NO_INTRINSICS", "-DZSTD_TRACE=0"],
     },
-    Program { name: "pixels", package: None, folder: "", sources: &[], flags: &[] },
+    Program { name: VECTOR_PROGRAM, package: None, folder: "", sources: &[], flags: &[] },
 ];
 
 impl Program {
-    /// The program as clang optimises it for `target`. It is made once, in a folder of its own under `cache`.
-    pub fn ir(&self, target: &Target, cache: &Path) -> Result<PathBuf> {
-        let ir = cache.join(target.name).join(self.name).join(self.name).with_extension("ll");
+    /// The program as clang compiles it for `target`. It is made once, in a folder of its own under `cache`.
+    pub fn ir(&self, target: &Target, form: Form, cache: &Path) -> Result<PathBuf> {
+        let (folder, flags) = match form {
+            Form::Optimized => (self.name.to_owned(), &[][..]),
+            Form::Raw => (format!("{}-raw", self.name), &["-Xclang", "-disable-llvm-passes"][..]),
+        };
+        let ir = cache.join(target.name).join(folder).join(self.name).with_extension("ll");
         if ir.exists() {
             return Ok(ir);
         }
@@ -85,7 +102,7 @@ impl Program {
         {
             let part = scratch.join(format!("{}.bc", parts.len()));
             let mut clang = target.clang();
-            clang.args(["-O2", "-c", "-emit-llvm"]).args(self.flags).arg("-I").arg(&library);
+            clang.args(["-O2", "-c", "-emit-llvm"]).args(flags).args(self.flags).arg("-I").arg(&library);
             run(clang.arg("-o").args([&part, &source]))?;
             parts.push(part);
         }

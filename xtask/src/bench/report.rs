@@ -1,11 +1,12 @@
-//! The results as ratios to `llc -O2`, and as Markdown.
+//! The results as ratios to `llc -O2` or `clang -O2`, and as Markdown.
 
 use std::fmt::{self, Write};
 
-use super::measure::{COMPILERS, Figures, SUBJECT};
+use super::measure::{COMPILERS, Figures, RAW_COMPILERS, SUBJECT};
+use super::programs::VECTOR_PROGRAM;
 use super::{Row, Table};
 
-/// With less IR than this, llc spends much of its time starting up, which would flatter extant.
+/// With less IR than this, LLVM spends much of its time starting up, which would flatter extant.
 const LEAST_TIMED_BYTES: u64 = 500_000;
 
 const HEADINGS: &str = "compile speed | peak memory | code size | executed instructions |";
@@ -19,10 +20,10 @@ pub(super) struct Ratios {
 }
 
 impl Ratios {
-    /// Those of the compiler at a position in [`COMPILERS`].
-    pub fn of(rows: &[Row], compiler: usize) -> Ratios {
+    /// Those of the compiler at a position in the rows.
+    pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row> + Clone, compiler: usize) -> Ratios {
         let mean = |least_bytes: u64, figure: fn(&Figures) -> f64| {
-            let rows = rows.iter().filter(|row| row.ir_bytes >= least_bytes);
+            let rows = rows.clone().into_iter().filter(|row| row.ir_bytes >= least_bytes);
             let logs: Vec<_> =
                 rows.map(|row| (figure(&row.figures[compiler]) / figure(&row.figures[0])).ln()).collect();
             (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
@@ -60,16 +61,34 @@ pub(super) fn markdown(tables: &[Table], latency: Option<&str>) -> Result<String
         }
     }
     writeln!(out, "\n`{}` on each program:\n", COMPILERS[SUBJECT])?;
-    writeln!(out, "| target | program | llc's seconds | seconds | {HEADINGS}\n| --- | --- |{}", " ---: |".repeat(6))?;
-    for table in tables {
-        for row in &table.rows {
-            let (reference, own) = (row.figures[0].seconds, row.figures[SUBJECT].seconds);
-            let ratios = Ratios::of(std::slice::from_ref(row), SUBJECT);
-            writeln!(out, "| {} | {} | {reference:.2} | {own:.3} |{ratios}", table.target, row.program)?;
-        }
-    }
+    each_program(&mut out, tables, "llc", SUBJECT)?;
     if let Some(latency) = latency {
         writeln!(out, "\nThe JIT, on a function of 100 instructions: {latency}.")?;
     }
     Ok(out)
+}
+
+pub(super) fn raw_markdown(tables: &[Table]) -> Result<String, fmt::Error> {
+    let [reference, subject] = RAW_COMPILERS;
+    let mut out = format!("`{subject}` over all programs but `{VECTOR_PROGRAM}`, where `{reference}` is 1:\n\n");
+    writeln!(out, "| target | {HEADINGS}\n| --- |{}", " ---: |".repeat(4))?;
+    for table in tables {
+        let scalar = table.rows.iter().filter(|row| row.program != VECTOR_PROGRAM);
+        writeln!(out, "| {} |{}", table.target, Ratios::of(scalar, 1))?;
+    }
+    writeln!(out, "\nOn each program:\n")?;
+    each_program(&mut out, tables, "clang", 1).map(|()| out)
+}
+
+fn each_program(out: &mut String, tables: &[Table], reference: &str, subject: usize) -> fmt::Result {
+    writeln!(out, "| target | program | {reference}'s seconds | seconds | {HEADINGS}")?;
+    writeln!(out, "| --- | --- |{}", " ---: |".repeat(6))?;
+    for table in tables {
+        for row in &table.rows {
+            let (theirs, own) = (row.figures[0].seconds, row.figures[subject].seconds);
+            let ratios = Ratios::of([row], subject);
+            writeln!(out, "| {} | {} | {theirs:.2} | {own:.3} |{ratios}", table.target, row.program)?;
+        }
+    }
+    Ok(())
 }
