@@ -1,4 +1,4 @@
-//! A compiler back end that reads LLVM IR and writes machine code, without LLVM.
+//! An optimising compiler that reads LLVM IR and writes machine code, without LLVM.
 //!
 //! ```
 //! use extant::{FileType, Module, Options};

@@ -47,7 +47,7 @@ Examples:
   extant completions bash > ~/.local/share/bash-completion/completions/extant
   extant completions fish > ~/.config/fish/completions/extant.fish";
 
-/// A fast compiler back end for LLVM IR, without LLVM
+/// A fast optimising compiler for LLVM IR, without LLVM
 #[derive(Parser)]
 #[command(name = "extant", version, args_override_self = true, after_help = EXAMPLES)]
 enum Command {

@@ -26,7 +26,7 @@ pub struct Run {
     /// A shared library in which to find symbols; may be repeated
     #[arg(long, alias = "dlopen", value_name = "LIBRARY")]
     load: Vec<PathBuf>,
-    /// 0 leaves out the optional passes; 1, 2 and 3 are the same
+    /// 0 leaves out the optimiser and the optional passes; 1, 2 and 3 are the same
     #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
     /// The CPU of functions that name none
