@@ -15,12 +15,13 @@ use crate::tools::{llvm, run, targets, trial};
 
 pub fn trials() -> Vec<Trial> {
     type Test = fn() -> Result<()>;
-    let tests: [(&str, Test); 8] = [
+    let tests: [(&str, Test); 9] = [
         ("built-code-runs", built_code_runs),
         ("mistakes-are-errors", mistakes_are_errors),
         ("random-calls-do-not-panic", random_calls_do_not_panic),
         ("function-types-are-checked", function_types_are_checked),
         ("signedness-is-checked", signedness_is_checked),
+        ("optimiser-keeps-symbols", optimiser_keeps_symbols),
         ("drop-runs-destructors", drop_runs_destructors),
         ("panics-unwind", panics_unwind),
         ("threads-compile-at-once", threads_compile_at_once),
@@ -244,6 +245,36 @@ fn signedness_is_checked() -> Result<()> {
     ensure!(jit.function::<unsafe extern "C" fn(*const u8, i16)>("unsigned").is_err());
     ensure!(jit.function::<unsafe extern "C" fn(bool)>("minus_one").is_err());
     ensure!(unsafe { jit.function::<unsafe extern "C" fn(u8, u32) -> u8>("either")?(200, 0) } == 200);
+    Ok(())
+}
+
+/// Each function is unused, or is left unused by inlining.
+fn optimiser_keeps_symbols() -> Result<()> {
+    let linkages = ["", "hidden", "protected", "weak", "weak_odr", "linkonce", "linkonce_odr", "linkonce_odr hidden"];
+    let mut text = String::new();
+    for (n, linkage) in linkages.iter().enumerate() {
+        text += &format!(
+            "@variable{n} = {linkage} global i32 {n}
+            @alias{n} = {linkage} alias i32 (), ptr @local{n}
+            define internal i32 @local{n}() {{ ret i32 {n} }}
+            define {linkage} i32 @unused{n}() {{ ret i32 {n} }}
+            define {linkage} i32 @inlined{n}() alwaysinline {{ ret i32 {n} }}
+            define i32 @caller{n}() {{ %result = call i32 @inlined{n}()  ret i32 %result }}\n"
+        );
+    }
+    for optimize_ir in [false, true] {
+        let mut options = Options::default();
+        options.optimize_ir = optimize_ir;
+        let jit = unsafe { Module::parse("test.ll", text.as_bytes())?.jit(&options, &Host::default()) }?;
+        for n in 0..linkages.len() {
+            for name in ["alias", "unused", "inlined", "caller"] {
+                let function: unsafe extern "C" fn() -> u32 = jit.function(&format!("{name}{n}"))?;
+                ensure!(unsafe { function() } as usize == n);
+            }
+            let variable = jit.address(&format!("variable{n}")).with_context(|| format!("variable{n} is gone"))?;
+            ensure!(unsafe { *variable.cast::<u32>() } as usize == n && jit.address(&format!("local{n}")).is_none());
+        }
+    }
     Ok(())
 }
 

@@ -4,6 +4,9 @@
 //! must exit with 0, and print what `NAME.expected` holds if there is such a file. `NAME.driver.c` is compiled by gcc
 //! and linked in. A `CFLAGS:` comment adds flags for clang, and a `TARGETS:` comment names the only targets to try.
 //! On this machine's own target, a program without a driver also goes through `extant run`.
+//!
+//! Each program also goes through the optimiser from raw IR, for one of its targets. Those under `tests/traps` tempt an
+//! optimiser to go wrong, and go only through that, for every target.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,8 +28,12 @@ pub struct Program {
 
 impl Program {
     pub fn all() -> Vec<Program> {
+        Program::under("run")
+    }
+
+    fn under(folder: &str) -> Vec<Program> {
         let mut programs = Vec::new();
-        for (name, source) in find("run", &["ll", "c", "cpp"]).into_iter().filter(|(n, _)| !n.ends_with(".driver.c")) {
+        for (name, source) in find(folder, &["ll", "c", "cpp"]).into_iter().filter(|(n, _)| !n.ends_with(".driver.c")) {
             let text = fs::read_to_string(&source).expect("the test can be read");
             let flags: Vec<_> = directives(&text, "CFLAGS").flat_map(str::split_whitespace).map(Into::into).collect();
             for target in chosen_targets(&text) {
@@ -43,42 +50,55 @@ impl Program {
 
     /// Its IR, which clang makes in `folder` at `level` if the source is not IR already.
     pub fn ir(&self, level: &str, folder: &Path) -> Result<PathBuf> {
+        // Without `optnone`, the optional passes see unoptimised IR too.
+        self.ir_with(&[level, "-Xclang", "-disable-O0-optnone"], folder)
+    }
+
+    fn ir_with(&self, flags: &[&str], folder: &Path) -> Result<PathBuf> {
         if self.is_ir() {
             return Ok(self.source.clone());
         }
         let ir = folder.join("program.ll");
-        // Without `optnone`, the optional passes see unoptimised IR too.
-        let flags = [level, "-S", "-emit-llvm", "-Xclang", "-disable-O0-optnone"];
-        run(self.target.clang().args(flags).args(&self.flags).arg("-o").args([&ir, &self.source]))?;
+        run(self.target.clang().args(flags).args(&self.flags).args(["-S", "-emit-llvm", "-o"]).args([&ir, &self.source]))?;
         Ok(ir)
     }
 }
 
 pub fn trials() -> Vec<Trial> {
-    let mut trials = Vec::new();
-    for program in Program::all() {
+    let (programs, mut trials) = (Program::all(), Vec::new());
+    for program in &programs {
         let variants =
             if program.is_ir() { &[("", "")][..] } else { &[("/unoptimised", "-O0"), ("/optimised", "-O2")] };
         for &(variant, level) in variants {
             let program = program.clone();
             trials.push(trial(format!("{}{variant}", program.name), move |folder| {
-                check(program.target, &program.ir(level, folder)?, &program.source, folder)
+                check(program.target, &program.ir(level, folder)?, &program.source, &["-O0", "-O2"], folder)
             }));
         }
+    }
+    // The choice of a target depends on the name alone, so a new program changes no other test.
+    let choose = |alike: &[Program]| {
+        alike[alike[0].name.bytes().map(usize::from).sum::<usize>() % alike.len()].clone()
+    };
+    for program in programs.chunk_by(|a, b| a.source == b.source).map(choose).chain(Program::under("traps")) {
+        trials.push(trial(format!("{}/raw", program.name), move |folder| {
+            let ir = program.ir_with(&["-O2", "-Xclang", "-disable-llvm-passes"], folder)?;
+            check(program.target, &ir, &program.source, &["--optimize"], folder)
+        }));
     }
     trials
 }
 
-fn check(target: &Target, ir: &Path, source: &Path, folder: &Path) -> Result<()> {
+fn check(target: &Target, ir: &Path, source: &Path, levels: &[&str], folder: &Path) -> Result<()> {
     let mut others = Vec::new();
     let (driver, expected) = (source.with_extension("driver.c"), source.with_extension("expected"));
     if driver.exists() {
         others.push(folder.join("driver.o"));
         run(target.gnu("gcc").args(["-O1", "-w", "-c", "-o"]).args([&others[0], &driver]))?;
     }
-    for level in ["-O0", "-O2"] {
+    for &level in levels {
         let printed = target.compile_and_run(ir, level, &others, folder)?;
-        if target.name == std::env::consts::ARCH && others.is_empty() {
+        if target.name == std::env::consts::ARCH && others.is_empty() && level.starts_with("-O") {
             let in_memory = run(target.runner().arg(extant()).args(["run", level]).arg(ir))?;
             ensure!(in_memory == printed, "at {level}, `extant run` printed\n{in_memory}\ninstead of\n{printed}");
         }
