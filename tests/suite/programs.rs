@@ -59,7 +59,13 @@ impl Program {
             return Ok(self.source.clone());
         }
         let ir = folder.join("program.ll");
-        run(self.target.clang().args(flags).args(&self.flags).args(["-S", "-emit-llvm", "-o"]).args([&ir, &self.source]))?;
+        run(self
+            .target
+            .clang()
+            .args(flags)
+            .args(&self.flags)
+            .args(["-S", "-emit-llvm", "-o"])
+            .args([&ir, &self.source]))?;
         Ok(ir)
     }
 }
@@ -77,9 +83,7 @@ pub fn trials() -> Vec<Trial> {
         }
     }
     // The choice of a target depends on the name alone, so a new program changes no other test.
-    let choose = |alike: &[Program]| {
-        alike[alike[0].name.bytes().map(usize::from).sum::<usize>() % alike.len()].clone()
-    };
+    let choose = |alike: &[Program]| alike[alike[0].name.bytes().map(usize::from).sum::<usize>() % alike.len()].clone();
     for program in programs.chunk_by(|a, b| a.source == b.source).map(choose).chain(Program::under("traps")) {
         trials.push(trial(format!("{}/raw", program.name), move |folder| {
             let ir = program.ir_with(&["-O2", "-Xclang", "-disable-llvm-passes"], folder)?;

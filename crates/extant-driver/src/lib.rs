@@ -175,7 +175,7 @@ fn optimize(
     bodies: &Bodies<'_>,
     options: &Options,
 ) -> Result<Option<(Bodies<'static>, extant_opt::Report)>> {
-    if !options.optimize_ir || !options.optimize && !extant_opt::needs_inlining(module) {
+    if !options.optimize_ir || !options.optimize && !extant_opt::is_always_needed(module) {
         return Ok(None);
     }
     let options = extant_opt::Options {

@@ -7,10 +7,10 @@
 //! full. Each such user loses its promises, and debug records stop showing the altered values.
 
 use extant_bits::{Extension, MAX_WIDTH, low_bits};
+use extant_edit::bits::{Demand, lane_width};
 use extant_graph::Lists;
 use extant_ir::{Attr, AttrBuilder, Body, Detail, EntityRef, Flags, Inst, MdKind, Module, Opcode, Value, View};
 
-use crate::bits::{Demand, lane_width};
 use crate::report::Report;
 use crate::target::extension_of;
 use crate::{Outcome, TargetCosts, debug, refill};

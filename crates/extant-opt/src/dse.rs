@@ -3,13 +3,13 @@
 //! Needs a true graph. A store, a `memset` or a `memcpy` goes if it writes a stack object that nothing reads, or if a
 //! search on a budget finds its bytes overwritten or out of scope on every path before anything may read them.
 
+use extant_edit::alias::{Aliases, Location, Object};
+use extant_edit::editor::Editor;
 use extant_ir::{Block, Inst, Intrinsic, Opcode};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::debug;
-use crate::function::alias::{Aliases, Location, Object};
-use crate::function::editor::Editor;
 
 /// How many instructions one search may pass.
 const BUDGET: u32 = 150;

@@ -4,11 +4,10 @@
 //! `mem2reg` makes the phis. So any number of regions can be copied in one round, with no graph.
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::build::Build;
+use extant_edit::editor::{Editor, phi_operands};
 use extant_ir::{Attr, Block, EntityRef, Inst, MdKind, Opcode, Type, Value};
 use smallvec::SmallVec;
-
-use crate::function::build::Build;
-use crate::function::editor::{Editor, phi_operands};
 
 /// Blocks that are entered only through the first. They must not change until all their copies are made.
 struct Region {

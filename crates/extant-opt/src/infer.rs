@@ -1,10 +1,9 @@
 //! What a function's body shows: its effects, for its callers, and which of its calls need nothing of its frame.
 
+use extant_edit::alias::{Aliases, Object};
+use extant_edit::editor::Editor;
+use extant_edit::effects::{Effects, ModRef};
 use extant_ir::{Attr, Detail, Inst, Intrinsic, Opcode, TailKind};
-
-use crate::function::alias::{Aliases, Object};
-use crate::function::editor::Editor;
-use crate::function::effects::{Effects, ModRef};
 
 /// Whether the local object `root` is a part of the function's own frame.
 fn is_in_frame(editor: &Editor, root: Inst) -> bool {

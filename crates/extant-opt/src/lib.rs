@@ -5,12 +5,10 @@
 //! `optnone`, and none decides anything by debug records.
 
 mod bdce;
-mod bits;
 mod cfg;
 mod debug;
 mod dse;
 mod duplicate;
-mod function;
 mod infer;
 mod inline;
 mod loops;
@@ -27,13 +25,11 @@ mod target;
 mod thread;
 mod tidy;
 
-use cranelift_entity::SecondaryMap;
-use extant_graph::{Cfg, Dominators, Loops};
-use extant_ir::{Attr, Block, Body, Module};
+use extant_edit::Graph;
+use extant_ir::{Attr, Body, Module};
 
 pub use bdce::has_partly_read_sext;
-pub use bits::{bit_op, lane_width};
-pub use module::{needs_inlining, optimize};
+pub use module::{is_always_needed, optimize};
 pub use options::{Goal, Options, Pass, Report};
 pub use report::{Event, Outcome, Statistics};
 pub use target::TargetCosts;
@@ -78,42 +74,6 @@ impl Optimizer {
 
 fn may_optimize(module: &Module, body: &Body) -> bool {
     !body.view(module).function_attrs().has(Attr::OptNone)
-}
-
-/// The control-flow analyses, which a pass computes once it has found work.
-#[derive(Default)]
-struct Graph {
-    cfg: Cfg,
-    dominators: Dominators,
-    loops: Loops,
-    is_header: SecondaryMap<Block, bool>,
-}
-
-impl Graph {
-    fn compute_cfg(&mut self, body: &Body) {
-        body.compute_cfg(&mut self.cfg);
-        self.is_header.clear();
-        self.is_header.resize(body.block_count());
-        for (position, &block) in (0..).zip(self.cfg.order()) {
-            let earlier = self.cfg.successors(block).iter().filter(|&&next| self.cfg.position(next) <= position);
-            earlier.for_each(|&header| self.is_header[header] = true);
-        }
-    }
-
-    /// Whether an edge comes back to `block`: it is the header of a loop, or an entry of a cycle that has several.
-    #[inline]
-    fn is_header(&self, block: Block) -> bool {
-        self.is_header[block]
-    }
-
-    fn compute_loops(&mut self) {
-        self.loops.compute(&self.cfg, &self.dominators);
-    }
-
-    fn compute_dominators(&mut self, body: &Body) {
-        self.compute_cfg(body);
-        self.dominators.compute(&self.cfg);
-    }
 }
 
 /// Makes `table` hold `count` copies of `value`, keeping its memory.

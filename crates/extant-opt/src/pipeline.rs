@@ -2,12 +2,13 @@
 
 use std::time::Instant;
 
+use extant_edit::alias::Aliases;
+use extant_edit::editor::Editor;
+use extant_edit::loops::{has_any, outline};
 use extant_ir::{Attr, Block, Error, Intrinsic, Opcode, Result, Verifier};
 
 use crate::cfg::tables::Table;
 use crate::duplicate::Duplicator;
-use crate::function::alias::Aliases;
-use crate::function::editor::Editor;
 use crate::inline::{Budget, Inliner, Inlining};
 use crate::mem2reg::Promoter;
 use crate::options::{Goal, Options, Pass, Report};
@@ -258,12 +259,12 @@ impl<'a> Pipeline<'a> {
 
     /// Runs some of the passes that need outlined loops, and says whether they have done more than move code.
     fn over_loops(&mut self, passes: &[Pass]) -> Result<bool> {
-        if !loops::has_any(&self.editor) {
+        if !has_any(&self.editor) {
             return Ok(false);
         }
         let (mut outlines, mut changes) = (Vec::new(), 0);
         self.step(passes[0], |this| {
-            outlines = loops::outline(&mut this.editor);
+            outlines = outline(&mut this.editor);
             this.aliases.objects.compute(&this.editor);
             0
         });
@@ -331,7 +332,7 @@ impl<'a> Pipeline<'a> {
             Pass::LowerConstantIntrinsics => self.walk(Phase::Final, Reach::ToJoins, false).map(|_| true),
             Pass::SimplifyCfg => self.simplify_cfg(),
             Pass::LoopRotate => {
-                let is_rotated = loops::has_any(&self.editor)
+                let is_rotated = has_any(&self.editor)
                     && self.step(pass, |this| loops::rotate::run(&mut this.editor, &mut this.duplicator)) != 0;
                 is_rotated.then(|| self.finish_copies(pass)).transpose().map(|_| is_rotated)
             }

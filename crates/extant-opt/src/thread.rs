@@ -3,11 +3,11 @@
 //!
 //! The simplifier finds such edges, since it knows what holds on each. This runs right after it, before tidying.
 
+use extant_edit::editor::Editor;
 use extant_ir::{Block, Opcode};
 use smallvec::SmallVec;
 
 use crate::duplicate::{self, Duplicator};
-use crate::function::editor::Editor;
 
 /// The most that a copied block may cost, with its comparison and its branch.
 const MAX_COST: u32 = 8;

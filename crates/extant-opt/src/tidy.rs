@@ -6,12 +6,12 @@
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use extant_edit::editor::Editor;
 use extant_graph::Lists;
 use extant_ir::{Block, Compactor, EntityRef, Inst, MdKind, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::debug;
-use crate::function::editor::Editor;
 
 /// A block with more predecessors than this is not bypassed, so that a chain of them costs linear time.
 const MAX_BYPASSED_EDGES: usize = 64;
@@ -227,7 +227,7 @@ impl Tidier {
         for (phi, column) in phis.into_iter().zip(columns) {
             editor.body.set_operands(
                 phi,
-                &crate::function::editor::phi_operands(rows.iter().map(|&row| (column[row], sources[row]))),
+                &extant_edit::editor::phi_operands(rows.iter().map(|&row| (column[row], sources[row]))),
             );
         }
         let start = self.new_edges.len() as u32;

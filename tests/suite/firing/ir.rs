@@ -81,7 +81,9 @@ fn to_ir(example: &Example, number: usize, rng: &mut Rng) -> String {
                 let shift = if is_signed { "ashr" } else { "lshr" };
                 format!("{value} = {shift} {}, {}\n", typed(operand), width - bits)
             }
-            Step::Guard(condition) => format!("br {}, label %after{index}, label %exit\nafter{index}:\n", typed(condition)),
+            Step::Guard(condition) => {
+                format!("br {}, label %after{index}, label %exit\nafter{index}:\n", typed(condition))
+            }
             Step::Operation { name: operator, ref flags, predicate, ref operands, .. } => {
                 let head = format!("{value} = {operator} {} {}", flags.join(" "), predicate.unwrap_or_default());
                 match (operator, &operands[..]) {

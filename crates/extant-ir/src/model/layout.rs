@@ -221,8 +221,14 @@ impl<'a> View<'a> {
             TypeKind::Float(kind) => {
                 Shape::leaf(kind.bits().into(), exact_or_natural(&layout.floats, kind.bits().into()))
             }
+            TypeKind::Vector(lane, count) => Shape { depth: 1, spelled_parts: 2, ..self.vector_shape(lane, count) },
             _ => Shape { depth: 0, ..Shape::UNSIZED },
         }
+    }
+
+    fn vector_shape(self, lane: Type, count: u32) -> Shape {
+        let bits = self.bit_size(lane).saturating_mul(count.into());
+        Shape::leaf(bits, exact_or_natural(&self.layout().vectors, bits))
     }
 
     /// Whether values of `ty` can be in memory. Other types have size zero.
@@ -324,10 +330,7 @@ impl Interner<'_> {
         let (view, ty) = (self.view(), Type::interned(slot));
         let mut offsets = SmallVec::new();
         let shape = match view.kind(ty) {
-            TypeKind::Vector(lane, count) => {
-                let bits = view.bit_size(lane).saturating_mul(count.into());
-                Shape::leaf(bits, exact_or_natural(&view.layout().vectors, bits))
-            }
+            TypeKind::Vector(lane, count) => view.vector_shape(lane, count),
             TypeKind::Array(element, count) => {
                 let element = view.shape(element);
                 Shape { bits: element.alloc_size().saturating_mul(count).saturating_mul(8), ..element }

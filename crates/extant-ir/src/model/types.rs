@@ -6,14 +6,19 @@ use crate::{Index, Interner, KeyHash, Module, Value, View};
 
 /// A type. Equal types have equal handles; [`View::kind`] describes one.
 ///
-/// An integer type is its own width. Other scalars are also encoded in the handle.
+/// An integer type is its own width. Other scalars are also encoded in the handle, and so are the usual vectors, which
+/// thus mean the same in a module and in all its bodies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Type(pub(crate) u32);
 
 const POINTER: u32 = 1 << 24;
 const FLOAT: u32 = 2 << 24;
 const SIMPLE: u32 = 3 << 24;
+/// The lane type's place in `USUAL_LANES`, and then eight bits for the number of lanes.
+const VECTOR: u32 = 4 << 24;
 const INTERNED: u32 = 1 << 27;
+const USUAL_LANES: [Type; 8] =
+    [Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::FLOAT, Type::DOUBLE, Type::PTR];
 
 keywords! {
     /// A floating-point format.
@@ -172,6 +177,16 @@ impl Type {
     pub(crate) fn interned(slot: Slot) -> Type {
         Type(INTERNED + slot.0)
     }
+
+    fn usual_vector(lane: Type, count: u32) -> Option<Type> {
+        let place = USUAL_LANES.iter().position(|&usual| usual == lane).filter(|_| count <= 0xff)?;
+        Some(Type(VECTOR + ((place as u32) << 8) + count))
+    }
+
+    #[inline]
+    fn as_usual_vector(self) -> Option<(Type, u32)> {
+        Some((*USUAL_LANES.get((self.0.wrapping_sub(VECTOR) >> 8) as usize)?, self.0 & 0xff))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -237,6 +252,7 @@ impl<'a> View<'a> {
             (Type(bits @ ..POINTER), _) => TypeKind::Int(bits),
             (Type(bits @ ..FLOAT), _) => TypeKind::Pointer(bits - POINTER),
             (Type(bits), _) if ty.is_float() => TypeKind::Float(FloatKind::ALL[(bits - FLOAT) as usize]),
+            _ if let Some((lane, count)) = ty.as_usual_vector() => TypeKind::Vector(lane, count),
             (Type::LABEL, _) => TypeKind::Label,
             (Type::METADATA, _) => TypeKind::Metadata,
             (Type::TOKEN, _) => TypeKind::Token,
@@ -247,7 +263,8 @@ impl<'a> View<'a> {
     /// The lane type and the number of lanes, if `ty` is a vector.
     #[inline]
     pub fn as_vector(self, ty: Type) -> Option<(Type, u32)> {
-        let slot = ty.slot()?;
+        (ty.0 >= VECTOR).then_some(())?;
+        let Some(slot) = ty.slot() else { return ty.as_usual_vector() };
         match self.pool(slot).types.entries[slot.index()].stored {
             Stored::Vector(lane, count) => Some((lane, count)),
             _ => None,
@@ -327,6 +344,11 @@ impl<'a> View<'a> {
 impl Interner<'_> {
     /// The type that `kind` describes. A structure is a literal one.
     pub fn ty(&mut self, kind: TypeKind) -> Type {
+        if let TypeKind::Vector(lane, count) = kind
+            && let Some(ty) = Type::usual_vector(lane, count)
+        {
+            return ty;
+        }
         let hash = KeyHash::of(kind);
         let view = self.view();
         for (pool, local) in [(&view.module.pool, false), (&view.body.pool, true)] {

@@ -1,10 +1,9 @@
 //! Turns `llvm.expect` into the weights of the branches that test its result. The simplifier then removes the call.
 
 use extant_bits::Op;
+use extant_edit::bits::{bit_op, integer};
+use extant_edit::editor::Editor;
 use extant_ir::{Const, Intrinsic, MdKind, Opcode, Value};
-
-use crate::bits::{bit_op, integer};
-use crate::function::editor::Editor;
 
 const LIKELY: u64 = 2000;
 const MAX_STEPS: u32 = 6;

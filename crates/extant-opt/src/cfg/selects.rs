@@ -3,12 +3,12 @@
 //! Needs a tidy function. Blocks are merged as it goes, so that a nest of branches is done in one pass.
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::build::Build;
+use extant_edit::editor::Editor;
 use extant_ir::{Block, Detail, Inst, IntPredicate, MdKind, Opcode, Value};
 use smallvec::SmallVec;
 
 use crate::debug;
-use crate::function::build::Build;
-use crate::function::editor::Editor;
 use crate::tidy::has_label;
 
 /// What the instructions that run needlessly and the selects may cost together, if the join then goes, and if it stays.
@@ -127,7 +127,7 @@ impl Converter<'_, '_> {
                     .retain_attachments(select, |kind| matches!(kind, MdKind::Prof | MdKind::Unpredictable));
             }
             let others = self.editor.body.incoming(phi).filter(|(_, from)| !sources.contains(from));
-            self.editor.body.set_operands(phi, &crate::function::editor::phi_operands(others.chain([(value, head)])));
+            self.editor.body.set_operands(phi, &extant_edit::editor::phi_operands(others.chain([(value, head)])));
         }
         self.editor.set_terminator(branch, Opcode::Br, &[join.into()]);
         self.predecessors[join].retain(|from| !sources.contains(from));

@@ -2,11 +2,11 @@
 //!
 //! Needs a tidy function. Each block of the chain stays, as the way to its own case, so no phi changes.
 
+use extant_edit::editor::{Editor, phi_operands};
 use extant_ir::{Block, Detail, IntPredicate, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use crate::debug;
-use crate::function::editor::{Editor, phi_operands};
 use crate::tidy::has_label;
 
 const LEAST_CASES: usize = 3;

@@ -3,6 +3,8 @@
 //! Needs a tidy function. The module is shared while functions are optimised, so the tables are added to it afterwards.
 
 use extant_bits::{Predicate, low_bits};
+use extant_edit::build::{Before, Build};
+use extant_edit::editor::Editor;
 use extant_ir::{
     Block, Const, ConstExpr, Flags, Global, GlobalId, GlobalKind, Inst, Linkage, Module, Opcode, Type, TypeKind,
     UnnamedAddr, Value, Variable,
@@ -10,8 +12,6 @@ use extant_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::debug;
-use crate::function::build::{Before, Build};
-use crate::function::editor::Editor;
 
 const LEAST_CASES: usize = 3;
 /// The least share of a table's entries that must be cases, in percent.

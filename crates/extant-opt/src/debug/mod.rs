@@ -2,12 +2,11 @@
 
 mod salvage;
 
+use extant_edit::editor::Editor;
 use extant_ir::dw_op::FRAGMENT;
 use extant_ir::{Block, DebugRecord, Inst, Md, MdKind, Metadata, Opcode, RecordKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use salvage::{repair, word, words};
-
-use crate::function::editor::Editor;
 
 /// Passes each record through `change`, which adds what takes its place, if `is_affected` holds of one beside it.
 fn rewrite_records(

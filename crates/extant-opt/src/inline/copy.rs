@@ -3,6 +3,9 @@
 //! The caller's phis are mended once, when all its calls are done, since one may have an input for each of them.
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::build::Build;
+use extant_edit::cost::Shape;
+use extant_edit::editor::{Editor, phi_operands};
 use extant_ir::{
     Attr, AttrBuilder, Block, Detail, EntityRef, Inst, InstData, Intrinsic, Location, Md, MdKind, Metadata, Opcode,
     TailKind, Type, Value, ValueKind, View,
@@ -11,9 +14,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::estimate::Estimate;
-use crate::function::build::Build;
-use crate::function::cost::Shape;
-use crate::function::editor::{Editor, phi_operands};
 
 /// The ways in which the code that took the place of an `invoke` can unwind.
 #[derive(Clone, Default)]

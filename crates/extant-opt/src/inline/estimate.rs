@@ -1,10 +1,9 @@
 //! What a callee costs at one call, given the arguments, and which of its blocks can run there.
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::bits::{bit_op, integer};
+use extant_edit::cost::of;
 use extant_ir::{Block, Detail, Inst, IntPredicate, Opcode, Value, View};
-
-use crate::bits::{bit_op, integer};
-use crate::function::cost::of;
 
 /// What is known of a value at one call.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]

@@ -8,7 +8,7 @@ mod policy;
 
 pub(crate) use policy::{Budget, inherit_attributes, is_always_inlined};
 
-use crate::function::editor::Editor;
+use extant_edit::editor::Editor;
 
 /// Which calls are inlined.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,9 @@
 //! Which calls to inline. Costs are in instructions, and the thresholds are near LLVM's.
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::cost::CALL;
+use extant_edit::editor::Editor;
+use extant_edit::program::Finished;
 use extant_ir::support::{self, Support};
 use extant_ir::{
     Attr, AttrBuilder, AttrSet, Block, Global, GlobalId, GlobalKind, Inst, Module, Opcode, TailKind, View,
@@ -9,9 +12,6 @@ use smallvec::SmallVec;
 
 use super::Inlining;
 use super::estimate::{Estimate, Known};
-use crate::function::cost::CALL;
-use crate::function::editor::Editor;
-use crate::function::program::Finished;
 
 /// What a call may grow by: usually; with `inlinehint`; where it rarely runs or code should be small.
 const USUAL: u32 = 30;

@@ -1,12 +1,12 @@
 //! Deletes the loops that do nothing and are sure to end. The last values of their counters are computed instead.
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::build::Build;
+use extant_edit::editor::Editor;
+use extant_edit::loops::Outline;
 use extant_ir::{Attr, Flags, Inst, Opcode, Type, Value};
 
-use super::Outline;
 use crate::debug;
-use crate::function::build::Build;
-use crate::function::editor::Editor;
 
 /// Gives the number of loops that it has deleted.
 pub(crate) fn run(editor: &mut Editor, outlines: &[Outline]) -> u64 {

@@ -1,12 +1,11 @@
 //! Turns a loop's store into `memset`, or its load and store into `memcpy`.
 
+use extant_edit::alias::{Address, Aliases};
+use extant_edit::bits::integer;
+use extant_edit::build::{Build, is_plain_data};
+use extant_edit::editor::Editor;
+use extant_edit::loops::Outline;
 use extant_ir::{Const, Flags, Inst, Intrinsic, Opcode, Type, Value};
-
-use super::Outline;
-use crate::bits::integer;
-use crate::function::alias::{Address, Aliases};
-use crate::function::build::{Build, is_plain_data};
-use crate::function::editor::Editor;
 
 /// Succeeds if it has changed the loop.
 pub(crate) fn run(editor: &mut Editor, aliases: &Aliases, outline: &Outline) -> Option<()> {

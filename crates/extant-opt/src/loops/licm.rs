@@ -4,16 +4,16 @@
 //! an instruction may fold, such as a constant offset, moves only with a user: the back end hoists it if that pays. The
 //! function's allocas must be promoted afterwards.
 
+use extant_edit::alias::{Aliases, Location};
+use extant_edit::build::Build;
+use extant_edit::editor::Editor;
+use extant_edit::loops::Outline;
 use extant_ir::{Block, Inst, MdKind, Opcode, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::Outline;
 use crate::debug;
 use crate::dse::stack_object;
-use crate::function::alias::{Aliases, Location};
-use crate::function::build::Build;
-use crate::function::editor::Editor;
 
 /// In a loop that has more accesses of memory than this, none moves.
 const MAX_ACCESSES: usize = 250;
@@ -47,7 +47,7 @@ pub(crate) fn run(editor: &mut Editor, aliases: &mut Aliases, outlines: &[Outlin
         if editor.body.block_count() != blocks {
             let loops = &editor.graph.loops;
             let around = std::iter::successors(Some(outline.id), |&id| loops.parent(id));
-            around.take(super::MAX_HEIGHT as usize + 1).for_each(|id| is_stale[id] = true);
+            around.take(extant_edit::loops::MAX_HEIGHT as usize + 1).for_each(|id| is_stale[id] = true);
         }
     }
     count

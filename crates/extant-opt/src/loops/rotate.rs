@@ -2,11 +2,11 @@
 //!
 //! The header is copied for the edges from outside. The function's allocas must be promoted afterwards.
 
+use extant_edit::editor::Editor;
+use extant_edit::loops::edges;
 use extant_ir::{Block, Opcode};
 
-use super::edges;
 use crate::duplicate::{self, Duplicator};
-use crate::function::editor::Editor;
 
 /// The most that a header may cost.
 const MAX_COST: u32 = 16;

@@ -3,11 +3,11 @@
 //! The loop is peeled once for each trip, which is right whatever their number. The simplifier then finds the loop that
 //! is left to be dead. The function's allocas must be promoted afterwards.
 
+use extant_edit::editor::Editor;
+use extant_edit::loops::Outline;
 use extant_ir::{Block, EntityRef};
 
-use super::Outline;
 use crate::duplicate::{self, Duplicator};
-use crate::function::editor::Editor;
 
 /// What all trips together may cost: usually, and where the source asks for unrolling.
 const MAX_COST: u32 = 150;

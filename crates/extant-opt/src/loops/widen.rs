@@ -3,12 +3,11 @@
 //! A counter widens only if its increment is promised not to wrap. The narrow one becomes a truncation that makes the
 //! same promise, and the `follow-counter` rules then take its extensions and comparisons away.
 
+use extant_edit::build::Build;
+use extant_edit::editor::Editor;
+use extant_edit::loops::Outline;
 use extant_ir::{Flags, Inst, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
-
-use super::Outline;
-use crate::function::build::Build;
-use crate::function::editor::Editor;
 
 /// How many counters of a loop are tried, and how many values that follow one.
 const MAX_VALUES: usize = 16;

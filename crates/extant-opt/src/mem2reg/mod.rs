@@ -10,13 +10,13 @@ mod records;
 
 use std::io::Write;
 
+use extant_edit::editor::returns_twice;
 use extant_graph::Lists;
 use extant_ir::{Block, Body, Detail, EntityRef, Inst, InstData, Intrinsic, Module, Opcode, Type, Value, View};
-
-use crate::function::editor::returns_twice;
-use crate::{Graph, Statistics, refill};
 use placement::Placer;
 use records::Descriptions;
+
+use crate::{Graph, Statistics, refill};
 
 /// Promoting a pointer can stop the alloca that it points to from escaping. This bounds the levels of that.
 const MAX_ROUNDS: usize = 4;

@@ -1,12 +1,11 @@
 //! The changes to a module's own tables, which are made while no thread works on a function.
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::effects::Effects;
 use extant_ir::{
     Attr, AttrBuilder, AttrValue, Body, Function, Global, GlobalId, GlobalKind, Linkage, Module, Opcode, Value,
     Variable,
 };
-
-use crate::function::effects::Effects;
 
 /// Makes a constant of each internal variable that `is_only_read`. Gives those.
 pub(super) fn find_constants(module: &mut Module, is_only_read: impl Fn(GlobalId) -> bool) -> Vec<GlobalId> {

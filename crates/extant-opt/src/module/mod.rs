@@ -13,15 +13,15 @@ mod refusals;
 use std::sync::{Mutex, OnceLock};
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::cost::Shape;
+use extant_edit::editor::Editor;
+use extant_edit::effects::Effects;
+use extant_edit::program::{Finished, Program};
 use extant_ir::{Attr, Body, EntityRef, GlobalId, Linkage, Module, Result, Verifier};
 use extant_read::{Bodies, ReadContext};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::references::{Names, Reach, References, is_discardable};
-use crate::function::cost::Shape;
-use crate::function::editor::Editor;
-use crate::function::effects::Effects;
-use crate::function::program::{Finished, Program};
 use crate::inline::{Inlining, inherit_attributes, is_always_inlined};
 use crate::options::{Goal, Options, Pass, Report};
 use crate::pipeline::Pipeline;
@@ -33,9 +33,9 @@ const BYTES_PER_INST: usize = 40;
 /// A function of at most this cost can be inlined before its own turn, as it was after the first round.
 const MAX_DRAFT_COST: u32 = 40;
 
-/// Whether [`optimize`] has anything to do at level 0.
-pub fn needs_inlining(module: &Module) -> bool {
-    module.mentions_attribute(Attr::AlwaysInline)
+/// Whether [`optimize`] has anything to do at level 0: to inline, or to refuse the module.
+pub fn is_always_needed(module: &Module) -> bool {
+    module.mentions_attribute(Attr::AlwaysInline) || refusals::check(module).is_err()
 }
 
 /// A function after the first round.
@@ -66,7 +66,7 @@ impl CallGraph {
 
 /// Optimises `module`, which has been verified. Gives the bodies of the functions that are left, verified and in order.
 pub fn optimize(module: &mut Module, bodies: &Bodies, options: &Options) -> Result<(Vec<Body>, Report)> {
-    if options.is_full() {
+    if options.is_full() || options.goal == Goal::Only(Pass::AlwaysInline) {
         refusals::check(module)?;
     }
     let original = module.globals.len();

@@ -3,10 +3,9 @@
 use std::sync::OnceLock;
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::editor::Editor;
 use extant_ir::{ComdatId, Const, Global, GlobalId, GlobalKind, Linkage, MdKind, Module, Value};
 use rustc_hash::FxHashMap;
-
-use crate::function::editor::Editor;
 
 /// What one body names.
 #[derive(Clone, Default)]

@@ -4,11 +4,11 @@
 //! says only its size.
 
 use extant_bits::Predicate;
+use extant_edit::bits::integer;
+use extant_edit::build::Build;
 use extant_ir::{Const, ConstExpr, Detail, Flags, Inst, Opcode, Type, TypeKind, Value};
 
 use super::Rewriter;
-use crate::bits::integer;
-use crate::function::build::Build;
 
 impl Rewriter<'_, '_> {
     pub(super) fn simplify_element(&mut self, inst: Inst) -> Option<Value> {

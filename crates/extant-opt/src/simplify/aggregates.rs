@@ -1,9 +1,9 @@
 //! Members of aggregates, and lanes of vectors.
 
+use extant_edit::build::Build;
 use extant_ir::{Flags, Inst, InstData, Intrinsic, Opcode, Value};
 
 use super::Rewriter;
-use crate::function::build::Build;
 
 /// How many insertions are looked through.
 const MAX_STEPS: usize = 32;

@@ -1,14 +1,14 @@
 //! Terminators, and the edges on which the branch that comes next is already decided.
 
 use extant_bits::{Op, Predicate};
+use extant_edit::bits::{bit_op, comparison, integer};
+use extant_edit::build::Build;
+use extant_edit::editor::phi_operands;
 use extant_ir::{Block, Detail, Inst, Opcode, Value};
 use smallvec::SmallVec;
 
 use super::Rewriter;
 use super::conditions::DEPTH;
-use crate::bits::{bit_op, comparison, integer};
-use crate::function::build::Build;
-use crate::function::editor::phi_operands;
 use crate::thread::Thread;
 
 /// No edges are threaded out of a `switch`, or into a phi, with more operands than this.

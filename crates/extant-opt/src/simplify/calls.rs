@@ -1,15 +1,15 @@
 //! Calls of intrinsics and of the C library, and calls that do not return.
 
 use extant_bits::{Op, Predicate};
+use extant_edit::alias::Object;
+use extant_edit::bits::bit_op;
+use extant_edit::build::Build;
+use extant_edit::effects::ModRef;
+use extant_edit::library::Library;
 use extant_ir::{Align, Attr, Const, Flags, Inst, Intrinsic, Opcode, TailKind, Type, Value};
 
 use super::conditions::DEPTH;
 use super::{Phase, Rewriter};
-use crate::bits::bit_op;
-use crate::function::alias::Object;
-use crate::function::build::Build;
-use crate::function::effects::ModRef;
-use crate::function::library::Library;
 
 impl Rewriter<'_, '_> {
     pub(super) fn simplify_call(&mut self, inst: Inst) -> Option<Value> {
@@ -174,8 +174,7 @@ impl Rewriter<'_, '_> {
         let (earlier, offset) = self.last_copy_into(inst, &source).filter(|_| is_temporary)?;
         let original = self.aliases.transferred(self.editor, earlier, 1);
         let (view, attributes) = (self.view(), self.editor.body.call(earlier)?.site.attributes);
-        let align =
-            crate::function::build::align_at(view.param_attrs(attributes, 1).align().unwrap_or_default(), offset);
+        let align = extant_edit::build::align_at(view.param_attrs(attributes, 1).align().unwrap_or_default(), offset);
         (!self.aliases.may_alias(self.editor, &target, &original)).then_some(())?;
         let from = self.offset(self.editor.operand(earlier, 1), offset as i64, Flags::NONE);
         self.transfer(Intrinsic::Memcpy, [to, from], length, &[aligns[0], align]);

@@ -4,12 +4,12 @@
 
 use cranelift_entity::SecondaryMap;
 use extant_bits::{Op, Orders, Predicate, Range};
+use extant_edit::bits::{self, bit_op, comparison};
+use extant_edit::build::Build;
 use extant_ir::{Attr, Block, Detail, Flags, Inst, Linkage, MdKind, Opcode, Type, Value};
 use smallvec::SmallVec;
 
 use super::Rewriter;
-use crate::bits::{self, bit_op, comparison};
-use crate::function::build::Build;
 
 /// How many entries of one list are looked at.
 const MAX_ENTRIES: usize = 8;

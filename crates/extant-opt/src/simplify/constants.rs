@@ -1,10 +1,10 @@
 //! Reading the initializers of constant variables.
 
+use extant_edit::bits::integer;
+use extant_edit::build::{Build, is_plain_data};
 use extant_ir::{Const, Type, TypeKind, Value, View};
 
 use super::Rewriter;
-use crate::bits::integer;
-use crate::function::build::{Build, is_plain_data};
 
 /// The member of the aggregate `ty` that holds the byte at `offset`, and where it starts.
 fn member_at(view: View, ty: Type, offset: u64) -> Option<(u64, u64)> {

@@ -5,13 +5,13 @@
 use std::cmp::Ordering;
 
 use extant_bits::{low_bits, signed};
+use extant_edit::bits::integer;
+use extant_edit::build::Build;
 use extant_ir::{Const, Detail, Flags, FloatKind, Inst, InstData, Intrinsic, Opcode, Type, Value};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use super::Rewriter;
-use crate::bits::integer;
-use crate::function::build::Build;
 
 /// Calls a function that is generic over the format.
 macro_rules! in_format {

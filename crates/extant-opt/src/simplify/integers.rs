@@ -1,12 +1,12 @@
 //! Integer operations, comparisons and selects: constants, what ranges decide, and then the rules.
 
 use extant_bits::{Op, Orders, Predicate};
+use extant_edit::bits::{bit_op, comparison, int_predicate, integer, lane_width};
+use extant_edit::build::Build;
 use extant_ir::{Attr, Detail, Flags, FloatPredicate, Inst, InstData, Intrinsic, MdKind, Opcode, Type, Value};
 
 use super::conditions::DEPTH;
 use super::{Phase, Rewriter};
-use crate::bits::{bit_op, comparison, int_predicate, integer, lane_width};
-use crate::function::build::Build;
 
 impl Rewriter<'_, '_> {
     pub(super) fn simplify_integer(&mut self, inst: Inst) -> Option<Value> {

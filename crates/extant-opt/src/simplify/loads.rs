@@ -3,14 +3,14 @@
 //! A load searches backwards, on a budget, for what last accessed its bytes. Where paths meet it searches each, and
 //! joins the answers by phis. If just one edge has no answer, the load moves to that edge.
 
+use extant_edit::alias::{Address, Location, Object};
+use extant_edit::build::{Build, is_plain_data};
+use extant_edit::editor::phi_operands;
 use extant_ir::{Block, Inst, Intrinsic, MdKind, Opcode, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::{Reach, Rewriter};
-use crate::function::alias::{Address, Location, Object};
-use crate::function::build::{Build, is_plain_data};
-use crate::function::editor::phi_operands;
 
 /// How many instructions one search may pass. One that accesses memory counts for more, and so does a block.
 const BUDGET: u32 = 700;

@@ -24,12 +24,12 @@ mod rules;
 
 use cranelift_entity::SecondaryMap;
 use extant_bits::Facts;
+use extant_edit::alias::Aliases;
+use extant_edit::bits::{self, lane_width};
+use extant_edit::build::Build;
+use extant_edit::editor::Editor;
 use extant_ir::{Block, Detail, EntityRef, Index, Inst, InstData, KeyHash, Opcode, Value};
 
-use crate::bits::{self, lane_width};
-use crate::function::alias::Aliases;
-use crate::function::build::Build;
-use crate::function::editor::Editor;
 use crate::thread::Thread;
 
 /// How many rewrites one instruction may set off. It bounds the pass even if two rules undo each other.

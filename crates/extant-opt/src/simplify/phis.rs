@@ -1,13 +1,13 @@
 //! Phis: those with only one value, those of aggregates, and what is known of a loop's counters.
 
 use extant_bits::{Facts, Orders, Predicate};
+use extant_edit::bits::comparison;
+use extant_edit::build::Build;
+use extant_edit::editor::phi_operands;
 use extant_ir::{Block, Detail, Flags, Inst, Opcode, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Rewriter;
-use crate::bits::comparison;
-use crate::function::build::Build;
-use crate::function::editor::phi_operands;
 
 /// How many phis that pass one value around are looked through.
 const MAX_WEB: usize = 8;
@@ -139,7 +139,7 @@ impl Rewriter<'_, '_> {
             .as_inst()
             .filter(|&inst| !self.tables.entries[inst].is_visited && self.editor.body[inst].opcode != Opcode::Phi)
         {
-            Some(inst) => crate::bits::transfer(self.view(), inst, |_, width| Some(Facts::unknown(width)))
+            Some(inst) => extant_edit::bits::transfer(self.view(), inst, |_, width| Some(Facts::unknown(width)))
                 .unwrap_or(Facts::unknown(width)),
             None => self.facts(value),
         }

@@ -1,13 +1,13 @@
 //! The IR, as the rewrite rules see it.
 
 use extant_bits::{Facts, Op};
+use extant_edit::bits::{bit_op, int_predicate, lane_width};
+use extant_edit::build::Build;
+use extant_edit::program::USUAL_INTEGERS;
 use extant_ir::{Detail, Flags, Inst, InstData, Intrinsic, Opcode, Value};
 use extant_rules::Rewrite;
 
 use super::Rewriter;
-use crate::bits::{bit_op, int_predicate, lane_width};
-use crate::function::build::Build;
-use crate::function::program::USUAL_INTEGERS;
 
 mod matcher {
     use extant_ir::{Flags, Inst};

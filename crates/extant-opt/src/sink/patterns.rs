@@ -1,10 +1,10 @@
 //! The operands that Arm's instructions can fold.
 
 use extant_bits::Extension;
+use extant_edit::bits::{constant_facts, lane_width};
 use extant_ir::{Inst, Intrinsic, Opcode, Value, View};
 
 use crate::TargetCosts;
-use crate::bits::{constant_facts, lane_width};
 use crate::target::extension_of;
 
 /// What it brings to have an operand beside its user.

@@ -8,11 +8,11 @@ mod partition;
 mod rewrite;
 
 use cranelift_entity::SecondaryMap;
+use extant_edit::build::{Build, align_at};
+use extant_edit::editor::Editor;
 use extant_ir::{Align, Block, Detail, EntityRef, Inst, Intrinsic, Opcode, Type, TypeKind, Value};
 
 use crate::debug::{self, Fragment};
-use crate::function::build::{Build, align_at};
-use crate::function::editor::Editor;
 
 /// A load or a store of an aggregate with more scalars than this stays whole.
 const MAX_MEMBERS: u32 = 16;

@@ -3,10 +3,10 @@
 //! A cut goes wherever an access starts or ends, but not through a pointer, a float or a vector. It goes through an
 //! integer if fewer accesses cross it there than stop there.
 
+use extant_edit::build::is_plain_data;
 use extant_ir::{FloatKind, Type, View};
 
 use super::{Object, Slice, Use};
-use crate::function::build::is_plain_data;
 
 /// One piece of an object.
 #[derive(Clone, Copy, Debug)]

@@ -1,13 +1,13 @@
 //! Gives each piece of an object an `alloca` of its own, and makes each access whole loads and stores of those.
 
 use extant_bits::low_bits;
+use extant_edit::build::{Before, Build, align_at};
+use extant_edit::editor::Editor;
 use extant_ir::{Align, Flags, Inst, InstData, Intrinsic, Opcode, Type, TypeKind, Value};
 
 use super::partition::{Partition, lane_of, overlapping};
 use super::{Object, Slice, Use};
 use crate::debug::Fragment;
-use crate::function::build::{Before, Build, align_at};
-use crate::function::editor::Editor;
 
 #[derive(Clone, Copy)]
 struct Piece {

@@ -1,8 +1,8 @@
 //! Instructions other than phis and terminators.
 
 use extant_bits::{Op, Predicate};
+use extant_edit::bits::bit_op;
 use extant_ir::{Call, Flags, Inst, Intrinsic, MdKind, Opcode, Type, Value};
-use extant_opt::bit_op;
 
 use super::values::{Symbolic, lane_widths};
 use super::{Encoder, Unsupported};

@@ -4,32 +4,35 @@ use cranelift_entity::SecondaryMap;
 use extant_ir::{Attr, Block, GlobalId, Inst, Intrinsic, MdKind, Opcode, Value};
 
 use super::MAX_STEPS;
-use crate::function::editor::Editor;
-use crate::function::effects::ModRef;
+use crate::editor::Editor;
+use crate::effects::ModRef;
 
 /// What a pointer is based on.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub(crate) enum Object {
+pub enum Object {
     /// An alloca, a new allocation, or a `noalias` or `byval` parameter.
     Local(Inst),
+    /// A global variable.
     Global(GlobalId),
     /// Any other parameter.
     Argument(Inst),
     /// Anything but a local object that has not escaped.
     Escaped,
+    /// Anything at all.
     #[default]
     Unknown,
 }
 
 /// What is done with the pointers that are based on an object.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Usage {
+pub struct Usage {
     pub access: ModRef,
     pub escapes: bool,
 }
 
+/// The object of each pointer in one function.
 #[derive(Default)]
-pub(crate) struct Objects {
+pub struct Objects {
     objects: SecondaryMap<Inst, Object>,
     usage: SecondaryMap<Inst, Usage>,
     /// The variables that are written or that escape, perhaps more than once.
@@ -214,6 +217,7 @@ impl Objects {
         matches!(object, Object::Local(root) if !self.usage[root].escapes)
     }
 
+    /// Whether `a` and `b` may be the same object.
     pub fn may_be_one(&self, a: Object, b: Object) -> bool {
         use Object::*;
         match (a, b) {

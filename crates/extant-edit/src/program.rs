@@ -7,21 +7,26 @@ use extant_ir::{
     Body, EntityRef, Function, FunctionType, Global, GlobalId, GlobalKind, Intrinsic, Linkage, Module, Type, TypeKind,
 };
 
-use crate::function::effects::Effects;
-use crate::function::library::Library;
+use crate::effects::Effects;
+use crate::library::Library;
 
 /// A function that the optimiser is done with, but for its last passes. Threads share it.
 #[derive(Clone)]
-pub(crate) struct Finished {
+pub struct Finished {
+    /// Its code.
     pub body: Body,
+    /// What a call of it may do.
     pub effects: Effects,
+    /// What a caller needs to know to inline it.
     pub shape: super::cost::Shape,
     /// Whether another walk of the simplifier would gain.
     pub is_stale: bool,
 }
 
+/// The facts about a module that all threads share.
 #[derive(Default)]
-pub(crate) struct Program {
+pub struct Program {
+    /// Whether each function is treated as `optsize`.
     pub prefers_size: bool,
     /// Whether the module names any function that returns twice.
     pub has_setjmp: bool,
@@ -36,6 +41,7 @@ pub(crate) struct Program {
     pub rank: SecondaryMap<GlobalId, u32>,
     /// The variables that have turned out never to be written.
     pub is_new_constant: SecondaryMap<GlobalId, bool>,
+    /// Whether a function is on a cycle of the call graph.
     pub is_recursive: SecondaryMap<GlobalId, bool>,
     /// Whether a function is internal, and is named only by one call.
     pub has_one_call: SecondaryMap<GlobalId, bool>,
@@ -47,7 +53,7 @@ pub(crate) struct Program {
 }
 
 /// The types that passes may make minimums and the like of.
-pub(crate) const USUAL_INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
+pub const USUAL_INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
 impl Program {
     /// Adds to `module` the intrinsics that passes may call. They go again if none does.
@@ -130,7 +136,7 @@ impl Program {
 }
 
 /// Whether `intrinsic` is a floating-point operation that is cheap on most targets.
-pub(crate) fn is_plain_math(intrinsic: Intrinsic) -> bool {
+pub fn is_plain_math(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     matches!(intrinsic, FMulAdd | FAbs | CopySign | MinNum | MaxNum | Sqrt | IsFpClass | FpToSiSat | FpToUiSat)
 }

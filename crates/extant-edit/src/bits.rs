@@ -62,12 +62,14 @@ fn intrinsic_op(intrinsic: Intrinsic) -> Option<(Op, usize)> {
     })
 }
 
-pub(crate) fn int_predicate(predicate: Predicate) -> IntPredicate {
+/// The IR's name for `predicate`.
+pub fn int_predicate(predicate: Predicate) -> IntPredicate {
     *IntPredicate::ALL.iter().find(|&&own| comparison(own) == predicate).expect("the IR has each")
 }
 
+/// The bit analyses' name for `predicate`.
 #[inline]
-pub(crate) fn comparison(predicate: IntPredicate) -> Predicate {
+pub fn comparison(predicate: IntPredicate) -> Predicate {
     match predicate {
         IntPredicate::Eq => Predicate::Eq,
         IntPredicate::Ne => Predicate::Ne,
@@ -95,7 +97,7 @@ fn moved_lanes<'a>(view: View<'a>, inst: Inst) -> &'a [Value] {
 
 /// The bits of a scalar integer constant that fits.
 #[inline]
-pub(crate) fn integer(view: View, value: Value) -> Option<u128> {
+pub fn integer(view: View, value: Value) -> Option<u128> {
     match view.constant(value)? {
         Const::Int(bits) => Some(bits.into()),
         Const::WideInt(&[low, high]) => Some(u128::from(high) << 64 | u128::from(low)),
@@ -104,7 +106,7 @@ pub(crate) fn integer(view: View, value: Value) -> Option<u128> {
 }
 
 /// What holds of every lane of a constant, leaving out lanes that are poison.
-pub(crate) fn constant_facts(view: View, value: Value, width: u32) -> Facts {
+pub fn constant_facts(view: View, value: Value, width: u32) -> Facts {
     let of_lane = |lane| integer(view, lane).map_or(Facts::unknown(width), |bits| Facts::constant(width, bits));
     match view.constant(value) {
         Some(Const::Zero) => Facts::constant(width, 0),
@@ -118,7 +120,7 @@ pub(crate) fn constant_facts(view: View, value: Value, width: u32) -> Facts {
 }
 
 /// The ranges that an attribute or metadata promises `inst` to be in one of, each from its start up to its end.
-pub(crate) fn promised_ranges(view: View, inst: Inst) -> impl Iterator<Item = (u128, u128)> {
+pub fn promised_ranges(view: View, inst: Inst) -> impl Iterator<Item = (u128, u128)> {
     let attribute = match view.call(inst) {
         Some(call) => view.attrs(call.site.attributes.result).range(),
         None if view[inst].opcode == Opcode::Param => {
@@ -152,7 +154,7 @@ fn operand_facts(
 
 /// The facts of `inst`, or `None` while those of an operand that it needs are missing. Facts hold unless the value is
 /// poison, so none crosses a `freeze`.
-pub(crate) fn transfer(view: View, inst: Inst, mut of_inst: impl FnMut(Inst, u32) -> Option<Facts>) -> Option<Facts> {
+pub fn transfer(view: View, inst: Inst, mut of_inst: impl FnMut(Inst, u32) -> Option<Facts>) -> Option<Facts> {
     let width = lane_width(view, view[inst].ty)?;
     if let Some((op, operands)) = bit_op(view, inst) {
         let facts = operand_facts(view, operands, of_inst)?;
@@ -178,7 +180,7 @@ pub(crate) fn transfer(view: View, inst: Inst, mut of_inst: impl FnMut(Inst, u32
 
 /// The demanded bits of a function's values. Of a value that is not an integer, all or none are demanded.
 #[derive(Default)]
-pub(crate) struct Demand {
+pub struct Demand {
     integers: Vec<u32>,
     facts: FactSolver,
     demanded: DemandSolver,

@@ -8,28 +8,33 @@ mod objects;
 mod tbaa;
 
 use extant_ir::{Align, Attr, Const, Detail, Inst, Intrinsic, MdKind, Opcode, Type, Value};
-pub(crate) use objects::{Object, Objects};
+pub use objects::{Object, Objects};
 
-use crate::function::editor::Editor;
-use crate::function::effects::ModRef;
+use crate::editor::Editor;
+use crate::effects::ModRef;
 
 /// How many `getelementptr`s an address is followed through.
 const MAX_STEPS: usize = 8;
 
 /// `base + index * the size of its type + offset`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) struct Address {
+pub struct Address {
+    /// The pointer that the rest is added to.
     pub base: Value,
+    /// The index, if there is one that is not a constant, and the type that it counts.
     pub index: Option<(Value, Type)>,
+    /// In bytes.
     pub offset: i64,
 }
 
 /// Some bytes of memory.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Location {
+pub struct Location {
+    /// Where they start.
     pub address: Address,
     /// None for any part of the object, before the address or after it.
     pub size: Option<u64>,
+    /// What they are a part of.
     pub object: Object,
     /// The access whose metadata describes them.
     pub access: Option<Inst>,
@@ -110,6 +115,7 @@ impl Editor<'_> {
         offset << unused >> unused
     }
 
+    /// `pointer`, taken apart.
     pub fn address(&self, pointer: Value) -> Address {
         let (base, offset) = self.strip_offsets(self.resolve(pointer));
         let Some((inner, element, mut index)) = self.as_element(base) else {
@@ -154,13 +160,14 @@ impl Editor<'_> {
         let (view, (base, offset)) = (self.view(), self.strip_offsets(pointer));
         let (Some((size, align)), Ok(offset)) = (self.extent(base), u64::try_from(offset)) else { return false };
         let wanted = view[load].access().unwrap_or_default().align;
-        offset + view.store_size(view[load].ty) <= size && crate::function::build::align_at(align, offset) >= wanted
+        offset + view.store_size(view[load].ty) <= size && crate::build::align_at(align, offset) >= wanted
     }
 }
 
 /// The analysis of one function.
 #[derive(Default)]
-pub(crate) struct Aliases {
+pub struct Aliases {
+    /// What each pointer is based on.
     pub objects: Objects,
     types: tbaa::Types,
 }
@@ -188,6 +195,7 @@ impl Aliases {
         self.at(editor, editor.operand(call, index), editor.view().as_u64(editor.operand(call, 2)))
     }
 
+    /// Whether `a` and `b` may have a byte in common.
     pub fn may_alias(&self, editor: &Editor, a: &Location, b: &Location) -> bool {
         if let (Some(distance), Some(size_a), Some(size_b)) = (a.distance_to(b), a.size, b.size) {
             let distance = editor.wrap_offset(distance);
@@ -269,6 +277,7 @@ impl Aliases {
 }
 
 impl Editor<'_> {
+    /// Whether `inst` is a load that is neither volatile nor atomic.
     #[inline]
     pub fn is_simple_load(&self, inst: Inst) -> bool {
         self.body[inst].opcode == Opcode::Load && self.is_simple_access(inst)

@@ -8,37 +8,46 @@ use extant_ir::{Attr, Block, Body, Flags, Inst, Intrinsic, MdKind, Metadata, Mod
 use smallvec::SmallVec;
 
 use crate::Graph;
-use crate::function::build::Before;
-use crate::function::program::Program;
+use crate::build::Before;
+use crate::program::Program;
 
 /// What a function's attributes and calls forbid.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Limits {
+pub struct Limits {
     /// Floating-point operations depend on the environment, so they stay where they are.
     pub has_strict_floats: bool,
     /// The C library's functions may not mean what they usually do, and no call of one may be added.
     pub has_no_builtins: bool,
+    /// Address zero may be accessed.
     pub is_null_valid: bool,
+    /// Code should be small.
     pub prefers_size: bool,
     /// Control can come back along no edge, so only memory has the latest values, and it must stay as it is.
     pub calls_setjmp: bool,
 }
 
-pub(crate) struct Editor<'a> {
+/// One function, with what passes need to change it.
+pub struct Editor<'a> {
+    /// Its module.
     pub module: &'a Module,
+    /// What is known of the other functions.
     pub program: &'a Program,
+    /// Its code.
     pub body: Body,
     /// True between passes.
     pub graph: Graph,
+    /// What it forbids.
     pub limits: Limits,
+    /// The replacements that its operands do not show yet.
     pub forward: Forwarding,
 }
 
 /// What stands for each instruction that has been replaced.
 #[derive(Default)]
-pub(crate) struct Forwarding(SecondaryMap<Inst, Option<Value>>);
+pub struct Forwarding(SecondaryMap<Inst, Option<Value>>);
 
 impl Forwarding {
+    /// What stands for `value` now.
     #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
         while let Some(next) = value.as_inst().and_then(|inst| self.0[inst]) {
@@ -60,12 +69,14 @@ impl Forwarding {
         }
     }
 
+    /// Forgets all replacements.
     pub fn clear(&mut self) {
         self.0.clear();
     }
 }
 
 impl<'a> Editor<'a> {
+    /// An editor with no function yet.
     pub fn new(module: &'a Module, program: &'a Program) -> Self {
         let (body, graph, limits, forward) = Default::default();
         Editor { module, program, body, graph, limits, forward }
@@ -90,11 +101,13 @@ impl<'a> Editor<'a> {
         self.graph.compute_dominators(&self.body);
     }
 
+    /// The function, with its module.
     #[inline]
     pub fn view(&self) -> View<'_> {
         self.body.view(self.module)
     }
 
+    /// What stands for `value` now.
     #[inline]
     pub fn resolve(&self, value: Value) -> Value {
         self.forward.resolve(value)
@@ -139,11 +152,13 @@ impl<'a> Editor<'a> {
         Before { editor: self, next }
     }
 
+    /// The last instruction of `block`.
     #[inline]
     pub fn terminator(&self, block: Block) -> Inst {
         self.body.last_inst(block).expect("a block has a terminator")
     }
 
+    /// The block that holds `inst`.
     #[inline]
     pub fn block_of(&self, inst: Inst) -> Block {
         self.body.block_of(inst).expect("the instruction is in a block")
@@ -250,6 +265,7 @@ impl<'a> Editor<'a> {
         self.view().branch_weights(inst).map(Iterator::collect)
     }
 
+    /// Gives `inst` branch weights in these proportions.
     pub fn set_weights(&mut self, inst: Inst, weights: &[u64]) {
         let excess = weights.iter().max().map_or(0, |most| 32u32.saturating_sub(most.leading_zeros()));
         let mut interner = self.body.interner(self.module);
@@ -283,7 +299,7 @@ impl<'a> Editor<'a> {
             SDiv | SRem => divisor().is_some_and(|divisor| divisor != 0 && divisor != -1),
             Call => match view.intrinsic(inst) {
                 Some(intrinsic) if intrinsic <= Intrinsic::USubSat => true,
-                Some(intrinsic) => crate::function::program::is_plain_math(intrinsic) && !self.limits.has_strict_floats,
+                Some(intrinsic) => crate::program::is_plain_math(intrinsic) && !self.limits.has_strict_floats,
                 None => false,
             },
             FAdd | FSub | FMul | FDiv | FRem | FCmp | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt => {
@@ -334,10 +350,11 @@ impl<'a> Editor<'a> {
 }
 
 /// The operands of a phi or the cases of a `switch`.
-pub(crate) fn phi_operands(inputs: impl IntoIterator<Item = (Value, Block)>) -> Vec<Value> {
+pub fn phi_operands(inputs: impl IntoIterator<Item = (Value, Block)>) -> Vec<Value> {
     inputs.into_iter().flat_map(|(value, block)| [value, block.into()]).collect()
 }
 
-pub(crate) fn returns_twice(view: View, inst: Inst, call: extant_ir::Call) -> bool {
+/// Whether `inst`, which makes `call`, is like `setjmp`.
+pub fn returns_twice(view: View, inst: Inst, call: extant_ir::Call) -> bool {
     view.call_has(call, Attr::ReturnsTwice) || view.intrinsic(inst) == Some(Intrinsic::EhSjljSetjmp)
 }

@@ -2,27 +2,38 @@
 
 use extant_ir::{Global, Type, View};
 
-use crate::function::effects::{Effects, ModRef};
+use crate::effects::{Effects, ModRef};
 
+/// One of those functions, or a family of them.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) enum Library {
+pub enum Library {
+    /// `memcpy`.
     Memcpy,
+    /// `memmove`.
     Memmove,
+    /// `memset`.
     Memset,
     /// `__memcpy_chk` and the like, which take the size of the destination last.
     CheckedMemcpy,
+    /// `__memmove_chk`.
     CheckedMemmove,
+    /// `__memset_chk`.
     CheckedMemset,
     /// `memcmp` or `bcmp`.
     Memcmp,
+    /// `strlen`.
     Strlen,
+    /// `strcmp`.
     Strcmp,
+    /// `strncmp`.
     Strncmp,
     /// One that reads its arguments, and may return a pointer into the first.
     Search,
+    /// `abs` or `labs`.
     Abs,
     /// `malloc` or `calloc`.
     Allocate,
+    /// `free`.
     Free,
 }
 
@@ -65,6 +76,7 @@ impl Library {
         types.eq([ty.result].into_iter().chain(ty.params.iter().copied())).then_some(library)
     }
 
+    /// What a call of it may do.
     pub fn effects(self) -> Effects {
         use Library::*;
         let mut effects = match self {

@@ -5,31 +5,37 @@ use extant_ir::{Block, Detail, Flags, Inst, Intrinsic, Opcode, Value};
 
 use super::Outline;
 use crate::bits::{comparison, integer};
-use crate::function::build::{Before, Build};
-use crate::function::editor::Editor;
+use crate::build::{Before, Build};
+use crate::editor::Editor;
 
 /// A phi of the header, an integer or a pointer, that moves by a constant on each trip.
 #[derive(Clone, Copy)]
-pub(super) struct Counter {
+pub struct Counter {
+    /// Its value in a trip.
     pub phi: Inst,
+    /// Its value in the first.
     pub start: Value,
+    /// Its value in the next.
     pub next: Inst,
+    /// What it moves by; for a pointer, in bytes.
     pub step: i64,
 }
 
 /// The latch goes round again while `counter <predicate> bound`.
 #[derive(Clone, Copy)]
-pub(super) struct Test {
+pub struct Test {
     counter: Counter,
     /// Whether it is the counter's next value that is compared.
     is_ahead: bool,
     predicate: Predicate,
     bound: Value,
+    /// Where the latch goes otherwise.
     pub exit: Block,
 }
 
 impl Outline {
-    pub(super) fn counter(&self, editor: &Editor, value: Value) -> Option<Counter> {
+    /// The counter that `value` is the phi of.
+    pub fn counter(&self, editor: &Editor, value: Value) -> Option<Counter> {
         let phi = editor.producer(value, Opcode::Phi).filter(|&phi| editor.body.block_of(phi) == Some(self.header))?;
         let (start, next) = (editor.input(phi, self.preheader)?, editor.input(phi, self.latch?)?.as_inst()?);
         let (base, step) = match editor.body[next].opcode {
@@ -39,7 +45,8 @@ impl Outline {
         (base == value && step != 0).then_some(Counter { phi, start, next, step })
     }
 
-    pub(super) fn test(&self, editor: &Editor) -> Option<Test> {
+    /// The latch's test, if it compares a counter with an invariant.
+    pub fn test(&self, editor: &Editor) -> Option<Test> {
         let (condition, [yes, no]) = editor.branch(self.latch?)?;
         let compare = condition.as_inst()?;
         let Detail::ICmp(predicate) = editor.body[compare].detail else { return None };

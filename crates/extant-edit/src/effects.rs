@@ -2,22 +2,28 @@
 
 use extant_ir::{Attr, AttrSet, Attributes, Const, Function, Inst, Intrinsic, Opcode, Ordering, View};
 
-use crate::function::editor::Editor;
+use crate::editor::Editor;
 
 /// The ways in which memory may be accessed, as in the `memory` attribute.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub(crate) struct ModRef(u8);
+pub struct ModRef(u8);
 
 impl ModRef {
+    /// In no way.
     pub const NONE: ModRef = ModRef(0);
+    /// By reading.
     pub const READ: ModRef = ModRef(1);
+    /// By writing.
     pub const WRITE: ModRef = ModRef(2);
+    /// In any way.
     pub const BOTH: ModRef = ModRef(3);
 
+    /// Whether reading is among them.
     pub fn reads(self) -> bool {
         self.0 & 1 != 0
     }
 
+    /// Whether writing is among them.
     pub fn writes(self) -> bool {
         self.0 & 2 != 0
     }
@@ -41,13 +47,15 @@ impl std::ops::BitAnd for ModRef {
 
 /// A set of a function's first parameters.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub(crate) struct Params(u16);
+pub struct Params(u16);
 
 impl Params {
+    /// Whether it holds parameter `index`.
     pub fn contains(self, index: usize) -> bool {
         self.0.unbounded_shr(index as u32) & 1 != 0
     }
 
+    /// Adds parameter `index`, if that is among the first.
     pub fn insert(&mut self, index: usize) {
         self.0 |= 1u16.unbounded_shl(index as u32);
     }
@@ -55,21 +63,26 @@ impl Params {
 
 /// What a function or a call may do. The default allows everything.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) struct Effects {
+pub struct Effects {
     /// To what its pointer arguments point into.
     pub arguments: ModRef,
     /// To memory that the module cannot name.
     pub inaccessible: ModRef,
+    /// To any other memory.
     pub other: ModRef,
+    /// Whether it may throw.
     pub may_unwind: bool,
     /// Whether it may run for ever, or end the program.
     pub may_diverge: bool,
+    /// Whether it is sure not to return.
     pub never_returns: bool,
     /// Whether its result is a new object.
     pub allocates: bool,
     /// The pointers that nothing can access memory by after the call.
     pub uncaptured: Params,
+    /// The pointers that it does not read through.
     pub unread: Params,
+    /// The pointers that it does not write through.
     pub unwritten: Params,
 }
 

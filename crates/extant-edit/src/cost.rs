@@ -5,10 +5,10 @@ use extant_ir::{Attr, Block, Detail, Inst, Intrinsic, Opcode, TailKind, View};
 use super::editor::Editor;
 
 /// What a call costs besides its arguments: the call itself, and the registers that it takes away.
-pub(crate) const CALL: u32 = 6;
+pub const CALL: u32 = 6;
 
 /// About how many machine instructions `inst` takes.
-pub(crate) fn of(view: View, inst: Inst) -> u32 {
+pub fn of(view: View, inst: Inst) -> u32 {
     use Opcode::*;
     let operands = view.operands(inst);
     match view[inst].opcode {
@@ -33,23 +33,27 @@ pub(crate) fn of(view: View, inst: Inst) -> u32 {
 
 /// What a caller needs to know of a body.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Shape {
+pub struct Shape {
     /// Its cost, if nothing is known of its arguments.
     pub cost: u32,
     /// The cost of all that was optimised to make it: its own, and that of each body that was inlined on the way.
     pub effort: u32,
+    /// The size of its fixed stack objects.
     pub frame_bytes: u64,
     /// Whether it cannot be inlined at all.
     pub is_fixed: bool,
     /// Whether it is inlined only where that is required.
     pub is_awkward: bool,
+    /// Whether it allocates on the stack as it runs.
     pub has_dynamic_alloca: bool,
+    /// Whether it catches exceptions, or cleans up after them.
     pub has_landing_pad: bool,
     /// Whether it passes vectors to other functions, in a way that may depend on its features.
     pub passes_vectors: bool,
 }
 
 impl Shape {
+    /// That of the function at hand, into which bodies of `inherited_effort` have been inlined.
     pub fn of(editor: &Editor, inherited_effort: u32) -> Shape {
         let view = editor.view();
         let mut shape = Shape { is_fixed: !view.labels().is_empty() || editor.limits.calls_setjmp, ..Shape::default() };

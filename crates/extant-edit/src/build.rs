@@ -6,19 +6,22 @@ use extant_ir::{
     Interner, Intrinsic, Opcode, Type, Value, View,
 };
 
+use crate::alias::Address;
 use crate::bits::int_predicate;
-use crate::function::alias::Address;
-use crate::function::editor::Editor;
+use crate::editor::Editor;
 
 /// A place at which instructions are added.
-pub(crate) trait Build<'a> {
+pub trait Build<'a> {
+    /// The function.
     fn editor(&self) -> &Editor<'a>;
 
+    /// The same, for changes.
     fn editor_mut(&mut self) -> &mut Editor<'a>;
 
     /// Adds an instruction, and gives a value that stands for it.
     fn emit(&mut self, data: InstData, operands: &[Value]) -> Value;
 
+    /// The function, with its module.
     #[inline]
     fn view<'s>(&'s self) -> View<'s>
     where
@@ -27,11 +30,13 @@ pub(crate) trait Build<'a> {
         self.editor().view()
     }
 
+    /// The type of `value`.
     #[inline]
     fn type_of(&self, value: Value) -> Type {
         self.editor().view().type_of(value)
     }
 
+    /// What makes types, constants and metadata.
     fn interner<'s>(&'s mut self) -> Interner<'s>
     where
         'a: 's,
@@ -45,6 +50,7 @@ pub(crate) trait Build<'a> {
         Type::int(self.editor().module.layout().pointer_bits())
     }
 
+    /// `value`, in each lane of the integer type `ty`.
     fn int(&mut self, ty: Type, value: i64) -> Value {
         self.interner().int(ty, value)
     }
@@ -56,15 +62,18 @@ pub(crate) trait Build<'a> {
         if lane == ty { value } else { self.interner().constant(ty, Const::Splat(value)) }
     }
 
+    /// An operation on two values of one type.
     fn binary(&mut self, opcode: Opcode, a: Value, b: Value, flags: Flags) -> Value {
         self.emit(InstData { flags, ..InstData::new(opcode, self.type_of(a)) }, &[a, b])
     }
 
+    /// The same, where the second is a constant.
     fn with_constant(&mut self, opcode: Opcode, a: Value, constant: i64, flags: Flags) -> Value {
         let b = self.int(self.type_of(a), constant);
         self.binary(opcode, a, b, flags)
     }
 
+    /// A conversion of `value` to a `ty`.
     fn cast(&mut self, opcode: Opcode, value: Value, ty: Type, flags: Flags) -> Value {
         self.emit(InstData { flags, ..InstData::new(opcode, ty) }, &[value])
     }
@@ -79,6 +88,7 @@ pub(crate) trait Build<'a> {
         }
     }
 
+    /// An `icmp`.
     fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Value {
         let like = self.type_of(a);
         let ty = self.interner().with_lanes_of(Type::I1, like);
@@ -88,10 +98,12 @@ pub(crate) trait Build<'a> {
         )
     }
 
+    /// The complement of `value`.
     fn not(&mut self, value: Value) -> Value {
         self.with_constant(Opcode::Xor, value, -1, Flags::NONE)
     }
 
+    /// A `select`.
     fn select(&mut self, condition: Value, yes: Value, no: Value) -> Value {
         self.emit(InstData::new(Opcode::Select, self.type_of(yes)), &[condition, yes, no])
     }
@@ -109,21 +121,25 @@ pub(crate) trait Build<'a> {
         if index.is_zero() { base } else { self.element(base, Type::I8, index, flags) }
     }
 
+    /// The pointer that an address stands for.
     fn pointer_to(&mut self, Address { base, index, offset }: Address) -> Value {
         let element = index.map_or(base, |(index, element)| self.element(base, element, index, Flags::NONE));
         self.offset(element, offset, Flags::NONE)
     }
 
+    /// A plain load.
     fn load(&mut self, ty: Type, address: Value, align: Align) -> Value {
         let detail = Detail::Access(Access { align, ..Access::default() });
         self.emit(InstData { detail, ..InstData::new(Opcode::Load, ty) }, &[address])
     }
 
+    /// A plain store.
     fn store(&mut self, value: Value, address: Value, align: Align) -> Value {
         let detail = Detail::Access(Access { align, ..Access::default() });
         self.emit(InstData { detail, ..InstData::new(Opcode::Store, Type::VOID) }, &[value, address])
     }
 
+    /// Member `index` of `aggregate`.
     fn extract(&mut self, aggregate: Value, index: u64) -> Value {
         let ty =
             self.editor().view().member_type(self.type_of(aggregate), index).expect("the aggregate has the member");
@@ -139,7 +155,7 @@ pub(crate) trait Build<'a> {
         })
     }
 
-    /// Calls one of the intrinsics that [`crate::function::program::Program`] declares, for operands of type `ty`. The first
+    /// Calls one of the intrinsics that [`crate::program::Program`] declares, for operands of type `ty`. The first
     /// arguments get the alignments of `aligns`.
     fn call(&mut self, intrinsic: Intrinsic, ty: Type, args: &[Value], aligns: &[Align]) -> Value {
         let editor = self.editor_mut();
@@ -213,7 +229,7 @@ pub(crate) trait Build<'a> {
 }
 
 /// Whether a `ty` is just the bytes that it takes in memory, and few enough to treat as one integer.
-pub(crate) fn is_plain_data(view: View, ty: Type) -> bool {
+pub fn is_plain_data(view: View, ty: Type) -> bool {
     let lane = view.scalar_type(ty);
     lane.is_scalar()
         && (ty == Type::PTR || !lane.is_pointer())
@@ -222,13 +238,15 @@ pub(crate) fn is_plain_data(view: View, ty: Type) -> bool {
 }
 
 /// The alignment of an address that is `offset` bytes from one that has `align`.
-pub(crate) fn align_at(align: Align, offset: u64) -> Align {
+pub fn align_at(align: Align, offset: u64) -> Align {
     Align::from_bytes(1 << (align.bytes() | offset).trailing_zeros()).unwrap_or(align)
 }
 
 /// Adds instructions as they are, just before one whose place in the source they take.
-pub(crate) struct Before<'e, 'a> {
+pub struct Before<'e, 'a> {
+    /// The function.
     pub editor: &'e mut Editor<'a>,
+    /// The instruction that they go before.
     pub next: Inst,
 }
 

@@ -1,0 +1,15 @@
+//! Internal to extant: what the optimiser's passes work with. That is a function which is open for changes, and what is
+//! known about it and about the rest of its module.
+
+pub mod alias;
+pub mod bits;
+pub mod build;
+pub mod cost;
+pub mod editor;
+pub mod effects;
+mod graph;
+pub mod library;
+pub mod loops;
+pub mod program;
+
+pub use graph::Graph;
