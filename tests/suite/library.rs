@@ -262,9 +262,9 @@ fn optimiser_keeps_symbols() -> Result<()> {
             define i32 @caller{n}() {{ %result = call i32 @inlined{n}()  ret i32 %result }}\n"
         );
     }
-    for optimize_ir in [false, true] {
+    for optimizer in [extant::Optimizer::Off, extant::Optimizer::On] {
         let mut options = Options::default();
-        options.optimize_ir = optimize_ir;
+        options.optimizer = optimizer;
         let jit = unsafe { Module::parse("test.ll", text.as_bytes())?.jit(&options, &Host::default()) }?;
         for n in 0..linkages.len() {
             for name in ["alias", "unused", "inlined", "caller"] {

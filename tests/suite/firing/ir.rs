@@ -57,7 +57,7 @@ fn to_ir(example: &Example, number: usize, rng: &mut Rng) -> String {
     let (mut params, mut phis, mut body, has_counters) = (String::new(), String::new(), String::new(), rng.bool());
     for (index, &(width, ref step)) in example.steps.iter().enumerate() {
         let (value, ty) = (name(index), format!("i{width}"));
-        body += &match *step {
+        let line = match *step {
             Step::Constant(_) => continue,
             Step::Argument if has_counters && rng.bool() => {
                 let counter = if width == 64 { value.clone() } else { format!("{value}.wide") };
@@ -94,6 +94,7 @@ fn to_ir(example: &Example, number: usize, rng: &mut Rng) -> String {
                 }
             }
         };
+        body += &line;
     }
     body.extend(example.results.iter().map(|&result| format!("store volatile {}, ptr %memory\n", typed(result))));
     format!(
