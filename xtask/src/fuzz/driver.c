@@ -2,7 +2,10 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "survive.h"
 
@@ -10,7 +13,9 @@ enum { ROUNDS = 12, MOST_VISITS = 40 };
 
 extern void (*const functions[])(const void *in, void *out, void *shared);
 
-static _Alignas(16) uint8_t inputs[ROUNDS][INPUT_BYTES];
+/* Each input is read-only. It ends where memory does, and so does `page`. */
+static uint8_t *inputs[ROUNDS];
+uint64_t *page;
 /* Being one object, `shared` can also be reached from `out`. */
 static _Alignas(16) struct { uint64_t shared[INPUT_BYTES / 8], out[OUTPUT_BYTES / 8]; } written;
 
@@ -50,6 +55,21 @@ static void fill(uint8_t *input, unsigned round) {
   }
 }
 
+/* Sets the protection of the machine's page that holds `address`. */
+static void protect(void *address, int protection) {
+  uintptr_t size = getpagesize();
+  if (mprotect((void *)((uintptr_t)address & -size), size, protection))
+    abort();
+}
+
+/* The last `bytes` of a page whose neighbours cannot be accessed. */
+static void *fenced(unsigned bytes) {
+  uint8_t *pages = mmap(0, 3 * getpagesize(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  uint8_t *start = pages + 2 * getpagesize() - bytes;
+  protect(start, PROT_READ | PROT_WRITE);
+  return start;
+}
+
 static uint64_t mix(uint64_t hash, const uint64_t *words, unsigned bytes) {
   for (unsigned at = 0; at < bytes / 8; at++)
     hash = (hash ^ hash >> 29 ^ words[at]) * 0x9e3779b97f4a7c15u;
@@ -80,15 +100,20 @@ static uint64_t run(unsigned index) {
   for (unsigned round = 0; round < ROUNDS; round++) {
     memcpy(written.shared, inputs[round], INPUT_BYTES);
     memset(written.out, 0, OUTPUT_BYTES);
+    for (unsigned part = 0; part < PAGE_BYTES / INPUT_BYTES; part++)
+      memcpy(page + part * INPUT_BYTES / 8, inputs[(round + part) % ROUNDS], INPUT_BYTES);
     call(index, round);
-    hash = mix(mix(hash, written.shared, INPUT_BYTES), written.out, OUTPUT_BYTES);
+    hash = mix(mix(mix(hash, written.shared, INPUT_BYTES), written.out, OUTPUT_BYTES), page, PAGE_BYTES);
   }
   return hash;
 }
 
 int main(void) {
-  for (unsigned round = 0; round < ROUNDS; round++)
-    fill(inputs[round], round);
+  for (unsigned round = 0; round < ROUNDS; round++) {
+    fill(inputs[round] = fenced(INPUT_BYTES), round);
+    protect(inputs[round], PROT_READ);
+  }
+  page = fenced(PAGE_BYTES);
   catch_signals();
   for (unsigned index = 0; functions[index]; index++) {
     if (SURVIVES())

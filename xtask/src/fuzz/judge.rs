@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::generate::{INPUT_BYTES, OUTPUT_BYTES};
+use super::generate::{INPUT_BYTES, OUTPUT_BYTES, PAGE_BYTES};
 use super::{Campaign, Fuzz};
 use crate::tools::{Target, extant, llvm, run, targets, x86_64};
 
@@ -38,7 +38,8 @@ impl<'a> Judge<'a> {
         fs::create_dir_all(folder)?;
         let judge = Judge { fuzz, target, folder };
         for target in judge.witnesses().filter(|_| fuzz.campaign.has_driver()) {
-            let sizes = [format!("-DINPUT_BYTES={INPUT_BYTES}"), format!("-DOUTPUT_BYTES={OUTPUT_BYTES}")];
+            let sizes = [("INPUT", INPUT_BYTES), ("OUTPUT", OUTPUT_BYTES), ("PAGE", PAGE_BYTES)]
+                .map(|(name, bytes)| format!("-D{name}_BYTES={bytes}"));
             let source = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/driver.c");
             run(target.clang().args(sizes).args(["-O1", "-c", source, "-o"]).arg(judge.driver(target)))?;
         }
@@ -59,6 +60,7 @@ impl<'a> Judge<'a> {
     pub fn compile(&self, level: u8, module: &Path) -> Result<PathBuf> {
         let mut command = Command::new(self.fuzz.extant.clone().unwrap_or_else(extant));
         self.target.llc_options(command.arg("llc")).arg("-verify-machineinstrs");
+        command.args(self.fuzz.optimize.then_some("--optimize"));
         command.args(self.fuzz.mattr.as_ref().map(|features| format!("-mattr={features}")));
         compile(&mut command, level, module, self.folder.join(format!("extant-O{level}.o")))
     }

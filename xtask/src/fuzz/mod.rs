@@ -27,7 +27,7 @@ pub enum Campaign {
     Flow,
     /// One C signature for each seed, called both ways between extant's code and gcc's and clang's
     Signatures,
-    /// One Csmith program for each seed, from clang's -O2 if the seed is odd and otherwise its -O0
+    /// One Csmith program for each seed, from clang's -O2 if the seed is odd and otherwise its -O0; raw with --optimize
     Csmith,
     /// One llvm-stress module for each seed, which must compile or be refused cleanly
     Stress,
@@ -48,6 +48,9 @@ pub struct Fuzz {
     /// extant's optimisation levels
     #[arg(long, value_delimiter = ',', default_value = "0,2")]
     pub level: Vec<u8>,
+    /// Run extant's optimiser too
+    #[arg(long)]
+    pub optimize: bool,
     /// More CPU features for extant, such as +zba,+zbb
     #[arg(long)]
     pub mattr: Option<String>,
@@ -132,8 +135,12 @@ fn try_seeds(judge: &Judge, answers: &mut Answers, seeds: &[u64], path: &Path) -
                 .args(["--seed", &seed.to_string(), "-o"])
                 .arg(&source)
                 .current_dir(judge.folder))?;
-            let level = if seed % 2 == 1 { "-O2" } else { "-O0" };
-            let flags = [level, "-Xclang", "-disable-O0-optnone", "-I/usr/include/csmith", "-S", "-emit-llvm", "-o"];
+            let (level, option) = match seed % 2 {
+                _ if judge.fuzz.optimize => ("-O2", "-disable-llvm-passes"),
+                1 => ("-O2", "-disable-O0-optnone"),
+                _ => ("-O0", "-disable-O0-optnone"),
+            };
+            let flags = [level, "-Xclang", option, "-I/usr/include/csmith", "-S", "-emit-llvm", "-o"];
             run(target.clang().args(flags).arg(path).arg(&source))?;
         }
         Campaign::Stress => {
@@ -209,8 +216,9 @@ impl Fuzz {
         let kept = judge.folder.join(format!("seed-{seed}-{}", self.campaign.input()));
         fs::copy(module, &kept)?;
         let features = self.mattr.as_ref().map_or(String::new(), |features| format!(" --mattr {features}"));
+        let optimize = if self.optimize { " --optimize" } else { "" };
         let arguments =
-            format!("fuzz {} --target {} --level {level}{features}", self.campaign.name(), judge.target.name);
+            format!("fuzz {} --target {} --level {level}{features}{optimize}", self.campaign.name(), judge.target.name);
         if self.reduce && self.campaign != Campaign::Signatures {
             let command = self.extant.as_ref().map(|path| format!("--extant={}", path.display()));
             let words = arguments.split(' ').chain(command.as_deref()).chain(["--still-fails"]);

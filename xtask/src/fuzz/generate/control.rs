@@ -181,8 +181,7 @@ impl Generator {
     /// Calls a new function.
     fn call(&mut self) {
         let (most, result, convention) = (self.pick(&[3, 3, 14]), self.any_type(), self.pick(&["", "fastcc "]));
-        let (name, result_attribute) =
-            (self.fresh_name(&format!("@f{}.", self.seed)), self.extension_attribute(result));
+        let (name, result_attribute) = (self.global_name(), self.extension_attribute(result));
         let (mut arguments, mut parameters, mut values) = (String::new(), String::new(), Vec::new());
         for ty in self.some_types(most) {
             let (attribute, argument) = (self.extension_attribute(ty), self.operand_or_constant(ty));

@@ -204,11 +204,15 @@ impl Generator {
     pub(super) fn observe_unused(&mut self, first: usize) {
         for (value, _) in self.body.values.split_off(first).into_iter().filter(|(_, is_used)| !is_used) {
             let value = self.storable(&value);
-            let bytes = value.ty.total_bits() / 8;
-            let offset = if self.output_bytes + bytes <= OUTPUT_BYTES { self.output_bytes } else { 0 };
-            let address = self.address("%out", offset);
+            let address = self.output_address(value.ty.total_bits() / 8);
             self.line(format_args!("store {value}, ptr {address}, align 1"));
-            self.output_bytes = offset + bytes;
         }
+    }
+
+    /// The next `bytes` of the output.
+    pub(super) fn output_address(&mut self, bytes: u32) -> String {
+        let offset = if self.output_bytes + bytes <= OUTPUT_BYTES { self.output_bytes } else { 0 };
+        self.output_bytes = offset + bytes;
+        self.address("%out", offset)
     }
 }

@@ -3,14 +3,21 @@
 //! Each seed gives one function `void (ptr %in, ptr %out, ptr %shared)`. It reads what it likes from `in`, reads and
 //! writes `shared`, and stores to `out` each value that nothing else uses. Poison arises, but only where a `select`, a
 //! branch or a `freeze` hides it. The bits of a NaN, which differ between targets, are never observed.
+//!
+//! An even seed also has what a front end writes and the optimiser feeds on, and may write the driver's `@page`.
 
+mod arrays;
+mod calls;
 mod control;
+mod decisions;
 mod extensions;
 mod floats;
 mod integers;
 mod loops;
 mod memory;
+mod places;
 mod ranges;
+mod statements;
 mod types;
 mod vectors;
 
@@ -21,9 +28,10 @@ use fastrand::Rng;
 
 use self::types::{Type, Value, wrap};
 
-/// The sizes of the two buffers, which the driver is told too.
+/// The sizes of the buffers, which the driver is told too.
 pub const INPUT_BYTES: u32 = 1024;
 pub const OUTPUT_BYTES: u32 = 8192;
+pub const PAGE_BYTES: u32 = 4096;
 
 const USUAL_WIDTHS: &[u32] = &[8, 16, 32, 32, 64, 64];
 const ODD_WIDTHS: &[u32] = &[1, 2, 3, 7, 9, 12, 17, 24, 31, 33, 40, 48, 56, 63];
@@ -39,12 +47,19 @@ pub struct Function {
 pub fn function(seed: u64, is_for_arm: bool) -> Function {
     let mut generator = Generator::new(seed, is_for_arm);
     generator.start_body(None);
-    let steps = generator.rng.u32(2..16);
+    let steps = generator.rng.u32(2..if generator.is_raw { 8 } else { 16 });
     generator.region(steps);
     generator.observe_unused(0);
     generator.line("ret void");
+    let parameters = match generator.is_raw && generator.rng.bool() {
+        true => {
+            let promises = format!("noundef align 16 dereferenceable({INPUT_BYTES})");
+            format!("ptr noalias readonly {promises} %in, ptr %out, ptr {promises} %shared")
+        }
+        false => "ptr %in, ptr %out, ptr %shared".into(),
+    };
     let (body, helpers) = (generator.body.finish(), generator.helpers);
-    let text = format!("\ndefine void @f{seed}(ptr %in, ptr %out, ptr %shared) {{\n{body}}}\n{helpers}");
+    let text = format!("\ndefine void @f{seed}({parameters}) {{\n{body}}}\n{helpers}");
     Function { seed, text }
 }
 
@@ -52,7 +67,8 @@ pub fn function(seed: u64, is_for_arm: bool) -> Function {
 pub fn module<'a>(functions: impl ExactSizeIterator<Item = &'a Function> + Clone) -> String {
     let entries: String = functions.clone().map(|function| format!("ptr @f{}, ", function.seed)).collect();
     let list = format!("@functions = constant [{} x ptr] [{entries}ptr null]\n", functions.len() + 1);
-    let declarations = "declare void @clobber()\ndeclare i32 @visit(i32, i32)\ndeclare i32 @personality(...)\n";
+    let declarations = "@page = external global ptr\ndeclare void @clobber()\ndeclare i32 @visit(i32, i32)\n\
+        declare i32 @personality(...)\n";
     functions.fold(list + declarations, |text, function| text + &function.text)
 }
 
@@ -69,6 +85,8 @@ struct Body {
     values: Vec<(Value, bool)>,
     /// The address of each local variable, under the type that it holds.
     variables: Vec<Value>,
+    /// The memory that may be accessed at the current place.
+    places: Vec<places::Place>,
 }
 
 impl Body {
@@ -91,6 +109,8 @@ struct Generator {
     ranges: HashMap<String, ranges::Range>,
     /// How many steps in a hundred are chains of extensions.
     chain_share: u32,
+    /// Whether most steps are statements, as a front end writes them.
+    is_raw: bool,
     /// How many branches, loops and calls enclose the current place.
     depth: u32,
     output_bytes: u32,
@@ -116,6 +136,7 @@ impl Generator {
             names: 0,
             ranges,
             chain_share,
+            is_raw: seed.is_multiple_of(2),
             depth: 0,
             output_bytes: 0,
         }
@@ -149,8 +170,10 @@ impl Generator {
     }
 
     fn region(&mut self, steps: u32) {
+        let places = self.body.places.len();
         for _ in 0..steps {
             match self.rng.u32(..20) {
+                _ if self.is_raw && !self.one_in(3) => self.statement(),
                 0..=2 if self.depth < 2 => self.control_flow(),
                 3 | 4 => self.use_memory(),
                 _ => {
@@ -159,6 +182,7 @@ impl Generator {
                 }
             }
         }
+        self.close_places(places);
     }
 
     fn computation(&mut self) -> Value {
@@ -184,8 +208,8 @@ impl Generator {
         self.rng.u32(..odds) == 0
     }
 
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())].clone()
     }
 
     fn any_type(&mut self) -> Type {
@@ -200,6 +224,10 @@ impl Generator {
     fn fresh_name(&mut self, prefix: &str) -> String {
         self.names += 1;
         format!("{prefix}{}", self.names)
+    }
+
+    fn global_name(&mut self) -> String {
+        self.fresh_name(&format!("@f{}.", self.seed))
     }
 
     fn line(&mut self, text: impl Display) {
@@ -320,8 +348,12 @@ impl Generator {
     fn reinterpreted(&mut self, ty: Type) -> Value {
         let other = self.any_type();
         let source = self.operand(other);
-        let source = self.without_nan_bits(&source);
-        let bits = self.cast("bitcast", &source, Type::int(other.total_bits()));
+        self.with_bits_of(&source, ty)
+    }
+
+    fn with_bits_of(&mut self, source: &Value, ty: Type) -> Value {
+        let source = self.without_nan_bits(source);
+        let bits = self.cast("bitcast", &source, Type::int(source.ty.total_bits()));
         let bits = self.resize("zext", &bits, Type::int(ty.total_bits()));
         self.cast("bitcast", &bits, ty)
     }

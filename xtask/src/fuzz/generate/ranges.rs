@@ -62,7 +62,7 @@ impl Generator {
     }
 
     /// Most of the flags that are true.
-    fn some_flags(&mut self, flags: &[(&str, bool)]) -> String {
+    pub(super) fn some_flags(&mut self, flags: &[(&str, bool)]) -> String {
         flags.iter().filter(|(_, is_true)| *is_true && !self.one_in(3)).map(|(flag, _)| format!(" {flag}")).collect()
     }
 
