@@ -1,5 +1,6 @@
 //! Tests that need no reader. Those of `extant-read` cover the printer and the verifier on whole modules.
 
+use crate::model::body::{Node, Notes};
 use crate::*;
 
 /// `i32 @f(i32 %0)`, with one empty block.
@@ -24,7 +25,7 @@ fn append(body: &mut Body, opcode: Opcode, ty: Type, operands: &[Value]) -> Inst
 #[test]
 fn hot_records_keep_their_sizes() {
     assert_eq!([size_of::<Value>(), size_of::<Type>(), size_of::<Inst>()], [4, 4, 4]);
-    assert_eq!([size_of::<InstData>(), size_of::<body::Node>(), size_of::<body::Notes>()], [16, 36, 32]);
+    assert_eq!([size_of::<InstData>(), size_of::<Node>(), size_of::<Notes>()], [16, 36, 32]);
 }
 
 #[test]
