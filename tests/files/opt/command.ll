@@ -15,7 +15,7 @@
 
 ; RUN: extant opt -passes=verify -disable-output %s | count 0
 
-; RUN: echo old > %t.ll && not extant opt -passes=bdce,gvn %s -o %t.ll 2>&1 | grep "unknown pass name 'gvn'"
+; RUN: echo old > %t.ll && not extant opt -passes=bdce,polly %s -o %t.ll 2>&1 | grep "unknown pass name 'polly'"
 ; RUN: not extant opt -mtriple=vax %s -o %t.ll 2>&1 | grep 'unknown architecture'
 ; RUN: sed 's/ret i8/ret i16/' %s | not extant opt -passes=verify -o %t.ll 2>&1 | grep '<stdin>:'
 ; RUN: grep -x old %t.ll
