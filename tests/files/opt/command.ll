@@ -2,11 +2,13 @@
 ; RUN: extant opt -S -passes=mem2reg,bdce %s -o - | FileCheck %s --check-prefix=BOTH
 ; RUN: extant opt --passes 'require<profile-summary>,function(mem2reg,bdce)' < %s | FileCheck %s --check-prefix=BOTH
 ; RUN: extant opt -mem2reg -bdce - < %s | FileCheck %s --check-prefix=BOTH
-; RUN: extant opt -O2 %s | FileCheck %s --check-prefix=BOTH
-; RUN: extant opt -passes='default<Os>' %s | FileCheck %s --check-prefix=BOTH
 ; BOTH: %wide = zext
 ; BOTH-NOT: alloca
 ; BOTH: !0 = !{!"kept"}
+
+; RUN: extant opt -O2 %s | FileCheck %s --check-prefix=ALL
+; RUN: extant opt -passes='default<Os>' %s | FileCheck %s --check-prefix=ALL
+; ALL: ret i8 %x
 
 ; RUN: extant opt -bdce -mem2reg %s -mtriple armv7-apple-darwin | FileCheck %s --check-prefix=REVERSED
 ; REVERSED: target triple = "armv7-apple-darwin"

@@ -8,7 +8,6 @@ use extant_rules::Rule;
 use fastrand::Rng;
 
 use super::example::{Example, Step, Types, pick};
-use super::rewrite;
 
 /// How many modules a rule gets, and how many examples are drawn for each.
 const MODULES: usize = 1000;
@@ -34,7 +33,7 @@ impl IrSimplifier {
     pub fn fires(&mut self, pattern: &Rule, rule: &Rule, rng: &mut Rng) -> Result<bool> {
         let types = Types { widths: vec![1, 8, 16, 32, 64], condition: 1, word: 64 };
         for _ in 0..MODULES {
-            if self.fired.contains(rewrite(rule)) {
+            if self.fired.contains(&*rule.text) {
                 return Ok(true);
             }
             let text: String =

@@ -64,13 +64,11 @@ fn check(file: RuleFile<'_>) -> Result<()> {
 
 /// Whether another rule could fire and be taken for `rule`.
 fn has_twin(rule: &Rule, all: &[Rule]) -> bool {
-    let except = |level| all.iter().filter(move |other| other.keeps == rule.keeps && other.level != Some(level));
-    if rule.level != Some(Level::Canonical) {
-        return except(Level::Canonical).filter(|other| label(other) == label(rule)).count() > 1;
-    }
-    let alike: Vec<_> = except(Level::Lowering).filter(|other| rewrite(other) == rewrite(rule)).collect();
-    // A rule without a guard leaves nothing for the later ones.
-    alike.len() > 1 && (alike[0].place != rule.place || rule.text != rewrite(rule))
+    let is_alike = |other: &&Rule| match rule.level {
+        Some(Level::Canonical) => other.level != Some(Level::Lowering) && other.text == rule.text,
+        _ => other.level != Some(Level::Canonical) && label(other) == label(rule),
+    };
+    all.iter().filter(|other| other.keeps == rule.keeps).filter(is_alike).count() > 1
 }
 
 /// The text of `rule` without its guard.
