@@ -5,9 +5,9 @@ use extant_bits::{Facts, Op, bit_length, low_bits, signed};
 use crate::model::{PREDICATES, evaluate, holds};
 
 /// An operation with its result width, operand width and operand count.
-type Shape = (Op, u32, u32, usize);
+pub type Shape = (Op, u32, u32, usize);
 
-fn shapes(width: u32) -> Vec<Shape> {
+pub fn shapes(width: u32) -> Vec<Shape> {
     use Op::*;
     let mut shapes = Vec::new();
     let binary = [
@@ -101,7 +101,7 @@ fn backward_is_sound_at_small_widths() {
     }
 }
 
-struct Random(u128);
+pub struct Random(pub u128);
 
 impl Random {
     fn bits(&mut self) -> u128 {
@@ -109,7 +109,7 @@ impl Random {
         self.0 ^ self.0 >> 67
     }
 
-    fn below(&mut self, limit: u32) -> u32 {
+    pub fn below(&mut self, limit: u32) -> u32 {
         (self.bits() % u128::from(limit)) as u32
     }
 
@@ -124,7 +124,7 @@ impl Random {
     }
 
     /// A value, often a short one, and some true facts about it.
-    fn operand(&mut self, width: u32) -> (u128, Facts) {
+    pub fn operand(&mut self, width: u32) -> (u128, Facts) {
         let length = 1 + self.below(width).min(self.below(width * 2) >> self.below(4));
         let value = signed(length, self.bits()) as u128 & low_bits(width);
         let known = self.mask();
@@ -147,6 +147,21 @@ fn both_directions_are_sound_at_large_widths() {
             assert!(result.allows(expected), "{op:?} {facts:?} gives {result:?}, against {values:x?}");
             let same = evaluate(op, width, from, &changed).is_some_and(|value| (value ^ expected) & demanded == 0);
             assert!(same, "{op:?} {facts:?} for {demanded:x}: {values:x?}, {changed:x?}");
+        }
+    }
+}
+
+#[test]
+fn constants_fold_as_in_the_model() {
+    let mut random = Random(1);
+    let is_in_ir = |&(op, ..): &Shape| !matches!(op, Op::UMulHigh | Op::SMulHigh | Op::AnyExt | Op::SExtInReg(_));
+    for (op, width, from, arity) in [1, 2, 3, 8, 16, 33, 64, 127, 128].into_iter().flat_map(shapes).filter(is_in_ir) {
+        let edges = [0, 1, low_bits(from), low_bits(from - 1), 1 << (from - 1), u128::from(from) & low_bits(from)];
+        for _ in 0..500 {
+            let mut value = || edges.get(random.below(12) as usize).copied().unwrap_or_else(|| random.operand(from).0);
+            let values = std::array::from_fn(|index| if index < arity { value() } else { 0 });
+            let expected = evaluate(op, width, from, &values);
+            assert_eq!(op.evaluate(width, from, values), expected, "{op:?} from {from} to {width} bits of {values:x?}");
         }
     }
 }
