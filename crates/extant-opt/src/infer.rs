@@ -3,6 +3,7 @@
 use extant_edit::alias::{Aliases, Object};
 use extant_edit::editor::Editor;
 use extant_edit::effects::{Effects, ModRef};
+use extant_edit::loops;
 use extant_ir::{Attr, Detail, Inst, Intrinsic, Opcode, TailKind};
 
 /// Whether the local object `root` is a part of the function's own frame.
@@ -52,8 +53,11 @@ pub(crate) fn effects(editor: &Editor, aliases: &mut Aliases) -> Effects {
             _ => {}
         }
     }
-    all.may_diverge |= view.blocks().any(|block| editor.graph.is_header(block));
-    all.may_diverge &= all.memory().writes() || !view.function_attrs().has(Attr::MustProgress);
+    let (cfg, acts) = (&editor.graph.cfg, all.memory().writes());
+    all.may_diverge |= view.blocks().filter(|&block| editor.graph.is_header(block)).any(|header| {
+        let mut latches = cfg.predecessors(header).iter().filter(|&&from| cfg.position(from) >= cfg.position(header));
+        acts || !latches.all(|&latch| loops::has_hint(editor, latch, loops::MUST_PROGRESS))
+    });
     for (index, param) in view.params().enumerate().filter(|&(_, param)| view[param].ty.is_pointer()) {
         let usage = aliases.objects.usage(param);
         for (set, holds) in [

@@ -217,7 +217,10 @@ impl Tidier {
             }
             self.moved_to[block] = target.into();
             let jump = editor.terminator(block);
-            if let Some(hints) = editor.body.attachment(jump, MdKind::Loop) {
+            // The end of an inner loop keeps its own hints, or its lack of them.
+            let cfg = &editor.graph.cfg;
+            let is_latch = |from| cfg.successors(from).iter().any(|&next| cfg.position(next) <= cfg.position(from));
+            if let Some(hints) = editor.body.attachment(jump, MdKind::Loop).filter(|_| !is_latch(edges[0])) {
                 editor.body.attach(editor.terminator(edges[0]), MdKind::Loop, hints);
             }
             debug::forget_block(editor, block, target);

@@ -118,11 +118,19 @@ impl Outline {
 
     /// Whether its `!llvm.loop` has the property `name`.
     pub fn has_hint(&self, editor: &Editor, name: &str) -> bool {
-        let view = editor.view();
-        let hints = self.latch.and_then(|latch| view.attachment(editor.terminator(latch), MdKind::Loop));
-        let is_named = |&hint: &extant_ir::Md| {
-            view.md_tuple(hint).first().and_then(|&key| view.md_string(key)) == Some(name.as_bytes())
-        };
-        hints.is_some_and(|hints| view.md_tuple(hints).iter().any(is_named))
+        self.latch.is_some_and(|latch| has_hint(editor, latch, name))
     }
 }
+
+/// Whether the `!llvm.loop` at the end of `latch` has the property `name`.
+pub fn has_hint(editor: &Editor, latch: Block, name: &str) -> bool {
+    let view = editor.view();
+    let is_named = |&hint: &extant_ir::Md| {
+        view.md_tuple(hint).first().and_then(|&key| view.md_string(key)) == Some(name.as_bytes())
+    };
+    view.attachment(editor.terminator(latch), MdKind::Loop)
+        .is_some_and(|hints| view.md_tuple(hints).iter().any(is_named))
+}
+
+/// The hint that a loop ends or acts. A function's `mustprogress` would not do: it says nothing of inlined code.
+pub const MUST_PROGRESS: &str = "llvm.loop.mustprogress";

@@ -4,17 +4,18 @@ use cranelift_entity::SecondaryMap;
 use extant_edit::build::Build;
 use extant_edit::editor::Editor;
 use extant_edit::loops::Outline;
-use extant_ir::{Attr, Flags, Inst, Opcode, Type, Value};
+use extant_ir::{Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use crate::debug;
 
 /// Gives the number of loops that it has deleted.
 pub(crate) fn run(editor: &mut Editor, outlines: &[Outline]) -> u64 {
     let is_idle = |outline: &&Outline| {
+        // An object that comes to life in the last trip may be used after it.
         let acts = |inst: Inst| {
             !matches!(editor.body[inst].opcode, Opcode::Br | Opcode::Switch)
                 && editor.has_side_effects(inst)
-                && !editor.is_hint(inst)
+                && (!editor.is_hint(inst) || editor.view().intrinsic(inst) == Some(Intrinsic::LifetimeStart))
         };
         outline.is_innermost(editor) && !outline.insts(editor).any(acts)
     };
@@ -40,9 +41,7 @@ fn delete(editor: &mut Editor, outline: &Outline, is_used_outside: &SecondaryMap
     let (from, exit) = exits.next().filter(|_| exits.next().is_none())?;
     drop(exits);
     let test = outline.test(editor).filter(|test| test.is_countable(editor) && test.exit == exit);
-    let must_progress =
-        editor.view().function_attrs().has(Attr::MustProgress) || outline.has_hint(editor, "llvm.loop.mustprogress");
-    (test.is_some() || must_progress).then_some(())?;
+    (test.is_some() || outline.has_hint(editor, extant_edit::loops::MUST_PROGRESS)).then_some(())?;
     let last_value = |inst: Inst| {
         let is_next = editor.body[inst].opcode != Opcode::Phi;
         let counter = outline.counter(
