@@ -99,8 +99,11 @@ impl Duplicator {
                     record.values.iter_mut().for_each(|value| *value = map(*value));
                     editor.body.add_record(new, record);
                 }
+                // An alias scope may hold for only one trip, and the copy is another.
                 if !editor.body.attachments(new).is_empty() {
-                    editor.body.retain_attachments(new, |kind| kind != MdKind::Loop);
+                    editor.body.retain_attachments(new, |kind| {
+                        !matches!(kind, MdKind::Loop | MdKind::AliasScope | MdKind::NoAlias)
+                    });
                 }
             }
         }
