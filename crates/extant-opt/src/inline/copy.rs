@@ -218,8 +218,10 @@ impl Copier {
         let (mut data, mut interner) = (callee[inst], editor.body.interner(editor.module));
         data.ty = interner.import_type(callee, data.ty);
         // An alias scope holds for one call, and this may be one of many.
-        let attachments =
-            callee.attachments(inst).iter().filter(|(kind, _)| !matches!(kind, MdKind::AliasScope | MdKind::NoAlias));
+        let attachments = callee
+            .attachments(inst)
+            .iter()
+            .filter(|(kind, _)| !matches!(kind, MdKind::AliasScope | MdKind::NoAlias | MdKind::Loop));
         let attachments: SmallVec<[_; 4]> =
             attachments.map(|&attachment| interner.import_attachment(callee, attachment)).collect();
         match (&mut data.detail, callee.call(inst)) {
@@ -240,6 +242,10 @@ impl Copier {
         let copy = editor.body.create(data, &operands);
         self.values[inst] = Some(copy.into());
         editor.body.set_attachments(copy, &attachments);
+        if let Some(hints) = callee.attachment(inst, MdKind::Loop) {
+            let hints = self.loop_hints(editor, callee, hints, site);
+            editor.body.attach(copy, MdKind::Loop, hints);
+        }
         editor.body.set_pos(copy, callee.pos(inst));
         editor.body.set_name(copy, callee.name(inst));
         if site.inlined_at != Md::NULL {
@@ -262,6 +268,23 @@ impl Copier {
             record.variable = editor.body.interner(editor.module).import_metadata(callee, record.variable);
             editor.body.add_record(copy, record);
         }
+    }
+
+    /// The `!llvm.loop` of the copy of a loop. It names itself, and may say where the loop starts and ends.
+    fn loop_hints(&mut self, editor: &mut Editor, callee: View, hints: Md, site: &Site) -> Md {
+        if let Some(&copy) = self.locations.get(&hints) {
+            return copy;
+        }
+        let copy = editor.body.interner(editor.module).reserve_metadata();
+        let import = |&hint: &Md| match callee.md_location(hint) {
+            Some(_) => self.location(editor, callee, hint, site),
+            None if hint == hints => copy,
+            None => editor.body.interner(editor.module).import_metadata(callee, hint),
+        };
+        let operands: SmallVec<[Md; 4]> = callee.md_tuple(hints).iter().map(import).collect();
+        editor.body.interner(editor.module).define_metadata(copy, Metadata::Tuple(&operands), true);
+        self.locations.insert(hints, copy);
+        copy
     }
 
     /// `location`, with the call at the end of its chain of inlined calls.
