@@ -10,12 +10,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 use libtest_mimic::Trial;
 
 use crate::files::chosen_targets;
-use crate::tools::{Target, directives, extant, find, run, trial};
+use crate::tools::{Target, code, directives, extant, find, llvm, run, trial};
 
 /// A program, for one target.
 #[derive(Clone)]
@@ -86,11 +87,38 @@ pub fn trials() -> Vec<Trial> {
     let choose = |alike: &[Program]| alike[alike[0].name.bytes().map(usize::from).sum::<usize>() % alike.len()].clone();
     for program in programs.chunk_by(|a, b| a.source == b.source).map(choose).chain(Program::under("traps")) {
         trials.push(trial(format!("{}/raw", program.name), move |folder| {
-            let ir = program.ir_with(&["-O2", "-Xclang", "-disable-llvm-passes"], folder)?;
-            check(program.target, &ir, &program.source, &["--optimize"], folder)
+            let ir = program.ir_with(&["-O2", "-g", "-Xclang", "-disable-llvm-passes"], folder)?;
+            check_optimized_ir(program.target, &ir, folder)?;
+            check(program.target, &ir, &program.source, &["--optimize"], folder)?;
+            if program.is_ir() { Ok(()) } else { check_without_debug_info(program.target, &ir, folder) }
         }));
     }
     trials
+}
+
+/// Checks that LLVM accepts the optimised IR, and that the number of threads does not change it.
+fn check_optimized_ir(target: &Target, ir: &Path, folder: &Path) -> Result<()> {
+    let optimize = |ir: &Path, threads: &str, name: &str| {
+        let (output, triple) = (folder.join(name), format!("-mtriple={}", target.triple));
+        run(Command::new(extant()).args(["opt", "-O2", &triple, threads, "-o"]).args([&output, ir])).map(|_| output)
+    };
+    let (serial, parallel) = (optimize(ir, "--threads=1", "serial.ll")?, optimize(ir, "--threads=4", "parallel.ll")?);
+    run(Command::new("diff").args([&serial, &parallel]))?;
+    // The "upgrade" would drop invalid debug information with only a warning.
+    run(llvm("opt").args(["-passes=verify", "-disable-auto-upgrade-debug-info", "-disable-output"]).arg(&serial))?;
+    Ok(())
+}
+
+/// Checks that `ir` gives the same code without its debug information as it has given with it.
+fn check_without_debug_info(target: &Target, ir: &Path, folder: &Path) -> Result<()> {
+    let (stripped, object) = (folder.join("stripped.ll"), folder.join("stripped.o"));
+    run(llvm("opt").args(["-strip-debug", "-S", "-o"]).args([&stripped, ir]))?;
+    run(target
+        .extant_llc()
+        .args(["--optimize", "-filetype=obj", "-relocation-model=pic", "-o"])
+        .args([&object, &stripped]))?;
+    ensure!(code(&object)? == code(&folder.join("code--optimize.o"))?, "-g changes the code");
+    Ok(())
 }
 
 fn check(target: &Target, ir: &Path, source: &Path, levels: &[&str], folder: &Path) -> Result<()> {

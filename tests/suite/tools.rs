@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use libtest_mimic::Trial;
 pub use xtask::tools::*;
 
@@ -18,6 +18,12 @@ pub fn trial(name: impl Into<String>, test: impl FnOnce(&Path) -> Result<()> + S
         fs::create_dir_all(&folder)?;
         test(&folder).map_err(|error| format!("{error:#}").into())
     })
+}
+
+/// The instructions and relocations in `object`.
+pub fn code(object: &Path) -> Result<String> {
+    let text = run(llvm("llvm-objdump").args(["--disassemble", "--reloc"]).arg(object))?;
+    Ok(text.split_once("Disassembly").context("there is no code")?.1.to_owned())
 }
 
 /// The files at any depth under `tests/FOLDER` with one of `extensions`, each after its path from `tests`.

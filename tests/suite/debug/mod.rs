@@ -12,15 +12,17 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
 
-use crate::tools::{Assembler, Target, llvm, run, targets, trial};
+use crate::tools::{Assembler, Target, code, llvm, run, targets, trial};
 
 type Session = fn(&Target, &Path, &str) -> Result<()>;
 
-/// The source, the optimisation level, the DWARF version, and what to ask gdb.
-const SAMPLES: [(&str, &str, u8, Session); 6] = [
+/// The source, the optimisation level or the flag for the optimiser, the DWARF version, and what to ask gdb.
+const SAMPLES: [(&str, &str, u8, Session); 8] = [
     ("values.c", "-O0", 4, c_session),
     ("values.c", "-O2", 5, c_session),
     ("values.c", "-O1", 4, c_session),
+    ("values.c", "--optimize", 5, c_session),
+    ("classes.cpp", "--optimize", 5, cpp_session),
     ("classes.cpp", "-O0", 5, cpp_session),
     ("classes.cpp", "-O2", 4, cpp_session),
     ("variants.rs", "-O0", 4, rust_session),
@@ -55,6 +57,9 @@ fn front_end(target: &Target, name: &str, level: &str, version: u8, folder: &Pat
             .args([&ir, &source(name)]))?;
         // The sample has no large frame to probe.
         fs::write(&ir, fs::read_to_string(&ir)?.replace(r#""probe-stack"="inline-asm""#, ""))?;
+    } else if level == "--optimize" {
+        let flags = ["-O2", &format!("-gdwarf-{version}"), "-fno-rtti", "-Xclang", "-disable-llvm-passes", "-S"];
+        run(target.clang().args(flags).args(["-emit-llvm", "-o"]).args([&ir, &source(name)]))?;
     } else if level == "-O1" {
         // Only inlining and promotion are done, so that the extensions and the unread bits are left to extant.
         let (raw, version) = (folder.join("raw.ll"), format!("-gdwarf-{version}"));
@@ -77,10 +82,6 @@ fn build(target: &Target, ir: &Path, level: &str, version: u8, folder: &Path) ->
     };
     let (object, stripped) = (compile(ir, "-filetype=obj", "program.o")?, folder.join("stripped.ll"));
     run(llvm("opt").args(["-strip-debug", "-S", "-o"]).args([&stripped, ir]))?;
-    let code = |object: &Path| -> Result<String> {
-        let text = run(llvm("llvm-objdump").args(["--disassemble", "--reloc"]).arg(object))?;
-        Ok(text.split_once("Disassembly").context("there is no code")?.1.to_owned())
-    };
     ensure!(code(&object)? == code(&compile(&stripped, "-filetype=obj", "stripped.o")?)?, "-g changes the code");
 
     let entries = |file: &Path| -> Result<String> {
@@ -176,11 +177,13 @@ fn check_every_instruction(target: &Target, program: &Path) -> Result<()> {
     Ok(())
 }
 
-fn cpp_session(target: &Target, program: &Path, _: &str) -> Result<()> {
+fn cpp_session(target: &Target, program: &Path, level: &str) -> Result<()> {
     let printed = debug(target, program, "stop", "backtrace\nframe function main\nprint square\nprint square.corners")?;
     let frames = ["#1 ", "shapes::Square<short, 2>::area (this=0x", "#2 ", "measure (", "#3 ", "main ()"];
     let fields = ["<shapes::Named> = {", "id = 3}", "static made = 1", "side = 5", "shapes::Colour::Red", "$2 = 4"];
-    expect(&printed, &[&frames[..], &fields].concat())
+    // The optimiser removes the stores of the base classes' tables, so the object's memory is not always its value.
+    let fields = if level == "--optimize" { &["$1 = <optimized out>", "$2 = 4"][..] } else { &fields };
+    expect(&printed, &[&frames[..], fields].concat())
 }
 
 fn rust_session(target: &Target, program: &Path, _: &str) -> Result<()> {
