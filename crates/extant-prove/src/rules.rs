@@ -15,7 +15,8 @@ use crate::{Search, Term, Terms, search};
 
 /// The widths at which rules are proved, in every combination that is well typed.
 pub const WIDTHS: &[u32] = &[1, 8, 32, 64];
-/// The widths for rules that multiply, divide, count bits, compose shifts or shift a sum. The solver is too slow at more.
+/// The widths for rules that multiply, divide, count bits, make `abs`, compose shifts or shift a sum. The solver is too
+/// slow at more.
 pub const SMALL_WIDTHS: &[u32] = &[1, 3, 5, 8];
 
 /// The outcome of an attempt to prove a rule.
@@ -42,7 +43,7 @@ pub fn prove_rule(rule: &Rule, limit: Duration) -> io::Result<Proof> {
     };
     let shifts = count(&[Op::Shl, Op::LShr, Op::AShr]);
     let is_hard = count(&[Op::Mul, Op::SDiv, Op::UDiv, Op::SRem, Op::URem]) > 0
-        || operations().any(|each| each.operator.signature == Signature::Unary(Op::Ctpop))
+        || operations().any(|each| matches!(each.operator.signature, Signature::Unary(Op::Ctpop | Op::Abs)))
         || shifts > 2
         || (shifts > 1 && count(&[Op::Add]) > 0);
     match is_hard.then(|| prove_at(rule, SMALL_WIDTHS, limit)).transpose()? {
