@@ -2,7 +2,7 @@
 //!
 //! [`bind`] replaces each reference to an operand by `${KIND NUMBER BITS MODIFIER}`, which needs the IR no more. The
 //! kind is `r`, `p` or `m`, with the index of a MIR operand; `i` with an immediate; or `a` with an offset from an
-//! address, whose index stands for the bits. [`fill`] spells those out.
+//! address, whose index stands for the bits. `fill` spells those out.
 
 use extant_mir::Operand;
 

@@ -22,7 +22,7 @@ impl<F: Copy> FeatureNames<F> {
     }
 }
 
-/// What a [`Target`] is made from.
+/// What a [`Target`](crate::Target) is made from.
 #[derive(Clone, Copy, Debug)]
 pub struct TargetRequest<'a> {
     /// The whole triple.
