@@ -19,6 +19,15 @@ define void @constants(i32 %x) {
   ret void
 }
 
+; CHECK-LABEL: @one_bit(
+; CHECK-NEXT: @use(i1 false, i1 true)
+define void @one_bit() {
+  %zero = fptosi double 0.5 to i1
+  %minus_one = fptosi double -1.0 to i1
+  call void (...) @use(i1 %zero, i1 %minus_one)
+  ret void
+}
+
 ; CHECK-LABEL: @no_constants(
 ; CHECK: @use(i32 %weak, i64 %length, double %zero, double %product)
 define void @no_constants(double %x) {

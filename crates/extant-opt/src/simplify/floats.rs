@@ -97,7 +97,8 @@ impl Rewriter<'_, '_> {
             FpToSi | FpToUi => {
                 let (value, width) = (self.float(a)?, data.ty.int_bits().filter(|&width| width <= 128)?);
                 let result = match data.opcode {
-                    FpToSi => value.to_i128(width as usize).map(|number| number as u128),
+                    // `rustc_apfloat` cannot take a width of 1. What then does not fit is poison, and may be anything.
+                    FpToSi => value.to_i128(width.max(2) as usize).map(|number| number as u128),
                     _ => value.to_u128(width as usize),
                 };
                 return (!result.status.contains(Status::INVALID_OP))
