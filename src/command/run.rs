@@ -29,7 +29,7 @@ pub struct Run {
     /// 0 leaves out the optimiser and the optional passes; 1, 2 and 3 are the same
     #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
-    /// The CPU of functions that name none
+    /// The CPU of functions that name none [default: this machine's]
     #[arg(long, value_name = "NAME")]
     mcpu: Option<String>,
     /// Turn features on and off

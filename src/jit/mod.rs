@@ -62,7 +62,8 @@ impl Module<'_> {
     /// Compiles the module into memory, links it against `host`, and runs its constructors. Memory is never writable
     /// and executable at once. If a symbol is missing, nothing of the module runs.
     ///
-    /// This needs x86-64 Linux with glibc. Of `options`, the file type and the relocation model do not count.
+    /// This needs x86-64 Linux with glibc. Of `options`, the file type and the relocation model do not count. With no
+    /// [`cpu`](Options::cpu) there, a function that names none is compiled for this machine's.
     ///
     /// # Safety
     ///
@@ -71,12 +72,17 @@ impl Module<'_> {
     pub unsafe fn jit(mut self, options: &Options, host: &Host) -> Result<Jit, Error> {
         Image::check_architecture(self.architecture(options)?.name()).map_err(|error| self.object_error(error))?;
         make_loadable(&mut self.ir);
-        let options = Options {
+        let mut options = Options {
             file_type: FileType::Object,
             relocation_model: Some(RelocationModel::Pic),
             tls_descriptors: false,
             ..options.clone()
         };
+        if options.cpu.is_none() {
+            options.cpu = Some("native".into());
+            // AVX-512 would only make its widest vectors an error in a signature.
+            options.default_features.insert(0, "-avx512f".into());
+        }
         let compiled = self.generate(&options, crate::module::Purpose::Jit)?;
         let Output::Object(object) = compiled.output else {
             return Err(Error::new("code cannot run if compiling stops after a pass"));

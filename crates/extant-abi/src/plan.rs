@@ -139,6 +139,8 @@ pub struct Plan {
     pub pieces: SmallVec<[Piece; 8]>,
     /// Where the last piece on the stack ends.
     pub stack_bytes: u64,
+    /// The power of two that the stack pointer must be a multiple of for those pieces, if that is more than usual.
+    pub stack_align_log2: u8,
     /// For the parameters of a variadic function: the registers in which further arguments may be.
     pub spare: Vec<(Ty, PhysReg)>,
     /// For a variadic call: the register that says how many vector registers carry arguments, and that number.

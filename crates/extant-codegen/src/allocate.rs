@@ -23,6 +23,9 @@ pub trait Allocation {
 
     /// Turns `inst` into its form that reads memory, now that the input at `index` is an `Operand::Slot`.
     fn fold_reload(&self, _function: &mut Function, _inst: Inst, _index: usize) {}
+
+    /// Sees the function once it has its registers, and while each call and return still names those that it passes.
+    fn finish_allocation(&self, _function: &mut Function) {}
 }
 
 /// Gives every operand of `function` a physical register.
@@ -49,5 +52,6 @@ pub fn run(
     for &(inst, index) in allocator.folded() {
         target.fold_reload(function, inst, index);
     }
+    target.finish_allocation(function);
     Ok(())
 }

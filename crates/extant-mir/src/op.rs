@@ -303,7 +303,7 @@ crate::instructions! {
     /// `scalar = vector, #opcode row`: combines all lanes, in any order, with that binary generic opcode.
     G_REDUCE [];
 
-    // Vectors, from their legalization on. A legal vector has 64 or 128 bits, and at least two lanes.
+    // Vectors, from their legalization on. A legal vector has 64, 128 or 256 bits, and at least two lanes.
 
     /// The first half of the lanes.
     G_LOW_HALF [];
@@ -338,6 +338,10 @@ crate::instructions! {
     G_SADD_NEIGHBOURS [];
     /// The unsigned sums of neighbours: half as many lanes, twice as wide.
     G_UADD_NEIGHBOURS [];
+    /// The sums of neighbouring signed products: half as many lanes as the inputs', twice as wide.
+    G_SADD_PRODUCTS [COMMUTES];
+    /// In each lane of 64 bits, the sum of the distances between the eight unsigned bytes that the inputs have there.
+    G_ADD_DISTANCES [COMMUTES];
     /// The nearest signed number of half the width.
     G_TRUNC_SSAT [];
     /// The nearest unsigned number of half the width, to an unsigned input.
@@ -348,4 +352,8 @@ crate::instructions! {
     G_LOAD_FIELDS [LOADS TRAPS];
     /// `= field..., address`: the store that matches [`G_LOAD_FIELDS`].
     G_STORE_FIELDS [STORES TRAPS];
+    /// `= condition, address`: loads the lanes in which the condition holds, and gives zero in the others.
+    G_MASKED_LOAD [LOADS TRAPS];
+    /// `= value, condition, address`: stores those lanes.
+    G_MASKED_STORE [STORES TRAPS];
 }

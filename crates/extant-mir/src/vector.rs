@@ -1,5 +1,7 @@
 //! What the vector selectors of several targets look for in legal generic MIR.
 
+use smallvec::SmallVec;
+
 use crate::{Function, Inst, Leaf, Opcode, Reg, Ty, op};
 
 /// Matching of vector instructions. Only generic producers match, and those may stand in any block.
@@ -20,10 +22,13 @@ pub trait VectorMatch {
     fn repeated_lane(&self, reg: Reg) -> Option<(Reg, i64)>;
 
     /// A register that holds the bits of `reg` from its lowest on, found by passing over bit casts, low halves and
-    /// padding. It may be of either size.
+    /// padding. It may be of any size.
     fn holder(&self, reg: Reg) -> Reg;
 
-    /// The bits of `reg`, if they are constant. An undefined lane repeats a defined one.
+    /// The lanes of `reg`, if they are constant. An undefined lane repeats a defined one.
+    fn constant_lanes(&self, reg: Reg) -> Option<SmallVec<[i64; 16]>>;
+
+    /// Their bits, if there are at most 128.
     fn constant_bits(&self, reg: Reg) -> Option<u128>;
 }
 
@@ -72,15 +77,19 @@ impl VectorMatch for Function {
         std::iter::successors(Some(reg), source).take(LONGEST_SEARCH).last().unwrap_or(reg)
     }
 
-    fn constant_bits(&self, reg: Reg) -> Option<u128> {
-        let ty = self.ty(reg);
+    fn constant_lanes(&self, reg: Reg) -> Option<SmallVec<[i64; 16]>> {
         if let Some(value) = self.constant(reg) {
-            return Some(pack(ty, std::iter::repeat(value)));
+            return Some(SmallVec::from_elem(value, self.ty(reg).lanes() as usize));
         }
         let lanes = || self.produced_by(reg, op::G_BUILD_VECTOR).into_iter().flat_map(|build| self.input_regs(build));
         let filler = lanes().find_map(|lane| self.constant(lane))?;
         let is_constant = lanes().all(|lane| matches!(self.leaf(lane), Some(Leaf::Constant(_) | Leaf::Undefined)));
-        is_constant.then(|| pack(ty, lanes().map(|lane| self.constant(lane).unwrap_or(filler))))
+        is_constant.then(|| lanes().map(|lane| self.constant(lane).unwrap_or(filler)).collect())
+    }
+
+    fn constant_bits(&self, reg: Reg) -> Option<u128> {
+        let ty = Some(self.ty(reg)).filter(|ty| ty.total_bits() <= 128)?;
+        Some(pack(ty, self.constant_lanes(reg)?))
     }
 }
 

@@ -5,7 +5,7 @@
 //! only hard constraint on a value is that it is in some register at a point.
 
 use extant_graph::{Cfg, Lists};
-use extant_mir::{Constraint, Flags, Function, Inst, Operand, PhysReg, Reg, op};
+use extant_mir::{Constraint, Flags, Function, Inst, Operand, PhysReg, Properties, Reg, op};
 
 use crate::Options;
 use crate::occupancy::Occupancy;
@@ -148,7 +148,8 @@ impl<'a> Router<'a> {
             }
             // Inline assembly may write its output before it has read its other inputs.
             let is_twin = matches!(function.inputs(inst)[tied as usize], Operand::Reg(twin, Constraint::Any) if values.of(twin) == value);
-            if is_twin && function.class(reg) == function.class(result) && function[inst].opcode() != op::INLINE_ASM {
+            let writes_early = function[inst].opcode() == op::INLINE_ASM || function[inst].has(Properties::EARLY);
+            if is_twin && function.class(reg) == function.class(result) && !writes_early {
                 shared = Some(Route::Shared(values.of(result)));
             }
         }

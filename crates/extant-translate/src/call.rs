@@ -200,9 +200,10 @@ impl Lowering<'_> {
         }
     }
 
-    /// Lowers the stack pointer if a `byval` argument needs more alignment than it has, and gives its old value.
+    /// Lowers the stack pointer if an argument needs more alignment than it has, and gives its old value.
     fn align_stack_for(&mut self, call: &Outgoing) -> Option<Reg> {
-        let align_log2 = call.items.iter().filter(|item| item.by_value.is_some()).map(|item| item.align_log2).max()?;
+        let copied = call.items.iter().filter(|item| item.by_value.is_some()).map(|item| item.align_log2);
+        let align_log2 = copied.fold(call.arguments.stack_align_log2, u8::max);
         (align_log2 > self.target.stack_align_log2()).then(|| self.align_stack_pointer(align_log2))
     }
 
@@ -266,6 +267,7 @@ impl Lowering<'_> {
             && self.interface.handed_back.is_none_or(|own| own.as_reg() == result_address)
             && self.has_room_for(call)
             && call.items.iter().all(|item| item.by_value.is_none())
+            && call.arguments.stack_align_log2 <= self.target.stack_align_log2()
             && !call.has_indirect_argument()
             && self.target.call_clobbers(call.signature) & !self.target.call_clobbers(self.own_signature()) == 0
             && self.ir.function_attrs().string("disable-tail-calls") != Some(b"true")

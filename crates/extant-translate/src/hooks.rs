@@ -19,6 +19,17 @@ pub trait Translation: Abi + Encoding + Protection {
     /// Whether those types may be loaded and stored at any address.
     fn has_unaligned_access(&self) -> bool;
 
+    /// Whether there are masked loads and stores of whole registers with lanes of `element`.
+    fn has_masked_access(&self, _element: Ty) -> bool {
+        false
+    }
+
+    /// Loads a lane from each of `pointers` where `mask` holds, and takes the others from `otherwise`; none if the target
+    /// is better off going lane by lane.
+    fn gather(&self, _builder: &mut Builder, _pointers: Reg, _mask: Reg, _otherwise: Reg) -> Option<Reg> {
+        None
+    }
+
     /// The fewest ranges of cases for which a jump table beats comparisons.
     fn jump_table_threshold(&self) -> usize;
 

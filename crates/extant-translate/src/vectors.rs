@@ -162,13 +162,33 @@ impl Lowering<'_> {
         self.builder.select(condition, next, place)
     }
 
-    /// Loads lane by lane, branching around each one that the mask leaves out. If `is_packed`, those take no memory.
+    /// Whether the target does a masked access to all of `lanes` at once.
+    fn is_one_access(&self, lanes: Lanes) -> bool {
+        let fills_registers = lanes.ty.total_bits() >= 128 && lanes.ty.lanes().is_power_of_two();
+        fills_registers
+            && !lanes.is_packed
+            && !self.builder.ty(lanes.pointers).is_vector()
+            && self.target.has_masked_access(lanes.ty.element())
+    }
+
+    /// Unless the target has a better way, loads lane by lane, branching around each one that the mask leaves out. If
+    /// `is_packed`, those take no memory.
     fn masked_load(&mut self, application: &IntrinsicCall, is_packed: bool) -> Reg {
         let &[pointers, mask, otherwise] = &application.args[..] else {
             unreachable!("a masked load has three inputs")
         };
         let (ty, align_log2) = (application.results[0], self.pointer_align_log2(application.call, 0));
         let mut lanes = Lanes { ty, pointers, align_log2, is_packed };
+        if self.is_one_access(lanes) {
+            let loaded = self.builder.value(op::G_MASKED_LOAD, ty, (mask, pointers));
+            let may_be_zero = matches!(self.builder.leaf(otherwise), Some(Leaf::Undefined | Leaf::Constant(0)));
+            return if may_be_zero { loaded } else { self.builder.select(mask, loaded, otherwise) };
+        }
+        if self.builder.ty(pointers).is_vector()
+            && let Some(gathered) = self.target.gather(&mut self.builder, pointers, mask, otherwise)
+        {
+            return gathered;
+        }
         (0..ty.lanes()).fold(otherwise, |so_far, index| {
             self.access_lane(&mut lanes, mask, index, &[so_far], |this, address, access| {
                 let (lane, index) = (this.load_value(ty.element(), address, access), this.word_constant(index.into()));
@@ -181,6 +201,10 @@ impl Lowering<'_> {
         let &[vector, pointers, mask] = &application.args[..] else { unreachable!("a masked store has three inputs") };
         let (ty, align_log2) = (self.builder.ty(vector), self.pointer_align_log2(application.call, 1));
         let mut lanes = Lanes { ty, pointers, align_log2, is_packed };
+        if self.is_one_access(lanes) {
+            self.builder.emit(op::G_MASKED_STORE, (), (vector, mask, pointers));
+            return;
+        }
         for index in 0..ty.lanes() {
             self.access_lane(&mut lanes, mask, index, &[], |this, address, access| {
                 let lane = this.builder.lane(vector, index);

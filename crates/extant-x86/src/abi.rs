@@ -4,9 +4,10 @@
 //! extends such a result, save that a `bool` fills its byte.
 
 use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_legalize::vector::VectorLegality;
 use extant_mir::{PhysReg, Ty, Units};
 
-use crate::registers::{CALL_CLOBBERED, R8, R9, RAX, RBP, RCX, RDI, RDX, RSI, x87_result, xmm};
+use crate::registers::{CALL_CLOBBERED, R8, R9, RAX, RBP, RCX, RDI, RDX, RSI, is_wide_type, x87_result, xmm, ymm};
 use crate::{Features, X86};
 
 pub const GENERAL_ARGUMENTS: [PhysReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
@@ -27,7 +28,7 @@ impl Abi for X86 {
     }
 
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
-        let mut assigner = Assigner { plan, general: 0, xmm: 0, x87: 0 };
+        let mut assigner = Assigner { target: self, plan, general: 0, xmm: 0, x87: 0 };
         for item in items {
             assigner.add(item, role);
         }
@@ -39,9 +40,11 @@ impl Abi for X86 {
         } else if signature.is_variadic && role == Role::Arguments {
             plan.vector_count = Some((RAX, vectors.into()));
         }
-        let is_wide = |item: &Item| item.ty.is_vector() && item.ty.total_bits() > 128;
-        if self.has(Features::AVX) && signature.convention != CallConv::FAST && items.iter().any(is_wide) {
-            plan.refusal = Some("passing a vector in one of AVX's wide registers");
+        let needs_avx512 = |item: &Item| {
+            item.ty.is_vector() && (item.ty.total_bits() > 256 || (item.ty.bits() == 1 && item.ty.lanes() > 32))
+        };
+        if self.has(Features::AVX512) && signature.convention != CallConv::FAST && items.iter().any(needs_avx512) {
+            plan.refusal = Some("passing a vector in one of AVX-512's registers");
         }
     }
 
@@ -58,40 +61,48 @@ impl Abi for X86 {
     }
 }
 
-/// How a `ty` is cut, the type of the pieces, and their number.
-pub fn cut(ty: Ty) -> (Cut, Ty, u32) {
-    let (scalar, count) = match ty.bits() {
-        _ if ty.is_float() => (ty.element(), 1),
-        ..=32 => (Ty::I32, 1),
-        bits => (Ty::I64, bits.div_ceil(64)),
-    };
-    match vector_register(ty) {
-        _ if !ty.is_vector() => (Cut::Bits, scalar, count),
-        Some(register) if register.bits() == 16 && ty.is_float() => {
-            (Cut::Bits, Ty::F128, ty.total_bits().div_ceil(128))
+impl X86 {
+    /// How a `ty` is cut, the type of the pieces, and their number.
+    pub fn cut(&self, ty: Ty) -> (Cut, Ty, u32) {
+        let (scalar, count) = match ty.bits() {
+            _ if ty.is_float() => (ty.element(), 1),
+            ..=32 => (Ty::I32, 1),
+            bits => (Ty::I64, bits.div_ceil(64)),
+        };
+        match vector_register(ty, self.register_bits()) {
+            _ if !ty.is_vector() => (Cut::Bits, scalar, count),
+            Some(register) if !self.has_lanes(register.element()) => {
+                let piece = if is_wide_type(register) { Ty::I64.with_lanes(4) } else { Ty::F128 };
+                (Cut::Bits, piece, ty.total_bits().div_ceil(piece.total_bits()))
+            }
+            Some(register) => (Cut::Vectors, register, ty.lanes().div_ceil(register.lanes())),
+            None => (Cut::Lanes, scalar, count * ty.lanes()),
         }
-        Some(register) => (Cut::Vectors, register, ty.lanes().div_ceil(register.lanes())),
-        None => (Cut::Lanes, scalar, count * ty.lanes()),
     }
 }
 
-/// The vector type whose registers carry a `ty`; none if its lanes go one by one. Short vectors are padded, and only
-/// lanes of odd widths are widened.
-fn vector_register(ty: Ty) -> Option<Ty> {
+/// The vector type whose registers carry a `ty`, where those have at most `widest` bits; none if its lanes go one by one.
+/// Short vectors are padded, and only lanes of odd widths are widened.
+fn vector_register(ty: Ty, widest: u32) -> Option<Ty> {
     let (lanes, bits) = (ty.lanes(), ty.bits());
     let padded = lanes.next_power_of_two();
     if lanes == 1 || bits > 64 {
         None
     } else if !matches!(bits, 8 | 16 | 32 | 64) {
-        (lanes == padded && lanes <= 16 && bits < 128 / lanes).then(|| ty.with_bits(128 / lanes))
+        let wider =
+            [128, widest].map(|register| register / lanes).into_iter().find(|&wider| wider > bits && wider >= 8);
+        wider.filter(|_| lanes == padded).map(|wider| ty.with_bits(wider))
     } else if lanes == padded {
-        Some(ty.with_lanes(if ty.total_bits() <= 64 { 64 } else { 128 } / bits))
+        Some(ty.with_lanes(ty.total_bits().clamp(64, widest) / bits))
     } else {
-        (padded * bits == 128 || (ty.is_float() && bits == 16)).then(|| ty.with_lanes(128 / bits))
+        let is_half = ty.is_float() && bits == 16;
+        ((128..=widest).contains(&(padded * bits)) || is_half)
+            .then(|| ty.with_lanes((padded * bits).clamp(128, widest) / bits))
     }
 }
 
 struct Assigner<'a> {
+    target: &'a X86,
     plan: &'a mut Plan,
     /// How many registers of each bank are taken.
     general: usize,
@@ -101,7 +112,8 @@ struct Assigner<'a> {
 
 impl Assigner<'_> {
     fn add(&mut self, item: &Item, role: Role) {
-        let (cut, ty, count) = if item.by_value.is_some() { (Cut::Memory, Ty::I64, 1) } else { cut(item.ty) };
+        let (cut, ty, count) =
+            if item.by_value.is_some() { (Cut::Memory, Ty::I64, 1) } else { self.target.cut(item.ty) };
         // An `i128` that is an argument by itself is never split between a register and the stack.
         let is_split_pair = item.ty == Ty::I128
             && !item.is_member
@@ -111,6 +123,8 @@ impl Assigner<'_> {
             let location = match item.by_value {
                 Some(bytes) => self.plan.take_stack(bytes.max(1).next_multiple_of(8), 8.max(1 << item.align_log2)),
                 None if is_split_pair => self.plan.take_stack(8, if index == 0 { 16 } else { 8 }),
+                // The callee saves only XMM registers for `va_arg`.
+                None if item.is_unnamed && is_wide_type(ty) => self.on_stack(ty),
                 None => self.place(ty, role),
             };
             self.plan.pieces.push(Piece { ty, location });
@@ -124,23 +138,33 @@ impl Assigner<'_> {
 
     fn place(&mut self, ty: Ty, role: Role) -> Location {
         let register = if role == Role::Results { self.result_register(ty) } else { self.argument_register(ty) };
+        register.map_or_else(|| self.on_stack(ty), Location::Register)
+    }
+
+    fn on_stack(&mut self, ty: Ty) -> Location {
+        if is_wide_type(ty) {
+            self.plan.stack_align_log2 = 5;
+            return self.plan.take_stack(32, 32);
+        }
         let bytes = if ty.is_vector() || ty.bits() > 64 { 16 } else { 8 };
-        register.map_or_else(|| self.plan.take_stack(bytes, bytes), Location::Register)
+        self.plan.take_stack(bytes, bytes)
     }
 
     fn take_general(&mut self, registers: &[PhysReg]) -> Option<PhysReg> {
         registers.get(self.general).copied().inspect(|_| self.general += 1)
     }
 
-    fn take_xmm(&mut self, available: u16) -> Option<PhysReg> {
-        (self.xmm < available).then_some(xmm(self.xmm)).inspect(|_| self.xmm += 1)
+    fn take_vector(&mut self, ty: Ty, available: u16) -> Option<PhysReg> {
+        (self.xmm < available)
+            .then_some(if is_wide_type(ty) { ymm(self.xmm) } else { xmm(self.xmm) })
+            .inspect(|_| self.xmm += 1)
     }
 
     fn argument_register(&mut self, ty: Ty) -> Option<PhysReg> {
         match ty {
             Ty::I32 | Ty::I64 => self.take_general(&GENERAL_ARGUMENTS),
             Ty::F80 => None,
-            _ => self.take_xmm(XMM_ARGUMENTS),
+            _ => self.take_vector(ty, XMM_ARGUMENTS),
         }
     }
 
@@ -151,6 +175,6 @@ impl Assigner<'_> {
             Ty::F32 | Ty::F64 | Ty::F128 => 2,
             _ => 4,
         };
-        self.take_xmm(available).or_else(|| x87_result(ty, self.x87).inspect(|_| self.x87 += 1))
+        self.take_vector(ty, available).or_else(|| x87_result(ty, self.x87).inspect(|_| self.x87 += 1))
     }
 }

@@ -16,6 +16,7 @@ use crate::table::*;
 impl BitFacts for X86 {
     fn state(&self, function: &Function, inst: Inst, s: &mut Semantics) {
         let (opcode, width, inputs) = (function[inst].opcode(), function[inst].shape.bits(), function.inputs(inst));
+        let (opcode, vector_bits) = (as_written(opcode), if is_wide_form(opcode) { 256 } else { 128 });
         let above = match width {
             32.. => Above::Zeros,
             // Either input may end up as the one whose high bits are kept.
@@ -27,7 +28,7 @@ impl BitFacts for X86 {
         } else if let Some(result) = spelled_out(s, opcode, width, inputs) {
             s.defines(result, above);
         } else {
-            state_other(s, opcode, width, inputs);
+            state_other(s, opcode, width, vector_bits, inputs);
         }
     }
 
@@ -96,7 +97,7 @@ fn common_kind(opcode: Opcode, width: u32) -> Option<Computes> {
         LZCNT => Computes::Op(Op::Ctlz),
         TZCNT => Computes::Op(Op::Cttz),
         POPCNT => Computes::Op(Op::Ctpop),
-        ADC | ADC_IMM | SBB | SBB_IMM | MUL_WIDE | IMUL_WIDE | DIV | IDIV | BTS | BTR | BTC | BLSR | BLSI => {
+        ADC | ADC_IMM | SBB | SBB_IMM | MUL_WIDE | IMUL_WIDE | MULX | DIV | IDIV | BTS | BTR | BTC | BLSR | BLSI => {
             Computes::Something
         }
         ROL | ROL_IMM | ROR | ROR_IMM | RORX | SHLD | SHLD_IMM | SHRD | SHRD_IMM | BZHI => Computes::Something,
@@ -137,7 +138,7 @@ fn spelled_out(s: &mut Semantics, opcode: Opcode, width: u32, inputs: &[Operand]
     })
 }
 
-fn state_other(s: &mut Semantics, opcode: Opcode, width: u32, inputs: &[Operand]) {
+fn state_other(s: &mut Semantics, opcode: Opcode, width: u32, vector_bits: u32, inputs: &[Operand]) {
     let unsigned = |s: &mut Semantics, bits: u32, width: u32| {
         let unknown = s.unknown(bits);
         s.resize(Op::ZExt, unknown, width)
@@ -146,8 +147,8 @@ fn state_other(s: &mut Semantics, opcode: Opcode, width: u32, inputs: &[Operand]
         CONSTANT => s.plain(Computes::Move, 64, Above::Zeros),
         PEXTRW => s.plain(Computes::ZLoad(16), 32, Above::Zeros),
         PEXTRB => s.plain(Computes::ZLoad(8), 32, Above::Zeros),
-        PMOVMSKB => s.plain(Computes::ZLoad(16), 32, Above::Zeros),
-        MOVMSK => s.plain(Computes::ZLoad(128 / width), 32, Above::Zeros),
+        PMOVMSKB => s.plain(Computes::ZLoad(vector_bits / 8), 32, Above::Zeros),
+        MOVMSK => s.plain(Computes::ZLoad(vector_bits / width), 32, Above::Zeros),
         PINSRB => s.reads_input(1, 8),
         PINSRW => s.reads_input(1, 16),
         PINSR => s.reads_input(1, width),

@@ -1,7 +1,7 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs.
 
 use extant_target::TargetRequest;
-use extant_target::features::FeatureNames;
+use extant_target::features::{FeatureNames, starts_with_any};
 
 bitflags::bitflags! {
     /// The optional parts of the architecture that change the code.
@@ -23,7 +23,7 @@ bitflags::bitflags! {
         const SSE41 = 1 << 6;
         /// Comparisons of 64-bit lanes.
         const SSE42 = 1 << 7;
-        /// No instruction of it is used, but it changes how wide vectors are passed.
+        /// Three operands, and registers of 256 bits with arithmetic on floats.
         const AVX = 1 << 8;
         /// Fused multiply-add.
         const FMA = 1 << 9;
@@ -33,7 +33,7 @@ bitflags::bitflags! {
         const LZCNT = 1 << 11;
         /// `tzcnt`, `andn` and operations on the lowest set bit.
         const BMI = 1 << 12;
-        /// Shifts by any register, and `bzhi`.
+        /// Shifts by any register, `bzhi` and `mulx`.
         const BMI2 = 1 << 13;
         /// `cmpxchg16b`.
         const CX16 = 1 << 14;
@@ -45,6 +45,12 @@ bitflags::bitflags! {
         const AES = 1 << 17;
         /// SHA-1 and SHA-256.
         const SHA = 1 << 18;
+        /// Arithmetic on integers in 256 bits, broadcasts, shifts by lane and gathers.
+        const AVX2 = 1 << 19;
+        /// Conversions between `half` and `float`.
+        const F16C = 1 << 20;
+        /// No instruction of it is used, but it changes how vectors of 512 bits are passed.
+        const AVX512 = 1 << 21;
     }
 }
 
@@ -54,7 +60,10 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
     (&["sse4.1"], Features::SSE41),
     (&["sse4.2"], Features::SSE42),
     (&["avx"], Features::AVX),
+    (&["avx2"], Features::AVX2),
     (&["fma"], Features::FMA),
+    (&["f16c"], Features::F16C),
+    (&["avx512f"], Features::AVX512),
     (&["x87"], Features::X87),
     (&["cmov"], Features::CMOV),
     (&["sse"], Features::SSE),
@@ -70,33 +79,46 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
     (&["sha"], Features::SHA),
 ]);
 
-/// The features up to `fma`, each of which needs those before it.
-const LADDER: &[(&[&str], Features)] = NAMED.0.split_at(6).0;
-
 macro_rules! with {
     ($base:expr, $($name:ident)*) => { $base$(.union(Features::$name))* };
 }
 
+/// What each feature needs. None is needed by one that comes after it.
+const NEEDS: [(Features, Features); 8] = [
+    (Features::AVX512, with!(Features::AVX2, FMA F16C)),
+    (Features::AVX2, Features::AVX),
+    (Features::FMA, Features::AVX),
+    (Features::F16C, Features::AVX),
+    (Features::AVX, Features::SSE42),
+    (Features::SSE42, Features::SSE41),
+    (Features::SSE41, Features::SSSE3),
+    (Features::SSSE3, Features::SSE3),
+];
+
 const CORE2: Features = with!(Features::BASE, SSE3 SSSE3 CX16);
 const V2: Features = with!(CORE2, SSE41 SSE42 POPCNT CRC32);
-const V3: Features = with!(V2, AVX FMA LZCNT BMI BMI2);
+const V3: Features = with!(V2, AVX AVX2 FMA F16C LZCNT BMI BMI2);
 const RECENT: Features = with!(V3, PCLMUL AES SHA);
 
 /// Families of CPUs, by the start of their names; the first match counts.
 pub const CPUS: FeatureNames<Features> = FeatureNames(&[
     (&["x86-64-v2"], V2),
-    (&["x86-64-v3", "x86-64-v4"], V3),
+    (&["x86-64-v3"], V3),
+    (&["x86-64-v4"], with!(V3, AVX512)),
     (&["x86-64", "generic", "k8", "opteron", "athlon64"], Features::BASE),
     (&["nocona"], with!(Features::BASE, SSE3 CX16)),
     (&["core2", "bonnell", "atom"], CORE2),
     (&["penryn"], with!(CORE2, SSE41)),
     (&["westmere", "silvermont", "goldmont", "tremont"], with!(V2, PCLMUL)),
-    (&["sandybridge", "ivybridge", "corei7-avx", "core-avx-i", "btver2", "bdver"], with!(V2, AVX PCLMUL)),
+    (&["sandybridge", "corei7-avx", "bdver1"], with!(V2, AVX PCLMUL)),
+    (&["ivybridge", "core-avx-i", "btver2", "bdver"], with!(V2, AVX F16C PCLMUL)),
     (&["nehalem", "corei7"], V2),
     (&["haswell", "core-avx2", "broadwell"], with!(V3, PCLMUL)),
-    (&["skylake", "cascadelake", "cooperlake"], with!(V3, PCLMUL AES)),
-    (&["cannonlake", "icelake", "tigerlake", "rocketlake", "alderlake", "raptorlake", "meteorlake"], RECENT),
-    (&["arrowlake", "lunarlake", "sapphirerapids", "emeraldrapids", "graniterapids", "sierraforest", "znver"], RECENT),
+    (&["skylake-avx512", "skx", "cascadelake", "cooperlake"], with!(V3, PCLMUL AES AVX512)),
+    (&["skylake"], with!(V3, PCLMUL AES)),
+    (&["cannonlake", "icelake", "tigerlake", "rocketlake", "znver4", "znver5"], with!(RECENT, AVX512)),
+    (&["sapphirerapids", "emeraldrapids", "graniterapids"], with!(RECENT, AVX512)),
+    (&["alderlake", "raptorlake", "meteorlake", "arrowlake", "lunarlake", "sierraforest", "znver"], RECENT),
 ]);
 
 impl Features {
@@ -116,6 +138,7 @@ impl Features {
         let found = detect! {
             "sse3" SSE3 "ssse3" SSSE3 "sse4.1" SSE41 "sse4.2" SSE42 "avx" AVX "fma" FMA "popcnt" POPCNT "lzcnt" LZCNT
             "bmi1" BMI "bmi2" BMI2 "cmpxchg16b" CX16 "sse4.2" CRC32 "pclmulqdq" PCLMUL "aes" AES "sha" SHA
+            "avx2" AVX2 "f16c" F16C "avx512f" AVX512
         };
         Some(found.into_iter().filter(|&(is_there, _)| is_there).fold(Features::BASE, |all, (_, one)| all | one))
     }
@@ -127,13 +150,25 @@ impl Features {
 
     /// Adds what these features imply, and removes those that need one that `request` turns off.
     pub fn made_consistent(mut self, request: &TargetRequest<'_>) -> Features {
-        if request.enabled().any(|name| name.starts_with("avx")) {
-            self |= Features::AVX;
+        for name in request.enabled() {
+            if starts_with_any(name, &["avx512", "avx10"]) {
+                self |= Features::AVX512;
+            } else if starts_with_any(name, &["avxvnni", "avxifma", "avxneconvert", "vaes"]) {
+                self |= Features::AVX2;
+            }
         }
-        let implied = LADDER.iter().rposition(|&(_, rung)| self.contains(rung)).map_or(0, |highest| highest + 1);
-        let allowed = LADDER.iter().take_while(|(names, _)| !request.is_disabled(names[0])).count();
-        for (index, &(_, rung)) in LADDER.iter().enumerate() {
-            self.set(rung, index < implied.min(allowed));
+        for (feature, needed) in NEEDS {
+            if self.contains(feature) {
+                self |= needed;
+            }
+        }
+        for &(_, feature) in NAMED.0.iter().filter(|(names, _)| request.is_disabled(names[0])) {
+            self -= feature;
+        }
+        for (feature, needed) in NEEDS.into_iter().rev() {
+            if !self.contains(needed) {
+                self -= feature;
+            }
         }
         self
     }

@@ -8,9 +8,9 @@ use extant_mir::{
 };
 use smallvec::SmallVec;
 
-use crate::X86;
 use crate::address::{Address, MemoryBuilder, Reference};
 use crate::table::*;
+use crate::{Features, X86, avx, fused};
 
 /// How many instructions a load may move past.
 const WINDOW: usize = 32;
@@ -21,6 +21,8 @@ struct Reading {
     index: usize,
     opcode: Opcode,
     bytes: u32,
+    /// Without a VEX prefix, all that read 16 bytes need them aligned, but for the moves.
+    needs_alignment: bool,
 }
 
 /// The usual way for `inst` to read memory.
@@ -36,22 +38,25 @@ fn reading(function: &Function, inst: Inst) -> Option<Reading> {
         CMP => (1, CMP_FROM),
         _ => return reading_of_rm(function, inst),
     };
-    Some(Reading { index, opcode, bytes: shape.bits() / 8 })
+    Some(Reading { index, opcode, bytes: shape.bits() / 8, needs_alignment: false })
 }
 
 fn reading_of_rm(function: &Function, inst: Inst) -> Option<Reading> {
     let opcode = function[inst].opcode();
-    let (operand, kind) = form(opcode).rm_operand()?;
-    let bytes = match opcode {
+    let form = form(opcode);
+    let (operand, kind) = form.rm_operand()?;
+    let bytes = match as_written(opcode) {
         PINSRB => 1,
         PINSRW => 2,
         _ => kind.bytes(function[inst].shape),
     };
-    // To read 16 bytes it needs them aligned, which no slot of a misaligned frame is.
-    (bytes < 16 || !function.frame.is_misaligned).then(|| Reading {
+    let needs_alignment = bytes == 16 && !form.is_vex();
+    // No slot of a misaligned frame is aligned.
+    (!needs_alignment || !function.frame.is_misaligned).then(|| Reading {
         index: operand - function.results(inst).len(),
         opcode: in_memory(opcode),
         bytes,
+        needs_alignment,
     })
 }
 
@@ -86,6 +91,12 @@ impl Allocation for X86 {
         };
         read_from(function, inst, index, reading.opcode, Address::of_slot(slot));
     }
+
+    fn finish_allocation(&self, function: &mut Function) {
+        if self.has(Features::AVX) {
+            avx::clear_high_halves(function);
+        }
+    }
 }
 
 /// Folds what can be folded in `block`.
@@ -94,6 +105,9 @@ pub fn accesses(function: &mut Function, block: Block) {
     while let Some(inst) = cursor {
         let last =
             if function[inst].opcode() == STORE { modify_in_place(function, inst).unwrap_or(inst) } else { inst };
+        if is_for_vectors(function[last].opcode()) {
+            fused::reorder(function, last, |function, input| movable_load(function, input, last).is_some());
+        }
         fold_load(function, last);
         cursor = function.previous(last);
     }
@@ -117,12 +131,13 @@ fn between(function: &Function, earlier: Inst, later: Inst) -> Option<impl Itera
 /// The load that gives `value` to one instruction alone, if it could be done at `place`.
 fn movable_load(function: &Function, value: Operand, place: Inst) -> Option<Load> {
     let inst = function.producer(value.as_reg().filter(|&reg| function.use_count(reg) == 1)?)?;
-    let (address, access) = match function[inst].opcode() {
+    let (address, access) = match as_written(function[inst].opcode()) {
         LOAD | LOAD_ZX8 | LOAD_ZX16 | LOAD_SX8 | LOAD_SX16 | LOAD_SX32 | FLOAD => {
             (Address::of(function, inst), function[inst].access)
         }
         POOL_CONSTANT => {
-            let access = Access { is_invariant: true, ..Access::aligned(function[inst].shape.bits() / 8) };
+            let Operand::Symbol(constant, _) = function.inputs(inst)[0] else { return None };
+            let access = Access { is_invariant: true, ..Access::aligned(function[constant].size as u32) };
             (Address::of_symbol(function.inputs(inst)[0], Reference::Direct), access)
         }
         _ => return None,
@@ -156,8 +171,8 @@ fn fold_load(function: &mut Function, user: Inst) {
 
 /// Folds the load of the input at `index`, which is that of `reading` or commutes with it.
 fn try_reading(function: &mut Function, user: Inst, reading: Reading, index: usize) -> bool {
-    // Of all that read 16 bytes, only the moves take any address.
-    let fits = |load: &Load| reading.bytes <= load.access.bytes && (reading.bytes < 16 || load.access.align_log2 >= 4);
+    let fits =
+        |load: &Load| reading.bytes <= load.access.bytes && (!reading.needs_alignment || load.access.align_log2 >= 4);
     let Some(load) = movable_load(function, function.inputs(user)[index], user).filter(fits) else { return false };
     if index != reading.index {
         function.commute(user);

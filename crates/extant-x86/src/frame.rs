@@ -3,12 +3,12 @@
 //! Under the return address come the saved registers, `rbp` first; then the locals, then the arguments of calls.
 
 use extant_codegen::frame::{Frames, record, record_depth};
-use extant_mir::{Builder, FrameEvent, FrameLayout, Function, Inst, PhysReg, Properties, Shape, Units};
+use extant_mir::{Builder, FrameEvent, FrameLayout, Function, Inst, PhysReg, Properties, Settings, Shape, Units};
 
 use crate::address::{Address, MemoryBuilder};
 use crate::registers::{RAX, RBP, RSP, SAVED};
 use crate::table::*;
-use crate::{X86, expand};
+use crate::{Features, X86, avx, expand};
 
 const WORD: i64 = 8;
 
@@ -73,6 +73,12 @@ impl Frames for X86 {
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
-        expand::expand(builder, inst, layout)
+        expand::expand(builder, inst, layout, self.features)
+    }
+
+    fn finish(&self, function: &mut Function, _: &Settings) {
+        if self.has(Features::AVX) {
+            avx::use_vex(function);
+        }
     }
 }

@@ -43,6 +43,7 @@ impl X86 {
         match query.opcode {
             G_FNEG | G_FABS | G_FCOPYSIGN => Action::Legal,
             G_FPEXT | G_FPTRUNC if query.involves(Ty::F128) && query.involves(Ty::F80) => Action::Call,
+            G_FPEXT | G_FPTRUNC if query.involves(Ty::F16) && query.involves(Ty::F32) => has(Features::F16C),
             _ if query.involves(Ty::F128) || query.involves(Ty::F16) => query.in_software(),
             _ if query.involves(Ty::I128) => Action::Call,
             G_UITOFP | G_FPTOUI if query.involves(Ty::I64) => Action::Lower,

@@ -1,24 +1,24 @@
 //! The verifier's rules for the operands of each instruction.
 
-use extant_mir::{Operand, OperandCheck, OperandRules, Stage};
+use extant_mir::{Operand, OperandCheck, OperandRules, RegClass, Stage};
 
 use crate::X86;
 use crate::address::Reference;
 use crate::cond::Cond;
-use crate::form::Field;
-use crate::registers::{RAX, RSP, XMM};
+use crate::form::{Field, Kind};
+use crate::registers::{RAX, RSP, XMM, YMM};
 use crate::table::*;
+
+const VECTORS: &[RegClass] = &[XMM, YMM];
 
 impl OperandRules for X86 {
     fn check_operands(&self, c: &mut OperandCheck<'_>) {
         let form = form(c.opcode);
         if !form.exists() {
-            return c.require(false, "this instruction has no memory form");
+            return c.require(false, "the processor has no such form of this instruction");
         }
         if form.row.template.is_empty() {
             c.pseudo();
-        }
-        if form.row.variants.is_empty() {
             return pseudo(c);
         }
         if !form.row.check_shape(c) {
@@ -26,12 +26,18 @@ impl OperandRules for X86 {
         }
         form.plain_fields().for_each(|own| field(own, c));
         if form.has_address() {
-            address(c);
+            address(form.index_kind(), c);
         }
-        match in_registers(c.opcode) {
+        match in_registers(as_written(c.opcode)) {
             _ if form.is_in_memory && matches!(form.row.fields[0], Field::Dest(_)) => c.result_count = Some(0),
-            CMP | CMP_FROM | CMP_IMM | TEST | TEST_IMM | BT | BT_IMM | UCOMI | PTEST | PUSH => c.result_count = Some(0),
-            MUL_WIDE | IMUL_WIDE | DIV | IDIV | CMPXCHG16B => c.result_count = Some(2),
+            CMP | CMP_FROM | CMP_IMM | TEST | TEST_IMM | BT | BT_IMM | UCOMI | PTEST | VTEST | PUSH => {
+                c.result_count = Some(0)
+            }
+            MUL_WIDE | IMUL_WIDE | MULX | DIV | IDIV | CMPXCHG16B => c.result_count = Some(2),
+            VGATHER_DD | VGATHER_DQ | VGATHER_QD | VGATHER_QQ => {
+                c.result_count = Some(2);
+                c.tie(1, 1);
+            }
             JMP_INDIRECT => c.jump_targets(),
             _ => {}
         }
@@ -43,11 +49,12 @@ fn pseudo(c: &mut OperandCheck<'_>) {
         BARRIER => {}
         CONSTANT => _ = (c.general(), c.number()),
         GOT_ADDRESS => _ = (c.general(), c.symbol()),
-        FZERO | FONES => _ = c.register(&[XMM]),
-        PTEST_SET => _ = (c.general(), c.register(&[XMM]), c.register(&[XMM]), field(Field::Cond, c)),
+        FZERO | FONES => _ = c.register(VECTORS),
+        FSELECT => _ = (c.register(VECTORS), c.any_register(), c.register(VECTORS), field(Field::Cond, c)),
+        PTEST_SET => _ = (c.general(), c.register(VECTORS), c.register(VECTORS), field(Field::Cond, c)),
         POOL_CONSTANT => {
             form(FLOAD).row.check_shape(c);
-            c.register(&[XMM]);
+            c.register(VECTORS);
             c.symbol();
         }
         THREAD_LOCAL_CALL | THREAD_DESCRIPTOR_CALL => {
@@ -80,20 +87,27 @@ fn field(field: Field, c: &mut OperandCheck<'_>) {
             c.between(0, if may_take_two { Cond::NE_OR_P } else { Cond::G }.0.into());
         }
         Field::Near | Field::Far => c.destination(),
-        _ if field.kind().is_some_and(|kind| kind.is_general()) => _ = c.general(),
-        _ => _ = c.register(&[XMM]),
+        _ => _ = register(field.kind().expect("the other fields name a register"), c),
     }
 }
 
-fn address(c: &mut OperandCheck<'_>) {
+fn register(kind: Kind, c: &mut OperandCheck<'_>) -> Operand {
+    match kind {
+        _ if kind.is_general() => c.general(),
+        Kind::Ymm => c.register(&[YMM]),
+        _ => c.register(&[XMM]),
+    }
+}
+
+fn address(index_kind: Kind, c: &mut OperandCheck<'_>) {
     let has_base = !c.is_at_number();
     if has_base {
         _ = c.base()
     } else {
         _ = c.between(0, 0)
     }
-    let has_index = !c.is_at_number();
-    let index = if has_index { c.general() } else { c.between(0, 0).into() };
+    let has_index = !c.is_at_number() || !index_kind.is_general();
+    let index = if has_index { register(index_kind, c) } else { c.between(0, 0).into() };
     c.expect(index != RSP.into(), "another register than the stack pointer");
     let has_symbol = matches!(c.peek(), Some(Operand::Symbol(..)));
     if has_symbol {

@@ -1,4 +1,5 @@
-//! The register file. Floats of every type and vectors all live in the low bits of an XMM register.
+//! The register file. Floats of every type and vectors of up to 128 bits live in the low bits of an XMM register. That is
+//! the low half of a YMM register, whose high half is a unit of its own.
 
 use extant_mir::{ClassDesc, InstDesc, Machine, PhysReg, RegClass, RegDesc, Ty, Units};
 
@@ -10,11 +11,17 @@ macro_rules! general_registers {
 general_registers!(RAX 0 RCX 1 RDX 2 RBX 3 RSP 4 RBP 5 RSI 6 RDI 7 R8 8 R9 9 R10 10 R11 11 R12 12 R13 13 R14 14 R15 15);
 
 const FIRST_XMM: u16 = 16;
-const FIRST_X87: u16 = 32;
+const FIRST_YMM: u16 = 32;
+const FIRST_X87: u16 = 48;
 
 /// The register `xmm{number}`.
 pub const fn xmm(number: u16) -> PhysReg {
     PhysReg(FIRST_XMM + number)
+}
+
+/// The register `ymm{number}`.
+pub const fn ymm(number: u16) -> PhysReg {
+    PhysReg(FIRST_YMM + number)
 }
 
 /// The types of the results that a function may leave on the x87 stack.
@@ -43,10 +50,25 @@ pub const fn is_general(register: PhysReg) -> bool {
     register.0 < FIRST_XMM
 }
 
+/// Whether `register` is a YMM one.
+pub const fn is_wide(register: PhysReg) -> bool {
+    FIRST_YMM <= register.0 && register.0 < FIRST_X87
+}
+
+/// Whether a `ty` takes a YMM register.
+pub const fn is_wide_type(ty: Ty) -> bool {
+    ty.total_bits() > 128
+}
+
 /// General registers.
 pub const GPR: RegClass = RegClass(0);
 /// XMM registers.
 pub const XMM: RegClass = RegClass(1);
+/// YMM registers.
+pub const YMM: RegClass = RegClass(2);
+
+/// The high halves of the YMM registers.
+pub const HIGH_HALVES: Units = 0xffff << FIRST_YMM;
 
 /// What a callee must preserve, in the order in which it pushes them.
 pub const SAVED: [PhysReg; 6] = [RBP, R15, R14, R13, R12, RBX];
@@ -54,7 +76,7 @@ pub const SAVED: [PhysReg; 6] = [RBP, R15, R14, R13, R12, RBX];
 /// What a callee must preserve.
 pub const CALLEE_SAVED: Units = 1 << RBX.0 | 1 << RBP.0 | 0xf << R12.0;
 
-/// What a call may overwrite.
+/// What a call may overwrite. No value is in a high half alone, so those need not be named.
 pub const CALL_CLOBBERED: Units = 0xffff_ffff & !CALLEE_SAVED & !(1 << RSP.0);
 
 /// The names of the general registers, for 1, 2, 4 and 8 bytes.
@@ -77,8 +99,13 @@ fn describe_register(register: PhysReg) -> RegDesc {
         let (name, dwarf) = (NAMES[3][index].into(), DWARF_NUMBERS[index]);
         return RegDesc { name, encoding, dwarf, units: 1 << index, class: GPR, parts: Vec::new() };
     }
+    let (dwarf, low) = (17 + index as u16, xmm(encoding.into()));
+    if is_wide(register) {
+        let units = 1 << low.0 | 1 << register.0;
+        return RegDesc { name: format!("ymm{index}"), encoding, dwarf, units, class: YMM, parts: vec![low] };
+    }
     let name = x87_type(register).map_or_else(|| format!("xmm{index}"), |ty| format!("st{}_{ty}", index % 2));
-    RegDesc { name, encoding, dwarf: 17 + index as u16, units: 1 << (16 + index), class: XMM, parts: Vec::new() }
+    RegDesc { name, encoding, dwarf, units: 1 << low.0, class: XMM, parts: Vec::new() }
 }
 
 /// The machine with these registers, and the instructions of `tables`.
@@ -92,9 +119,14 @@ pub fn machine(tables: &'static [&'static [InstDesc]]) -> Machine {
         classes: vec![
             ClassDesc { name: "gpr", registers: general, superclass: GPR, bytes: 8 },
             ClassDesc { name: "xmm", registers: (0..16).map(xmm).collect(), superclass: XMM, bytes: 16 },
+            ClassDesc { name: "ymm", registers: (0..16).map(ymm).collect(), superclass: YMM, bytes: 32 },
         ],
         tables,
-        class_for: |ty| if ty.is_scalar_int() { GPR } else { XMM },
+        class_for: |ty| match ty.is_scalar_int() {
+            true => GPR,
+            false if is_wide_type(ty) => YMM,
+            false => XMM,
+        },
         callee_saved: CALLEE_SAVED,
         stack_pointer: RSP,
     }

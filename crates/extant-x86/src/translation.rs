@@ -6,9 +6,11 @@ use extant_mir::{
 };
 use extant_translate::{AsmIntrinsic, BuiltinJumps, StackMoves, Translation, VaList};
 
-use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS, cut};
+use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS};
 use crate::address::{Address, MemoryBuilder};
-use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, xmm};
+use crate::registers::{
+    CALL_CLOBBERED, CALLEE_SAVED, NAMES, R11, RAX, RBP, RBX, RCX, RDX, RSP, is_wide_type, xmm, ymm,
+};
 use crate::table::{CMPXCHG16B, CVTSD2SI, CVTSS2SI, LOAD_ATOMIC, MFENCE, STORE_ATOMIC};
 use crate::{Features, X86, intrinsics};
 
@@ -41,7 +43,17 @@ impl Translation for X86 {
     }
 
     fn block_types(&self) -> &'static [Ty] {
-        const { &[Ty::I8.with_lanes(16), Ty::I64, Ty::I32, Ty::I16, Ty::I8] }
+        const ALL: &[Ty] = &[Ty::I8.with_lanes(32), Ty::I8.with_lanes(16), Ty::I64, Ty::I32, Ty::I16, Ty::I8];
+        // The processors that have AVX alone split an unaligned access to 32 bytes, and are slow at it.
+        if self.has(Features::AVX2) { ALL } else { &ALL[1..] }
+    }
+
+    fn has_masked_access(&self, element: Ty) -> bool {
+        self.has(Features::AVX) && matches!(element.bits(), 32 | 64)
+    }
+
+    fn gather(&self, builder: &mut Builder, pointers: Reg, mask: Reg, otherwise: Reg) -> Option<Reg> {
+        self.has(Features::AVX2).then(|| intrinsics::masked_gather(builder, pointers, mask, otherwise))?
     }
 
     fn has_unaligned_access(&self) -> bool {
@@ -136,17 +148,24 @@ impl Translation for X86 {
     }
 
     fn next_variadic(&self, b: &mut Builder, list: Reg, ty: Ty) -> Option<Reg> {
-        let (cut, piece, count) = cut(ty);
-        if ty.bytes() > 16 || (ty.is_vector() && (piece.bits() != ty.bits() || (cut == Cut::Lanes && count > 1))) {
+        let (cut, piece, count) = self.cut(ty);
+        let is_wide = is_wide_type(piece) && count == 1;
+        if (ty.bytes() > 16 && !is_wide)
+            || (ty.is_vector() && (piece.bits() != ty.bits() || (cut == Cut::Lanes && count > 1)))
+        {
             return None;
         }
-        let stack_bytes = if piece.is_vector() { 16 } else { i64::from(ty.bytes().next_multiple_of(8)) };
+        let stack_bytes = if piece.is_vector() {
+            i64::from(piece.bytes().max(16))
+        } else {
+            i64::from(ty.bytes().next_multiple_of(8))
+        };
         let stack_field = b.offset(list, NEXT_ON_STACK.into());
         let stack = b.load(op::G_LOAD, Ty::I64, stack_field, Access::aligned(8));
         let raised = b.binary_with(op::G_ADD, stack, stack_bytes - 1);
         let mut address = b.binary_with(op::G_AND, raised, -stack_bytes);
         let mut new_stack = b.binary_with(op::G_ADD, address, stack_bytes);
-        if ty != Ty::F80 {
+        if ty != Ty::F80 && !is_wide {
             let bank = if piece.is_scalar_int() { GENERAL_BANK } else { XMM_BANK };
             let (is_saved, saved) = next_saved(b, list, &bank, count);
             address = b.select(is_saved, saved, address);
@@ -161,9 +180,10 @@ impl Translation for X86 {
             ('r' | 'q' | 'l', ..=32) => Some(Ty::I32),
             ('r' | 'q' | 'l', _) => Some(Ty::I64),
             ('x' | 'v', ..=32) => Some(Ty::F32),
-            ('x' | 'v', 64 | 128) if cut(ty) == (Cut::Vectors, ty, 1) => Some(ty),
+            ('x' | 'v', 64 | 128 | 256) if self.cut(ty) == (Cut::Vectors, ty, 1) => Some(ty),
             ('x' | 'v', ..=64) => Some(Ty::F64),
             ('x' | 'v', ..=128) => Some(Ty::F128),
+            ('x' | 'v', 256) if self.has(Features::AVX) => Some(Ty::I64.with_lanes(4)),
             _ => None,
         }
     }
@@ -223,8 +243,11 @@ impl Translation for X86 {
     }
 
     fn named_register(&self, name: &str, ty: Ty) -> Option<(PhysReg, Ty)> {
-        if let Some(number) = name.strip_prefix("xmm") {
-            return Some((xmm(number.parse().ok().filter(|&number| number < 16)?), self.constraint_type('x', ty)?));
+        // The type decides between the two. A clobber of a YMM register is left to the assembler.
+        let vector = name.strip_prefix("xmm").or(name.strip_prefix("ymm").filter(|_| ty != Ty::I128));
+        if let Some(number) = vector {
+            let (number, piece) = (number.parse().ok().filter(|&number| number < 16)?, self.constraint_type('x', ty)?);
+            return Some((if is_wide_type(piece) { ymm(number) } else { xmm(number) }, piece));
         }
         let register = PhysReg(NAMES.iter().find_map(|names| names.iter().position(|&known| known == name))? as u16);
         self.constraint_type('r', ty).filter(|_| register != RSP && register != RBP).map(|piece| (register, piece))

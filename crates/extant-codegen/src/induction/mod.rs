@@ -236,7 +236,9 @@ impl Induction {
 fn address_input(function: &Function, inst: Inst) -> Option<usize> {
     match function[inst].opcode() {
         op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_LOAD_FIELDS => Some(0),
-        op::G_STORE | op::G_STORE_FIELDS => Some(function.inputs(inst).len() - 1),
+        op::G_STORE | op::G_STORE_FIELDS | op::G_MASKED_LOAD | op::G_MASKED_STORE => {
+            Some(function.inputs(inst).len() - 1)
+        }
         _ => None,
     }
 }

@@ -36,6 +36,9 @@ pub trait Selection {
 
     /// Adds instructions that put `leaf` in `result`, and leave the condition flags as they are.
     fn materialize(&self, builder: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings);
+
+    /// Sees the function once all of it is selected.
+    fn finish_selection(&self, _function: &mut Function) {}
 }
 
 /// The pass, with its buffers.
@@ -81,6 +84,7 @@ impl Select {
         for &block in flow.cfg.order() {
             finish_block(function, block, target, settings);
         }
+        target.finish_selection(function);
         Ok(())
     }
 }

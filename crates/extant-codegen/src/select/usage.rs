@@ -34,7 +34,7 @@ impl Usage {
             let opcode = function[inst].opcode();
             let data = match opcode {
                 op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::G_PREFETCH => &[],
-                op::G_STORE => &inputs[..1],
+                op::G_STORE | op::G_MASKED_LOAD | op::G_MASKED_STORE => &inputs[..inputs.len() - 1],
                 _ => inputs,
             };
             for reg in data.iter().filter_map(|input| input.as_reg()) {

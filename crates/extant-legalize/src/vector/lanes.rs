@@ -1,12 +1,12 @@
 //! Making legal vectors from lanes, and taking lanes out of them. What is known at once is folded, so that
 //! code which goes lane by lane stays in scalar registers.
 
-use extant_mir::{Builder, Function, Leaf, Reg, Ty, op};
+use extant_mir::{Builder, Function, Leaf, Reg, Ty, VectorMatch, op};
 use smallvec::SmallVec;
 
-/// The width of a full vector register.
+/// The width of the vector registers that every target with vectors has.
 pub const FULL: u32 = 128;
-/// The width of the other legal vectors.
+/// The width of the shortest legal vectors.
 pub const HALF: u32 = 64;
 
 /// Where the value of one lane is.
@@ -64,6 +64,11 @@ pub fn filling(bits: u32, element: Ty) -> Ty {
     element.with_lanes(bits / element.bits())
 }
 
+/// The type of each half of a `ty`.
+pub fn half_of(ty: Ty) -> Ty {
+    ty.with_lanes(ty.lanes() / 2)
+}
+
 /// The one lane that all the defined ones are; undefined if there is none.
 fn sole(lanes: impl IntoIterator<Item = Lane>) -> Option<Lane> {
     lanes.into_iter().try_fold(Lane::Undefined, |found, lane| match (found, lane) {
@@ -78,11 +83,11 @@ pub trait VectorBuilder {
     fn undefined(&mut self, ty: Ty) -> Reg;
     /// The bits of `vector` in lanes of `element`.
     fn recast(&mut self, element: Ty, vector: Reg) -> Reg;
-    /// `count` lanes from `start`: all of `vector`, one half, or all of it and as many undefined ones.
+    /// `count` lanes from `start`: all of `vector`, a half or a quarter, or all of it and undefined ones.
     fn slice(&mut self, vector: Reg, start: u32, count: u32) -> Reg;
     /// Two halves as one vector.
     fn concat(&mut self, low: Reg, high: Reg) -> Reg;
-    /// `vector` in a full register.
+    /// `vector` in a register of at least 128 bits.
     fn padded(&mut self, vector: Reg) -> Reg;
     /// The value of `lane`, as a `ty`.
     fn scalar(&mut self, ty: Ty, lane: Lane) -> Reg;
@@ -114,9 +119,17 @@ impl VectorBuilder for Builder<'_> {
         if count == whole.lanes() {
             vector
         } else if count > whole.lanes() {
-            self.padded(vector)
+            let padding = self.undefined(whole);
+            let doubled = self.concat(vector, padding);
+            self.slice(doubled, 0, count)
         } else if let Some(leaf) = self.leaf(vector) {
             self.add_leaf(ty, leaf)
+        } else if 2 * count < whole.lanes() {
+            let half = whole.lanes() / 2;
+            let nearer = self.slice(vector, start / half * half, half);
+            self.slice(nearer, start % half, count)
+        } else if let Some(shorter) = rebuilt_half(self, vector, start) {
+            shorter
         } else if let Some(concat) = self.produced_by(vector, op::G_CONCAT) {
             self.input(concat, usize::from(start != 0))
         } else {
@@ -125,7 +138,7 @@ impl VectorBuilder for Builder<'_> {
     }
 
     fn concat(&mut self, low: Reg, high: Reg) -> Reg {
-        let ty = filling(FULL, self.ty(low));
+        let ty = self.ty(low).with_lanes(2 * self.ty(low).lanes());
         let whole = |half, opcode| self.produced_by(half, opcode).map(|inst| self.input(inst, 0));
         let is_padding = self.leaf(high) == Some(Leaf::Undefined);
         match (whole(low, op::G_LOW_HALF), self.leaf(low)) {
@@ -136,11 +149,8 @@ impl VectorBuilder for Builder<'_> {
     }
 
     fn padded(&mut self, vector: Reg) -> Reg {
-        if self.ty(vector).total_bits() == FULL {
-            return vector;
-        }
-        let padding = self.undefined(self.ty(vector));
-        self.concat(vector, padding)
+        let ty = self.ty(vector);
+        self.slice(vector, 0, ty.lanes().max(FULL / ty.bits()))
     }
 
     fn scalar(&mut self, ty: Ty, lane: Lane) -> Reg {
@@ -197,15 +207,32 @@ impl VectorBuilder for Builder<'_> {
             return self.value(op::G_SPLAT_LANE, ty, (vector, i64::from(index)));
         }
         let (low, high) = lanes.split_at(lanes.len() / 2);
-        if ty.total_bits() == FULL
-            && ty.bits() < HALF
+        if ty.total_bits() > HALF
+            && half_of(ty).lanes() > 1
             && let (Some(low), Some(high)) = (Run::of(self, low), Run::of(self, high))
         {
-            let (low, high) = (low.take(self, filling(HALF, ty)), high.take(self, filling(HALF, ty)));
+            let (low, high) = (low.take(self, half_of(ty)), high.take(self, half_of(ty)));
             return self.concat(low, high);
         }
-        shuffle_sources(self, ty, lanes)
+        if ty.total_bits() > FULL {
+            return gather_wide(self, ty, lanes);
+        }
+        match in_halves(self, lanes) {
+            Some(lanes) => self.gather(ty, &lanes),
+            None => shuffle_sources(self, ty, lanes),
+        }
     }
+}
+
+/// The half from `start` on of a wide splat or constant, made afresh so that selection sees what it is.
+fn rebuilt_half(builder: &mut Builder, vector: Reg, start: u32) -> Option<Reg> {
+    let ty = Some(half_of(builder.ty(vector))).filter(|half| half.total_bits() == FULL)?;
+    if let Some(scalar) = builder.through(vector, op::G_SPLAT) {
+        return Some(builder.value(op::G_SPLAT, ty, scalar));
+    }
+    let lanes = builder.constant_lanes(vector)?;
+    let own: Lanes = lanes[start as usize..][..ty.lanes() as usize].iter().map(|&lane| Lane::Constant(lane)).collect();
+    Some(builder.build(ty, &own))
 }
 
 /// The legal scalar type in which a lane of `ty` goes in and out.
@@ -297,9 +324,9 @@ impl Run {
     }
 }
 
-/// Shuffles the first two sources together, and then each further one into the result.
-fn shuffle_sources(builder: &mut Builder, ty: Ty, lanes: &[Lane]) -> Reg {
-    let mut sources = SmallVec::<[Reg; 4]>::new();
+/// The vectors that `lanes` come from, in the order of their first uses.
+fn sources_of(lanes: &[Lane]) -> SmallVec<[Reg; 4]> {
+    let mut sources = SmallVec::new();
     for &lane in lanes {
         if let Lane::Of(vector, _) = lane
             && !sources.contains(&vector)
@@ -307,6 +334,77 @@ fn shuffle_sources(builder: &mut Builder, ty: Ty, lanes: &[Lane]) -> Reg {
             sources.push(vector);
         }
     }
+    sources
+}
+
+/// The same `lanes` in vectors of at most 128 bits; none if they are already.
+fn in_halves(builder: &mut Builder, lanes: &[Lane]) -> Option<Lanes> {
+    let mut halves = SmallVec::<[((Reg, u32), Reg); 4]>::new();
+    let in_half = |&lane: &Lane| match lane {
+        Lane::Of(vector, index) if builder.ty(vector).total_bits() > FULL => {
+            let count = builder.ty(vector).lanes() / 2;
+            let place = (vector, index / count * count);
+            let made = halves.iter().find(|half| half.0 == place).map(|half| half.1).unwrap_or_else(|| {
+                halves.push((place, builder.slice(vector, place.1, count)));
+                halves[halves.len() - 1].1
+            });
+            Lane::Of(made, index % count)
+        }
+        _ => lane,
+    };
+    let lanes = lanes.iter().map(in_half).collect();
+    (!halves.is_empty()).then_some(lanes)
+}
+
+/// A vector of 256 bits. Crossing between its halves is dear, so with more than two sources that is done first or last.
+fn gather_wide(builder: &mut Builder, ty: Ty, lanes: &[Lane]) -> Reg {
+    if sources_of(lanes).len() <= 2 {
+        return shuffle_sources(builder, ty, lanes);
+    }
+    // Only lanes of 32 bits or more can each cross on their own.
+    let lanes = if ty.bits() < 32 { pair_halves(builder, ty, lanes) } else { lanes.into() };
+    let mut in_place = Lanes::from_elem(Lane::Undefined, lanes.len());
+    let place_of = |lane: &Lane| if let Lane::Of(_, index) = *lane { Some(index) } else { None };
+    for (&lane, place) in lanes.iter().filter_map(|lane| Some((lane, place_of(lane)?))) {
+        let other = std::mem::replace(&mut in_place[place as usize], lane);
+        if other != Lane::Undefined && other != lane {
+            return shuffle_sources(builder, ty, &lanes);
+        }
+    }
+    // No two lanes are in the same place, as with a field of records of three: blend the sources, and shuffle once.
+    let blended = shuffle_sources(builder, ty, &in_place);
+    builder.shuffle(blended, blended, lanes.iter().map(place_of))
+}
+
+/// The same `lanes`, from vectors in which each is in the half that it goes to.
+fn pair_halves(builder: &mut Builder, ty: Ty, lanes: &[Lane]) -> Lanes {
+    let count = ty.lanes() / 2;
+    let mut lanes = in_halves(builder, lanes).unwrap_or_else(|| lanes.into());
+    let (low, high) = lanes.split_at_mut(count as usize);
+    let sides = [sources_of(low), sources_of(high)];
+    let mut paired = SmallVec::<[Reg; 4]>::new();
+    for index in 0..sides[0].len().max(sides[1].len()) {
+        let [low, high] = sides.each_ref().map(|side| match side.get(index) {
+            Some(&half) => builder.padded(half),
+            None => builder.undefined(half_of(ty)),
+        });
+        paired.push(builder.concat(low, high));
+    }
+    for (start, (side, lanes)) in [0, count].into_iter().zip(sides.iter().zip([low, high])) {
+        for lane in lanes {
+            if let Lane::Of(half, index) = *lane
+                && let Some(place) = side.iter().position(|&source| source == half)
+            {
+                *lane = Lane::Of(paired[place], start + index);
+            }
+        }
+    }
+    lanes
+}
+
+/// Shuffles the first two sources together, and then each further one into the result.
+fn shuffle_sources(builder: &mut Builder, ty: Ty, lanes: &[Lane]) -> Reg {
+    let mut sources = sources_of(lanes);
     let count = sources.iter().map(|&source| builder.ty(source).lanes()).fold(ty.lanes(), u32::max);
     let pick = |place: u32, source: Reg| match lanes.get(place as usize) {
         Some(&Lane::Of(vector, index)) if vector == source => Some(index),

@@ -3,11 +3,12 @@
 //! Needs generic MIR of any type. Leaves only legal vectors, in instructions that the target has, and scalar code of
 //! any type for the scalar legalizer. A scalar that goes into or out of a lane has a legal type already.
 //!
-//! Every target with vectors has the same legal sizes: 128 bits, and 64 bits with at least two lanes. If it has no
-//! registers of 64 bits, those live in the low half of a full one. Widening goes from a half vector to a full
-//! one and narrowing goes back, so instructions on high halves are a matter of folding
+//! Every target with vectors has these legal sizes: 128 bits, and 64 bits with at least two lanes. If it has no
+//! registers of 64 bits, those live in the low half of a larger one. Some have 256 bits too. Widening goes from one size
+//! to the next and narrowing goes back, so instructions on high halves are a matter of folding
 //! [`G_HIGH_HALF`](extant_mir::op::G_HIGH_HALF) and [`G_CONCAT`](extant_mir::op::G_CONCAT) in selection.
 
+mod halves;
 mod idioms;
 mod lanes;
 mod operations;
@@ -23,6 +24,11 @@ pub use self::idioms::VectorIdioms;
 /// With any lane type come its loads and stores (of the first 1, 2 or 4 bytes too), phis, copies, freezes, bit
 /// casts, halves, concatenations, and building, inserting and extracting lanes at constant indices.
 pub trait VectorLegality {
+    /// The width of the vector registers: 128 or 256. What the target lacks for 256 bits is done on the two halves.
+    fn register_bits(&self) -> u32 {
+        lanes::FULL
+    }
+
     /// Whether vector registers hold lanes of `element`. Integers of 8, 16, 32 and 64 bits get the same answer.
     fn has_lanes(&self, element: Ty) -> bool;
 
@@ -34,8 +40,9 @@ pub trait VectorLegality {
         64
     }
 
-    /// Whether one instruction makes signed products of type `element`, and adds them up in pairs.
-    fn adds_neighbouring_products(&self, _element: Ty) -> bool {
+    /// Whether floats are best converted to and from signed lanes of 32 bits. `G_SITOFP` and `G_FPTOSI` then also go
+    /// straight between those and `double`.
+    fn converts_by_words(&self) -> bool {
         false
     }
 
@@ -51,7 +58,11 @@ pub fn is_legal(function: &Function, inst: Inst, target: &dyn VectorLegality) ->
     let has_index = matches!(function[inst].opcode(), op::G_EXTRACT_LANE | op::G_INSERT_LANE);
     let index = || function.constant(function.inputs(inst).last()?.reg());
     let mut types = function.operands(inst).iter().filter_map(|operand| operand.as_reg()).map(|reg| function.ty(reg));
-    types.all(|ty| !ty.is_vector() || (ty.is_register_vector() && target.has_lanes(ty.element())))
+    let fills_register = |ty: Ty| {
+        ty.is_register_vector()
+            || (ty.total_bits() == target.register_bits() && lanes::half_of(ty).is_register_vector())
+    };
+    types.all(|ty| !ty.is_vector() || (fills_register(ty) && target.has_lanes(ty.element())))
         && (operations::is_always_legal(function[inst].opcode()) || target.is_legal_vector(function, inst, ty))
         && (!has_index || index().is_some_and(|lane| (0..ty.lanes().into()).contains(&lane)))
 }

@@ -1,10 +1,11 @@
-//! Replaces the operations on legal vectors that the target lacks: by other vector operations if possible, and
-//! otherwise lane by lane.
+//! Replaces the operations on legal vectors that the target lacks: by the same on each half, by other vector
+//! operations, or else lane by lane.
 
 use extant_mir::{Builder, ControlFlow, Function, Inst, Opcode, Operand, Reg, Ty, op};
 use smallvec::SmallVec;
 
-use super::lanes::{FULL, HALF, Lane, Lanes, VectorBuilder, carrier, filling, takes_two_words};
+use super::halves::{by_halves, is_wide};
+use super::lanes::{FULL, HALF, Lane, Lanes, VectorBuilder, carrier, filling, half_of, takes_two_words};
 use super::{LiveLanes, VectorLegality, vector_type};
 use crate::{Emitter, Operations, lower};
 
@@ -71,7 +72,14 @@ fn lower_as_vector(builder: &mut Builder, inst: Inst, ty: Ty, target: &dyn Vecto
     let (opcode, a) = (builder[inst].opcode(), builder.input_regs(inst).next()?);
     let has_halves = |opcode| ty.bits() < HALF && target.has_vector(opcode, filling(HALF, ty));
     let bytes = filling(ty.total_bits(), Ty::I8);
+    // Another lowering beats two halves only if it can stay in the wide registers.
+    let is_halved = || {
+        matches!(opcode, op::G_REDUCE | op::G_MASK_BITS | op::G_SHUFFLE)
+            || target.has_vector(opcode, half_of(ty))
+            || !target.has_vector(op::G_ADD, filling(target.register_bits(), Ty::I32))
+    };
     Some(match opcode {
+        _ if is_wide(builder, inst) && is_halved() => by_halves(builder, inst),
         op::G_SMULH if has_halves(op::G_SMULL) => high_product(builder, op::G_SMULL, a, builder.input(inst, 1)),
         op::G_UMULH if has_halves(op::G_UMULL) => high_product(builder, op::G_UMULL, a, builder.input(inst, 1)),
         op::G_MUL
@@ -102,7 +110,7 @@ fn lower_as_vector(builder: &mut Builder, inst: Inst, ty: Ty, target: &dyn Vecto
 
 fn high_product(builder: &mut Builder, multiply: Opcode, a: Reg, b: Reg) -> Reg {
     let ty = builder.ty(a);
-    let half = filling(HALF, ty);
+    let half = if ty.total_bits() == HALF { ty } else { half_of(ty) };
     let mut high_part = |start| {
         let (a, b) = (builder.slice(a, start, half.lanes()), builder.slice(b, start, half.lanes()));
         let product = builder.value(multiply, half.with_bits(2 * ty.bits()), (a, b));

@@ -63,7 +63,7 @@ fn signature(opcode: Opcode) -> Option<&'static str> {
         G_ICMP_PAIR => "c=pwwww",
         G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC => "I=I",
         G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT | G_SADD_NEIGHBOURS | G_UADD_NEIGHBOURS | G_MASK_BITS => "I=i",
-        G_SMULL | G_UMULL => "I=ii",
+        G_SMULL | G_UMULL | G_SADD_PRODUCTS | G_ADD_DISTANCES => "I=ii",
         G_SEXT_INREG | G_ASSERT_ZEXT | G_ASSERT_SEXT => "I=I#",
         G_FREEZE => "t=t",
         G_BITCAST => "r=r",
@@ -97,6 +97,8 @@ fn signature(opcode: Opcode) -> Option<&'static str> {
         G_CONCAT => "r=vv",
         G_LOAD_FIELDS => "vv*v=w",
         G_STORE_FIELDS => "=vvr*r",
+        G_MASKED_LOAD => "v=Iw",
+        G_MASKED_STORE => "=vIw",
         _ => return None,
     })
 }
@@ -302,9 +304,16 @@ fn relations(function: &Function, inst: Inst, types: &[Ty], stage: Stage) -> Che
             let narrows = same_lanes(first, second) && 2 * first.bits() == second.bits();
             require!(narrows && first.is_vector(), "the result must be a vector with lanes half as wide");
         }
-        G_SADD_NEIGHBOURS | G_UADD_NEIGHBOURS => {
+        G_SADD_NEIGHBOURS | G_UADD_NEIGHBOURS | G_SADD_PRODUCTS => {
             let pairs = 2 * first.lanes() == second.lanes() && first.bits() == 2 * second.bits();
             require!(pairs, "the result must have half as many lanes, twice as wide");
+        }
+        G_ADD_DISTANCES => {
+            let adds_bytes = (first.bits(), second.bits()) == (64, 8) && first.total_bits() == second.total_bits();
+            require!(adds_bytes, "the result must have a lane of 64 bits for each eight bytes");
+        }
+        G_MASKED_LOAD | G_MASKED_STORE => {
+            require!(same_lanes(first, second), "the condition must have a lane for each of the value's");
         }
         G_MASK_BITS => {
             require!(first == Ty::I32 && second.is_vector(), "the bits of a vector must go to an i32");

@@ -15,7 +15,7 @@ use crate::{Block, Constraint, ControlFlow, Def, Flags, Function, Inst, Operand,
 pub enum Stage {
     /// In SSA form, with any types.
     Generic,
-    /// Its scalar integers are `i32` and the word, and its vectors have 64 or 128 bits.
+    /// Its scalar integers are `i32` and the word, and its vectors have 64, 128 or 256 bits.
     Legal,
     /// It has no generic instruction and no leaf.
     Selected,
@@ -210,7 +210,7 @@ fn register(function: &Function, reg: Reg, stage: Stage) -> Check {
         Stage::Generic => {}
         Stage::Legal => {
             let is_legal = if ty.is_vector() {
-                matches!(ty.total_bits(), 64 | 128) || function.own_class(reg).is_some()
+                matches!(ty.total_bits(), 64 | 128 | 256) || function.own_class(reg).is_some()
             } else {
                 ty.is_float() || ty == Ty::I32 || ty == function.machine.word
             };

@@ -5,7 +5,8 @@ use extant_asm::number_after;
 use crate::registers::NAMES;
 
 /// The sizes of operands, as Intel's syntax and as AT&T's spell them.
-const SIZES: [(&str, &str); 5] = [("byte", "b"), ("word", "w"), ("dword", "l"), ("qword", "q"), ("xmmword", "")];
+const SIZES: [(&str, &str); 6] =
+    [("byte", "b"), ("word", "w"), ("dword", "l"), ("qword", "q"), ("xmmword", "x"), ("ymmword", "y")];
 
 /// The same operands in AT&T's syntax, and the suffix for a size that they state.
 pub fn operands(mnemonic: &str, operands: &str) -> Option<(String, Option<&'static str>)> {
@@ -43,7 +44,9 @@ fn is_ambiguous(operand: &str) -> bool {
 }
 
 fn is_register(name: &str) -> bool {
-    name == "rip" || NAMES.as_flattened().contains(&name) || number_after("xmm", name).is_some()
+    name == "rip"
+        || NAMES.as_flattened().contains(&name)
+        || ["xmm", "ymm"].iter().any(|prefix| number_after(prefix, name).is_some())
 }
 
 fn address(sum: &str) -> Option<String> {

@@ -1,19 +1,16 @@
 //! Inline assembly: operands as text, and the instructions that the compiler never selects.
 
+mod handwritten;
 mod intel;
 
-use extant_asm::forms::{SHAPELESS, Variant, variant};
 use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Encoding, Line, Mode, Parsed, Setting, number_after};
 use extant_mir::{Opcode, Operand, PhysReg, Shape, Units};
 
 use crate::address::{Address, Reference};
-use crate::form::Field::*;
-use crate::form::Kind::{Int, Xmm};
-use crate::form::*;
-use crate::registers::{NAMES, RBP, is_general, number, xmm};
+use crate::form::{Form, read_test};
+use crate::registers::{NAMES, RBP, is_general, is_wide, number, ymm};
 use crate::relocations::BRANCH;
-use crate::table::{self, ANY_SIZE, WIDE, row};
-use crate::{MACHINE, X86};
+use crate::{MACHINE, X86, table};
 
 /// The instructions that are always the same bytes.
 const FIXED: &[(&str, &[u8])] = &[
@@ -76,69 +73,12 @@ const FIXED: &[(&str, &[u8])] = &[
     ("stosq", &[0x48, 0xab]),
     ("stosw", &[0x66, 0xab]),
     ("syscall", &[0x0f, 0x05]),
-    ("vzeroupper", &[0xc5, 0xf8, 0x77]),
+    ("vzeroall", &[0xc5, 0xfc, 0x77]),
     ("xgetbv", &[0x0f, 0x01, 0xd0]),
 ];
 
 const PREFIXES: &[(&str, u8)] =
     &[("lock", 0xf0), ("rep", 0xf3), ("repe", 0xf3), ("repz", 0xf3), ("repne", 0xf2), ("repnz", 0xf2)];
-
-const NARROW: &[Variant] = ANY_SIZE.split_at(2).1;
-
-/// What selection never makes.
-static HANDWRITTEN: &[Row] = &[
-    row("mov{s} {1}, {0}", 0x8b, NARROW, &[Reg(Int), Memory]),
-    row(
-        "mov{s} {1}, {0}",
-        0xb8,
-        &[
-            variant(Shape::S8, 0u32.wrapping_sub(8), "b"),
-            variant(Shape::S16, WORD_SIZE, "w"),
-            variant(Shape::S64, REX_W, "q"),
-        ],
-        &[InOpcode(Int), FullImm],
-    ),
-    row("xchg{s} {0}, {1}", 0x87, ANY_SIZE, &[Reg(Int), Direct(Int)]),
-    row("xchg{s} {1}, {0}", 0x87, ANY_SIZE, &[Reg(Int), Memory]),
-    row("xadd{s} {1}, {0}", X0F + 0xc1, ANY_SIZE, &[Dest(Int), Reg(Int)]),
-    row("cmpxchg{s} {1}, {0}", X0F + 0xb1, ANY_SIZE, &[Dest(Int), Reg(Int)]),
-    row("adc{s} {1}, {0}", 0x13, ANY_SIZE, &[Reg(Int), Memory]),
-    row("sbb{s} {1}, {0}", 0x1b, ANY_SIZE, &[Reg(Int), Memory]),
-    row("bsf{s} {1}, {0}", X0F + 0xbc, WIDE, &[Reg(Int), Rm(Int)]),
-    row("mulx{s} {2}, {1}, {0}", VEX + PF2 + X0F38 + 0xf6, WIDE, &[Reg(Int), InVex(Int), Rm(Int)]),
-    row("bts{s} {1}, {0}", X0F + 0xab, WIDE, &[Memory, Reg(Int)]),
-    row("btr{s} {1}, {0}", X0F + 0xb3, WIDE, &[Memory, Reg(Int)]),
-    row("bt{s} {1}, {0}", X0F + 0xa3, WIDE, &[Memory, Reg(Int)]),
-    row("bts{s} {1}, {0}", X0F + 0xba + digit(5), WIDE, &[Dest(Int), Byte]),
-    row("btr{s} {1}, {0}", X0F + 0xba + digit(6), WIDE, &[Dest(Int), Byte]),
-    row("bt{s} {1}, {0}", X0F + 0xba + digit(4), WIDE, &[Memory, Byte]),
-    row("btc{s} {1}, {0}", X0F + 0xbb, WIDE, &[Dest(Int), Reg(Int)]),
-    row("rcl{s} {1}, {0}", 0xc1 + digit(2), ANY_SIZE, &[Dest(Int), Count]),
-    row("rcr{s} {1}, {0}", 0xc1 + digit(3), ANY_SIZE, &[Dest(Int), Count]),
-    row("adcx{s} {1}, {0}", P66 + X0F38 + 0xf6, WIDE, &[Reg(Int), Rm(Int)]),
-    row("adox{s} {1}, {0}", PF3 + X0F38 + 0xf6, WIDE, &[Reg(Int), Rm(Int)]),
-    row("movaps {1}, {0}", X0F + 0x28, SHAPELESS, &[Reg(Xmm), Memory]),
-    row("movaps {0}, {1}", X0F + 0x29, SHAPELESS, &[Reg(Xmm), Memory]),
-    row("movdqa {1}, {0}", P66 + X0F + 0x6f, SHAPELESS, &[Reg(Xmm), Rm(Xmm)]),
-    row("movdqu {1}, {0}", PF3 + X0F + 0x6f, SHAPELESS, &[Reg(Xmm), Rm(Xmm)]),
-    row("movdqu {0}, {1}", PF3 + X0F + 0x7f, SHAPELESS, &[Reg(Xmm), Memory]),
-    row("movntdq {0}, {1}", P66 + X0F + 0xe7, SHAPELESS, &[Reg(Xmm), Memory]),
-    row("pcmpestrm {2}, {1}, {0}", P66 + X0F3A + 0x60, SHAPELESS, &[Reg(Xmm), Rm(Xmm), Byte]),
-    row("pcmpestri {2}, {1}, {0}", P66 + X0F3A + 0x61, SHAPELESS, &[Reg(Xmm), Rm(Xmm), Byte]),
-    row("pcmpistrm {2}, {1}, {0}", P66 + X0F3A + 0x62, SHAPELESS, &[Reg(Xmm), Rm(Xmm), Byte]),
-    row("pcmpistri {2}, {1}, {0}", P66 + X0F3A + 0x63, SHAPELESS, &[Reg(Xmm), Rm(Xmm), Byte]),
-    row("prefetch {0}", X0F + 0x0d, SHAPELESS, &[Memory]),
-    row("prefetchw {0}", X0F + 0x0d + digit(1), SHAPELESS, &[Memory]),
-    row("fildl {0}", 0xdb, SHAPELESS, &[Memory]),
-    row("fistpl {0}", 0xdb + digit(3), SHAPELESS, &[Memory]),
-    row("fldenv {0}", 0xd9 + digit(4), SHAPELESS, &[Memory]),
-    row("fnstenv {0}", 0xd9 + digit(6), SHAPELESS, &[Memory]),
-    row("pushq {0}", 0xff + digit(6), SHAPELESS, &[Memory]),
-    row("popq {0}", 0x8f, SHAPELESS, &[Memory]),
-    row("rdseed {0}", X0F + 0xc7 + digit(7), WIDE, &[Direct(Int)]),
-    row("rdrand {0}", X0F + 0xc7 + digit(6), WIDE, &[Direct(Int)]),
-    row("stmxcsr {0}", X0F + 0xae + digit(3), SHAPELESS, &[Memory]),
-];
 
 impl Assembler for X86 {
     fn dialect(&self) -> Dialect {
@@ -172,7 +112,10 @@ impl Assembler for X86 {
                 let size = modifier.map_or(Some(usual), |letter| "bwkq".find(letter))?;
                 format!("{register_mark}{}", NAMES[size][usize::from(number(register))])
             }
-            (Argument::Register(register, _), None | Some('x')) => format!("{register_mark}xmm{}", number(register)),
+            (Argument::Register(register, _), None | Some('x' | 't')) => {
+                let is_ymm = modifier.map_or(is_wide(register), |letter| letter == 't');
+                format!("{register_mark}{}mm{}", if is_ymm { 'y' } else { 'x' }, number(register))
+            }
             _ => return None,
         })
     }
@@ -196,7 +139,8 @@ impl Assembler for X86 {
         let (mnemonic, operands) = line.split();
         let (operands, size) =
             if mode.is_intel { intel::operands(mnemonic, operands)? } else { (operands.into(), None) };
-        let (mnemonic, operands) = respell_shift(mnemonic, operands);
+        let (mnemonic, operands) =
+            respell_comparison(mnemonic, &operands).unwrap_or_else(|| respell_shift(mnemonic, operands));
         let mnemonic = mnemonic.as_str();
         branch(mnemonic, line.with(&operands), code)
             .or_else(|| encode(with_any_suffix(line, mnemonic, &operands, size)?, code))
@@ -215,7 +159,7 @@ impl Assembler for X86 {
         match (name, vector) {
             ("rbp" | "ebp" | "bp", _) => Some(MACHINE.register(RBP).units),
             ("rsp" | "esp" | "sp" | "fpcw" | "mxcsr", _) | (_, Some(16..)) => Some(0),
-            (_, Some(number)) => Some(MACHINE.register(xmm(number)).units),
+            (_, Some(number)) => Some(MACHINE.register(ymm(number)).units),
             _ => ["k", "mm", "tmm"].into_iter().find_map(|prefix| number_after(prefix, name)).map(|_| 0),
         }
     }
@@ -234,8 +178,11 @@ impl Assembler for X86 {
 type Found = (Form, Shape, Parsed);
 
 fn in_tables(line: Line) -> Option<Found> {
-    let handwritten = HANDWRITTEN.iter().flat_map(|row| [false, true].map(|is_in_memory| Form { row, is_in_memory }));
-    let mut forms = MACHINE.opcodes().map(table::form).chain(handwritten);
+    let is_of_avx = line.rest.starts_with('v');
+    let opcodes = MACHINE.opcodes().filter(|&opcode| is_of_avx || opcode == table::as_written(opcode));
+    let handwritten =
+        handwritten::rows(is_of_avx).flat_map(|row| [false, true].map(|is_in_memory| Form { row, is_in_memory }));
+    let mut forms = opcodes.map(table::form).chain(handwritten).filter(|form| form.exists());
     forms.find_map(|form| form.parse(line).map(|(shape, operands)| (form, shape, operands)))
 }
 
@@ -264,9 +211,19 @@ fn respell_shift(mnemonic: &str, operands: String) -> (String, String) {
     (mnemonic, if lacks_amount { format!("$1, {operands}") } else { operands })
 }
 
+/// A comparison of floats may have its predicate in its name.
+fn respell_comparison(mnemonic: &str, operands: &str) -> Option<(String, String)> {
+    const PREDICATES: &str = "eq lt le unord neq nlt nle ord eq_uq nge ngt false neq_oq ge gt true \
+        eq_os lt_oq le_oq unord_s neq_us nlt_uq nle_uq ord_s eq_us nge_uq ngt_uq false_os neq_os ge_oq gt_oq true_us";
+    let (prefix, rest) = mnemonic.split_once("cmp").filter(|(prefix, _)| matches!(*prefix, "" | "v"))?;
+    let (predicate, shape) = rest.split_at_checked(rest.len().checked_sub(2)?)?;
+    let number = PREDICATES.split(' ').take(if prefix == "v" { 32 } else { 8 }).position(|name| name == predicate)?;
+    Some((format!("{prefix}cmp{shape}"), format!("${number}, {operands}")))
+}
+
 /// A mnemonic may lack the suffix for its size if only one fits. `size` is that of the operand in memory, if known.
 fn with_any_suffix(line: Line, mnemonic: &str, operands: &str, size: Option<&str>) -> Option<Found> {
-    let suffixes = ["b", "w", "l", "q"].into_iter().filter(|&suffix| size.is_none_or(|size| size == suffix));
+    let suffixes = ["b", "w", "l", "q", "x", "y"].into_iter().filter(|&suffix| size.is_none_or(|size| size == suffix));
     let named = |name: String| in_tables(line.with(&format!("{name} {operands}")));
     let candidates: Vec<String> = match mnemonic {
         "movzx" | "movsx" | "movsxd" => {

@@ -1,25 +1,29 @@
 //! Expands pseudo-instructions after register allocation.
 
 mod calls;
+mod scalars;
 mod shorten;
 
 use extant_asm::forms::fits_signed;
-use extant_mir::{Builder, FrameLayout, Inst, Operand, PhysReg, Shape, flags_are_live_after, op};
+use extant_mir::{Builder, FrameLayout, Inst, Opcode, PhysReg, Shape, flags_are_live_after, op};
 
+use crate::Features;
 use crate::address::{Address, MemoryBuilder, Reference};
 use crate::cond::Cond;
-use crate::registers::{RAX, RDX, is_general, number};
+use crate::registers::{RAX, RDX, is_general, is_wide, number};
 use crate::table::*;
 
 /// See [`Frames::expand`](extant_codegen::frame::Frames::expand).
-pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
+pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout, features: Features) -> bool {
     let operand = |b: &Builder, index: usize| b.operands(inst)[index];
+    // The form of an opcode for the register in one of the operands.
+    let like = |b: &Builder, index: usize, opcode: Opcode| sized(opcode, is_wide(operand(b, index).phys()));
     let shape = b[inst].shape;
     match b[inst].opcode() {
         op::COPY if is_general(operand(b, 0).phys()) => {
             _ = b.emit_shaped(MOV, Shape::S64, operand(b, 0), operand(b, 1))
         }
-        op::COPY => _ = b.emit(MOVAPS, operand(b, 0), operand(b, 1)),
+        op::COPY => _ = b.emit(like(b, 0, MOVAPS), operand(b, 0), operand(b, 1)),
         op::SPILL | op::RELOAD => spill_or_reload(b, inst, layout),
         op::JUMP => _ = b.emit(JMP, (), operand(b, 0)),
         op::RETURN => calls::leave(b, inst),
@@ -32,19 +36,27 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
             _ = b.emit_at(LOAD, Shape::S64, operand(b, 0), (), Address::of_symbol(operand(b, 1), Reference::Got))
         }
         POOL_CONSTANT => {
-            _ = b.emit_at(FLOAD, shape, operand(b, 0), (), Address::of_symbol(operand(b, 1), Reference::Direct))
+            _ = b.emit_at(
+                like(b, 0, FLOAD),
+                shape,
+                operand(b, 0),
+                (),
+                Address::of_symbol(operand(b, 1), Reference::Direct),
+            )
         }
-        FZERO => clear_xmm(b, operand(b, 0)),
-        FONES => _ = b.emit_shaped(PCMPEQ, LONGS, operand(b, 0), (operand(b, 0), operand(b, 0))),
+        FZERO => scalars::clear(b, operand(b, 0).phys()),
+        FONES => ones(b, operand(b, 0).phys(), features),
         PTEST_SET => {
-            b.emit(PTEST, (), (operand(b, 1), operand(b, 2)));
+            let test = like(b, 1, if shape == Shape::NONE { PTEST } else { VTEST });
+            b.emit_shaped(test, shape, (), (operand(b, 1), operand(b, 2)));
             b.emit(SET, operand(b, 0), operand(b, 3));
         }
         FSELECT => {
             let [to, from] = [0, 2].map(|index| operand(b, index).phys());
-            let move_bytes = 3 + i64::from(number(to).max(number(from)) >= 8);
+            let [lower, higher] = [u8::min, u8::max].map(|pick| i64::from(pick(number(to), number(from)) >= 8));
+            let move_bytes = if features.contains(Features::AVX) { 4 + lower } else { 3 + higher };
             b.emit(JCC, (), (Cond::from_operand(operand(b, 3)).inverse(), move_bytes));
-            b.emit(MOVAPS, to, from);
+            b.emit(like(b, 0, MOVAPS), to, from);
         }
         JCC if Cond::from_operand(operand(b, 0)).takes_two() => {
             let (taken, other) = (operand(b, 1), operand(b, 2));
@@ -54,29 +66,24 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         }
         _ => {
             resolve_slot(b, inst, layout);
-            prepare(b, inst);
+            if matches!(b[inst].opcode(), IDIV | IDIV_MEMORY) {
+                b.emit_shaped(SPREAD_SIGN, shape, RDX, RAX);
+            } else if is_for_vectors(b[inst].opcode()) {
+                scalars::break_dependence(b, inst, features);
+            }
             return shorten::shorten(b, inst);
         }
     }
     false
 }
 
-fn clear_xmm(b: &mut Builder, register: Operand) {
-    b.emit(FXOR, register, (register, register));
-}
-
-/// Adds what must come just before a real instruction.
-fn prepare(b: &mut Builder, inst: Inst) {
-    const KEEP_OTHER_LANES: [extant_mir::Opcode; 5] = [CVTSI2SS, CVTSI2SD, CVT_FLOAT, FSQRT, FROUND];
-    let (opcode, shape) = (b[inst].opcode(), b[inst].shape);
-    if matches!(opcode, IDIV | IDIV_MEMORY) {
-        b.emit_shaped(SPREAD_SIGN, shape, RDX, RAX);
-    } else if KEEP_OTHER_LANES.contains(&in_registers(opcode)) && shape.lanes() == 1 {
-        // These would wait for whatever last wrote the register.
-        let result = b.results(inst)[0];
-        if !b.inputs(inst).contains(&result) {
-            clear_xmm(b, result);
-        }
+fn ones(b: &mut Builder, result: PhysReg, features: Features) {
+    const ALWAYS: i64 = 15;
+    if is_wide(result) && !features.contains(Features::AVX2) {
+        scalars::clear(b, result);
+        b.emit_shaped(wide(FCMP), LONGS, result, (result, result, ALWAYS));
+    } else {
+        b.emit_shaped(sized(PCMPEQ, is_wide(result)), LONGS, result, (result, result));
     }
 }
 
@@ -98,8 +105,10 @@ fn resolve_slot(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
 fn spill_or_reload(b: &mut Builder, inst: Inst, layout: &FrameLayout) {
     let (_, (base, offset)) = layout.slot_input(b, inst).expect("a spill names a slot");
     let register = b.operands(inst)[0].phys();
-    let (store, load, shape) =
-        if is_general(register) { (STORE, LOAD, Shape::S64) } else { (FSTORE, FLOAD, Shape::S128) };
+    let ([store, load], shape) = match is_general(register) {
+        true => ([STORE, LOAD], Shape::S64),
+        false => ([FSTORE, FLOAD].map(|opcode| sized(opcode, is_wide(register))), Shape::S128),
+    };
     match b[inst].opcode() {
         op::SPILL => b.emit_at(store, shape, (), register, Address::at(base, offset)),
         _ => b.emit_at(load, shape, register, (), Address::at(base, offset)),

@@ -48,6 +48,7 @@ impl Form {
                 _ => parts.take(field, own, shape),
             }
         }
+        parts.prefer_short_prefix();
         parts.put(code);
         match destination {
             None => {}
@@ -86,7 +87,8 @@ impl Parts {
             }
             Field::InOpcode(kind) => self.rm = Rm::InOpcode(self.register(kind, own[0], shape)),
             Field::InVex(kind) => self.vex_register = self.register(kind, own[0], shape),
-            Field::Memory => self.rm = Rm::Memory(Address::read(own)),
+            Field::InByte(_) => (self.immediate, self.immediate_bytes) = (i64::from(number(own[0].phys())) << 4, 1),
+            Field::Memory | Field::Gathered(_) => self.rm = Rm::Memory(Address::read(own)),
             Field::FixedRm(number) => self.rm = Rm::Register(number),
             Field::Imm => self.take_immediate(own[0].imm(), shape),
             Field::FullImm => (self.immediate, self.immediate_bytes) = (own[0].imm(), shape.bits() as usize / 8),
@@ -112,6 +114,18 @@ impl Parts {
         }
     }
 
+    /// The VEX prefix of two bytes can extend `reg` but not `r/m`, so the assemblers turn a move around.
+    #[inline]
+    fn prefer_short_prefix(&mut self) {
+        const MOVDQ: u8 = 0x6f;
+        if self.bits & (VEX | REVERSIBLE) == VEX | REVERSIBLE
+            && let (0..8, Rm::Register(source @ 8..)) = (self.reg, self.rm)
+        {
+            (self.reg, self.rm) = (source, Rm::Register(self.reg));
+            self.bits += if self.bits as u8 == MOVDQ { 0x10 } else { 1 };
+        }
+    }
+
     /// The bits W, R, X and B of a REX prefix.
     fn extension_bits(&self) -> u8 {
         let high = |register: Option<Operand>| register.map_or(0, |register| number(register.phys()) >> 3);
@@ -130,11 +144,11 @@ impl Parts {
             code.put(&[0x64]);
         }
         if self.bits & VEX != 0 {
-            return code.put(&[
-                0xc4,
-                !extension << 5 | map,
-                extension >> 3 << 7 | (!self.vex_register & 15) << 3 | prefix,
-            ]);
+            let last = (!self.vex_register & 15) << 3 | u8::from(self.bits & VEX_256 != 0) << 2 | prefix;
+            return match (map, extension) {
+                (1, 0 | 4) => code.put(&[0xc5, !extension >> 2 << 7 | last]),
+                _ => code.put(&[0xc4, !extension << 5 | map, extension >> 3 << 7 | last]),
+            };
         }
         let optional = [
             (self.bits & WORD_SIZE != 0, 0x66),

@@ -3,17 +3,20 @@
 //! A row's bits are its opcode byte plus the constants below, and its variant's bits are added to those. Its fields
 //! stand for its MIR operands in order. A row with an [`Rm`](Field::Rm) or a [`Dest`](Field::Dest) field also
 //! describes a *memory form*, which has an [`Address`] after the other operands in the place of that register.
+//! A row of SSE also describes its [forms in AVX](vex).
 
 mod encode;
 mod parse;
 mod print;
 mod sample;
+pub mod vex;
 
 use extant_asm::forms;
-use extant_mir::{Operand, Shape};
+use extant_mir::{Operand, PhysReg, Shape};
 
 pub use self::parse::read_test;
 use crate::address::Address;
+use crate::registers::{xmm, ymm};
 
 /// One row of a table.
 pub type Row = forms::Form<Field>;
@@ -42,6 +45,18 @@ pub const VEX: u32 = 1 << 18;
 pub const HAS_SHORT_IMMEDIATE: u32 = 1 << 19;
 /// Another opcode does the same to the accumulator, with no ModRM byte.
 pub const HAS_ACCUMULATOR_FORM: u32 = 1 << 20;
+/// The length bit of the VEX prefix: it works on 256 bits.
+pub const VEX_256: u32 = 1 << 21;
+/// The row or the variant has no form in AVX.
+pub const NO_VEX: u32 = 1 << 22;
+/// It has none for 256 bits.
+pub const NO_WIDE: u32 = 1 << 23;
+/// It has none but that.
+pub const ONLY_WIDE: u32 = 1 << 24;
+/// In AVX its name ends in `x` or `y`, since its result does not show how much it reads.
+pub const NAMES_ITS_WIDTH: u32 = 1 << 25;
+/// It is a move, and the opcode of the store does the same with `reg` and `r/m` exchanged.
+pub const REVERSIBLE: u32 = 1 << 26;
 
 /// Which registers an operand names, and how much it reads if it is in memory.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -52,15 +67,23 @@ pub enum Kind {
     IntOf(u8),
     /// An XMM register, at the size of the shape, or else whole.
     Xmm,
-    /// This many bytes of an XMM register.
+    /// This many bytes of an XMM register, in every form.
     XmmOf(u8),
+    /// This many bytes of an XMM register, and twice as many in the form for 256 bits.
+    Part(u8),
+    /// The first lane of an XMM register.
+    Lane,
+    /// A YMM register: what [`Kind::Xmm`] becomes in the form for 256 bits.
+    Ymm,
 }
 
 impl Kind {
     #[inline]
     pub fn bytes(self, shape: Shape) -> u32 {
         match self {
-            Kind::IntOf(bytes) | Kind::XmmOf(bytes) => bytes.into(),
+            Kind::IntOf(bytes) | Kind::XmmOf(bytes) | Kind::Part(bytes) => bytes.into(),
+            Kind::Lane => shape.bits() / 8,
+            Kind::Ymm => 32,
             Kind::Xmm if shape == Shape::NONE => 16,
             Kind::Int | Kind::Xmm => shape.total_bits() / 8,
         }
@@ -69,6 +92,15 @@ impl Kind {
     #[inline]
     pub fn is_general(self) -> bool {
         matches!(self, Kind::Int | Kind::IntOf(_))
+    }
+
+    /// The register of this kind with that number.
+    pub fn register(self, number: u16) -> PhysReg {
+        match self {
+            Kind::Int | Kind::IntOf(_) => PhysReg(number),
+            Kind::Ymm => ymm(number),
+            _ => xmm(number),
+        }
     }
 }
 
@@ -87,12 +119,16 @@ pub enum Field {
     InOpcode(Kind),
     /// A register in the VEX prefix.
     InVex(Kind),
+    /// A register in the high bits of a last byte.
+    InByte(Kind),
     /// The input that is in the register of the result.
     Tied,
     /// A register that the opcode implies.
     Implied,
     /// An [`Address`]. It comes last.
     Memory,
+    /// The same, with a vector for its index.
+    Gathered(Kind),
     /// No operand, but this number as the register in `r/m`.
     FixedRm(u8),
     /// An immediate of the shape's size, but of four bytes at most.
@@ -116,7 +152,9 @@ impl Field {
     pub fn kind(self) -> Option<Kind> {
         use Field::*;
         match self {
-            Reg(kind) | Rm(kind) | Dest(kind) | Direct(kind) | InOpcode(kind) | InVex(kind) => Some(kind),
+            Reg(kind) | Rm(kind) | Dest(kind) | Direct(kind) | InOpcode(kind) | InVex(kind) | InByte(kind) => {
+                Some(kind)
+            }
             _ => None,
         }
     }
@@ -130,9 +168,28 @@ pub struct Form {
 }
 
 impl Form {
-    /// Whether the processor has it: not every row has a memory form.
+    /// Whether the processor has it: not every row has a memory form, or forms in AVX.
     pub fn exists(self) -> bool {
-        !self.is_in_memory || self.row.fields.iter().any(|field| matches!(field, Field::Rm(_) | Field::Dest(_)))
+        self.row.bits & ONLY_WIDE == 0
+            && (!self.is_in_memory
+                || self.row.fields.iter().any(|field| matches!(field, Field::Rm(_) | Field::Dest(_))))
+    }
+
+    /// Whether it comes in `shape`.
+    pub fn has_shape(self, shape: Shape) -> bool {
+        self.row.variants.iter().any(|variant| variant.shape == shape)
+    }
+
+    /// Whether it has a VEX prefix.
+    #[inline]
+    pub fn is_vex(self) -> bool {
+        self.row.bits & VEX != 0
+    }
+
+    /// The kind of the index in its address.
+    pub fn index_kind(self) -> Kind {
+        let gathered = |field: &Field| if let Field::Gathered(kind) = *field { Some(kind) } else { None };
+        self.row.fields.iter().find_map(gathered).unwrap_or(Kind::IntOf(8))
     }
 
     /// Whether an [`Address`] follows its other operands.
@@ -146,6 +203,7 @@ impl Form {
         let modifies_memory = self.is_in_memory && matches!(self.row.fields.first(), Some(Field::Dest(_)));
         self.row.fields.iter().map(move |&field| match field {
             Field::Rm(_) | Field::Dest(_) if self.is_in_memory => Some(Field::Memory),
+            Field::Gathered(_) => Some(Field::Memory),
             Field::Tied if modifies_memory => None,
             _ => Some(field),
         })

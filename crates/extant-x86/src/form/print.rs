@@ -15,7 +15,10 @@ impl Form {
     pub fn print(self, shape: Shape, operands: &[Operand], text: &mut Printer<'_>) {
         self.row.write("", shape, text, &|index, text| {
             let (field, own) = self.split(operands).nth(index).expect("a template names only its own fields");
-            print_field(field, own, shape, text);
+            match field {
+                Field::Memory => print_address(Address::read(own), self.index_kind(), text),
+                _ => print_field(field, own, shape, text),
+            }
         });
     }
 }
@@ -25,7 +28,6 @@ fn print_field(field: Field, own: &[Operand], shape: Shape, text: &mut Printer<'
         return print_register(kind, own[0], shape, text);
     }
     match field {
-        Field::Memory => print_address(Address::read(own), text),
         Field::Imm | Field::FullImm | Field::Byte | Field::Count => write!(text, "${}", own[0].imm()),
         Field::Cond => text.push(Cond::from_operand(own[0]).name()),
         Field::Near | Field::Far => match own[0] {
@@ -41,11 +43,12 @@ fn print_register(kind: Kind, operand: Operand, shape: Shape, text: &mut Printer
     let number = usize::from(number(operand.phys()));
     match kind.is_general() {
         true => write!(text, "%{}", NAMES[kind.bytes(shape).ilog2() as usize][number]),
+        false if kind == Kind::Ymm => write!(text, "%ymm{number}"),
         false => write!(text, "%xmm{number}"),
     }
 }
 
-fn print_address(address: Address, text: &mut Printer<'_>) {
+fn print_address(address: Address, index_kind: Kind, text: &mut Printer<'_>) {
     let has_registers = address.base.or(address.index).is_some();
     if address.is_in_thread {
         text.push("%fs:");
@@ -64,7 +67,7 @@ fn print_address(address: Address, text: &mut Printer<'_>) {
         }
         if let Some(index) = address.index {
             text.push(",");
-            print_register(Kind::Int, index, Shape::S64, text);
+            print_register(index_kind, index, Shape::S64, text);
             write!(text, ",{}", 1 << address.scale_log2);
         }
         text.push(")");

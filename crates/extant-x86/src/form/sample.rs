@@ -4,7 +4,7 @@ use extant_asm::forms::Dice;
 use extant_mir::{Operand, PhysReg, Shape};
 
 use super::{Address, Field, Form};
-use crate::registers::{RCX, RSP, xmm};
+use crate::registers::{RCX, RSP, number};
 
 impl Form {
     /// None if the form does not exist, is never emitted as it is, or cannot do without a symbol.
@@ -17,9 +17,20 @@ impl Form {
         if let Some(tied) = self.plain_fields().position(|field| field == Field::Tied) {
             operands[tied] = operands[0];
         }
+        // Where these two commute, `llvm-mc` exchanges them to shorten the prefix, and GNU `as` does not.
+        if let (false, [_, Field::InVex(_), Field::Rm(_), ..]) = (self.is_in_memory, self.row.fields)
+            && self.row.fields[1].kind() == self.row.fields[2].kind()
+            && number(operands[1].phys()) < 8
+        {
+            operands.swap(1, 2);
+        }
         if self.has_address() {
             let takes_segment = !self.row.template.starts_with("lea{s}");
-            operands.extend(address(takes_segment, dice).operands());
+            let mut address = address(takes_segment, dice);
+            if !self.index_kind().is_general() {
+                address.index = Some(self.index_kind().register(dice.between(0, 15) as u16).into());
+            }
+            operands.extend(address.operands());
         }
         Some((shape, operands))
     }
@@ -37,7 +48,7 @@ fn signed(bits: u32, dice: &mut Dice) -> i64 {
 
 fn operand(field: Field, shape: Shape, dice: &mut Dice) -> Operand {
     if let Some(kind) = field.kind() {
-        return if kind.is_general() { general(dice) } else { xmm(dice.between(0, 15) as u16) }.into();
+        return kind.register(dice.between(0, 15) as u16).into();
     }
     match field {
         Field::Imm => signed(shape.bits().min(32), dice).into(),

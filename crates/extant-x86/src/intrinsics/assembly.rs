@@ -9,6 +9,9 @@ macro_rules! joined {
     };
 }
 
+const ALL_VECTORS: &str = "~{xmm0},~{xmm1},~{xmm2},~{xmm3},~{xmm4},~{xmm5},~{xmm6},~{xmm7},\
+    ~{xmm8},~{xmm9},~{xmm10},~{xmm11},~{xmm12},~{xmm13},~{xmm14},~{xmm15}";
+
 /// The comparisons of strings give an index, a mask or a flag. Those of explicit length take the lengths in registers.
 macro_rules! with_string_comparisons {
     ([$($other:expr,)*] $($test:literal)*) => {
@@ -45,9 +48,8 @@ pub static AS_ASSEMBLY: &[Row] = with_string_comparisons! {
         Row::new("x86.rdrand.64", "rdrand $0", "=r,={@ccc}"),
         Row::new("x86.rdseed.32", "rdseed $0", "=r,={@ccc}"),
         Row::new("x86.rdseed.64", "rdseed $0", "=r,={@ccc}"),
-        Row::new("x86.avx.vzeroupper", "vzeroupper", ""),
-        // No value can tell whether the low halves were cleared as well.
-        Row::new("x86.avx.vzeroall", "vzeroupper", ""),
+        Row::new("x86.avx.vzeroupper", "vzeroupper", ALL_VECTORS),
+        Row::new("x86.avx.vzeroall", "vzeroall", ALL_VECTORS),
     ]
     "a" "c" "o" "s" "z"
 };

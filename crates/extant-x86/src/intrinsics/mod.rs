@@ -1,7 +1,9 @@
 //! The `llvm.x86.*` intrinsics. Most are one instruction, whose row says what their arguments must be.
 
 mod assembly;
-mod composed;
+mod avx;
+mod carries;
+mod gather;
 mod wide;
 
 use extant_abi::Regs;
@@ -9,11 +11,12 @@ use extant_mir::{Access, Builder, Opcode, Operand, Pred, Reg, Shape, Ty, op};
 use smallvec::{SmallVec, smallvec};
 
 pub use self::assembly::AS_ASSEMBLY;
+pub use self::gather::masked_gather;
 use crate::Features;
 use crate::address::{Address, MemoryBuilder};
 use crate::cond::Cond;
 use crate::form::{Field, Kind};
-use crate::registers::{RDI, xmm};
+use crate::registers::{RDI, is_wide_type, xmm};
 use crate::table::*;
 
 const NONE: Shape = Shape::NONE;
@@ -30,7 +33,6 @@ fn feature_of(name: &str) -> Option<Features> {
         "sse42" => Features::CRC32,
         "aesni" => Features::AES,
         "pclmulqdq" => Features::PCLMUL,
-        "vcvtps2ph" => Features::AVX,
         _ if name.starts_with("sha") => Features::SHA,
         "bmi" if name.starts_with("bmi.bextr") => Features::BMI,
         "bmi" => Features::BMI2,
@@ -81,8 +83,7 @@ fn shaped(name: &str) -> Option<(Opcode, Shape)> {
         "bmi.pext" => PEXT,
         _ => return None,
     };
-    let shape = shape_named(suffix)?;
-    form(opcode).row.variants.iter().any(|variant| variant.shape == shape).then_some((opcode, shape))
+    shape_named(suffix).filter(|&shape| form(opcode).has_shape(shape)).map(|shape| (opcode, shape))
 }
 
 fn instruction(name: &str) -> Option<(Opcode, Shape)> {
@@ -100,7 +101,7 @@ fn instruction(name: &str) -> Option<(Opcode, Shape)> {
         "sse2.cvtsd2si64" => (CVTSD2SI, S64),
         "sse2.cvttsd2si" => (CVTTSD2SI, S32),
         "sse2.cvttsd2si64" => (CVTTSD2SI, S64),
-        "sse2.cvtsd2ss" => (CVTSD2SS_LOW, NONE),
+        "sse2.cvtsd2ss" => (CVT_FLOAT_LOW, S64),
         "sse2.cvtpd2dq" => (CVTPD2DQ, NONE),
         "sse2.cvtpd2ps" => (CVTPD2PS, NONE),
         "sse2.cvtps2dq" => (CVTPS2DQ, NONE),
@@ -145,109 +146,156 @@ fn instruction(name: &str) -> Option<(Opcode, Shape)> {
         "sha256msg1" => (SHA256MSG1, NONE),
         "sha256msg2" => (SHA256MSG2, NONE),
         "sha256rnds2" => (SHA256RNDS2, NONE),
-        "vcvtps2ph" => (CVTPS2PH, NONE),
         _ => return shaped(name),
     })
 }
 
-fn is_whole_vector(ty: Ty) -> bool {
-    ty.is_vector() && ty.total_bits() == 128 && matches!(ty.bits(), 8 | 16 | 32 | 64) && ty.element() != Ty::F16
-}
-
-fn is_of_kind(ty: Ty, kind: Kind, shape: Shape) -> bool {
-    if kind.is_general() { ty == Ty::int(8 * kind.bytes(shape)) } else { is_whole_vector(ty) }
+/// A call of an intrinsic.
+struct Call<'a, 'f> {
+    b: &'a mut Builder<'f>,
+    features: Features,
+    args: &'a [Reg],
+    results: &'a [Ty],
 }
 
 /// Translates a call; none if the intrinsic is unknown, lacks its feature, or is declared with other types.
 pub fn translate(b: &mut Builder, features: Features, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
-    if let (Some(narrow), &[result]) = (wide::narrow_name(name), results) {
-        return features.contains(Features::AVX).then(|| wide::in_pieces(b, features, &narrow, args, result))?;
+    let call = &mut Call { b, features, args, results };
+    if let Some(narrow) = wide::narrow_name(name) {
+        wide::translate(call, name, &narrow)
+    } else if let Some(feature) = avx::feature_of(name) {
+        features.contains(feature).then(|| avx::translate(call, name))?
+    } else if results.len() == 2 {
+        carries::with_carry(call.b, name, args, results)
+    } else {
+        (!call.is_wide()).then(|| of_sse(call, name))?
     }
-    let is_composed = match (instruction(name), args) {
-        (Some((FCMP, _)), &[_, _, predicate]) => !matches!(b.constant(predicate), Some(0..8)),
-        _ => name.starts_with("avx") || name.ends_with(".256"),
-    };
-    if let (true, &[result]) = (is_composed, results) {
-        let reg = features.contains(Features::AVX).then(|| composed::of_avx(b, features, name, args, result))?;
-        return Some(smallvec![reg?]);
-    }
-    if results.len() == 2 {
-        return composed::with_carry(b, name, args, results);
-    }
-    if !features.contains(feature_of(name)?) {
+}
+
+/// Translates a call as one of the intrinsic `name`, which is from before AVX. Its vectors may have 256 bits all the same.
+fn of_sse(call: &mut Call, name: &str) -> Option<Regs> {
+    if !call.features.contains(feature_of(name)?) {
         return None;
     }
-    let name = name.strip_suffix(".128").unwrap_or(name);
-    match (instruction(name), args, results) {
-        (Some((opcode @ (RCP_LOW | RSQRT_LOW), shape)), &[value], _) => {
-            by_row(b, opcode, shape, &[value, value], results)
+    let (name, has_avx) = (name.strip_suffix(".128").unwrap_or(name), call.features.contains(Features::AVX));
+    match (instruction(name), call.args) {
+        (Some((opcode @ (RCP_LOW | RSQRT_LOW), shape)), &[value]) => call.by_row(opcode, shape, &[value, value]),
+        (Some((opcode @ (PSLL | PSRL | PSRA), shape)), &[value, count]) if call.b.ty(count) == Ty::I32 => {
+            call.shift_by_scalar(opcode, shape, value, count)
         }
-        (Some((opcode @ (PSLL | PSRL | PSRA), shape)), &[value, count], _) if b.ty(count) == Ty::I32 => {
-            shift_by_scalar(b, opcode, shape, value, count, results)
+        (Some((FCMP, _)), &[_, _, predicate])
+            if !(0..if has_avx { 32 } else { 8 }).contains(&call.b.constant(predicate)?) =>
+        {
+            None
         }
-        (Some((opcode, shape)), ..) => by_row(b, opcode, shape, args, results),
-        (None, &[x, y], &[Ty::I32]) if is_whole_vector(b.ty(x)) && b.ty(x) == b.ty(y) => {
-            Some(smallvec![test(b, name, x, y)?])
+        (Some((BLENDV, shape)), args) if has_avx => call.by_row(VBLENDV, shape, args),
+        (Some((opcode, shape)), args) => call.by_row(opcode, shape, args),
+        (None, _) if let Some(kind) = name.strip_prefix("sse41.ptest") => call.test_bits(kind, NONE),
+        (None, &[x, y])
+            if call.results == [Ty::I32] && call.fills(call.b.ty(x), false) && call.b.ty(x) == call.b.ty(y) =>
+        {
+            Some(smallvec![compare_first_lanes(call.b, name, x, y)?])
         }
-        (None, ..) => other(b, name, args, results),
+        (None, _) => call.on_memory(name),
     }
 }
 
-fn by_row(b: &mut Builder, opcode: Opcode, shape: Shape, args: &[Reg], results: &[Ty]) -> Option<Regs> {
-    let fields: SmallVec<[Field; 4]> = form(opcode).plain_fields().collect();
-    let (result_fields, input_fields) = fields.split_at(fields.len().min(1));
-    let are_results_right = match (result_fields, results) {
-        ([Field::Reg(kind) | Field::Direct(kind)], &[ty]) => is_of_kind(ty, *kind, shape),
-        _ => result_fields.is_empty() && results.is_empty(),
-    };
-    if !are_results_right || input_fields.len() != args.len() {
-        return None;
+impl Call<'_, '_> {
+    /// Whether it is for the form of its instruction that has 256 bits.
+    fn is_wide(&self) -> bool {
+        self.args.iter().map(|&arg| self.b.ty(arg)).chain(self.results.iter().copied()).any(is_wide_type)
     }
-    let mut inputs = SmallVec::<[Operand; 4]>::new();
-    for (&field, &arg) in input_fields.iter().zip(args) {
-        let ty = b.ty(arg);
-        inputs.push(match field {
-            Field::Tied if ty == results[0] || (is_whole_vector(ty) && is_whole_vector(results[0])) => arg.into(),
-            _ if field.kind().is_some_and(|kind| is_of_kind(ty, kind, shape)) => {
-                if ty.total_bits() < 32 { b.resize(op::G_ANYEXT, Ty::I32, arg) } else { arg }.into()
-            }
-            Field::Byte => (b.constant(arg)? & 0xff).into(),
-            Field::Implied if is_whole_vector(ty) => Operand::fixed(arg, xmm(0)),
-            _ => return None,
-        });
-    }
-    let regs: Regs = results.iter().map(|&ty| b.add_reg(ty)).collect();
-    b.emit_shaped(opcode, shape, &regs[..], &inputs[..]);
-    Some(regs)
-}
 
-fn shift_by_scalar(
-    b: &mut Builder,
-    opcode: Opcode,
-    shape: Shape,
-    value: Reg,
-    count: Reg,
-    results: &[Ty],
-) -> Option<Regs> {
-    if let Some(count) = b.constant(count) {
-        let by_immediate = [(PSLL, PSLL_IMM), (PSRL, PSRL_IMM)]
-            .into_iter()
-            .find(|pair| pair.0 == opcode)
-            .map_or(PSRA_IMM, |pair| pair.1);
-        let count = b.add_constant(Ty::I32, (count as u32).min(64).into());
-        return by_row(b, by_immediate, shape, &[value, count], results);
+    /// Whether `ty` is a legal vector that fills an XMM register, or if `is_wide` a YMM one.
+    fn fills(&self, ty: Ty, is_wide: bool) -> bool {
+        ty.is_vector()
+            && ty.total_bits() == 128 << u32::from(is_wide)
+            && matches!(ty.bits(), 8 | 16 | 32 | 64)
+            && ty.element() != Ty::F16
     }
-    let count = b.value_shaped(MOVD_IN, S32, Ty::I64.with_lanes(2), count);
-    by_row(b, opcode, shape, &[value, count], results)
-}
 
-/// The intrinsics that give 0 or 1 for two vectors.
-fn test(b: &mut Builder, name: &str, x: Reg, y: Reg) -> Option<Reg> {
-    if let Some(kind) = name.strip_prefix("sse41.ptest") {
+    fn is_of_kind(&self, ty: Ty, kind: Kind, shape: Shape) -> bool {
+        if kind.is_general() { ty == Ty::int(8 * kind.bytes(shape)) } else { self.fills(ty, kind == Kind::Ymm) }
+    }
+
+    /// One instruction with `args` as its inputs.
+    fn by_row(&mut self, opcode: Opcode, shape: Shape, args: &[Reg]) -> Option<Regs> {
+        let opcode = sized(opcode, self.is_wide());
+        let form = Some(form(opcode)).filter(|form| form.exists() && form.has_shape(shape))?;
+        let fields: SmallVec<[Field; 4]> = form.plain_fields().collect();
+        let (result_fields, input_fields) = fields.split_at(fields.len().min(1));
+        let result_kind = result_fields.first().and_then(|field| field.kind());
+        let are_results_right = match (result_kind, self.results) {
+            (Some(kind), &[ty]) => self.is_of_kind(ty, kind, shape),
+            _ => result_fields.is_empty() && self.results.is_empty(),
+        };
+        if !are_results_right || input_fields.len() != args.len() {
+            return None;
+        }
+        let mut inputs = SmallVec::<[Operand; 4]>::new();
+        for (&field, &arg) in input_fields.iter().zip(args) {
+            let (ty, kind) = (self.b.ty(arg), if field == Field::Tied { result_kind } else { field.kind() });
+            inputs.push(match field {
+                _ if kind.is_some_and(|kind| self.is_of_kind(ty, kind, shape)) => {
+                    if ty.total_bits() < 32 { self.b.resize(op::G_ANYEXT, Ty::I32, arg) } else { arg }.into()
+                }
+                Field::Byte => (self.b.constant(arg)? & 0xff).into(),
+                Field::Implied if self.fills(ty, false) => Operand::fixed(arg, xmm(0)),
+                _ => return None,
+            });
+        }
+        let regs: Regs = self.results.iter().map(|&ty| self.b.add_reg(ty)).collect();
+        self.b.emit_shaped(opcode, shape, &regs[..], &inputs[..]);
+        Some(regs)
+    }
+
+    fn shift_by_scalar(&mut self, opcode: Opcode, shape: Shape, value: Reg, count: Reg) -> Option<Regs> {
+        if let Some(count) = self.b.constant(count) {
+            let by_immediate = [(PSLL, PSLL_IMM), (PSRL, PSRL_IMM)]
+                .into_iter()
+                .find(|pair| pair.0 == opcode)
+                .map_or(PSRA_IMM, |pair| pair.1);
+            let count = self.b.add_constant(Ty::I32, (count as u32).min(64).into());
+            return self.by_row(by_immediate, shape, &[value, count]);
+        }
+        let count = self.b.value_shaped(MOVD_IN, S32, Ty::I64.with_lanes(2), count);
+        self.by_row(opcode, shape, &[value, count])
+    }
+
+    /// `ptest`, or with a shape `vtest`, and the test of its flags that `kind` names.
+    fn test_bits(&mut self, kind: &str, shape: Shape) -> Option<Regs> {
         let (_, cond) = [("z", Cond::E), ("c", Cond::B), ("nzc", Cond::A)].into_iter().find(|pair| pair.0 == kind)?;
-        let byte = b.value(PTEST_SET, Ty::I32, (x, y, cond));
-        return Some(b.binary_with(op::G_AND, byte, 0xff));
+        let (&[x, y], [Ty::I32]) = (self.args, self.results) else { return None };
+        (self.fills(self.b.ty(x), self.is_wide()) && self.b.ty(x) == self.b.ty(y)).then(|| {
+            let byte = self.b.value_shaped(PTEST_SET, shape, Ty::I32, (x, y, cond));
+            smallvec![self.b.binary_with(op::G_AND, byte, 0xff)]
+        })
     }
+
+    fn on_memory(&mut self, name: &str) -> Option<Regs> {
+        let has_address_last = self.args.last().is_none_or(|&address| self.b.ty(address) == Ty::I64);
+        let plain = [("sse.ldmxcsr", LDMXCSR), ("sse.stmxcsr", STMXCSR), ("sse2.clflush", CLFLUSH)];
+        match (name, self.args, self.results) {
+            _ if !has_address_last => return None,
+            ("sse3.ldu.dq", &[address], &[ty]) if self.fills(ty, self.is_wide()) => {
+                return Some(smallvec![self.b.load(op::G_LOAD, ty, address, Access::plain(ty.bytes(), 0))]);
+            }
+            ("sse2.maskmov.dqu", &[value, mask, address], [])
+                if [value, mask].iter().all(|&arg| self.fills(self.b.ty(arg), false)) =>
+            {
+                self.b.emit(MASKMOVDQU, (), (value, mask, Operand::fixed(address, RDI)))
+            }
+            (_, &[address], []) => {
+                self.b.emit_at(plain.into_iter().find(|pair| pair.0 == name)?.1, NONE, (), (), Address::at(address, 0))
+            }
+            _ => return None,
+        };
+        Some(Regs::new())
+    }
+}
+
+/// The intrinsics that give 0 or 1 for the first lanes of two vectors.
+fn compare_first_lanes(b: &mut Builder, name: &str, x: Reg, y: Reg) -> Option<Reg> {
     let (_, comparison) = name.split_once(".comi").or(name.split_once(".ucomi")).filter(|_| b.ty(x).is_float())?;
     let pred = match comparison.strip_suffix(".ss").or(comparison.strip_suffix(".sd"))? {
         "eq" => Pred::FOeq,
@@ -261,25 +309,4 @@ fn test(b: &mut Builder, name: &str, x: Reg, y: Reg) -> Option<Reg> {
     let [x, y] = [x, y].map(|vector| b.lane(vector, 0));
     let holds = b.value(op::G_FCMP, Ty::I1, (pred, x, y));
     Some(b.resize(op::G_ZEXT, Ty::I32, holds))
-}
-
-fn other(b: &mut Builder, name: &str, args: &[Reg], results: &[Ty]) -> Option<Regs> {
-    let has_address_last = args.last().is_none_or(|&address| b.ty(address) == Ty::I64);
-    let on_memory = [("sse.ldmxcsr", LDMXCSR), ("sse.stmxcsr", STMXCSR), ("sse2.clflush", CLFLUSH)];
-    match (name, args, results) {
-        _ if !has_address_last => return None,
-        ("sse3.ldu.dq", &[address], &[ty]) if is_whole_vector(ty) => {
-            return Some(smallvec![b.load(op::G_LOAD, ty, address, Access::plain(16, 0))]);
-        }
-        ("sse2.maskmov.dqu", &[value, mask, address], [])
-            if is_whole_vector(b.ty(value)) && is_whole_vector(b.ty(mask)) =>
-        {
-            b.emit(MASKMOVDQU, (), (value, mask, Operand::fixed(address, RDI)))
-        }
-        (_, &[address], []) => {
-            b.emit_at(on_memory.into_iter().find(|pair| pair.0 == name)?.1, NONE, (), (), Address::at(address, 0))
-        }
-        _ => return None,
-    };
-    Some(Regs::new())
 }

@@ -6,6 +6,7 @@ use extant_mir::{Inst, Leaf, Opcode, Operand, Position, Reg, Shape};
 
 use super::addressing::lea_for;
 use super::{binary, compare, conditions, define, keep_for_flags};
+use crate::Features;
 use crate::address::{Address, MemoryBuilder};
 use crate::cond::Cond;
 use crate::registers::{RAX, RDX};
@@ -50,12 +51,12 @@ pub fn subtract(s: &mut Selector, inst: Inst) {
     }
 }
 
-pub fn multiply(s: &mut Selector, inst: Inst) {
+pub fn multiply(s: &mut Selector, inst: Inst, features: Features) {
     let (result, (a, b)) = (s.result(inst), s.pair(inst));
     let shape = Shape::of(s.ty(result));
     if let Some(high) = [G_UMULH, G_SMULH].into_iter().find_map(|opcode| s.sibling(inst, opcode)) {
         let (opcode, results) = (s[high].opcode(), [result, s.result(high)]);
-        in_place_of(s, high, |s| wide_product(s, opcode, results, (a, b)));
+        in_place_of(s, high, |s| wide_product(s, opcode, results, (a, b), features));
     } else if let Some(factor @ (3 | 5 | 9)) = s.constant(b) {
         s.emit_at(LEA, shape, result, (), Address::indexed(a, a, factor.ilog2() as u8));
     } else {
@@ -70,21 +71,31 @@ fn in_place_of(s: &mut Selector, earlier: Inst, emit: impl FnOnce(&mut Selector)
     s.erase(earlier);
 }
 
-fn wide_product(s: &mut Selector, opcode: Opcode, [low, high]: [Reg; 2], (a, b): (Reg, Reg)) -> Inst {
-    // The input in `rax` is overwritten.
+fn wide_product(
+    s: &mut Selector,
+    opcode: Opcode,
+    [low, high]: [Reg; 2],
+    (a, b): (Reg, Reg),
+    features: Features,
+) -> Inst {
+    // The input in the fixed register may have to move there, and `mul` overwrites it.
     let (a, b) = if s.leaf(b).is_some() || s.use_count(b) < s.use_count(a) { (b, a) } else { (a, b) };
+    if opcode == G_UMULH && features.contains(Features::BMI2) {
+        let shape = Shape::of(s.ty(a));
+        return s.emit_shaped(MULX, shape, (high, low), (Operand::fixed(a, RDX), b));
+    }
     let (results, shape) = ((Operand::fixed(low, RAX), Operand::fixed(high, RDX)), Shape::of(s.ty(a)));
     s.emit_shaped(if opcode == G_SMULH { IMUL_WIDE } else { MUL_WIDE }, shape, results, (Operand::fixed(a, RAX), b))
 }
 
-pub fn high_product(s: &mut Selector, inst: Inst) {
+pub fn high_product(s: &mut Selector, inst: Inst, features: Features) {
     let (opcode, high, factors) = (s[inst].opcode(), s.result(inst), s.pair(inst));
     if let Some(product) = s.sibling(inst, G_MUL) {
         let low = s.result(product);
-        in_place_of(s, product, |s| wide_product(s, opcode, [low, high], factors));
+        in_place_of(s, product, |s| wide_product(s, opcode, [low, high], factors, features));
     } else {
         let low = s.add_reg_like(high);
-        wide_product(s, opcode, [low, high], factors);
+        wide_product(s, opcode, [low, high], factors, features);
     }
 }
 
@@ -128,8 +139,9 @@ fn with_flags(s: &mut Selector, inst: Inst, result: Reg) -> Cond {
         G_SSUBO | G_USUBO => binary(s, [SUB, SUB_IMM], result, inputs),
         G_SMULO => binary(s, [IMUL, IMUL_IMM], result, inputs),
         _ => {
+            // `mulx` would set no flag.
             let high = s.add_reg_like(result);
-            wide_product(s, G_UMULH, [result, high], inputs)
+            wide_product(s, G_UMULH, [result, high], inputs, Features::BASE)
         }
     };
     keep_for_flags(s, operation);

@@ -4,6 +4,7 @@ use extant_codegen::select::Selector;
 use extant_mir::{Inst, Operand, Reg, Shape, Ty, op};
 
 use super::{compare, compute, define, float, keep_for_flags};
+use crate::Features;
 use crate::cond::Cond;
 use crate::table::*;
 
@@ -87,12 +88,12 @@ fn single_test(s: &mut Selector, condition: Reg) -> Cond {
     Cond::NE
 }
 
-pub fn select(s: &mut Selector, inst: Inst) {
+pub fn select(s: &mut Selector, inst: Inst, features: Features) {
     let ([condition, a, b], result) = ([0, 1, 2].map(|index| s.input(inst, index)), s.result(inst));
     if s.ty(result).is_scalar_int() {
         let cond = single_test(s, condition);
         choose(s, inst, cond, a, b);
-    } else if !float::select_by_comparison(s, result, condition, a, b) {
+    } else if !float::select_by_comparison(s, result, condition, a, b, features) {
         let cond = single_test(s, condition);
         s.emit(FSELECT, result, (b, a, cond));
     }

@@ -6,7 +6,7 @@ use extant_mir::{Access, Builder, Inst, Leaf, Operand, Reg, Settings, Shape, Sym
 use super::addressing::{is_near, is_near_slot};
 use super::is_immediate;
 use crate::address::{Address, MemoryBuilder, Reference};
-use crate::registers::{CALL_CLOBBERED, RAX};
+use crate::registers::{CALL_CLOBBERED, RAX, is_wide_type};
 use crate::table::*;
 
 const UNCHANGING_WORD: Access = Access { is_invariant: true, ..Access::aligned(8) };
@@ -24,7 +24,7 @@ pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings
         Leaf::Constant(value) if ty.is_scalar_int() => _ = b.emit(CONSTANT, result, ty.unsigned(value) as i64),
         Leaf::Constant(value) if ty.is_vector() => {
             let all_lanes = ty.with_lanes(128 / ty.bits());
-            xmm_constant(b, result, extant_mir::pack(all_lanes, std::iter::repeat(value)), 16);
+            vector_constant(b, result, [extant_mir::pack(all_lanes, std::iter::repeat(value)); 2]);
         }
         Leaf::Constant(value) => {
             xmm_constant(b, result, i128::from(value) as u128, ty.bytes().next_power_of_two().max(4))
@@ -48,8 +48,17 @@ pub fn materialize(b: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings
     }
 }
 
+/// Fills the register of `result` with `halves`, or with the first if it has only 128 bits.
+pub fn vector_constant(b: &mut Builder, result: Reg, halves: [u128; 2]) {
+    if !is_wide_type(b.ty(result)) || matches!(halves, [0, 0] | [u128::MAX, u128::MAX]) {
+        return xmm_constant(b, result, halves[0], 16);
+    }
+    let constant = b.pool_constant(halves.map(u128::to_le_bytes).as_flattened());
+    b.emit_shaped(POOL_CONSTANT, Shape::S128, result, Operand::Symbol(constant, 0));
+}
+
 /// Puts the low `bytes` (4, 8 or 16) of `bits` in an XMM register.
-pub fn xmm_constant(b: &mut Builder, result: Reg, bits: u128, bytes: u32) {
+fn xmm_constant(b: &mut Builder, result: Reg, bits: u128, bytes: u32) {
     match bits {
         0 => b.emit(FZERO, result, ()),
         u128::MAX => b.emit(FONES, result, ()),

@@ -4,7 +4,7 @@ use extant_codegen::select::Selector;
 use extant_mir::{Access, Inst, Ordering, Reg, Shape, Ty, VectorMatch, op};
 
 use super::addressing::address;
-use super::{compute, is_immediate};
+use super::{compute, float, is_immediate};
 use crate::address::{Address, MemoryBuilder, Reference};
 use crate::table::*;
 
@@ -27,6 +27,7 @@ pub fn load(s: &mut Selector, inst: Inst) {
             s.access_at((FLOAD, Shape::S64), significand, (), at, access.piece(0, 8));
             s.access_at((in_memory(PINSRW), Shape::NONE), result, (significand, 4), at.plus(8), access.piece(8, 2));
         }
+        32 => s.access_at((wide(FLOAD), Shape::S128), result, (), at, access),
         _ => s.access_at((FLOAD, size_of(access)), result, (), at, access),
     }
 }
@@ -46,7 +47,11 @@ fn load_integer(s: &mut Selector, result: Reg, is_signed: bool, at: Address, acc
 
 pub fn store(s: &mut Selector, inst: Inst) {
     let ((value, pointer), access) = (s.pair(inst), s[inst].access);
-    let (ty, size, at) = (s.ty(value), size_of(access), address(s, pointer));
+    let (ty, at) = (s.ty(value), address(s, pointer));
+    if access.bytes == 32 {
+        return s.access_at((wide(FSTORE), Shape::S128), (), value, at, access);
+    }
+    let size = size_of(access);
     let number = match s.constant(value) {
         _ if ty.is_vector() && access.bytes <= 4 => s.constant_bits(value).map(|bits| bits as i64),
         constant => constant.filter(|&bits| access.bytes <= 8 && (!ty.is_vector() || matches!(bits, 0 | -1))),
@@ -77,6 +82,17 @@ pub fn store(s: &mut Selector, inst: Inst) {
         }
         _ => s.access_at((FSTORE, size), (), value, at, access),
     }
+}
+
+pub fn masked_access(s: &mut Selector, inst: Inst) {
+    let mut inputs = s.copied_inputs(inst);
+    let pointer = inputs.pop().expect("an access has an address").reg();
+    let (ty, at) = (s.ty(inputs[0].reg()), address(s, pointer));
+    let (opcode, result) = match s[inst].opcode() {
+        op::G_MASKED_LOAD => (VMASKLOAD, Some(s.result(inst))),
+        _ => (VMASKSTORE, None),
+    };
+    s.emit_at(float::for_type(opcode, ty), float::shape_of(ty), result.as_slice(), &inputs[..], at);
 }
 
 pub fn prefetch(s: &mut Selector, inst: Inst) {

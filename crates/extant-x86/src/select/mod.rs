@@ -15,26 +15,29 @@ mod x87;
 use extant_asm::forms::fits_signed;
 use extant_codegen::select::{Selection, Selector, define};
 use extant_mir::op::*;
-use extant_mir::{Builder, Flags, Inst, Leaf, Opcode, Operand, Operands, Reg, Settings, Shape, Ty, Unsupported};
+use extant_mir::{
+    Builder, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Reg, Settings, Shape, Ty, Unsupported,
+};
 
-use crate::X86;
 use crate::registers::{RBP, RSP};
 use crate::table::*;
+use crate::{Features, X86, avx};
 
 impl Selection for X86 {
     fn select(&self, s: &mut Selector, inst: Inst) -> Result<(), Unsupported> {
         match s[inst].opcode() {
             G_LOAD | G_ZEXTLOAD | G_SEXTLOAD => memory::load(s, inst),
             G_STORE => memory::store(s, inst),
-            G_SELECT if !s.ty(s.input(inst, 0)).is_vector() => conditions::select(s, inst),
+            G_MASKED_LOAD | G_MASKED_STORE => memory::masked_access(s, inst),
+            G_SELECT if !s.ty(s.input(inst, 0)).is_vector() => conditions::select(s, inst, self.features),
             G_BITCAST => float::bitcast(s, inst),
             _ if s.touches_vectors(inst) => {
                 vector::select(s, inst, self.features).ok_or_else(|| s.unselectable(inst))?
             }
             G_ADD => arithmetic::add(s, inst),
             G_SUB => arithmetic::subtract(s, inst),
-            G_MUL => arithmetic::multiply(s, inst),
-            G_SMULH | G_UMULH => arithmetic::high_product(s, inst),
+            G_MUL => arithmetic::multiply(s, inst, self.features),
+            G_SMULH | G_UMULH => arithmetic::high_product(s, inst, self.features),
             G_SDIV | G_UDIV | G_SREM | G_UREM => arithmetic::divide(s, inst),
             G_ADD_PAIR | G_SUB_PAIR => arithmetic::pair(s, inst),
             G_SADDO | G_UADDO | G_SSUBO | G_USUBO | G_SMULO | G_UMULO => arithmetic::checked(s, inst),
@@ -67,13 +70,19 @@ impl Selection for X86 {
             }
             G_TRAP => _ = s.emit(UD2, (), ()),
             G_DEBUGTRAP => _ = s.emit(INT3, (), ()),
-            _ => float::select(s, inst).ok_or_else(|| s.unselectable(inst))?,
+            _ => float::select(s, inst, self.features).ok_or_else(|| s.unselectable(inst))?,
         }
         Ok(())
     }
 
     fn materialize(&self, builder: &mut Builder, result: Reg, leaf: Leaf, settings: &Settings) {
         leaves::materialize(builder, result, leaf, settings);
+    }
+
+    fn finish_selection(&self, function: &mut Function) {
+        if self.has(Features::AVX) {
+            avx::use_vex(function);
+        }
     }
 }
 

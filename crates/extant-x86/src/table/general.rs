@@ -155,6 +155,8 @@ extant_mir::instructions! {
     /// The low `b` bits of `a`.
     BZHI [WRITES_FLAGS] = row("bzhi{s} {2}, {1}, {0}", VEX + X0F38 + 0xf5, WIDE, THREE_OPERANDS);
 
+    /// `high, low = rdx, factor`.
+    MULX [] = row("mulx{s} {3}, {1}, {0}", VEX + PF2 + X0F38 + 0xf6, WIDE, &[Reg(Int), InVex(Int), Implied, Rm(Int)]);
     PDEP [] = row("pdep{s} {2}, {1}, {0}", VEX + PF2 + X0F38 + 0xf5, WIDE, &[Reg(Int), InVex(Int), Rm(Int)]);
     PEXT [] = row("pext{s} {2}, {1}, {0}", VEX + PF3 + X0F38 + 0xf5, WIDE, &[Reg(Int), InVex(Int), Rm(Int)]);
     BEXTR [WRITES_FLAGS] = row("bextr{s} {2}, {1}, {0}", VEX + X0F38 + 0xf7, WIDE, THREE_OPERANDS);

@@ -1,19 +1,47 @@
-//! The instructions. Tables 1 to 3 are written out, and 4 to 6 are the [memory forms](crate::form) of their rows.
+//! The instructions. Four tables are written out. The others hold the [memory forms](crate::form) of their rows, their
+//! [forms in AVX](vex) for 128 and for 256 bits, and the memory forms of those.
 
+mod avx;
 mod general;
 mod packed;
 mod sse;
 
+use std::sync::LazyLock;
+
 use extant_asm::forms::Variant;
 use extant_mir::{Function, Inst, InstDesc, Opcode, Properties, op};
 
+pub use self::avx::*;
 pub use self::general::*;
 pub use self::packed::*;
 pub use self::sse::*;
 use crate::cond::Cond;
-use crate::form::{Field, Form, Row};
+use crate::form::{Field, Form, Row, VEX, vex};
 
-const WRITTEN_TABLES: usize = 3;
+static WRITTEN: [(&[InstDesc], &[Row]); 4] = [
+    (general::DESCRIPTIONS, general::ROWS),
+    (sse::DESCRIPTIONS, sse::ROWS),
+    (packed::DESCRIPTIONS, packed::ROWS),
+    (avx::DESCRIPTIONS, avx::ROWS),
+];
+
+/// The rows in AVX for 128 bits and for 256. Code without AVX never makes them.
+static IN_AVX: LazyLock<[[Vec<Row>; 4]; 2]> = LazyLock::new(|| {
+    [false, true].map(|is_wide| WRITTEN.map(|(_, rows)| rows.iter().map(|row| vex::form_of(row, is_wide)).collect()))
+});
+
+/// What the number of a table has over that of the written one.
+const IN_MEMORY: usize = 4;
+const WITH_VEX: usize = 8;
+const WIDENED: usize = 16;
+
+/// `opcode`, with the `forms` that `mask` covers replaced.
+const fn with_forms(opcode: Opcode, mask: usize, forms: usize) -> Opcode {
+    match opcode.table() {
+        0 => opcode,
+        table => Opcode::new(((table - 1) & !mask | forms) + 1, opcode.row()),
+    }
+}
 
 pub const fn row(template: &'static str, bits: u32, variants: &'static [Variant], fields: &'static [Field]) -> Row {
     Row { template, bits, variants, fields }
@@ -24,12 +52,47 @@ const PSEUDO: Row = row("", 0, &[], &[]);
 
 /// The memory form of `opcode`.
 pub const fn in_memory(opcode: Opcode) -> Opcode {
-    Opcode::new(opcode.table() + WRITTEN_TABLES, opcode.row())
+    with_forms(opcode, 0, IN_MEMORY)
 }
 
 /// The opcode whose memory form `opcode` is; itself if it is none.
 pub const fn in_registers(opcode: Opcode) -> Opcode {
-    if opcode.table() > WRITTEN_TABLES { Opcode::new(opcode.table() - WRITTEN_TABLES, opcode.row()) } else { opcode }
+    with_forms(opcode, IN_MEMORY, 0)
+}
+
+/// The form of an instruction of SSE that has a VEX prefix.
+pub const fn with_vex(opcode: Opcode) -> Opcode {
+    with_forms(opcode, 0, WITH_VEX)
+}
+
+/// The form of `opcode` for 256 bits.
+pub const fn wide(opcode: Opcode) -> Opcode {
+    with_forms(opcode, WITH_VEX, WIDENED)
+}
+
+/// That form if `is_wide`, and else `opcode` itself.
+pub const fn sized(opcode: Opcode, is_wide: bool) -> Opcode {
+    if is_wide { wide(opcode) } else { opcode }
+}
+
+/// The opcode whose form in AVX `opcode` is; itself if it is none.
+pub const fn as_written(opcode: Opcode) -> Opcode {
+    with_forms(opcode, WITH_VEX | WIDENED, 0)
+}
+
+/// Whether `opcode` is a form for 256 bits.
+pub const fn is_wide_form(opcode: Opcode) -> bool {
+    opcode.table() > WIDENED
+}
+
+/// Whether `opcode` is one of the target's, and not among those on general registers.
+pub const fn is_for_vectors(opcode: Opcode) -> bool {
+    in_registers(opcode).table() > MOV.table()
+}
+
+/// Whether `opcode` is among the instructions on integers, whose forms for 256 bits need AVX2.
+pub const fn is_on_integers(opcode: Opcode) -> bool {
+    in_registers(as_written(opcode)).table() == PADD.table()
 }
 
 /// `= value, address`.
@@ -45,13 +108,17 @@ pub const JMP_MEMORY: Opcode = in_memory(JMP_INDIRECT);
 /// The description of a target opcode.
 #[inline]
 pub fn form(opcode: Opcode) -> Form {
-    let rows = match opcode.table() {
-        0 => return Form { row: &PSEUDO, is_in_memory: false },
-        1 | 4 => general::ROWS,
-        2 | 5 => sse::ROWS,
-        _ => packed::ROWS,
+    let Some(table) = opcode.table().checked_sub(1) else { return Form { row: &PSEUDO, is_in_memory: false } };
+    let rows = match table / WITH_VEX {
+        0 => WRITTEN[table % IN_MEMORY].1,
+        width => &IN_AVX[width - 1][table % IN_MEMORY],
     };
-    Form { row: &rows[opcode.row()], is_in_memory: opcode.table() > WRITTEN_TABLES }
+    Form { row: &rows[opcode.row()], is_in_memory: table & IN_MEMORY != 0 }
+}
+
+fn describe_form_in_avx(plain: &InstDesc, row: &Row, suffix: &str) -> InstDesc {
+    let untied = if row.bits & VEX == 0 { Properties::TIED } else { Properties::empty() };
+    InstDesc { name: [plain.name, suffix].concat().leak(), properties: plain.properties - untied }
 }
 
 fn describe_memory_form((plain, row): (&InstDesc, &Row)) -> InstDesc {
@@ -68,11 +135,21 @@ fn describe_memory_form((plain, row): (&InstDesc, &Row)) -> InstDesc {
 
 /// The names and properties in every table. It is called once.
 pub fn descriptions() -> &'static [&'static [InstDesc]] {
-    let written =
-        [(general::DESCRIPTIONS, general::ROWS), (sse::DESCRIPTIONS, sse::ROWS), (packed::DESCRIPTIONS, packed::ROWS)];
-    let in_memory =
-        written.map(|(plain, rows)| &*Vec::leak(plain.iter().zip(rows).map(describe_memory_form).collect()));
-    [&[op::DESCRIPTIONS][..], &written.map(|(plain, _)| plain), &in_memory].concat().leak()
+    let mut tables = vec![op::DESCRIPTIONS];
+    for suffix in ["", "_V", "_Y"] {
+        let in_registers = WRITTEN.map(|(plain, rows)| match suffix {
+            "" => plain,
+            _ if std::ptr::eq(rows, general::ROWS) => &[],
+            _ => {
+                Vec::leak(plain.iter().zip(rows).map(|(plain, row)| describe_form_in_avx(plain, row, suffix)).collect())
+            }
+        });
+        tables.extend(in_registers);
+        for (plain, (_, rows)) in in_registers.into_iter().zip(WRITTEN) {
+            tables.push(Vec::leak(plain.iter().zip(rows).map(describe_memory_form).collect()));
+        }
+    }
+    tables.leak()
 }
 
 /// The test of `reader`, and which of its inputs that is; none if it uses the flags in another way.

@@ -5,7 +5,7 @@ use extant_asm::forms::{SHAPELESS, Variant, variant};
 use super::row;
 use super::sse::*;
 use crate::form::Field::*;
-use crate::form::Kind::{Int, IntOf, Xmm, XmmOf};
+use crate::form::Kind::{Int, IntOf, Part, Xmm, XmmOf};
 use crate::form::*;
 
 /// The variants of a row, each with its own opcode. They are named by a letter, unless a text is given.
@@ -18,6 +18,8 @@ macro_rules! lanes {
     (@shape d) => { LONGS };
     (@shape q) => { QUADS };
 }
+
+pub(super) use lanes;
 
 const fn by_lane(template: &'static str, map: u32, variants: &'static [Variant]) -> Row {
     row(template, P66 + map, variants, UPDATE)
@@ -35,9 +37,21 @@ const fn shift(template: &'static str, extension: u32, variants: &'static [Varia
     row(template, P66 + X0F + digit(extension), variants, &[Direct(Xmm), Tied, Byte])
 }
 
+const fn shift_by_register(template: &'static str, variants: &'static [Variant]) -> Row {
+    row(template, P66 + X0F, variants, &[Reg(Xmm), Tied, Rm(XmmOf(16))])
+}
+
+const fn extension(template: &'static str, opcode: u32, variants: &'static [Variant], fields: &'static [Field]) -> Row {
+    row(template, P66 + X0F38 + opcode, variants, fields)
+}
+
 const SHIFTS: &[Variant] = lanes!(w 0x71, d 0x72, q 0x73);
 const WHOLE_SHIFT: &[Variant] = &[variant(extant_mir::Shape::NONE, 0x73, "")];
 const WIDENINGS: &[Variant] = lanes!(b 0 => "bw", w 3 => "wd", d 5 => "dq");
+const QUADRUPLINGS: &[Variant] = lanes!(b 1 => "bd", w 4 => "wq");
+const BYTES_TO_QUADS: &[Variant] = lanes!(b 2 => "bq");
+const FROM_QUARTER: &[Field] = &[Reg(Xmm), Rm(Part(4))];
+const FROM_EIGHTH: &[Field] = &[Reg(Xmm), Rm(Part(2))];
 const INSERTION: &[Field] = &[Reg(Xmm), Tied, Rm(IntOf(4)), Byte];
 
 extant_mir::instructions! {
@@ -80,7 +94,7 @@ extant_mir::instructions! {
     /// `= if clear, if set, xmm0`, by the sign of each lane of that.
     BLENDV [TIED] = row(
         "{s} %xmm0, {2}, {0}",
-        P66 + X0F38,
+        NO_VEX + P66 + X0F38,
         lanes!(b 0x10 => "pblendvb", d 0x14 => "blendvps", q 0x15 => "blendvpd"),
         &[Reg(Xmm), Tied, Rm(XmmOf(16)), Implied],
     );
@@ -90,9 +104,9 @@ extant_mir::instructions! {
     PSLL_IMM [TIED] = shift("psll{s} {2}, {0}", 6, SHIFTS);
     PSRL_IMM [TIED] = shift("psrl{s} {2}, {0}", 2, SHIFTS);
     PSRA_IMM [TIED] = shift("psra{s} {2}, {0}", 4, SHIFTS.split_at(2).0);
-    PSLL [TIED] = by_lane("psll{s} {2}, {0}", X0F, lanes!(w 0xf1, d 0xf2, q 0xf3));
-    PSRL [TIED] = by_lane("psrl{s} {2}, {0}", X0F, lanes!(w 0xd1, d 0xd2, q 0xd3));
-    PSRA [TIED] = by_lane("psra{s} {2}, {0}", X0F, lanes!(w 0xe1, d 0xe2));
+    PSLL [TIED] = shift_by_register("psll{s} {2}, {0}", lanes!(w 0xf1, d 0xf2, q 0xf3));
+    PSRL [TIED] = shift_by_register("psrl{s} {2}, {0}", lanes!(w 0xd1, d 0xd2, q 0xd3));
+    PSRA [TIED] = shift_by_register("psra{s} {2}, {0}", lanes!(w 0xe1, d 0xe2));
     PSLLDQ [TIED] = shift("pslldq {2}, {0}", 7, WHOLE_SHIFT);
     PSRLDQ [TIED] = shift("psrldq {2}, {0}", 3, WHOLE_SHIFT);
     /// `= high, low, #bytes`.
@@ -102,8 +116,13 @@ extant_mir::instructions! {
     /// Alternate lanes from the low halves.
     PUNPCKL [TIED] = by_lane("punpckl{s} {2}, {0}", X0F, lanes!(b 0x60 => "bw", w 0x61 => "wd", d 0x62 => "dq", q 0x6c => "qdq"));
     PUNPCKH [TIED] = by_lane("punpckh{s} {2}, {0}", X0F, lanes!(b 0x68 => "bw", w 0x69 => "wd", d 0x6a => "dq", q 0x6d => "qdq"));
-    PMOVSX [] = row("pmovsx{s} {1}, {0}", P66 + X0F38 + 0x20, WIDENINGS, &[Reg(Xmm), Rm(XmmOf(8))]);
-    PMOVZX [] = row("pmovzx{s} {1}, {0}", P66 + X0F38 + 0x30, WIDENINGS, &[Reg(Xmm), Rm(XmmOf(8))]);
+    /// To lanes two, four and eight times as wide.
+    PMOVSX [] = extension("pmovsx{s} {1}, {0}", 0x20, WIDENINGS, FROM_HALF);
+    PMOVSX4 [] = extension("pmovsx{s} {1}, {0}", 0x20, QUADRUPLINGS, FROM_QUARTER);
+    PMOVSX8 [] = extension("pmovsx{s} {1}, {0}", 0x20, BYTES_TO_QUADS, FROM_EIGHTH);
+    PMOVZX [] = extension("pmovzx{s} {1}, {0}", 0x30, WIDENINGS, FROM_HALF);
+    PMOVZX4 [] = extension("pmovzx{s} {1}, {0}", 0x30, QUADRUPLINGS, FROM_QUARTER);
+    PMOVZX8 [] = extension("pmovzx{s} {1}, {0}", 0x30, BYTES_TO_QUADS, FROM_EIGHTH);
     /// The signed lanes of both inputs, saturated to half their width.
     PACKSS [TIED] = by_lane("packss{s} {2}, {0}", X0F, lanes!(w 0x63 => "wb", d 0x6b => "dw"));
     PACKUS [TIED] = by_lane("packus{s} {2}, {0}", 0, lanes!(w X0F + 0x67 => "wb", d X0F38 + 0x2b => "dw"));
@@ -113,11 +132,11 @@ extant_mir::instructions! {
     PSHUFB [TIED] = update("pshufb {2}, {0}", X0F38);
 
     // To and from general registers.
-    PINSRB [TIED] = row("pinsrb {3}, {2}, {0}", P66 + X0F3A + 0x20, SHAPELESS, INSERTION);
-    PINSRW [TIED] = row("pinsrw {3}, {2}, {0}", P66 + X0F + 0xc4, SHAPELESS, INSERTION);
+    PINSRB [TIED] = row("pinsrb {3}, {2}, {0}", NO_WIDE + P66 + X0F3A + 0x20, SHAPELESS, INSERTION);
+    PINSRW [TIED] = row("pinsrw {3}, {2}, {0}", NO_WIDE + P66 + X0F + 0xc4, SHAPELESS, INSERTION);
     PINSR [TIED] = row("pinsr{s} {3}, {2}, {0}", P66 + X0F3A + 0x22, MOVD_SIZES, &[Reg(Xmm), Tied, Rm(Int), Byte]);
-    PEXTRB [] = row("pextrb {2}, {1}, {0}", P66 + X0F3A + 0x14, SHAPELESS, &[Direct(IntOf(4)), Reg(Xmm), Byte]);
-    PEXTRW [] = row("pextrw {2}, {1}, {0}", P66 + X0F + 0xc5, SHAPELESS, &[Reg(IntOf(4)), Direct(Xmm), Byte]);
+    PEXTRB [] = row("pextrb {2}, {1}, {0}", NO_WIDE + P66 + X0F3A + 0x14, SHAPELESS, &[Direct(IntOf(4)), Reg(Xmm), Byte]);
+    PEXTRW [] = row("pextrw {2}, {1}, {0}", NO_WIDE + P66 + X0F + 0xc5, SHAPELESS, &[Reg(IntOf(4)), Direct(Xmm), Byte]);
     PEXTR [] = row("pextr{s} {2}, {1}, {0}", P66 + X0F3A + 0x16, MOVD_SIZES, &[Direct(Int), Reg(Xmm), Byte]);
     PMOVMSKB [] = row("pmovmskb {1}, {0}", P66 + X0F + 0xd7, SHAPELESS, &[Reg(IntOf(4)), Direct(Xmm)]);
 
@@ -128,26 +147,26 @@ extant_mir::instructions! {
     PHSUBSW [TIED] = update("phsubsw {2}, {0}", X0F38 + 0x07);
     PSIGN [TIED] = by_lane("psign{s} {2}, {0}", X0F38, lanes!(b 0x08, w 0x09, d 0x0a));
     PMULHRSW [TIED COMMUTES] = update("pmulhrsw {2}, {0}", X0F38 + 0x0b);
-    PHMINPOSUW [] = whole("phminposuw {1}, {0}", P66 + X0F38 + 0x41);
+    PHMINPOSUW [] = whole("phminposuw {1}, {0}", NO_WIDE + P66 + X0F38 + 0x41);
     MPSADBW [TIED] = update_with_byte("mpsadbw {3}, {2}, {0}", 0x42);
     PTEST [WRITES_FLAGS] = whole("ptest {1}, {0}", P66 + X0F38 + 0x17);
-    /// `byte = a, b, test`: [`PTEST`] and a test of its flags, kept together until after allocation.
+    /// `byte = a, b, test`: [`PTEST`], or with a shape [`VTEST`](super::VTEST), and a test of its flags, kept together until
+    /// after allocation.
     PTEST_SET [WRITES_FLAGS] = super::PSEUDO;
     /// `= value, mask, rdi`.
-    MASKMOVDQU [STORES EFFECTS] = row("maskmovdqu {1}, {0}", P66 + X0F + 0xf7, SHAPELESS, &[Reg(Xmm), Direct(Xmm), Implied]);
+    MASKMOVDQU [STORES EFFECTS] = row("maskmovdqu {1}, {0}", NO_WIDE + P66 + X0F + 0xf7, SHAPELESS, &[Reg(Xmm), Direct(Xmm), Implied]);
     PCLMULQDQ [TIED] = update_with_byte("pclmulqdq {3}, {2}, {0}", 0x44);
     AESENC [TIED] = update("aesenc {2}, {0}", X0F38 + 0xdc);
     AESENCLAST [TIED] = update("aesenclast {2}, {0}", X0F38 + 0xdd);
     AESDEC [TIED] = update("aesdec {2}, {0}", X0F38 + 0xde);
     AESDECLAST [TIED] = update("aesdeclast {2}, {0}", X0F38 + 0xdf);
-    AESIMC [] = whole("aesimc {1}, {0}", P66 + X0F38 + 0xdb);
-    AESKEYGENASSIST [] = row("aeskeygenassist {2}, {1}, {0}", P66 + X0F3A + 0xdf, SHAPELESS, FROM_RM_WITH_BYTE);
-    SHA1NEXTE [TIED] = row("sha1nexte {2}, {0}", X0F38 + 0xc8, SHAPELESS, UPDATE);
-    SHA1MSG1 [TIED] = row("sha1msg1 {2}, {0}", X0F38 + 0xc9, SHAPELESS, UPDATE);
-    SHA1MSG2 [TIED] = row("sha1msg2 {2}, {0}", X0F38 + 0xca, SHAPELESS, UPDATE);
-    SHA1RNDS4 [TIED] = row("sha1rnds4 {3}, {2}, {0}", X0F3A + 0xcc, SHAPELESS, UPDATE_WITH_BYTE);
-    SHA256RNDS2 [TIED] = row("sha256rnds2 %xmm0, {2}, {0}", X0F38 + 0xcb, SHAPELESS, &[Reg(Xmm), Tied, Rm(Xmm), Implied]);
-    SHA256MSG1 [TIED] = row("sha256msg1 {2}, {0}", X0F38 + 0xcc, SHAPELESS, UPDATE);
-    SHA256MSG2 [TIED] = row("sha256msg2 {2}, {0}", X0F38 + 0xcd, SHAPELESS, UPDATE);
-    CVTPS2PH [] = row("vcvtps2ph {2}, {1}, {0}", VEX + P66 + X0F3A + 0x1d, SHAPELESS, &[Direct(Xmm), Reg(Xmm), Byte]);
+    AESIMC [] = whole("aesimc {1}, {0}", NO_WIDE + P66 + X0F38 + 0xdb);
+    AESKEYGENASSIST [] = row("aeskeygenassist {2}, {1}, {0}", NO_WIDE + P66 + X0F3A + 0xdf, SHAPELESS, FROM_RM_WITH_BYTE);
+    SHA1NEXTE [TIED] = row("sha1nexte {2}, {0}", NO_VEX + X0F38 + 0xc8, SHAPELESS, UPDATE);
+    SHA1MSG1 [TIED] = row("sha1msg1 {2}, {0}", NO_VEX + X0F38 + 0xc9, SHAPELESS, UPDATE);
+    SHA1MSG2 [TIED] = row("sha1msg2 {2}, {0}", NO_VEX + X0F38 + 0xca, SHAPELESS, UPDATE);
+    SHA1RNDS4 [TIED] = row("sha1rnds4 {3}, {2}, {0}", NO_VEX + X0F3A + 0xcc, SHAPELESS, UPDATE_WITH_BYTE);
+    SHA256RNDS2 [TIED] = row("sha256rnds2 %xmm0, {2}, {0}", NO_VEX + X0F38 + 0xcb, SHAPELESS, &[Reg(Xmm), Tied, Rm(Xmm), Implied]);
+    SHA256MSG1 [TIED] = row("sha256msg1 {2}, {0}", NO_VEX + X0F38 + 0xcc, SHAPELESS, UPDATE);
+    SHA256MSG2 [TIED] = row("sha256msg2 {2}, {0}", NO_VEX + X0F38 + 0xcd, SHAPELESS, UPDATE);
 }

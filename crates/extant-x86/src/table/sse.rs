@@ -6,7 +6,7 @@ use extant_mir::Shape;
 use super::general::WIDE;
 use super::{PSEUDO, row};
 use crate::form::Field::*;
-use crate::form::Kind::{Int, IntOf, Xmm, XmmOf};
+use crate::form::Kind::{Int, IntOf, Part, Xmm, XmmOf};
 use crate::form::*;
 
 pub const BYTES: Shape = Shape::new(16, 8);
@@ -22,21 +22,40 @@ const FLOATS: &[Variant] = &[
     variant(QUADS, P66, "pd"),
 ];
 const SCALAR: &[Variant] = FLOATS.split_at(2).0;
-const PACKED: &[Variant] = FLOATS.split_at(2).1;
+pub const PACKED: &[Variant] = FLOATS.split_at(2).1;
 const HORIZONTAL: &[Variant] = &[variant(LONGS, PF2, "ps"), variant(QUADS, P66, "pd")];
 const ROUNDINGS: &[Variant] =
     &[variant(LONGS, 0, "ps"), variant(QUADS, 1, "pd"), variant(Shape::S32, 2, "ss"), variant(Shape::S64, 3, "sd")];
+const DOTS: &[Variant] = &[ROUNDINGS[0], variant(QUADS, NO_WIDE + 1, "pd")];
+const PRECISIONS: &[Variant] = &[variant(Shape::S32, PF3, "ss2sd"), variant(Shape::S64, PF2, "sd2ss")];
 const TRANSFERS: &[Variant] =
     &[variant(Shape::S64, PF2, "sd"), variant(Shape::S32, PF3, "ss"), variant(Shape::S128, 0, "ups")];
 pub(super) const MOVD_SIZES: &[Variant] = &[variant(Shape::S32, 0, "d"), variant(Shape::S64, REX_W, "q")];
 
-pub(super) const UPDATE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm)];
+pub const UPDATE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm)];
 pub(super) const UPDATE_WITH_BYTE: &[Field] = &[Reg(Xmm), Tied, Rm(Xmm), Byte];
-pub(super) const FROM_RM: &[Field] = &[Reg(Xmm), Rm(Xmm)];
-pub(super) const FROM_RM_WITH_BYTE: &[Field] = &[Reg(Xmm), Rm(Xmm), Byte];
+pub const FROM_RM: &[Field] = &[Reg(Xmm), Rm(Xmm)];
+pub(super) const FROM_HALF: &[Field] = &[Reg(Xmm), Rm(Part(8))];
+pub const FROM_RM_WITH_BYTE: &[Field] = &[Reg(Xmm), Rm(Xmm), Byte];
 
 pub(super) const fn whole(template: &'static str, bits: u32) -> Row {
     row(template, bits, SHAPELESS, FROM_RM)
+}
+
+/// An instruction on one float keeps the other lanes of its result. AVX names their source, so it has only the `_LOW` form.
+const fn without_scalars_in_avx(variants: &[Variant]) -> [Variant; 4] {
+    let (mut all, mut index) = ([variants[0]; 4], 0);
+    while index < all.len() {
+        all[index] = variants[index];
+        all[index].bits += if variants[index].shape.lanes() == 1 { NO_VEX } else { 0 };
+        index += 1;
+    }
+    all
+}
+
+/// Fills half a register, or an XMM register from a YMM one.
+const fn narrowing(template: &'static str, bits: u32) -> Row {
+    row(template, NAMES_ITS_WIDTH + bits, SHAPELESS, &[Reg(XmmOf(16)), Rm(Xmm)])
 }
 
 const fn arithmetic(template: &'static str, opcode: u32) -> Row {
@@ -56,7 +75,7 @@ extant_mir::instructions! {
     rows: Row;
 
     // Moves.
-    MOVAPS [] = row("movaps {1}, {0}", X0F + 0x28, SHAPELESS, FROM_RM);
+    MOVAPS [] = row("movaps {1}, {0}", REVERSIBLE + X0F + 0x28, SHAPELESS, FROM_RM);
     /// Clears the rest of the register.
     FLOAD [LOADS TRAPS] = row("mov{s} {1}, {0}", X0F + 0x10, TRANSFERS, &[Reg(Xmm), Memory]);
     FSTORE [STORES TRAPS] = row("mov{s} {0}, {1}", X0F + 0x11, TRANSFERS, &[Reg(Xmm), Memory]);
@@ -67,7 +86,7 @@ extant_mir::instructions! {
     /// Clears the rest of the register.
     MOVD_IN [] = row("mov{s} {1}, {0}", P66 + X0F + 0x6e, MOVD_SIZES, &[Reg(Xmm), Direct(Int)]);
     MOVD_OUT [] = row("mov{s} {1}, {0}", P66 + X0F + 0x7e, MOVD_SIZES, &[Direct(Int), Reg(Xmm)]);
-    /// `value =` all zeros.
+    /// `value =` all zeros. This and the next three serve registers of both widths.
     FZERO [CHEAP] = PSEUDO;
     /// `value =` all ones.
     FONES [CHEAP] = PSEUDO;
@@ -85,24 +104,12 @@ extant_mir::instructions! {
     FMIN [TIED] = arithmetic("min{s} {2}, {0}", 0x5d);
     /// `if a > b { a } else { b }`.
     FMAX [TIED] = arithmetic("max{s} {2}, {0}", 0x5f);
-    FSQRT [] = row("sqrt{s} {1}, {0}", X0F + 0x51, FLOATS, FROM_RM);
+    FSQRT [] = row("sqrt{s} {1}, {0}", X0F + 0x51, &without_scalars_in_avx(FLOATS), FROM_RM);
     /// Gives a mask.
     FCMP [TIED] = row("cmp{s} {3}, {2}, {0}", X0F + 0xc2, FLOATS, UPDATE_WITH_BYTE);
     UCOMI [WRITES_FLAGS] =
         row("ucomi{s} {1}, {0}", X0F + 0x2e, &[variant(Shape::S32, 0, "ss"), variant(Shape::S64, P66, "sd")], FROM_RM);
-    FROUND [] = row("round{s} {2}, {1}, {0}", P66 + X0F3A + 0x08, ROUNDINGS, FROM_RM_WITH_BYTE);
-    /// `a + b * c`.
-    FMADD [TIED] = row(
-        "vfmadd231{s} {3}, {2}, {0}",
-        VEX + P66 + X0F38 + 0xb8,
-        &[
-            variant(LONGS, 0, "ps"),
-            variant(QUADS, REX_W, "pd"),
-            variant(Shape::S32, 1, "ss"),
-            variant(Shape::S64, REX_W + 1, "sd"),
-        ],
-        &[Reg(Xmm), Tied, InVex(Xmm), Rm(Xmm)],
-    );
+    FROUND [] = row("round{s} {2}, {1}, {0}", P66 + X0F3A + 0x08, &without_scalars_in_avx(ROUNDINGS), FROM_RM_WITH_BYTE);
     FAND [TIED COMMUTES] = bitwise("andps {2}, {0}", 0x54);
     /// `!a & b`.
     FANDN [TIED] = bitwise("andnps {2}, {0}", 0x55);
@@ -110,44 +117,54 @@ extant_mir::instructions! {
     FXOR [TIED COMMUTES] = bitwise("xorps {2}, {0}", 0x57);
 
     // Conversions of one number. The shape is that of the integer, or else of the input.
-    CVTSI2SS [] = row("cvtsi2ss{s} {1}, {0}", PF3 + X0F + 0x2a, WIDE, &[Reg(Xmm), Rm(Int)]);
-    CVTSI2SD [] = row("cvtsi2sd{s} {1}, {0}", PF2 + X0F + 0x2a, WIDE, &[Reg(Xmm), Rm(Int)]);
+    CVTSI2SS [] = row("cvtsi2ss{s} {1}, {0}", NO_VEX + PF3 + X0F + 0x2a, WIDE, &[Reg(Xmm), Rm(Int)]);
+    CVTSI2SD [] = row("cvtsi2sd{s} {1}, {0}", NO_VEX + PF2 + X0F + 0x2a, WIDE, &[Reg(Xmm), Rm(Int)]);
     CVTTSS2SI [] = row("cvttss2si {1}, {0}", PF3 + X0F + 0x2c, WIDE, &[Reg(Int), Rm(XmmOf(4))]);
     CVTTSD2SI [] = row("cvttsd2si {1}, {0}", PF2 + X0F + 0x2c, WIDE, &[Reg(Int), Rm(XmmOf(8))]);
-    CVT_FLOAT [] =
-        row("cvt{s} {1}, {0}", X0F + 0x5a, &[variant(Shape::S32, PF3, "ss2sd"), variant(Shape::S64, PF2, "sd2ss")], FROM_RM);
+    CVT_FLOAT [] = row("cvt{s} {1}, {0}", NO_VEX + X0F + 0x5a, PRECISIONS, FROM_RM);
 
     // Conversions of all lanes.
     CVTDQ2PS [] = whole("cvtdq2ps {1}, {0}", X0F + 0x5b);
     CVTPS2DQ [] = whole("cvtps2dq {1}, {0}", P66 + X0F + 0x5b);
     CVTTPS2DQ [] = whole("cvttps2dq {1}, {0}", PF3 + X0F + 0x5b);
-    CVTDQ2PD [] = row("cvtdq2pd {1}, {0}", PF3 + X0F + 0xe6, SHAPELESS, &[Reg(Xmm), Rm(XmmOf(8))]);
-    CVTPD2DQ [] = whole("cvtpd2dq {1}, {0}", PF2 + X0F + 0xe6);
-    CVTTPD2DQ [] = whole("cvttpd2dq {1}, {0}", P66 + X0F + 0xe6);
-    CVTPS2PD [] = row("cvtps2pd {1}, {0}", X0F + 0x5a, SHAPELESS, &[Reg(Xmm), Rm(XmmOf(8))]);
-    CVTPD2PS [] = whole("cvtpd2ps {1}, {0}", P66 + X0F + 0x5a);
+    CVTDQ2PD [] = row("cvtdq2pd {1}, {0}", PF3 + X0F + 0xe6, SHAPELESS, FROM_HALF);
+    CVTPD2DQ [] = narrowing("cvtpd2dq {1}, {0}", PF2 + X0F + 0xe6);
+    CVTTPD2DQ [] = narrowing("cvttpd2dq {1}, {0}", P66 + X0F + 0xe6);
+    CVTPS2PD [] = row("cvtps2pd {1}, {0}", X0F + 0x5a, SHAPELESS, FROM_HALF);
+    CVTPD2PS [] = narrowing("cvtpd2ps {1}, {0}", P66 + X0F + 0x5a);
 
     // Lanes of floats.
     /// The low lanes come from the first input, and the high ones from the second.
     SHUF [TIED] = row("shuf{s} {3}, {2}, {0}", X0F + 0xc6, PACKED, UPDATE_WITH_BYTE);
     /// The first input, with the first lane of the second.
-    MOVE_LOW [TIED] = row("mov{s} {2}, {0}", X0F + 0x10, SCALAR, &[Reg(Xmm), Tied, Direct(Xmm)]);
-    INSERTPS [TIED] = row("insertps {3}, {2}, {0}", P66 + X0F3A + 0x21, SHAPELESS, &[Reg(Xmm), Tied, Direct(Xmm), Byte]);
+    MOVE_LOW [TIED] = row("mov{s} {2}, {0}", REVERSIBLE + X0F + 0x10, SCALAR, &[Reg(Xmm), Tied, Direct(Xmm)]);
+    INSERTPS [TIED] = row("insertps {3}, {2}, {0}", NO_WIDE + P66 + X0F3A + 0x21, SHAPELESS, &[Reg(Xmm), Tied, Direct(Xmm), Byte]);
+    BLEND [TIED] = row("blend{s} {3}, {2}, {0}", P66 + X0F3A + 0x0c, ROUNDINGS.split_at(2).0, UPDATE_WITH_BYTE);
+    /// Alternate lanes from the low halves.
+    UNPCKL [TIED] = row("unpckl{s} {2}, {0}", X0F + 0x14, PACKED, UPDATE);
+    UNPCKH [TIED] = row("unpckh{s} {2}, {0}", X0F + 0x15, PACKED, UPDATE);
+    /// The first 64 bits, twice.
+    MOVDDUP [] = row("movddup {1}, {0}", NO_WIDE + PF2 + X0F + 0x12, SHAPELESS, &[Reg(Xmm), Rm(XmmOf(8))]);
     MOVMSK [] = row("movmsk{s} {1}, {0}", X0F + 0x50, PACKED, &[Reg(IntOf(4)), Direct(Xmm)]);
 
-    // For intrinsics alone. A `_LOW` form keeps the other lanes of its first input.
-    RCP [] = whole("rcpps {1}, {0}", X0F + 0x53);
-    RCP_LOW [TIED] = row("rcpss {2}, {0}", PF3 + X0F + 0x53, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(4))]);
-    RSQRT [] = whole("rsqrtps {1}, {0}", X0F + 0x52);
-    RSQRT_LOW [TIED] = row("rsqrtss {2}, {0}", PF3 + X0F + 0x52, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(4))]);
+    // A `_LOW` form keeps the other lanes of its first input.
+    SQRT_LOW [TIED] = row("sqrt{s} {2}, {0}", X0F + 0x51, SCALAR, UPDATE);
     ROUND_LOW [TIED] = row("round{s} {3}, {2}, {0}", P66 + X0F3A + 0x08, ROUNDINGS.split_at(2).1, UPDATE_WITH_BYTE);
-    CVTSD2SS_LOW [TIED] = row("cvtsd2ss {2}, {0}", PF2 + X0F + 0x5a, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(8))]);
+    CVT_FLOAT_LOW [TIED] = row("cvt{s} {2}, {0}", X0F + 0x5a, PRECISIONS, UPDATE);
+    CVTSI2SS_LOW [TIED] = row("cvtsi2ss{s} {2}, {0}", PF3 + X0F + 0x2a, WIDE, &[Reg(Xmm), Tied, Rm(Int)]);
+    CVTSI2SD_LOW [TIED] = row("cvtsi2sd{s} {2}, {0}", PF2 + X0F + 0x2a, WIDE, &[Reg(Xmm), Tied, Rm(Int)]);
+
+    // For intrinsics alone.
+    RCP [] = whole("rcpps {1}, {0}", X0F + 0x53);
+    RCP_LOW [TIED] = row("rcpss {2}, {0}", NO_WIDE + PF3 + X0F + 0x53, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(4))]);
+    RSQRT [] = whole("rsqrtps {1}, {0}", X0F + 0x52);
+    RSQRT_LOW [TIED] = row("rsqrtss {2}, {0}", NO_WIDE + PF3 + X0F + 0x52, SHAPELESS, &[Reg(Xmm), Tied, Rm(XmmOf(4))]);
     CVTSS2SI [] = row("cvtss2si {1}, {0}", PF3 + X0F + 0x2d, WIDE, &[Reg(Int), Rm(XmmOf(4))]);
     CVTSD2SI [] = row("cvtsd2si {1}, {0}", PF2 + X0F + 0x2d, WIDE, &[Reg(Int), Rm(XmmOf(8))]);
     ADDSUB [TIED] = row("addsub{s} {2}, {0}", X0F + 0xd0, HORIZONTAL, UPDATE);
     HADD [TIED] = row("hadd{s} {2}, {0}", X0F + 0x7c, HORIZONTAL, UPDATE);
     HSUB [TIED] = row("hsub{s} {2}, {0}", X0F + 0x7d, HORIZONTAL, UPDATE);
-    DOT [TIED] = row("dp{s} {3}, {2}, {0}", P66 + X0F3A + 0x40, ROUNDINGS.split_at(2).0, UPDATE_WITH_BYTE);
+    DOT [TIED] = row("dp{s} {3}, {2}, {0}", P66 + X0F3A + 0x40, DOTS, UPDATE_WITH_BYTE);
     LDMXCSR [LOADS EFFECTS] = row("ldmxcsr {0}", X0F + 0xae + digit(2), SHAPELESS, &[Memory]);
     STMXCSR [STORES EFFECTS] = row("stmxcsr {0}", X0F + 0xae + digit(3), SHAPELESS, &[Memory]);
 

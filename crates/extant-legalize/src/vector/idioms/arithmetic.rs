@@ -2,7 +2,6 @@
 
 use extant_mir::{Flags, Inst, Opcode, Pred, Reg, VectorMatch, op};
 
-use super::super::lanes::FULL;
 use super::{Matcher, is_natural, picks, progression};
 use crate::Emitter;
 use crate::emitter::Unlegalized;
@@ -110,7 +109,7 @@ impl Matcher<'_> {
 
     /// Whether `reg` takes several registers.
     fn is_split(&self, reg: Reg) -> bool {
-        self.ty(reg).total_bits() > FULL
+        self.ty(reg).total_bits() > self.target.register_bits()
     }
 
     /// Expands an average without overflow, from `a & b` or `a | b`, and half of `a ^ b`.
@@ -177,19 +176,55 @@ impl Matcher<'_> {
         self.replace(trunc, value, false)
     }
 
+    /// If `a` and `b` are the even and the odd lanes of some run, in either order: the vectors that it lies in, its
+    /// start, and whether `a` comes first.
+    fn alternate_lanes(&self, a: Reg, b: Reg) -> Option<([Reg; 2], u32, bool)> {
+        let [a, b] = [a, b].map(|half| self.function.produced_by(half, op::G_SHUFFLE));
+        let (a, b) = (a?, b?);
+        let (first, second) = (progression(picks(self.function, a), 2)?, progression(picks(self.function, b), 2)?);
+        let (sources, start) = (self.pair(a), first.min(second));
+        let is_in_range = start + 2 * self.result_type(a).lanes() <= 2 * self.ty(sources[0]).lanes();
+        (sources == self.pair(b) && first.abs_diff(second) == 1 && is_in_range).then_some((
+            sources,
+            start,
+            first < second,
+        ))
+    }
+
+    /// The sums of neighbouring signed products, whether the products or their factors have been taken apart.
+    pub(super) fn add_products(&mut self, add: Inst) -> Option<()> {
+        let ty = (self.function[add].opcode() == op::G_ADD).then(|| self.result_type(add))?;
+        if !is_natural(ty) || !self.has(op::G_SADD_PRODUCTS, ty.with_bits(ty.bits() / 2)) {
+            return None;
+        }
+        let [a, b] = self.pair(add);
+        let runs = if let Some(([low, high], start, _)) = self.alternate_lanes(a, b) {
+            let first = self.function.both(low, op::G_SMULL)?;
+            let is_within_first = start + 2 * ty.lanes() <= self.ty(low).lanes();
+            let second = if is_within_first { first } else { self.function.both(high, op::G_SMULL)? };
+            [0, 1].map(|side| ([first[side], second[side]], start))
+        } else {
+            let ([a, b], [c, d]) = (self.sole(a, op::G_SMULL)?, self.sole(b, op::G_SMULL)?);
+            [(c, d), (d, c)].into_iter().find_map(|(c, d)| {
+                let (first, second) = (self.alternate_lanes(a, c)?, self.alternate_lanes(b, d)?);
+                (first.2 == second.2).then_some([(first.0, first.1), (second.0, second.1)])
+            })?
+        };
+        let mut builder = self.function.before(add);
+        let factors =
+            runs.map(|([low, high], start)| builder.shuffle(low, high, (start..start + 2 * ty.lanes()).map(Some)));
+        self.function.rewrite(add, op::G_SADD_PRODUCTS, &factors.map(Into::into));
+        Some(())
+    }
+
     /// The extended even lanes of a vector, plus the extended odd ones.
     fn neighbours(&mut self, add: Inst) -> Option<()> {
-        let half = |reg| {
-            let (narrow, is_signed) = self.function.extended(reg)?;
-            let shuffle = self.function.produced_by(narrow, op::G_SHUFFLE)?;
-            Some((progression(picks(self.function, shuffle), 2)?, (self.pair(shuffle), is_signed)))
-        };
-        let [a, b] = self.pair(add);
-        let ((first, source @ ([low, high], is_signed)), (second, other)) = (half(a)?, half(b)?);
+        let [a, b] = self.pair(add).map(|term| self.function.extended(term));
+        let ((a, is_signed), (b, _)) = a.zip(b).filter(|(a, b)| a.1 == b.1)?;
+        let ([low, high], start, _) = self.alternate_lanes(a, b)?;
         let (opcode, ty) =
             (if is_signed { op::G_SADD_NEIGHBOURS } else { op::G_UADD_NEIGHBOURS }, self.result_type(add));
-        let (narrow, start) = (self.ty(low), first.min(second));
-        let is_in_range = start + 2 * ty.lanes() <= 2 * narrow.lanes();
+        let narrow = self.ty(low);
         let fits = is_natural(ty) && 2 * narrow.bits() <= ty.bits() && self.has(opcode, narrow);
         // A mean of two loaded fields is shorter still.
         let halves_it = |next: Inst| {
@@ -199,7 +234,7 @@ impl Matcher<'_> {
         let is_mean = self.function.next(add).is_some_and(halves_it)
             && self.function.produced_by(low, op::G_LOAD).is_some()
             && self.has(op::G_LOAD_FIELDS, narrow);
-        if source != other || first.abs_diff(second) != 1 || !is_in_range || !fits || is_mean {
+        if !fits || is_mean {
             return None;
         }
         let whole = self.function.before(add).shuffle(low, high, (start..start + 2 * ty.lanes()).map(Some));

@@ -55,7 +55,7 @@ impl Matcher<'_> {
         let (condition, ty) = (self.function.input(select, 0), self.result_type(select));
         let producer = self.function.producer(condition).filter(|&inst| self.function[inst].opcode().is_generic())?;
         let [made, used] = [producer, select].map(|inst| self.function[self.function.block_of(inst)].frequency);
-        let pays = made < used || (made == used && ty.total_bits() > FULL);
+        let pays = made < used || (made == used && ty.total_bits() > self.target.register_bits());
         if !pays || !self.has(op::G_SELECT, ty) {
             return None;
         }

@@ -45,7 +45,7 @@ impl VectorIdioms {
         matcher.visit(blocks, Matcher::expose_extension);
         matcher.visit(blocks, |matcher, inst| matcher.arithmetic(inst).or_else(|| matcher.mask(inst)));
         matcher.visit(blocks, Matcher::narrow);
-        matcher.visit(blocks, Matcher::extend_in_place);
+        matcher.visit(blocks, |matcher, inst| matcher.extend_in_place(inst).or_else(|| matcher.add_products(inst)));
         self.users.compute(matcher.function, blocks);
         matcher.visit(blocks, |matcher, inst| matcher.fields(inst, &self.users));
         sums::run(function, flow, target, &mut self.sums);

@@ -1,7 +1,8 @@
 //! Partial reductions: keeps an accumulator in one register, if only the sum of its lanes is ever read.
 //!
 //! It does not matter to such a vector which lane a term is added to. So an extended term can be widened by adding
-//! up neighbours, which halves the work at each step where extending would double it.
+//! up neighbours, which halves the work at each step where extending would double it. A wide register may so give way to
+//! one of 128 bits.
 
 use extant_mir::{Builder, ControlFlow, Function, Inst, Operand, Reg, SecondaryMap, Ty, VectorMatch, op};
 use smallvec::{SmallVec, smallvec};
@@ -27,27 +28,48 @@ pub struct Scratch {
     /// Every sum, phi and reduction of long vectors, with producers first.
     candidates: Vec<Inst>,
     observed: Vec<Reg>,
+    /// The types that are folded, each with that of its one register.
+    folded_types: Vec<(Ty, Ty)>,
 }
 
 /// Folds the accumulators of each type of which one has an extended term.
 pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegality, scratch: &mut Scratch) {
     scratch.find_accumulators(function, flow);
-    let is_widening = |reg: Reg| {
-        let source = function.extended(reg).map(|(narrow, _)| function.ty(narrow));
-        source.is_some_and(|ty| is_natural(ty) && target.has_vector(op::G_UADD_NEIGHBOURS, filling(FULL, ty)))
-            || sums_in_pairs(function, target, reg)
-    };
-    let mut gaining = SmallVec::<[Ty; 4]>::new();
+    let folded = &mut scratch.folded_types;
+    folded.clear();
     for term in scratch.candidates.iter().flat_map(|&inst| function.input_regs(inst)) {
-        if is_widening(term) && !gaining.contains(&function.ty(term)) {
-            gaining.push(function.ty(term));
+        let Some(bits) = folded_bits(function, target, term) else { continue };
+        let (ty, register) = (function.ty(term), filling(bits, function.ty(term)));
+        match folded.iter_mut().find(|entry| entry.0 == ty) {
+            Some(entry) if register.lanes() < entry.1.lanes() => entry.1 = register,
+            Some(_) => {}
+            None => folded.push((ty, register)),
         }
     }
-    scratch.candidates.retain(|&inst| gaining.contains(&function.ty(function.input(inst, 0))));
+    scratch.candidates.retain(|&inst| folded.iter().any(|entry| entry.0 == function.ty(function.input(inst, 0))));
     scratch.fold(function, target);
 }
 
-/// Whether `inst` is a sum, a phi or an additive reduction of vectors that fill several registers.
+/// If folding gains on `term`, the widest register that its sums fill.
+fn folded_bits(function: &Function, target: &dyn VectorLegality, term: Reg) -> Option<u32> {
+    let (ty, wide) = (function.ty(term), target.register_bits());
+    let register = if target.has_vector(op::G_ADD, filling(wide, Ty::I32)) { wide } else { FULL };
+    let bits = register.min(ty.total_bits() / 2);
+    if factors(function, target, term).is_some() {
+        return Some(bits);
+    }
+    let (narrow, is_signed) = function.extended(term).filter(|&(narrow, _)| is_natural(function.ty(narrow)))?;
+    // One register of plain terms takes one extension, and nothing beats that.
+    let is_split = ty.total_bits() > register;
+    if adds_distances(target, function.ty(narrow), is_signed) {
+        let gains = is_split || function.produced_by(narrow, op::G_UABD).is_some();
+        return gains.then_some(function.ty(narrow).total_bits().clamp(FULL, bits));
+    }
+    let gains = is_split || byte_factors(function, target, narrow, is_signed).is_some();
+    (gains && target.has_vector(op::G_UADD_NEIGHBOURS, filling(FULL, function.ty(narrow)))).then_some(bits)
+}
+
+/// Whether `inst` is a sum, a phi or an additive reduction of vectors of over 128 bits.
 fn is_candidate(function: &Function, inst: Inst) -> bool {
     let adds = match function[inst].opcode() {
         op::G_ADD | op::PHI => true,
@@ -84,9 +106,9 @@ impl Scratch {
         for &inst in &self.candidates {
             let (result, ty) = (function.result(inst), function.ty(function.input(inst, 0)));
             let inputs: SmallVec<[Reg; 2]> = function.input_regs(inst).collect();
-            let mut builder = function.before(inst);
+            let (mut builder, register) = (function.before(inst), self.register_for(ty));
             match builder[inst].opcode() {
-                op::PHI => self.roles[result] = Role::Folded(builder.value(op::PHI, filling(FULL, ty), ())),
+                op::PHI => self.roles[result] = Role::Folded(builder.value(op::PHI, register, ())),
                 op::G_ADD => self.roles[result] = Role::Folded(self.total(&mut builder, target, &inputs)),
                 _ => {
                     let total = self.total(&mut builder, target, &inputs);
@@ -108,49 +130,90 @@ impl Scratch {
         }
     }
 
+    fn register_for(&self, ty: Ty) -> Ty {
+        self.folded_types.iter().find(|entry| entry.0 == ty).expect("only accumulators of these types are left").1
+    }
+
     /// One register whose lanes add up to all those of `terms`.
     fn total(&self, builder: &mut Builder, target: &dyn VectorLegality, terms: &[Reg]) -> Reg {
-        let mut parts = SmallVec::<[Reg; 8]>::new();
+        let (mut parts, register) = (SmallVec::<[Reg; 8]>::new(), self.register_for(builder.ty(terms[0])));
         for &term in terms {
             match self.roles[term] {
                 Role::Folded(folded) => parts.insert(0, folded),
-                _ => parts.extend(registers_of(builder, target, term)),
+                _ => parts.extend(registers_of(builder, target, term, register)),
             }
         }
         parts[1..].iter().fold(parts[0], |sum, &part| builder.binary(op::G_ADD, sum, part))
     }
 }
 
-/// Whether `term` is a product whose neighbouring lanes the target adds as it makes them.
-fn sums_in_pairs(function: &Function, target: &dyn VectorLegality, term: Reg) -> bool {
-    let ty = function.ty(term);
-    ty.total_bits() > FULL
-        && function.produced_by(term, op::G_SMULL).is_some()
-        && target.adds_neighbouring_products(ty.element())
+/// The factors of `term`, if it is a product whose neighbouring lanes the target adds as it makes them.
+fn factors(function: &Function, target: &dyn VectorLegality, term: Reg) -> Option<[Reg; 2]> {
+    let adds_them = |factors: &[Reg; 2]| target.has_vector(op::G_SADD_PRODUCTS, filling(FULL, function.ty(factors[0])));
+    function.both(term, op::G_SMULL).filter(adds_them)
 }
 
-/// Single registers whose lanes add up to those of `term`.
-fn registers_of(builder: &mut Builder, target: &dyn VectorLegality, mut term: Reg) -> SmallVec<[Reg; 4]> {
-    let ty = filling(FULL, builder.ty(term));
+/// The same for a product of bytes that is extended as they were. Selection extends them to multiply them anyway.
+fn byte_factors(function: &Function, target: &dyn VectorLegality, product: Reg, is_signed: bool) -> Option<[Reg; 2]> {
+    let factors = function.both(product, if is_signed { op::G_SMULL } else { op::G_UMULL })?;
+    (function.ty(product).bits() == 16 && target.has_vector(op::G_SADD_PRODUCTS, filling(FULL, Ty::I16)))
+        .then_some(factors)
+}
+
+/// Whether the target adds up the lanes of `narrow` eight at a time.
+fn adds_distances(target: &dyn VectorLegality, narrow: Ty, is_signed: bool) -> bool {
+    !is_signed
+        && narrow.bits() == 8
+        && narrow.lanes() >= 8
+        && target.has_vector(op::G_ADD_DISTANCES, filling(FULL, narrow))
+}
+
+/// A vector of at least 128 bits whose lanes of `element` add up to the unsigned `bytes`.
+fn add_bytes(builder: &mut Builder, bytes: Reg, element: Ty) -> Reg {
+    let ty = builder.ty(bytes);
+    let (zero, count) = (builder.add_constant(ty, 0), ty.lanes().max(FULL / 8));
+    let sides = builder.both(bytes, op::G_UABD).unwrap_or([bytes, zero]);
+    let sides = sides.map(|side| builder.shuffle(side, zero, (0..count).map(Some)));
+    let sums = builder.value(op::G_ADD_DISTANCES, Ty::I64.with_lanes(count / 8), &sides[..]);
+    builder.bitcast(filling(8 * count, element), sums)
+}
+
+/// Single registers of type `ty` whose lanes add up to those of `term`.
+fn registers_of(builder: &mut Builder, target: &dyn VectorLegality, mut term: Reg, ty: Ty) -> SmallVec<[Reg; 4]> {
+    let paired = |from: Ty| from.with_bits(2 * from.bits()).with_lanes(from.lanes() / 2);
     if builder.constant(term) == Some(0) {
         return smallvec![builder.add_constant(ty, 0)];
     }
-    if let Some((mut narrow, is_signed)) = builder.extended(term).filter(|&(narrow, _)| is_natural(builder.ty(narrow)))
-    {
-        let opcode = if is_signed { op::G_SADD_NEIGHBOURS } else { op::G_UADD_NEIGHBOURS };
-        let has_room = |from: Ty| from.bits() < ty.bits() && from.lanes() > ty.lanes();
-        while let Some(from) =
-            Some(builder.ty(narrow)).filter(|&from| has_room(from) && target.has_vector(opcode, filling(FULL, from)))
+    match builder.extended(term).filter(|&(narrow, _)| is_natural(builder.ty(narrow))) {
+        Some((bytes, is_signed))
+            if adds_distances(target, builder.ty(bytes), is_signed)
+                && builder.ty(bytes).total_bits().max(FULL) >= ty.total_bits() =>
         {
-            narrow = builder.value(opcode, from.with_bits(2 * from.bits()).with_lanes(from.lanes() / 2), narrow);
+            term = add_bytes(builder, bytes, ty);
         }
-        let wide = builder.ty(narrow).with_bits(ty.bits());
-        term = builder.resize(extension(is_signed), wide, narrow);
-    }
-    if sums_in_pairs(builder, target, term) {
-        let count = builder.ty(term).lanes();
-        let [even, odd] = [0, 1].map(|start| builder.shuffle(term, term, (start..count).step_by(2).map(Some)));
-        term = builder.binary(op::G_ADD, even, odd);
+        Some((mut narrow, is_signed)) => {
+            let opcode = if is_signed { op::G_SADD_NEIGHBOURS } else { op::G_UADD_NEIGHBOURS };
+            let has_room = |from: Ty| from.bits() < ty.bits() && from.lanes() > ty.lanes();
+            while let Some(from) = Some(builder.ty(narrow))
+                .filter(|&from| has_room(from) && target.has_vector(opcode, filling(FULL, from)))
+            {
+                narrow = match byte_factors(builder, target, narrow, is_signed) {
+                    Some(bytes) => {
+                        let words = bytes.map(|factor| builder.value(extension(is_signed), from, factor));
+                        builder.value(op::G_SADD_PRODUCTS, paired(from), &words[..])
+                    }
+                    None => builder.value(opcode, paired(from), narrow),
+                };
+            }
+            let wide = builder.ty(narrow).with_bits(ty.bits());
+            term = builder.resize(extension(is_signed), wide, narrow);
+        }
+        None => {
+            if let Some(factors) = factors(builder, target, term) {
+                let sums = paired(builder.ty(factors[0]));
+                term = builder.value(op::G_SADD_PRODUCTS, sums, &factors[..]);
+            }
+        }
     }
     let starts = (0..builder.ty(term).lanes()).step_by(ty.lanes() as usize);
     starts.map(|start| builder.shuffle(term, term, (start..start + ty.lanes()).map(Some))).collect()

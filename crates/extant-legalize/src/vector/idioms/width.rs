@@ -41,7 +41,7 @@ impl Matcher<'_> {
     pub(super) fn free_width(&self, reg: Reg) -> u32 {
         let is_splat = self.function.leaf(reg).is_some() || self.function.through(reg, op::G_SPLAT).is_some();
         let source = self.ty(self.source(reg));
-        if is_splat || self.constant_lanes(reg).is_some() {
+        if is_splat || self.is_built_of_constants(reg) {
             8
         } else if is_natural(source) {
             source.bits()
@@ -50,11 +50,11 @@ impl Matcher<'_> {
         }
     }
 
-    fn constant_lanes(&self, reg: Reg) -> Option<SmallVec<[Reg; 16]>> {
-        let lanes = self.function.input_regs(self.function.produced_by(reg, op::G_BUILD_VECTOR)?);
-        lanes
-            .map(|lane| matches!(self.function.leaf(lane)?, Leaf::Constant(_) | Leaf::Undefined).then_some(lane))
-            .collect()
+    fn is_built_of_constants(&self, reg: Reg) -> bool {
+        let is_constant = |lane| matches!(self.function.leaf(lane), Some(Leaf::Constant(_) | Leaf::Undefined));
+        self.function
+            .produced_by(reg, op::G_BUILD_VECTOR)
+            .is_some_and(|build| self.function.input_regs(build).all(is_constant))
     }
 
     /// Lanes narrower than theirs in which both `inputs` are exact, and at least as wide as `floor`.

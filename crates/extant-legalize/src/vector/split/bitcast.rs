@@ -60,7 +60,7 @@ impl Splitter<'_> {
             let mask = if value.piece_count() > 1 { self.resize_mask(value, 8) } else { value };
             let take = |index| {
                 let bits = self.builder.value(op::G_MASK_BITS, Ty::I32, self.piece(mask, index));
-                self.builder.value(op::G_TRUNC, Ty::int(mask.piece.lanes()), bits)
+                self.builder.resize(op::G_ANYEXT, Ty::int(mask.piece.lanes()), bits)
             };
             (0..mask.piece_count()).map(take).collect()
         } else {

@@ -61,10 +61,13 @@ impl Splitter<'_> {
             op::G_FPTOSI | op::G_FPTOUI | op::G_FPTOSI_SAT | op::G_FPTOUI_SAT => self.convert(opcode, first, ty)?,
             op::G_ICMP | op::G_FCMP => self.compare(inst, first, inputs[2].value()?),
             op::G_SELECT => self.select(inputs[0], inputs[1].value()?, inputs[2].value()?),
-            op::G_SADD_NEIGHBOURS | op::G_UADD_NEIGHBOURS => self.make(ty, |splitter, piece, index| {
-                let narrow = splitter.piece(first, index);
-                splitter.builder.value(opcode, piece, narrow)
-            }),
+            op::G_SADD_NEIGHBOURS | op::G_UADD_NEIGHBOURS | op::G_SADD_PRODUCTS | op::G_ADD_DISTANCES => {
+                self.make(ty, |splitter, piece, index| {
+                    let narrow: Pieces =
+                        inputs.iter().filter_map(|input| Some(splitter.piece(input.value()?, index))).collect();
+                    splitter.builder.value(opcode, piece, &narrow[..])
+                })
+            }
             op::G_SDIV | op::G_UDIV | op::G_SREM | op::G_UREM if self.may_trap_on_padding(inst) => return None,
             op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT if !first.is_natural() => first,
             _ if first.is_natural() => self.apply(opcode, flags, ty, inputs),
@@ -126,7 +129,10 @@ impl Splitter<'_> {
             .filter_map(|input| input.value())
             .map(|value| value.ty.bits())
             .find(|&bits| bits != ty.bits());
-        let count = other_width.map_or(self.piece_type(ty).lanes(), |bits| FULL / bits.max(ty.bits()));
+        let count = match other_width.map(|bits| bits.max(ty.bits())) {
+            Some(wide) => self.piece_type(ty.with_bits(wide)).lanes().max(FULL / wide),
+            None => self.piece_type(ty).lanes(),
+        };
         let steps: Pieces =
             (0..ty.lanes().div_ceil(count)).map(|_| self.builder.add_reg(ty.with_lanes(count))).collect();
         // The high half of a register is widened first, so that the low half can be widened in place.
@@ -147,7 +153,7 @@ impl Splitter<'_> {
             }
             match steps.get(2 * index + 1) {
                 Some(&high) => splitter.builder.concat(steps[2 * index], high),
-                None => splitter.builder.padded(steps[2 * index]),
+                None => splitter.builder.slice(steps[2 * index], 0, piece.lanes()),
             }
         })
     }

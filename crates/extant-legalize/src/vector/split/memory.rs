@@ -3,7 +3,7 @@
 use extant_mir::{Access, Inst, Operand, Reg, Ty, op};
 use smallvec::SmallVec;
 
-use super::super::lanes::{FULL, HALF, Lane, VectorBuilder, filling};
+use super::super::lanes::{FULL, HALF, Lane, VectorBuilder, filling, half_of};
 use super::{Pieces, Splitter, Value};
 
 /// Some bytes of memory.
@@ -80,6 +80,16 @@ impl Splitter<'_> {
         if bytes == ty.bytes() {
             return self.builder.load(op::G_LOAD, ty, span.address, span.access);
         }
+        if ty.total_bits() > FULL {
+            let [low, high] = [0, FULL / 8].map(|offset| match offset < bytes {
+                true => {
+                    let span = self.within(span, offset, FULL / 8);
+                    self.load_piece(half_of(ty), span)
+                }
+                false => self.builder.undefined(half_of(ty)),
+            });
+            return self.builder.concat(low, high);
+        }
         // Lanes of 64 bits have no half vector, so work on bytes.
         let half = filling(HALF, if ty.bits() < HALF { ty } else { Ty::I8 });
         let first = self.within(span, 0, 1 << bytes.ilog2());
@@ -124,6 +134,14 @@ impl Splitter<'_> {
         if bytes == ty.bytes() {
             return self.builder.store(vector, span.address, span.access);
         }
+        if ty.total_bits() > FULL {
+            for offset in (0..bytes).step_by(FULL as usize / 8) {
+                let half = self.builder.slice(vector, 8 * offset / ty.bits(), ty.lanes() / 2);
+                let span = self.within(span, offset, FULL / 8);
+                self.store_piece(half, span);
+            }
+            return;
+        }
         let lanes = if ty.bits() < HALF { vector } else { self.builder.recast(Ty::I8, vector) };
         let half = self.builder.slice(lanes, 0, HALF / self.builder.ty(lanes).bits());
         let first = self.within(span, 0, 1 << bytes.ilog2());
@@ -133,6 +151,28 @@ impl Splitter<'_> {
             let units = self.builder.recast(unit, vector);
             let scalar = self.builder.scalar(unit, Lane::Of(units, offset / size));
             self.builder.store(scalar, part.address, part.access);
+        }
+    }
+
+    /// The value fills its pieces exactly.
+    pub(super) fn split_masked(&mut self, inst: Inst) {
+        let (opcode, count) = (self.builder[inst].opcode(), self.builder.inputs(inst).len());
+        let (mask, address) = (self.input(inst, count - 2), self.builder.input(inst, count - 1));
+        let stored = (opcode == op::G_MASKED_STORE).then(|| self.input(inst, 0));
+        let ty = stored.map_or_else(|| self.result_type(inst), |value| value.ty);
+        let (mask, piece) = (self.resize_mask(mask, ty.bits()), self.piece_type(ty));
+        let mut loaded = Pieces::new();
+        for index in 0..mask.piece_count() {
+            let (mask, address) =
+                (self.piece(mask, index), self.builder.offset(address, (index * piece.bytes()).into()));
+            match stored {
+                Some(value) => _ = self.builder.emit(opcode, (), (self.piece(value, index), mask, address)),
+                None => loaded.push(self.builder.value(opcode, piece, (mask, address))),
+            }
+        }
+        if stored.is_none() {
+            let value = self.join(ty, &loaded);
+            self.define(inst, value);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Vector type legalization: splits, widens, promotes or scalarizes each vector into equal legal pieces.
 //!
-//! - A vector of up to 64 bits has one piece of 64, and any other has pieces of 128. The lanes that fill up
-//!   the last piece are undefined.
+//! - A vector of up to 64 bits has one piece of 64, one of up to 128 has one of 128, and any other has pieces as wide
+//!   as the registers. The lanes that fill up the last piece are undefined.
 //! - Integer lanes of odd widths are promoted to a power of two, with undefined high bits.
 //! - A mask's lanes are all ones or all zeros, and as wide as those of the compare that made it. Each user
 //!   resizes it.
@@ -125,6 +125,7 @@ impl Splitter<'_> {
             op::G_STORE => self.split_store(inst),
             op::G_LOAD_FIELDS => self.split_load_fields(inst),
             op::G_STORE_FIELDS => self.split_store_fields(inst),
+            op::G_MASKED_LOAD | op::G_MASKED_STORE => self.split_masked(inst),
             op::G_BITCAST => self.split_bitcast(inst),
             op::G_SPLAT | op::G_BUILD_VECTOR => self.split_build(inst),
             op::G_EXTRACT_LANE => self.split_extract(inst),
@@ -224,7 +225,8 @@ impl Splitter<'_> {
         if ty.lanes() == 1 || lane.bits() > HALF || !self.target.has_lanes(lane) {
             return ty.element();
         }
-        filling(if ty.lanes() <= HALF / lane.bits() { HALF } else { FULL }, lane)
+        let snug = [HALF, FULL].into_iter().find(|bits| ty.lanes() <= bits / lane.bits());
+        filling(snug.unwrap_or_else(|| self.target.register_bits()), lane)
     }
 
     fn join(&mut self, ty: Ty, pieces: &[Reg]) -> Value {

@@ -2,7 +2,7 @@
 
 use extant_mir::{Flags, Opcode, Ty, VectorMatch, op};
 
-use super::super::lanes::{FULL, Lane, Lanes, VectorBuilder};
+use super::super::lanes::{Lane, Lanes, VectorBuilder};
 use super::lanewise::Input;
 use super::{Splitter, Value};
 
@@ -19,7 +19,7 @@ impl Splitter<'_> {
                 return self.resize_mask(value, bits).seen_as(ty);
             }
             // The fewer registers it takes, the fewer need masking.
-            let is_spreading = value.piece.bits() < bits && ty.total_bits() > FULL;
+            let is_spreading = value.piece.bits() < bits && ty.total_bits() > self.target.register_bits();
             let mask = if is_spreading { value.held() } else { self.resize_mask(value, bits) };
             let ones = self.apply_with(op::G_AND, mask, 1);
             return self.step_to(extend, ones, bits).seen_as(ty);
@@ -89,11 +89,24 @@ impl Splitter<'_> {
     /// A conversion to or from floats, unless its steps would round or saturate twice.
     pub(super) fn convert(&mut self, opcode: Opcode, value: Value, ty: Ty) -> Option<Value> {
         let (from, to) = (value.ty.bits(), ty.bits());
+        let is_signed = matches!(opcode, op::G_SITOFP | op::G_FPTOSI);
+        let extend = if is_signed { op::G_SEXT } else { op::G_ZEXT };
+        // Narrower integers of either sign fit signed ones of 32 bits.
+        let goes_by_words = |bits: u32, float: u32| {
+            (bits < 32 || (bits == 32 && is_signed)) && float >= 32 && self.target.converts_by_words()
+        };
         match opcode {
+            op::G_SITOFP | op::G_UITOFP if to == 64 && goes_by_words(from, to) => {
+                let words = self.resize(extend, value, ty.with_bits(32));
+                Some(self.step(op::G_SITOFP, words, ty))
+            }
+            op::G_FPTOSI | op::G_FPTOUI if goes_by_words(to, from) => {
+                let words = self.step(op::G_FPTOSI, value, ty.with_bits(32));
+                Some(self.resize(op::G_TRUNC, words, ty))
+            }
             op::G_FPEXT => Some(self.widen_floats(value, to)),
             op::G_FPTRUNC => (from == 2 * to).then(|| self.step(opcode, value, ty)),
             op::G_SITOFP | op::G_UITOFP if from <= to => {
-                let extend = if opcode == op::G_SITOFP { op::G_SEXT } else { op::G_ZEXT };
                 let integers = self.resize(extend, value, ty.as_int());
                 Some(self.step(opcode, integers, ty))
             }

@@ -17,6 +17,8 @@ pub fn instruction(opcode: Opcode, ty: Ty, features: Features) -> Option<(Opcode
         G_XOR => return Some((PXOR, Shape::NONE)),
         G_SMULH if bits == 16 => return Some((PMULHW, Shape::NONE)),
         G_UMULH if bits == 16 => return Some((PMULHUW, Shape::NONE)),
+        G_SADD_PRODUCTS if bits == 16 => return Some((PMADDWD, Shape::NONE)),
+        G_ADD_DISTANCES if bits == 8 => return Some((PSADBW, Shape::NONE)),
         G_ADD => PADD,
         G_SUB => PSUB,
         G_FADD => FADD,
@@ -48,18 +50,13 @@ impl Sse<'_, '_> {
         {
             return Some(self.whole(PANDN, inputs));
         }
-        if opcode == G_ADD
-            && bits == 32
-            && let Some(sums) = self.add_neighbouring_products(inst)
-        {
-            return Some(sums);
-        }
         if let Some((opcode, shape)) = instruction(opcode, ty, self.features) {
             return Some(self.compute(opcode, shape, (a, b)));
         }
         Some(match opcode {
             G_MUL => self.multiply(bits, a, b),
             G_SMULL | G_UMULL => self.multiply_long(opcode == G_SMULL, a, b),
+            G_SMULH | G_UMULH => self.multiply_high(if opcode == G_SMULH { PMULDQ } else { PMULUDQ }, a, b),
             G_ABS => self.by_lane(PABS, bits, a),
             G_UABD => {
                 let excesses = [(a, b), (b, a)].map(|inputs| self.by_lane(PSUBUS, bits, inputs));
@@ -93,7 +90,7 @@ impl Sse<'_, '_> {
     fn odd_lanes(&mut self, value: Reg) -> Reg {
         let is_uniform =
             self.ty(value).bits() == 32 && (self.leaf(value).is_some() || self.through(value, G_SPLAT).is_some());
-        if is_uniform && self.ty(value).total_bits() == 128 { value } else { self.pshufd(value, [1, 1, 3, 3]) }
+        if is_uniform && self.ty(value).total_bits() >= 128 { value } else { self.pshufd(value, [1, 1, 3, 3]) }
     }
 
     /// The even bytes and the odd ones each take a multiplication of words.
@@ -125,11 +122,21 @@ impl Sse<'_, '_> {
         as_high(a).zip(as_high(b)).map_or((PUNPCKL, a, b), |(a, b)| (PUNPCKH, a, b))
     }
 
+    fn extend_both(&mut self, opcode: Opcode, a: Reg, b: Reg) -> (Reg, Reg) {
+        let first = self.extend(opcode, a);
+        (first, if a == b { first } else { self.extend(opcode, b) })
+    }
+
     fn multiply_long(&mut self, is_signed: bool, a: Reg, b: Reg) -> Reg {
         match self.ty(a).bits() {
             8 => {
-                let factors = [a, b].map(|factor| self.extend(if is_signed { G_SEXT } else { G_ZEXT }, factor));
-                self.by_lane(PMULL, 16, &factors[..])
+                let factors = self.extend_both(if is_signed { G_SEXT } else { G_ZEXT }, a, b);
+                self.by_lane(PMULL, 16, factors)
+            }
+            // The high words add nothing to a sum of products.
+            16 if self.has(Features::AVX2) => {
+                let factors = self.extend_both(G_ZEXT, a, b);
+                if is_signed { self.whole(PMADDWD, factors) } else { self.by_lane(PMULL, 32, factors) }
             }
             16 => {
                 let (interleave, a, b) = self.same_halves(a, b);
@@ -138,23 +145,18 @@ impl Sse<'_, '_> {
                 self.by_lane(interleave, 16, halves)
             }
             _ => {
-                let factors = [a, b].map(|factor| self.extend(G_ANYEXT, factor));
-                self.whole(if is_signed { PMULDQ } else { PMULUDQ }, &factors[..])
+                let factors = self.extend_both(G_ANYEXT, a, b);
+                self.whole(if is_signed { PMULDQ } else { PMULUDQ }, factors)
             }
         }
     }
 
-    /// Selects the sum `inst`, if it adds up the signed products of eight words in pairs.
-    fn add_neighbouring_products(&mut self, inst: Inst) -> Option<Reg> {
-        let (_, [low, high]) = self.neighbouring_lanes(inst).filter(|found| found.0 == lanes_of(32))?;
-        let (low, high) = (self.both(low, G_SMULL)?, self.both(high, G_SMULL)?);
-        let factors = [0, 1].map(|side| {
-            let whole = self
-                .through(low[side], G_LOW_HALF)
-                .filter(|&whole| self.through(high[side], G_HIGH_HALF) == Some(whole));
-            whole.unwrap_or_else(|| self.by_lane(PUNPCKL, 64, (low[side], high[side])))
-        });
-        Some(self.whole(PMADDWD, &factors[..]))
+    /// The high halves of the products of lanes of 32 bits.
+    fn multiply_high(&mut self, multiply: Opcode, a: Reg, b: Reg) -> Reg {
+        let odd = [a, b].map(|factor| self.odd_lanes(factor));
+        let [even, odd] = [[a, b], odd].map(|factors| self.whole(multiply, &factors[..]));
+        let lowered = self.pshufd(even, [1, 1, 3, 3]);
+        self.by_lane(BLEND, 32, (lowered, odd, 0b1010_1010))
     }
 
     fn add_neighbours(&mut self, is_signed: bool, value: Reg) -> Reg {

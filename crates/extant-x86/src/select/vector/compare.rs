@@ -41,8 +41,12 @@ impl Sse<'_, '_> {
                 let excess = self.by_lane(PSUBUS, bits, (a, b));
                 (self.with_repeated(PCMPEQ, bits, excess, 0), pred == Pred::Ugt)
             }
+            Pred::Ugt | Pred::Ule if bits == 32 && self.has(Features::AVX) => {
+                let least = self.by_lane(PMINU, bits, (a, b));
+                (self.by_lane(PCMPEQ, bits, (least, a)), pred == Pred::Ugt)
+            }
             Pred::Ugt | Pred::Ule => (self.greater(bits, a, b, false), pred == Pred::Ule),
-            _ => (float::compare_to_mask(self.s, pred, a, b), false),
+            _ => (float::compare_to_mask(self.s, pred, a, b, self.features), false),
         }
     }
 
@@ -86,17 +90,18 @@ impl Sse<'_, '_> {
         }
         match self.foldable(condition, G_ICMP).map_or((condition, false), |comparison| self.mask_or_inverse(comparison))
         {
-            (mask, false) => self.blend(mask, a, b),
-            (inverse, true) => self.blend(inverse, b, a),
+            (mask, false) => self.blend(ty.bits(), mask, a, b),
+            (inverse, true) => self.blend(ty.bits(), inverse, b, a),
         }
     }
 
-    /// `a` in the bytes where `mask` has ones, and else `b`.
-    pub(super) fn blend(&mut self, mask: Reg, a: Reg, b: Reg) -> Reg {
+    /// `a` in the lanes of `bits` where `mask` has ones, and else `b`.
+    pub(super) fn blend(&mut self, bits: u32, mask: Reg, a: Reg, b: Reg) -> Reg {
         match (self.constant(a), self.constant(b)) {
             (_, Some(0)) => self.whole(PAND, (mask, a)),
             (Some(0), _) => self.whole(PANDN, (mask, b)),
             (Some(-1), _) => self.whole(POR, (mask, b)),
+            _ if self.has(Features::AVX) => self.by_lane(VBLENDV, if bits < 32 { 8 } else { bits }, (b, a, mask)),
             _ if self.has(Features::SSE41) => self.by_lane(BLENDV, 8, (b, a, Operand::fixed(mask, xmm(0)))),
             _ => {
                 let parts = (self.whole(PAND, (a, mask)), self.whole(PANDN, (mask, b)));

@@ -1,10 +1,11 @@
 //! Moving scalars into and out of lanes.
 
-use extant_mir::{Inst, Leaf, Reg, Shape, Ty, VectorMatch, op, pack};
+use extant_mir::{Inst, Leaf, Reg, Shape, Ty, VectorMatch, op};
 use smallvec::SmallVec;
 
 use super::Sse;
 use crate::Features;
+use crate::registers::is_wide_type;
 use crate::table::*;
 
 impl Sse<'_, '_> {
@@ -17,7 +18,12 @@ impl Sse<'_, '_> {
         if let Some(loaded) = self.reloaded(scalar, bits) {
             return loaded;
         }
-        self.compute(MOVD_IN, Shape::new(1, bits.max(32)), scalar)
+        self.at_width(false, |v| v.compute(MOVD_IN, Shape::new(1, bits.max(32)), scalar))
+    }
+
+    /// A general register with the bits of `scalar`, which is a narrow integer or a `half`.
+    fn in_general(&mut self, scalar: Reg) -> Reg {
+        if self.ty(scalar).is_float() { self.value_shaped(MOVD_OUT, Shape::S32, Ty::I32, scalar) } else { scalar }
     }
 
     /// Turns the load of `scalar`, if nothing else needs it, into that of a float, and gives that.
@@ -32,40 +38,70 @@ impl Sse<'_, '_> {
     pub(super) fn splat(&mut self, inst: Inst) -> Reg {
         let (ty, source) = (self.ty(self.result(inst)), self.input(inst, 0));
         let (vector, lane) = match self.inputs(inst).get(1) {
-            Some(lane) => (source, lane.imm() as u32),
+            Some(lane) => self.half_with(source, ty.bits(), lane.imm() as u32),
             None => (self.in_first_lane(ty.bits(), source), 0),
         };
-        self.repeat_lane(ty, vector, lane)
+        if self.has(Features::AVX2) && lane == 0 {
+            return self.at_width(is_wide_type(ty), |v| v.broadcast(ty, vector));
+        }
+        let half = self.at_width(false, |v| v.repeat_lane(ty, vector, lane));
+        if is_wide_type(ty) { self.join(half, half) } else { half }
+    }
+
+    /// The first lane of `vector` in every lane of a `ty`. It needs AVX2.
+    pub(super) fn broadcast(&mut self, ty: Ty, vector: Reg) -> Reg {
+        match ty.element() {
+            Ty::F32 => self.whole(VBROADCASTSS, vector),
+            Ty::F64 => self.whole(if self.is_wide { VBROADCASTSD } else { MOVDDUP }, vector),
+            _ => self.by_lane(VPBROADCAST, ty.bits(), vector),
+        }
     }
 
     pub(super) fn build(&mut self, inst: Inst) -> Reg {
         let (result, scalars): (_, SmallVec<[Reg; 16]>) = (self.result(inst), self.input_regs(inst).collect());
         let ty = self.ty(result);
-        if let Some(bits) = self.constant_bits(result) {
-            return self.bits(bits);
+        if let Some(lanes) = self.constant_lanes(result) {
+            return self.constant_of(ty.bits(), lanes);
         }
-        let constants = pack(ty, scalars.iter().map(|&scalar| self.constant(scalar).unwrap_or(0)));
+        if !self.is_wide {
+            return self.build_of(ty, &scalars);
+        }
+        let (low, high) = scalars.split_at(scalars.len() / 2);
+        let build_half = |v: &mut Self, scalars: &[Reg]| v.at_width(false, |v| v.build_of(ty, scalars));
+        let first = build_half(self, low);
+        if high.iter().all(|&scalar| self.leaf(scalar) == Some(Leaf::Undefined)) {
+            return first;
+        }
+        let second = if high == low { first } else { build_half(self, high) };
+        self.join(first, second)
+    }
+
+    /// An XMM register that starts with `scalars`, in lanes like those of `ty`.
+    fn build_of(&mut self, ty: Ty, scalars: &[Reg]) -> Reg {
+        let constants: SmallVec<[i64; 16]> = scalars.iter().map(|&scalar| self.constant(scalar).unwrap_or(0)).collect();
+        let are_zeros = constants.iter().all(|&constant| constant == 0);
         let variables = || {
             (0..)
-                .zip(&scalars)
+                .zip(scalars)
                 .filter(|&(_, &scalar)| !matches!(self.leaf(scalar), Some(Leaf::Constant(_) | Leaf::Undefined)))
                 .map(|(index, &scalar)| (index, scalar))
         };
         let variables: SmallVec<[(u32, Reg); 16]> = variables().collect();
         let are_all_free = scalars.iter().all(|&scalar| self.constant(scalar).is_none());
         match (ty.bits(), &variables[..]) {
-            (_, []) => self.bits(0),
-            (_, &[(0, only)]) if are_all_free || (constants == 0 && ty.bits() >= 32 && !ty.is_float()) => {
+            (_, []) => self.constant_of(ty.bits(), constants),
+            (_, &[(0, only)]) if are_all_free || (are_zeros && ty.bits() >= 32 && !ty.is_float()) => {
                 self.in_first_lane(ty.bits(), only)
             }
-            (32 | 64, _) => self.interleave(ty.bits(), &scalars).expect("some lane is defined"),
-            (8, _) if !self.has(Features::SSE41) => self.build_bytes(&scalars),
+            (32 | 64, _) => self.interleave(ty.bits(), scalars).expect("some lane is defined"),
+            (8, _) if !self.has(Features::SSE41) => self.build_bytes(scalars),
             (bits, _) => {
-                let start = self.bits(constants);
+                let start = self.constant_of(bits, constants);
                 let insert = if bits == 8 { PINSRB } else { PINSRW };
-                variables
-                    .iter()
-                    .fold(start, |vector, &(index, scalar)| self.whole(insert, (vector, scalar, i64::from(index))))
+                variables.iter().fold(start, |vector, &(index, scalar)| {
+                    let scalar = self.in_general(scalar);
+                    self.whole(insert, (vector, scalar, i64::from(index)))
+                })
             }
         }
     }
@@ -110,10 +146,28 @@ impl Sse<'_, '_> {
 
     pub(super) fn insert(&mut self, inst: Inst) -> Reg {
         let ((vector, scalar), index) = (self.pair(inst), self.lane_index(inst, 2));
-        let (ty, place, has_sse41) = (self.ty(vector), i64::from(index), self.has(Features::SSE41));
+        let ty = self.ty(vector);
+        if !self.is_wide || (index == 0 && self.leaf(vector) == Some(Leaf::Undefined)) {
+            return self.at_width(false, |v| v.insert_into(ty, vector, scalar, index));
+        }
+        let (half, within) = self.half_with(vector, ty.bits(), index);
+        let new = self.at_width(false, |v| v.insert_into(ty, half, scalar, within));
+        if within == index {
+            self.by_lane(BLEND, 32, (vector, new, 0x0f))
+        } else {
+            self.whole(VINSERT, (vector, new, 1))
+        }
+    }
+
+    /// The low 128 bits of `vector`, whose lanes are like those of `ty`, with one of them replaced.
+    fn insert_into(&mut self, ty: Ty, vector: Reg, scalar: Reg, index: u32) -> Reg {
+        let (place, has_sse41) = (i64::from(index), self.has(Features::SSE41));
         match ty.bits() {
             bits if index == 0 && self.leaf(vector) == Some(Leaf::Undefined) => self.in_first_lane(bits, scalar),
-            16 => self.whole(PINSRW, (vector, scalar, place)),
+            16 => {
+                let word = self.in_general(scalar);
+                self.whole(PINSRW, (vector, word, place))
+            }
             8 if has_sse41 => self.whole(PINSRB, (vector, scalar, place)),
             8 => {
                 let other = self.extract(Ty::I8, vector, index ^ 1);
@@ -131,16 +185,19 @@ impl Sse<'_, '_> {
 
     pub(super) fn extract_lane(&mut self, inst: Inst) -> Reg {
         let vector = self.input(inst, 0);
-        self.extract(self.ty(vector).element(), vector, self.lane_index(inst, 1))
+        let element = self.ty(vector).element();
+        let (half, index) = self.half_with(vector, element.bits(), self.lane_index(inst, 1));
+        self.at_width(false, |v| v.extract(element, half, index))
     }
 
     pub(super) fn extract(&mut self, element: Ty, vector: Reg, index: u32) -> Reg {
-        let (bits, vector, place) = (element.bits(), self.holder(vector), i64::from(index));
+        let (bits, vector, place) = (element.bits(), self.register(vector, false), i64::from(index));
         let carrier = Ty::int(bits.max(32));
         let size = Shape::of(carrier);
         match bits {
             _ if index == 0 && element.is_float() => vector,
             _ if index == 0 => self.value_shaped(MOVD_OUT, size, carrier, vector),
+            16 if element.is_float() => self.whole(PSRLDQ, (vector, 2 * place)),
             16 => self.value(PEXTRW, carrier, (vector, place)),
             8 if self.has(Features::SSE41) => self.value(PEXTRB, carrier, (vector, place)),
             8 => {
@@ -159,12 +216,18 @@ impl Sse<'_, '_> {
 
     pub(super) fn mask_bits(&mut self, mask: Reg) -> Reg {
         let ty = self.ty(mask);
-        let bytes = if ty.bits() == 16 { self.by_lane(PACKSS, 16, (mask, mask)) } else { self.holder(mask) };
-        let bits = match ty.bits() {
-            8 | 16 => self.value(PMOVMSKB, Ty::I32, bytes),
-            bits => self.value_shaped(MOVMSK, super::lanes_of(bits), Ty::I32, bytes),
+        let is_wide = self.is_wide && ty.bits() != 16;
+        let bytes = if ty.bits() == 16 {
+            let high = if self.is_wide { self.high_half(mask) } else { mask };
+            self.at_width(false, |v| v.by_lane(PACKSS, 16, (mask, high)))
+        } else {
+            self.register(mask, is_wide)
         };
-        if ty.total_bits() == 128 && ty.bits() != 16 {
+        let bits = match ty.bits() {
+            8 | 16 => self.value(sized(PMOVMSKB, is_wide), Ty::I32, bytes),
+            bits => self.value_shaped(sized(MOVMSK, is_wide), super::lanes_of(bits), Ty::I32, bytes),
+        };
+        if self.is_wide || (ty.total_bits() == 128 && ty.bits() != 16) {
             return bits;
         }
         self.value_shaped(AND_IMM, Shape::S32, Ty::I32, (bits, (1 << ty.lanes()) - 1))

@@ -1,82 +1,64 @@
-//! Changes of lane width, and conversions.
+//! Narrowing of lanes, and conversions.
 
 use extant_mir::op::*;
-use extant_mir::{Inst, Leaf, Opcode, Reg, Shape, Ty, VectorMatch, pack, unpack};
+use extant_mir::{Inst, Leaf, Opcode, Reg, Shape, Ty, VectorMatch};
 
 use super::Sse;
 use crate::Features;
+use crate::registers::is_wide_type;
+use crate::select::float;
 use crate::table::*;
 
 impl Sse<'_, '_> {
-    /// The register that `half` lies in, and the instruction that interleaves its lanes with others.
-    fn place_of(&self, half: Reg) -> (Reg, Opcode) {
-        self.through(half, G_HIGH_HALF).map_or((half, PUNPCKL), |whole| (whole, PUNPCKH))
-    }
-
-    pub(super) fn extend(&mut self, opcode: Opcode, half: Reg) -> Reg {
-        let (ty, (whole, interleave)) = (self.ty(half), self.place_of(half));
-        let bits = ty.bits();
-        if let Some(constant) = self.constant_bits(half) {
-            let lanes = unpack(ty, constant).map(|lane| if opcode == G_SEXT { lane } else { ty.unsigned(lane) as i64 });
-            return self.bits(pack(ty.with_bits(2 * bits), lanes));
-        }
-        match opcode {
-            G_ZEXT | G_SEXT if interleave == PUNPCKL && self.has(Features::SSE41) => {
-                self.by_lane(if opcode == G_SEXT { PMOVSX } else { PMOVZX }, bits, whole)
-            }
-            G_ZEXT => self.with_repeated(interleave, bits, whole, 0),
-            G_SEXT if self.facts(whole).signed_width() > 1 => self.extend_sign(bits, whole, interleave),
-            _ if bits == 32 => self.pshufd(whole, if interleave == PUNPCKL { [0, 0, 1, 1] } else { [2, 2, 3, 3] }),
-            _ => self.by_lane(interleave, bits, (whole, whole)),
-        }
-    }
-
-    fn extend_sign(&mut self, bits: u32, whole: Reg, interleave: Opcode) -> Reg {
-        if bits == 32 {
-            let signs = self.signs(32, whole);
-            return self.by_lane(interleave, 32, (whole, signs));
-        }
-        // Two extensions need only the last shift.
-        let inner = self
-            .through(self.through(whole, G_LOW_HALF).unwrap_or(whole), G_SEXT)
-            .filter(|_| !self.has(Features::SSE41));
-        let (whole, from) = inner.map_or((whole, bits), |bytes| {
-            let (bytes, interleave) = self.place_of(bytes);
-            (self.by_lane(interleave, bits / 2, (bytes, bytes)), bits / 2)
-        });
-        // What is shifted out can be anything, which spares a copy of an input that lives on.
-        let below = if self.use_count(whole) > 1 || self.through(whole, G_LOW_HALF).is_some() {
-            self.add_leaf(Ty::F128, Leaf::Undefined)
-        } else {
-            whole
-        };
-        let doubled = self.by_lane(interleave, bits, (below, whole));
-        self.by_lane(PSRA_IMM, 2 * bits, (doubled, i64::from(2 * bits - from)))
-    }
-
-    fn narrowing(&self, half: Reg) -> Option<Inst> {
+    pub(super) fn narrowing(&self, half: Reg) -> Option<Inst> {
         self.producer(half)
             .filter(|&inst| matches!(self[inst].opcode(), G_TRUNC | G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT))
-    }
-
-    pub(super) fn concat(&mut self, inst: Inst) -> Reg {
-        let (low, high) = self.pair(inst);
-        match (self.narrowing(low), self.narrowing(high)) {
-            _ if self.leaf(high) == Some(Leaf::Undefined) => low,
-            (Some(first), Some(second)) if self[first].opcode() == self[second].opcode() => {
-                self.narrow(first, Some(second))
-            }
-            _ => {
-                let (interleave, low, high) = self.same_halves(low, high);
-                self.by_lane(interleave, 64, (low, high))
-            }
-        }
     }
 
     /// The result of the narrowing `first` in the low half, and that of `second` in the high half.
     pub(super) fn narrow(&mut self, first: Inst, second: Option<Inst>) -> Reg {
         let sources = [first, second.unwrap_or(first)].map(|inst| self.input(inst, 0));
-        let (opcode, bits) = (self[first].opcode(), self.ty(sources[0]).bits());
+        let opcode = self[first].opcode();
+        if opcode == G_TRUNC
+            && second.is_none()
+            && let Some(gathered) = self.gather_low_bytes(self.result(first))
+        {
+            return gathered;
+        }
+        let packed = self.narrow_each_half(opcode, sources);
+        self.in_order(packed)
+    }
+
+    /// A narrowing works on each half of YMM registers by itself, which leaves the middle quarters exchanged.
+    fn in_order(&mut self, packed: Reg) -> Reg {
+        if self.is_wide { self.whole(VPERMQ, (packed, 0b11_01_10_00)) } else { packed }
+    }
+
+    /// Does by two shuffles the truncations that make `narrow` from a YMM register, unless one pack does as well.
+    fn gather_low_bytes(&mut self, narrow: Reg) -> Option<Reg> {
+        let near = self.through(narrow, G_TRUNC)?;
+        let source =
+            self.foldable(near, G_TRUNC).map(|inner| self.input(inner, 0)).filter(|_| !self.is_wide).unwrap_or(near);
+        let (from, to) = (Some(self.ty(source)).filter(|&ty| is_wide_type(ty))?.bits(), self.ty(narrow).bits());
+        let packs = from == 2 * to
+            && (from == 64 || self.facts(source).signed_width() <= to || self.facts(source).unsigned_width() <= to);
+        if packs {
+            return None;
+        }
+        self.at_width(true, |v| {
+            let table =
+                v.constant_of(8, (0..32).map(|byte| i64::from(byte / (to / 8) * (from / 8) + byte % (to / 8)) % 16));
+            let in_each_half = v.whole(PSHUFB, (source, table));
+            if from == 2 * to {
+                return Some(v.in_order(in_each_half));
+            }
+            let indices = v.constant_of(32, [0, 4]);
+            Some(v.whole(VPERMD, (indices, in_each_half)))
+        })
+    }
+
+    fn narrow_each_half(&mut self, opcode: Opcode, sources: [Reg; 2]) -> Reg {
+        let bits = self.ty(sources[0]).bits();
         match opcode {
             G_TRUNC => self.truncate(bits, sources),
             G_TRUNC_SSAT => self.by_lane(PACKSS, bits, &sources[..]),
@@ -90,7 +72,11 @@ impl Sse<'_, '_> {
                 self.with_repeated(PXOR, 16, centred, 0x8000)
             }
             _ => self.pack(PACKUS, 16, sources, |v, source| match v.narrowed_from(source, G_TRUNC_SUSAT) {
-                Some(longs) => v.by_lane(PACKSS, 32, &longs[..]),
+                Some(longs) => {
+                    let packed = v.by_lane(PACKSS, 32, &longs[..]);
+                    v.in_order(packed)
+                }
+                None if v.has(Features::SSE41) => v.with_repeated(PMINU, 16, source, 0xff),
                 None => {
                     let excess = v.with_repeated(PSUBUS, 16, source, 0xff);
                     v.by_lane(PSUB, 16, (source, excess))
@@ -101,7 +87,7 @@ impl Sse<'_, '_> {
 
     /// The vectors whose narrowings by `opcode` make up `whole`.
     fn narrowed_from(&self, whole: Reg, opcode: Opcode) -> Option<[Reg; 2]> {
-        let [low, high] = self.both(whole, G_CONCAT)?;
+        let [low, high] = self.both(whole, G_CONCAT).filter(|_| is_wide_type(self.ty(whole)) == self.is_wide)?;
         let first = self.through(low, opcode)?;
         Some([first, if self.leaf(high) == Some(Leaf::Undefined) { first } else { self.through(high, opcode)? }])
     }
@@ -135,7 +121,10 @@ impl Sse<'_, '_> {
             _ if is_typed && sources.iter().all(fits_signed) => self.by_lane(PACKSS, bits, &sources[..]),
             16 => self.pack(PACKUS, 16, sources, |v, source| {
                 match v.narrowed_from(source, G_TRUNC).filter(|_| is_typed) {
-                    Some(longs) => v.pack(PACKSS, 32, longs, |v, long| v.masked(32, long, 8)),
+                    Some(longs) => {
+                        let packed = v.pack(PACKSS, 32, longs, |v, long| v.masked(32, long, 8));
+                        v.in_order(packed)
+                    }
                     None => v.masked(16, source, 8),
                 }
             }),
@@ -151,10 +140,14 @@ impl Sse<'_, '_> {
     }
 
     pub(super) fn convert(&mut self, inst: Inst) -> Reg {
-        let value = self.input(inst, 0);
+        let (value, to) = (self.input(inst, 0), self.ty(self.result(inst)).bits());
         match (self[inst].opcode(), self.ty(value).bits()) {
+            (G_FPEXT, 16) => self.whole(CVTPH2PS, value),
             (G_FPEXT, _) => self.whole(CVTPS2PD, value),
+            (G_FPTRUNC, 32) => self.whole(CVTPS2PH, (value, float::CURRENT_ROUNDING)),
             (G_FPTRUNC, _) => self.whole(CVTPD2PS, value),
+            (G_FPTOSI, 64) if to == 32 => self.whole(CVTTPD2DQ, value),
+            (G_SITOFP, 32) if to == 64 => self.whole(CVTDQ2PD, value),
             (G_FPTOSI, 32) => self.whole(CVTTPS2DQ, value),
             (G_UITOFP, _) if self.facts(value).unsigned_width() == 32 => {
                 // Both halves convert exactly, so only the sum rounds.

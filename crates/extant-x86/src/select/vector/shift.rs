@@ -1,10 +1,12 @@
 //! Shifts. SSE has none of bytes, none of 64 bits with the sign, and none by a different amount in each lane.
+//! AVX2 has the last, for lanes of 32 and 64 bits.
 
 use extant_mir::op::*;
-use extant_mir::{Inst, Opcode, Operand, Reg, Shape, Ty, VectorMatch, pack, unpack};
+use extant_mir::{Inst, Opcode, Operand, Reg, Shape, Ty, VectorMatch};
 use smallvec::SmallVec;
 
 use super::Sse;
+use crate::Features;
 use crate::table::*;
 
 impl Sse<'_, '_> {
@@ -12,18 +14,23 @@ impl Sse<'_, '_> {
         let (opcode, (value, amounts)) = (self[inst].opcode(), self.pair(inst));
         let ty = self.ty(value);
         let bits = ty.bits();
+        let is_one_shift = bits >= 32 && self.has(Features::AVX2);
         let in_range = |amount: i64| amount & (i64::from(bits) - 1);
         if let Some(amount) = self.constant(amounts) {
             self.shift_by_constant(opcode, bits, value, in_range(amount))
-        } else if let Some(amounts) = self.constant_bits(amounts).filter(|_| opcode == G_SHL && bits < 64) {
-            let factors = self.bits(pack(ty, unpack(ty, amounts).map(|amount| 1 << in_range(amount))));
+        } else if let Some(amounts) =
+            self.constant_lanes(amounts).filter(|_| opcode == G_SHL && bits < 64 && !is_one_shift)
+        {
+            let factors = self.constant_of(bits, amounts.into_iter().map(|amount| 1 << in_range(amount)));
             self.multiply(bits, value, factors)
-        } else if let Some(amounts) = self.constant_bits(amounts).filter(|_| bits == 16) {
-            self.shift_words_down(opcode, value, unpack(ty, amounts).map(in_range).collect())
+        } else if let Some(amounts) = self.constant_lanes(amounts).filter(|_| bits == 16) {
+            self.shift_words_down(opcode, value, amounts.into_iter().map(in_range).collect())
         } else if let Some(amount) = self.through(amounts, G_SPLAT).filter(|_| bits > 8) {
             let amount = if bits == 16 { self.value_shaped(MOVZX8, Shape::S32, Ty::I32, amount) } else { amount };
-            let count = self.compute(MOVD_IN, Shape::S32, amount);
+            let count = self.at_width(false, |v| v.compute(MOVD_IN, Shape::S32, amount));
             self.shift_all(opcode, bits, value, count.into())
+        } else if bits > 8 && self.has(Features::AVX2) {
+            self.shift_by_lane(opcode, bits, value, amounts)
         } else if bits < 32 {
             self.shift_bit_by_bit(opcode, bits, value, amounts)
         } else {
@@ -52,10 +59,8 @@ impl Sse<'_, '_> {
 
     /// The high half of a product with a power of two is a shift to the right, by anything but zero. A negative lane is
     /// complemented before and after.
-    fn shift_words_down(&mut self, opcode: Opcode, value: Reg, amounts: SmallVec<[i64; 8]>) -> Reg {
-        let by_amount = |v: &mut Self, lane: fn(i64) -> i64| {
-            v.bits(pack(Ty::I16.with_lanes(amounts.len() as u32), amounts.iter().copied().map(lane)))
-        };
+    fn shift_words_down(&mut self, opcode: Opcode, value: Reg, amounts: SmallVec<[i64; 16]>) -> Reg {
+        let by_amount = |v: &mut Self, lane: fn(i64) -> i64| v.constant_of(16, amounts.iter().copied().map(lane));
         let signs = (opcode == G_ASHR).then(|| self.signs(16, value));
         let positive = signs.map_or(value, |signs| self.whole(PXOR, (value, signs)));
         let factors = by_amount(self, |amount| 0x1_0000 >> amount & 0xffff);
@@ -105,6 +110,35 @@ impl Sse<'_, '_> {
         self.by_lane(forms[usize::from(count.as_reg().is_some())], bits, (value, count))
     }
 
+    fn shift_by_lane(&mut self, opcode: Opcode, bits: u32, value: Reg, amounts: Reg) -> Reg {
+        match (opcode, bits) {
+            (_, 16) => self.shift_words_by_lane(opcode, value, amounts),
+            (G_SHL, _) => self.by_lane(VPSLLV, bits, (value, amounts)),
+            (G_LSHR, _) => self.by_lane(VPSRLV, bits, (value, amounts)),
+            (_, 32) => self.by_lane(VPSRAV, bits, (value, amounts)),
+            _ => {
+                let highest = self.repeated(64, i64::MIN);
+                let [shifted, sign] = [value, highest].map(|value| self.by_lane(VPSRLV, 64, (value, amounts)));
+                self.extend_from(64, shifted, sign)
+            }
+        }
+    }
+
+    /// The even words and the odd ones each take a shift of 32 bits, placed so that nothing enters from the neighbour.
+    fn shift_words_by_lane(&mut self, opcode: Opcode, value: Reg, amounts: Reg) -> Reg {
+        let (even_amounts, odd_amounts) =
+            (self.with_repeated(PAND, 32, amounts, 0xffff), self.by_lane(PSRL_IMM, 32, (amounts, 16)));
+        let (even, odd) = match opcode {
+            G_SHL => (value, self.with_repeated(PAND, 32, value, 0xffff_0000)),
+            G_LSHR => (self.with_repeated(PAND, 32, value, 0xffff), value),
+            _ => (self.by_lane(PSLL_IMM, 32, (value, 16)), value),
+        };
+        let (even, odd) =
+            (self.shift_by_lane(opcode, 32, even, even_amounts), self.shift_by_lane(opcode, 32, odd, odd_amounts));
+        let even = if opcode == G_ASHR { self.by_lane(PSRL_IMM, 32, (even, 16)) } else { even };
+        self.whole(PBLENDW, (even, odd, 0b1010_1010))
+    }
+
     /// Each bit of the amounts in turn moves to the sign, and chooses whether to shift by its weight.
     fn shift_bit_by_bit(&mut self, opcode: Opcode, bits: u32, mut value: Reg, amounts: Reg) -> Reg {
         let steps = bits.ilog2();
@@ -112,7 +146,7 @@ impl Sse<'_, '_> {
         for step in (0..steps).rev() {
             let (is_set, shifted) =
                 (self.signs(bits, deciding), self.shift_by_constant(opcode, bits, value, 1 << step));
-            value = self.blend(is_set, shifted, value);
+            value = self.blend(bits, is_set, shifted, value);
             if step > 0 {
                 deciding = self.by_lane(PADD, bits, (deciding, deciding));
             }

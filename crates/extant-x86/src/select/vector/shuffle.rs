@@ -1,4 +1,5 @@
 //! Shuffles. One that no instruction does is split by source, or into lanes for which SSE2 has more.
+//! In YMM registers, these do the same to each half.
 
 use extant_codegen::select::{Pattern, Permutation};
 use extant_mir::{Inst, Reg, Shape, Ty, op};
@@ -8,10 +9,10 @@ use super::{Sse, lanes_of};
 use crate::Features;
 use crate::table::*;
 
-type Picks = SmallVec<[Option<u32>; 16]>;
+pub(super) type Picks = SmallVec<[Option<u32>; 16]>;
 
 /// In a table for `pshufb`, the byte that gives zero.
-const ZERO_BYTE: u8 = 0x80;
+pub(super) const ZERO_BYTE: u8 = 0x80;
 
 /// The immediate that picks four lanes, each from four.
 pub fn selector(picks: [u32; 4]) -> i64 {
@@ -21,6 +22,11 @@ pub fn selector(picks: [u32; 4]) -> i64 {
 /// Four of `picks`, where an undefined lane stays in its place.
 fn quartet(picks: &[Option<u32>]) -> [u32; 4] {
     [0, 1, 2, 3].map(|place| picks[place].map_or(place as u32, |pick| pick & 3))
+}
+
+/// Whether each lane stays in its place, in one source or the other.
+pub(super) fn is_in_place(picks: &[Option<u32>]) -> bool {
+    (0..).zip(picks).all(|(place, pick)| pick.is_none_or(|pick| pick % picks.len() as u32 == place))
 }
 
 /// The bits of the lanes for which `is_chosen` holds.
@@ -37,7 +43,11 @@ impl Sse<'_, '_> {
             let last = self.ty(value).bits() / 8 - 1;
             return self.permute(8, [value; 2], &(0..16).map(|place| Some(place ^ last)).collect::<Picks>());
         }
-        let Permutation { shape, sources, picks } = Permutation::of(self, inst);
+        let permutation = Permutation::of(self, inst);
+        if self.is_wide {
+            return self.permute_wide(&permutation);
+        }
+        let Permutation { shape, sources, picks } = permutation;
         let (given, count) = (shape.lanes(), 128 / shape.bits());
         let in_whole =
             |place: u32| picks.get(place as usize).copied().flatten().map(|pick| pick % given + pick / given * count);
@@ -64,9 +74,13 @@ impl Sse<'_, '_> {
         }
         match (is_single, widest.shape.bits()) {
             (true, bits) => self.permute_one(bits, sources[0], &widest.picks),
+            (false, 32 | 64) if self.has(Features::AVX) && is_in_place(&widest.picks) => {
+                self.merge(lane_mask(&widest.picks, |place, pick| pick != place), sources[1], sources[0])
+            }
             (false, 64) => {
                 let [low, high] = [0, 1].map(|place| widest.picks[place].unwrap_or(0));
-                let inputs = (sources[low as usize / 2], sources[high as usize / 2], i64::from(low % 2 + high % 2 * 2));
+                let chosen = self.for_each_half(i64::from(low % 2 + high % 2 * 2), 2);
+                let inputs = (sources[low as usize / 2], sources[high as usize / 2], chosen);
                 self.by_lane(SHUF, 64, inputs)
             }
             (false, 32) if !sources.iter().any(|&source| self.constant(source) == Some(0)) => {
@@ -76,12 +90,19 @@ impl Sse<'_, '_> {
         }
     }
 
+    /// The immediate of an instruction that has one bit for each lane, given the `count` bits for one half.
+    fn for_each_half(&self, immediate: i64, count: u32) -> i64 {
+        if self.is_wide { immediate | immediate << count } else { immediate }
+    }
+
     fn by_pattern(&mut self, permutation: &Permutation, has_pshufd: bool) -> Option<Reg> {
         let is_zero = |v: &Self, source: Reg| v.constant(source) == Some(0);
         let rank = |&(pattern, shape, [a, b]): &(Pattern, Shape, [Reg; 2])| match pattern {
             Pattern::Copy => Some(0),
             _ if has_pshufd => None,
             Pattern::Zip(_) => Some(1),
+            _ if self.is_wide && !self.has(Features::AVX2) => None,
+            Pattern::Insert { .. } if self.is_wide => None,
             Pattern::Slide(_) if self.has(Features::SSSE3) || is_zero(self, a) || is_zero(self, b) => Some(1),
             Pattern::Insert { to: 0, from: 0 } if shape.bits() >= 32 => Some(1),
             Pattern::Insert { .. } if shape.bits() == 32 && self.has(Features::SSE41) => Some(1),
@@ -137,7 +158,7 @@ impl Sse<'_, '_> {
         let Permutation { shape, sources, ref picks } = *permutation;
         let (bits, count) = (shape.bits(), shape.lanes());
         let zero = sources.iter().position(|&source| self.constant(source) == Some(0));
-        let is_in_place = (0..).zip(picks).all(|(place, pick)| pick.is_none_or(|pick| pick % count == place));
+        let is_in_place = is_in_place(picks);
         for (half, interleave) in [(0, PUNPCKL), (1, PUNPCKH)] {
             if zero.is_none() && !is_in_place && picks.iter().flatten().all(|pick| pick % count / (count / 2) == half) {
                 let both = self.compute(interleave, shape, &sources[..]);
@@ -161,9 +182,18 @@ impl Sse<'_, '_> {
 
     /// `a` where the constant `mask` has ones, and else `b`.
     fn merge(&mut self, mask: u128, a: Reg, b: Reg) -> Reg {
+        let longs = (0..4).map(|long| (mask >> (32 * long)) as u32);
+        if self.has(Features::AVX) && longs.clone().all(|long| long == 0 || long == u32::MAX) {
+            let chosen = self.for_each_half(longs.rev().fold(0, |bits, long| bits << 1 | i64::from(long & 1)), 4);
+            return self.by_lane(BLEND, 32, (b, a, chosen));
+        }
         let words = (0..8).map(|word| (mask >> (16 * word)) as u16);
         if self.has(Features::SSE41) && words.clone().all(|word| word == 0 || word == u16::MAX) {
             return self.whole(PBLENDW, (b, a, words.rev().fold(0, |bits, word| bits << 1 | i64::from(word & 1))));
+        }
+        if self.has(Features::AVX) {
+            let mask = self.bits(mask);
+            return self.by_lane(VBLENDV, 8, (b, a, mask));
         }
         let parts = [(a, mask), (b, !mask)].map(|(value, mask)| {
             let mask = self.bits(mask);
