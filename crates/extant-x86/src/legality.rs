@@ -48,9 +48,8 @@ impl X86 {
             _ if query.involves(Ty::I128) => Action::Call,
             G_UITOFP | G_FPTOUI if query.involves(Ty::I64) => Action::Lower,
             G_FPTOSI_SAT | G_FPTOUI_SAT | G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM => Action::Lower,
-            G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => has(Features::SSE41),
+            G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUND | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => has(Features::SSE41),
             G_FMA => has(Features::FMA),
-            G_FROUND => Action::Call,
             _ => Action::Legal,
         }
     }

@@ -107,7 +107,7 @@ impl Translation for X86 {
         })
     }
 
-    /// The first three compute both of two cases, or compare with a signalling instruction. `round` is a call anyway.
+    /// The first three compute both of two cases, or compare with a signalling instruction. `round` adds before it truncates.
     fn raises_exact_exceptions(&self, opcode: Opcode) -> bool {
         !matches!(opcode, op::G_FPTOUI | op::G_FMINNUM | op::G_FMAXNUM | op::G_FROUND)
     }

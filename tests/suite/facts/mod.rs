@@ -83,7 +83,7 @@ fn tame_x86(desc: &InstDesc, operands: &mut [Operand]) -> bool {
             (*displacement, *scale_and_segment) = (Operand::Imm(8), *scale_and_segment & 3);
             matches!(base, Operand::Phys(_)) && base != index
         }
-        _ => !matches!(desc.name, "DIV" | "IDIV" | "MUL_WIDE" | "IMUL_WIDE"),
+        _ => !matches!(desc.name, "DIV" | "IDIV" | "MUL_WIDE" | "IMUL_WIDE" | "MULX"),
     }
 }
 

@@ -1,5 +1,5 @@
 # The state is the 16 general registers by their numbers, the carry, zero and sign flags, an unused word,
-# and xmm0 to xmm15.
+# and ymm0 to ymm15.
 	.set	CARRY_ZERO_AND_SIGN, 0xc1
 
 	.macro	each_general do
@@ -26,7 +26,7 @@ run_on:
 	push	%\name
 	.endr
 	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
-	movups	144 + 16 * \n(%rdi), %xmm\n
+	vmovups	144 + 32 * \n(%rdi), %ymm\n
 	.endr
 	mov	128(%rdi), %rax
 	and	$CARRY_ZERO_AND_SIGN, %eax
@@ -44,10 +44,11 @@ run_on:
 	pop	%rax
 	pop	56(%rdi)
 	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
-	movups	%xmm\n, 144 + 16 * \n(%rdi)
+	vmovups	%ymm\n, 144 + 32 * \n(%rdi)
 	.endr
 	.irp	name, r15,r14,r13,r12,rbp,rbx
 	pop	%\name
 	.endr
+	vzeroupper
 	ret
 	.section .note.GNU-stack, "", @progbits

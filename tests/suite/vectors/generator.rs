@@ -202,7 +202,32 @@ impl Generator {
             value = self.cast("zext", &value, Type::int(0, 32));
         }
         let address = self.address("%out", offset);
-        self.text += &format!("  store {value}, ptr {address}, align 1\n");
+        if matches!(value.ty.bits, 32 | 64) && value.ty.lanes > 0 && self.chance(8) {
+            let (mask, suffix) = (self.value(value.ty.with_bits(1)), value.ty.suffix());
+            self.text +=
+                &format!("  call void @llvm.masked.store{suffix}.p0({value}, ptr align 1 {address}, {mask})\n");
+        } else {
+            self.text += &format!("  store {value}, ptr {address}, align 1\n");
+        }
+    }
+
+    /// Some lanes from consecutive places, or from anywhere.
+    fn masked_load(&mut self, ty: Type) -> Value {
+        let (mask, otherwise, suffix) = (self.value(ty.with_bits(1)), self.value(ty), ty.suffix());
+        if self.chance(2) {
+            let address = self.address("%in", 3);
+            return self.emit(
+                ty,
+                format!("call {ty} @llvm.masked.load{suffix}.p0(ptr align 1 {address}, {mask}, {otherwise})"),
+            );
+        }
+        let (bytes, bits, step) =
+            (self.load(ty.with_bits(8)), self.dice.pick(&[32, 64]), self.word("i8 i32 i64 {i8,i8,i8}"));
+        let (indices, middle) = (self.resize("sext", &bytes, bits), self.address("%in", 2048));
+        let (pointers, lanes) =
+            (self.emit(ty, format!("getelementptr {step}, ptr {middle}, {indices}")).name, ty.lanes);
+        let arguments = format!("<{lanes} x ptr> align 1 {pointers}, {mask}, {otherwise}");
+        self.emit(ty, format!("call {ty} @llvm.masked.gather{suffix}.v{lanes}p0({arguments})"))
     }
 
     fn number(&mut self) -> i64 {
@@ -238,7 +263,7 @@ impl Generator {
 
     fn operation(&mut self, ty: Type) -> Value {
         self.depth -= 1;
-        let value = match self.between(0, 15) {
+        let value = match self.between(0, 16) {
             0 => self.select(ty),
             1 | 2 => self.permutation(ty),
             3 => self.insertion(ty),
@@ -246,6 +271,7 @@ impl Generator {
             5 => self.repeat(ty, |this, carried| this.arithmetic(carried)),
             6..=8 => self.conversion(ty),
             9..=11 if !ty.is_float && ty.bits >= 8 => self.idiom(ty),
+            12 if ty.bits >= 8 && ty.bits.is_power_of_two() && ty.bits <= 64 => self.masked_load(ty),
             _ => {
                 let first = self.value(ty);
                 self.arithmetic(first)
@@ -265,8 +291,9 @@ impl Generator {
         let count = if self.chance(2) { ty.lanes } else { self.dice.pick(LANE_COUNTS) };
         let a = self.value(ty.with_lanes(count));
         let b = if self.chance(3) { a.clone() } else { self.value(a.ty) };
-        let (kind, start, odd) = (self.between(0, 9), self.between(0, 2 * count - 1), self.between(0, 1));
+        let (kind, start, odd) = (self.between(0, 13), self.between(0, 2 * count - 1), self.between(0, 1));
         let group = 2 << self.between(0, 2);
+        let (half, choices) = (count.div_ceil(2), self.dice.bits());
         let pick = |place: u32| match kind {
             0 => start,
             1 => start + place,
@@ -276,6 +303,15 @@ impl Generator {
             5 => place ^ (group - 1),
             6 if place != start % ty.lanes => place,
             7 => (start >> (place / group % 3)) * group + place % group,
+            // A blend; the same picks in each half; other picks in each half; and picks from one source.
+            8 => place + count * self.between(0, 1),
+            9 => {
+                place / half * half
+                    + (choices >> (place % half * 3)) as u32 % 8 % half
+                    + count * (start >> (place % half) & 1)
+            }
+            10 => place / half * half + self.between(0, half - 1) + count * self.between(0, odd),
+            11 => self.between(0, count - 1),
             _ => self.between(0, 2 * count - 1),
         };
         let picks: Vec<_> = (0..ty.lanes).map(pick).map(|pick| pick % (2 * count)).collect();

@@ -52,7 +52,7 @@ impl Generator {
         let bits = self.dice.pick(&[8, wide.bits / 2, wide.bits / 2]).min(32);
         let extend = self.word("sext zext");
         let [a, b] = [(); 2].map(|()| self.extended(wide, extend, bits));
-        let result = match self.between(0, 8) {
+        let result = match self.between(0, 9) {
             0 | 1 => {
                 let operation = self.word("add sub mul");
                 self.binary(operation, &a, &b)
@@ -63,6 +63,7 @@ impl Generator {
             }
             3 | 4 => self.rounded(&a, &b),
             5 => self.clamped(wide, ty.bits.min(wide.bits / 2).min(32)),
+            9 => self.neighbouring_products(wide, extend, bits),
             6 => self.neighbours(wide, extend, bits),
             7 => {
                 let (count, whole) = (self.between(2, 4), wide.with_bits(bits));
@@ -138,6 +139,27 @@ impl Generator {
         self.binary("add", &even, &odd)
     }
 
+    /// The sums of neighbouring products, taken apart before or after the multiplication.
+    fn neighbouring_products(&mut self, ty: Type, extend: &str, bits: u32) -> Value {
+        let [a, b] = [(); 2].map(|()| self.value(Type::int(2 * ty.lanes, bits)));
+        let multiply = |this: &mut Generator, factors: [Value; 2]| {
+            let [a, b] = factors.map(|factor| this.resize(extend, &factor, ty.bits));
+            this.binary("mul", &a, &b)
+        };
+        let whole = self.chance(2).then(|| multiply(self, [a.clone(), b.clone()]));
+        let [even, odd] = [0, self.nearly(1) as u32].map(|first| {
+            let mut half = |vector: &Value| self.shuffle(vector, vector, (0..ty.lanes).map(|lane| 2 * lane + first));
+            match &whole {
+                Some(products) => half(products),
+                None => {
+                    let factors = [half(&a), half(&b)];
+                    multiply(self, factors)
+                }
+            }
+        });
+        self.binary("add", &even, &odd)
+    }
+
     /// The lanes of two to four vectors in turn.
     pub fn interleaving(&mut self, lanes: u32) -> Value {
         let (count, bits) = (self.between(2, 4), self.dice.pick(&[8, 16, 32, 64]));
@@ -152,7 +174,17 @@ impl Generator {
     pub fn sum(&mut self, lanes: u32) -> Value {
         let (ty, extend) = (Type::int(lanes, self.dice.pick(&[16, 32, 64])), self.word("sext zext"));
         let total = self.repeat(ty, |this, sum| {
-            let term = if this.chance(2) { this.idiom(ty) } else { this.extended(ty, extend, 8) };
+            let bits = this.dice.pick(&[8, 8, 16]).min(ty.bits / 2);
+            let [a, b] = [(); 2].map(|()| this.extended(ty, extend, bits));
+            let term = match this.between(0, 4) {
+                0 => a,
+                1 => this.binary("mul", &a, &b),
+                2 => {
+                    let difference = this.binary("sub", &a, &b);
+                    this.call(ty, "abs", &[&difference, &constant(Type::int(0, 1), 0)])
+                }
+                _ => this.idiom(ty),
+            };
             this.binary("add", &sum, &term)
         });
         self.call(ty.with_lanes(0), "vector.reduce.add", &[&total])

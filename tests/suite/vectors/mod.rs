@@ -17,6 +17,8 @@ use crate::tools::{Target, llvm, run, targets, trial};
 
 const FUNCTIONS: u64 = 120;
 const DRIVER: &str = include_str!("driver.c");
+/// The CPUs that the even and the odd seeds are compiled for on x86-64.
+const X86_CPUS: [[&str; 2]; 2] = [["x86-64", "x86-64-v3"], ["x86-64-v2", "ivybridge"]];
 
 pub fn trials() -> Vec<Trial> {
     let seeds = std::env::var("VECTOR_SEEDS").unwrap_or("0..2".into());
@@ -34,10 +36,7 @@ fn module(target: &Target, seed: u64, prefix: &str) -> String {
     let function =
         |index| Generator::function(seed * FUNCTIONS + index, &format!("{prefix}{index}"), target.name == "armv7");
     let table: String = (0..FUNCTIONS).map(|index| format!("ptr @{prefix}{index}, ")).collect();
-    let mut functions: String = (0..FUNCTIONS).map(function).collect();
-    if target.name == "x86_64" && seed % 2 == 1 && prefix == "ours" {
-        functions = functions.replace(") {\n", ") \"target-cpu\"=\"x86-64-v2\" {\n");
-    }
+    let functions: String = (0..FUNCTIONS).map(function).collect();
     format!("{functions}@{prefix} = constant [{} x ptr] [{table}ptr null]\n", FUNCTIONS + 1)
 }
 
@@ -53,5 +52,20 @@ fn check(target: &Target, seed: u64, folder: &Path) -> Result<()> {
         .args([&reference, &theirs]))?;
     run(target.clang().args(["-O1", "-c", "-o"]).args([&driver, &source]))?;
     let others = [reference, driver];
-    ["-O0", "-O2"].into_iter().try_for_each(|level| target.compile_and_run(&ours, level, &others, folder).map(drop))
+    let compare = |ours: &Path| {
+        ["-O0", "-O2"].into_iter().try_for_each(|level| target.compile_and_run(ours, level, &others, folder).map(drop))
+    };
+    if target.name != "x86_64" {
+        return compare(&ours);
+    }
+    for cpu in X86_CPUS[seed as usize % 2] {
+        let for_cpu = folder.join(format!("{cpu}.ll"));
+        fs::write(&for_cpu, fs::read_to_string(&ours)?.replace(") {\n", &format!(") \"target-cpu\"=\"{cpu}\" {{\n")))?;
+        compare(&for_cpu)?;
+        if cpu == "ivybridge" {
+            // It has AVX but not AVX2, which this machine would run all the same.
+            run(target.emulator().args(["-cpu", "IvyBridge"]).arg(folder.join("program-O2")))?;
+        }
+    }
+    Ok(())
 }

@@ -90,6 +90,10 @@ fn lower_as_vector(builder: &mut Builder, inst: Inst, ty: Ty, target: &dyn Vecto
         op::G_CTPOP if target.has_vector(op::G_CTPOP, bytes) && target.has_vector(op::G_UADD_NEIGHBOURS, bytes) => {
             let in_bytes = builder.recast(Ty::I8, a);
             let counts = builder.unary(op::G_CTPOP, in_bytes);
+            if ty.bits() == 64 && target.has_vector(op::G_ADD_DISTANCES, bytes) {
+                let zero = builder.add_constant(bytes, 0);
+                return Some(builder.value(op::G_ADD_DISTANCES, ty, (counts, zero)));
+            }
             (4..=ty.bits().ilog2()).fold(counts, |counts, width_log2| {
                 builder.value(op::G_UADD_NEIGHBOURS, filling(ty.total_bits(), Ty::int(1 << width_log2)), counts)
             })

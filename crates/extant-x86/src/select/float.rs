@@ -12,6 +12,7 @@ use crate::table::*;
 
 /// The immediate with which a conversion rounds in the current mode.
 pub const CURRENT_ROUNDING: i64 = 4;
+const TOWARDS_ZERO: i64 = 11;
 
 /// The shape of the instructions that work on a `ty`. A short vector counts as a whole register.
 pub fn shape_of(ty: Ty) -> Shape {
@@ -29,8 +30,8 @@ fn rounding(inst: &extant_mir::InstData) -> Option<i64> {
         G_FROUNDEVEN => 8,
         G_FFLOOR => 9,
         G_FCEIL => 10,
-        G_FTRUNC => 11,
-        G_FRINT => 4,
+        G_FTRUNC => TOWARDS_ZERO,
+        G_FRINT => CURRENT_ROUNDING,
         G_FNEARBYINT => 12,
         _ => return None,
     })
@@ -57,6 +58,10 @@ pub fn select(s: &mut Selector, inst: Inst, features: Features) -> Option<()> {
         G_FMUL => FMUL,
         G_FDIV => FDIV,
         G_FSQRT => FSQRT,
+        G_FROUND => {
+            inputs = [past_nearest(s, a).into(), TOWARDS_ZERO.into()].into_iter().collect();
+            FROUND
+        }
         G_FPEXT | G_FPTRUNC => CVT_FLOAT,
         G_SITOFP | G_UITOFP => {
             let (value, shape) =
@@ -76,6 +81,22 @@ pub fn select(s: &mut Selector, inst: Inst, features: Features) -> Option<()> {
     };
     s.emit_shaped(for_type(instruction, ty), shape_of(from), result, &inputs[..]);
     Some(())
+}
+
+/// `value`, moved away from zero by just under a half. Truncating that rounds ties away from zero.
+fn past_nearest(s: &mut Selector, value: Reg) -> Reg {
+    let ty = s.ty(value);
+    let almost_half = if ty.bits() == 32 { 0.5f32.next_down().to_bits().into() } else { 0.5f64.next_down().to_bits() };
+    let [signs, almost_half] =
+        [1 << (ty.bits() - 1), almost_half].map(|lane| mask(s, ty, in_each_lane(ty, lane.into())));
+    let sign = s.value(for_type(FAND, ty), ty, (value, signs));
+    let step = s.value(for_type(FOR, ty), ty, (sign, almost_half));
+    s.value_shaped(for_type(FADD, ty), shape_of(ty), ty, (step, value))
+}
+
+/// 128 bits with `lane` in each place for an element of `ty`.
+fn in_each_lane(ty: Ty, lane: u128) -> u128 {
+    (0..128 / ty.bits()).map(|index| lane << (index * ty.bits())).sum()
 }
 
 /// These convert four lanes, so the other three are cleared: they must raise no exception.
@@ -104,7 +125,7 @@ fn mask(s: &mut Selector, ty: Ty, bits: u128) -> Reg {
 fn change_sign(s: &mut Selector, inst: Inst) -> Option<()> {
     let (result, a) = (s.result(inst), s.input(inst, 0));
     let ty = s.ty(a);
-    let signs: u128 = (1..=128 / ty.bits()).map(|lane| 1 << (lane * ty.bits() - 1)).sum();
+    let signs = in_each_lane(ty, 1 << (ty.bits() - 1));
     let (opcode, inputs) = match s[inst].opcode() {
         G_FNEG => (FXOR, (a, mask(s, ty, signs))),
         G_FABS => (FAND, (a, mask(s, ty, !signs))),

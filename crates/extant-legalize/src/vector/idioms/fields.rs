@@ -19,6 +19,34 @@ impl Matcher<'_> {
         }
     }
 
+    /// Without accesses to fields, records of four are put together and taken apart as pairs of pairs.
+    pub(super) fn four_fields(&mut self, shuffle: Inst) -> Option<()> {
+        let ty = (self.function[shuffle].opcode() == op::G_SHUFFLE).then(|| self.result_type(shuffle))?;
+        let ([a, b], lanes) = (self.pair(shuffle), ty.lanes());
+        if !self.has(op::G_SHUFFLE, ty) || self.has(op::G_LOAD_FIELDS, ty) || !lanes.is_power_of_two() {
+            return None;
+        }
+        let available = 2 * self.ty(a).lanes();
+        let field = progression(picks(self.function, shuffle), 4).filter(|&field| field < 4 && 4 * lanes <= available);
+        if let Some(field) = field.filter(|_| ty.total_bits() >= FULL && ty.bits() < 32) {
+            let mut builder = self.function.before(shuffle);
+            let pairs = builder.shuffle(a, b, (0..2 * lanes).map(|lane| Some(2 * lane + field % 2)));
+            let taken = builder.shuffle(pairs, pairs, (0..lanes).map(|lane| Some(2 * lane + field / 2)));
+            return self.replace(shuffle, taken, false);
+        }
+        let start_of = |field| {
+            let start = progression(picks(self.function, shuffle).skip(field).step_by(4), 1)?;
+            (ty.total_bits() >= 4 * FULL && start + lanes / 4 <= available).then_some(start)
+        };
+        let starts = [start_of(0)?, start_of(1)?, start_of(2)?, start_of(3)?];
+        let mut builder = self.function.before(shuffle);
+        let [even, odd] = [0, 1].map(|field| {
+            builder.shuffle(a, b, (0..lanes / 2).map(|lane| Some(starts[field + lane as usize % 2 * 2] + lane / 2)))
+        });
+        let records = builder.shuffle(even, odd, (0..lanes).map(|lane| Some(lane / 2 + lane % 2 * (lanes / 2))));
+        self.replace(shuffle, records, false)
+    }
+
     /// The type of each of `count` fields of `whole`, if they fill their registers and the target has `opcode`.
     fn field_type(&self, opcode: extant_mir::Opcode, whole: Ty, count: u32) -> Option<Ty> {
         let ty = whole.with_lanes(whole.lanes() / count);

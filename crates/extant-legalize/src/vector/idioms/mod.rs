@@ -47,7 +47,7 @@ impl VectorIdioms {
         matcher.visit(blocks, Matcher::narrow);
         matcher.visit(blocks, |matcher, inst| matcher.extend_in_place(inst).or_else(|| matcher.add_products(inst)));
         self.users.compute(matcher.function, blocks);
-        matcher.visit(blocks, |matcher, inst| matcher.fields(inst, &self.users));
+        matcher.visit(blocks, |matcher, inst| matcher.fields(inst, &self.users).or_else(|| matcher.four_fields(inst)));
         sums::run(function, flow, target, &mut self.sums);
     }
 }

@@ -13,7 +13,10 @@ impl Matcher<'_> {
             op::G_MUL => self.narrow_product(inst),
             op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => self.narrow_extremum(inst),
             op::G_LSHR | op::G_ASHR => self.high_product(inst).or_else(|| self.narrow_shift(inst)),
-            op::G_TRUNC => self.truncate_extension(inst).or_else(|| self.truncate_shift(inst)),
+            op::G_TRUNC => self
+                .truncate_extension(inst)
+                .or_else(|| self.truncate_shift(inst))
+                .or_else(|| self.truncate_product(inst)),
             _ => None,
         }
     }
@@ -96,6 +99,17 @@ impl Matcher<'_> {
         }
         let shifted = self.function.before(trunc).binary_with(op::G_LSHR, narrow, amount);
         self.function.rewrite(trunc, op::G_TRUNC, &[shifted.into()]);
+        Some(())
+    }
+
+    /// No target multiplies lanes of 64 bits in one instruction, so it pays to truncate both factors instead.
+    fn truncate_product(&mut self, trunc: Inst) -> Option<()> {
+        let (product, ty) = (self.function.input(trunc, 0), self.result_type(trunc));
+        let [a, b] =
+            self.sole(product, op::G_MUL).filter(|_| self.ty(product).bits() == 64 && self.has(op::G_MUL, ty))?;
+        let first = self.narrowed(trunc, a, ty.bits());
+        let second = if a == b { first } else { self.narrowed(trunc, b, ty.bits()) };
+        self.function.rewrite(trunc, op::G_MUL, &[first.into(), second.into()]);
         Some(())
     }
 

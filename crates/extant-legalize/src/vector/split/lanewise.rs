@@ -3,7 +3,7 @@
 use extant_mir::{Flags, Inst, Opcode, Operand, Reg, Ty, op};
 use smallvec::SmallVec;
 
-use super::super::lanes::{FULL, VectorBuilder};
+use super::super::lanes::{FULL, VectorBuilder, filling};
 use super::{Pieces, Splitter, Value};
 
 /// An input of a lane-wise operation.
@@ -70,9 +70,22 @@ impl Splitter<'_> {
             }
             op::G_SDIV | op::G_UDIV | op::G_SREM | op::G_UREM if self.may_trap_on_padding(inst) => return None,
             op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT if !first.is_natural() => first,
+            op::G_FADD | op::G_FSUB | op::G_FMUL | op::G_FDIV | op::G_FSQRT if self.computes_in_floats(opcode, ty) => {
+                for input in inputs.iter_mut() {
+                    *input = Input::Lanes(self.widen_floats(input.value()?, 32));
+                }
+                let wide = self.apply(opcode, Flags::empty(), ty.with_element(Ty::F32), inputs);
+                self.convert(op::G_FPTRUNC, wide, ty)?
+            }
             _ if first.is_natural() => self.apply(opcode, flags, ty, inputs),
             _ => self.apply_promoted(opcode, ty, inputs)?,
         })
+    }
+
+    /// Whether lanes of `half` are better off as `float`, which has bits enough that rounding twice does no harm.
+    fn computes_in_floats(&self, opcode: Opcode, ty: Ty) -> bool {
+        let has = |opcode, element| self.target.has_vector(opcode, filling(FULL, element));
+        ty.element() == Ty::F16 && !has(opcode, Ty::F16) && has(opcode, Ty::F32) && has(op::G_FPTRUNC, Ty::F32)
     }
 
     fn may_trap_on_padding(&self, division: Inst) -> bool {

@@ -100,6 +100,12 @@ impl Splitter<'_> {
                 let words = self.resize(extend, value, ty.with_bits(32));
                 Some(self.step(op::G_SITOFP, words, ty))
             }
+            op::G_UITOFP if (from, to) == (32, 64) && self.target.converts_by_words() => {
+                const BIAS: u32 = 1 << 31;
+                let centred = self.apply_with(op::G_XOR, value, BIAS.into());
+                let floats = self.step(op::G_SITOFP, centred, ty);
+                Some(self.apply_with(op::G_FADD, floats, f64::from(BIAS).to_bits() as i64))
+            }
             op::G_FPTOSI | op::G_FPTOUI if goes_by_words(to, from) => {
                 let words = self.step(op::G_FPTOSI, value, ty.with_bits(32));
                 Some(self.resize(op::G_TRUNC, words, ty))
@@ -120,7 +126,7 @@ impl Splitter<'_> {
         }
     }
 
-    fn widen_floats(&mut self, mut value: Value, bits: u32) -> Value {
+    pub(super) fn widen_floats(&mut self, mut value: Value, bits: u32) -> Value {
         while value.ty.bits() < bits {
             value = self.step(op::G_FPEXT, value, value.ty.with_element(Ty::float(value.ty.bits() * 2)));
         }

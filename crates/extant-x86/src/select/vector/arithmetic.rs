@@ -57,6 +57,7 @@ impl Sse<'_, '_> {
             G_MUL => self.multiply(bits, a, b),
             G_SMULL | G_UMULL => self.multiply_long(opcode == G_SMULL, a, b),
             G_SMULH | G_UMULH => self.multiply_high(if opcode == G_SMULH { PMULDQ } else { PMULUDQ }, a, b),
+            G_CTPOP => self.count_ones(a),
             G_ABS => self.by_lane(PABS, bits, a),
             G_UABD => {
                 let excesses = [(a, b), (b, a)].map(|inputs| self.by_lane(PSUBUS, bits, inputs));
@@ -101,10 +102,22 @@ impl Sse<'_, '_> {
         self.whole(POR, parts)
     }
 
+    /// A vector whose lanes have the low 32 bits of those of `quads`, from before any extension in place.
+    fn low_words(&self, quads: Reg) -> Reg {
+        let by =
+            |reg: Reg, opcode, wanted: i64| self.with_constant(reg, opcode).filter(|it| it.1 == wanted).map(|it| it.0);
+        let sign_extended = by(quads, G_ASHR, 32).and_then(|raised| by(raised, G_SHL, 32));
+        by(quads, G_AND, 0xffff_ffff).or(sign_extended).unwrap_or(quads)
+    }
+
     fn multiply_quads(&mut self, a: Reg, b: Reg) -> Reg {
-        let low = self.whole(PMULUDQ, (a, b));
+        let [low_a, low_b] = [a, b].map(|factor| self.low_words(factor));
+        if self.has(Features::SSE41) && [a, b].iter().all(|&factor| self.facts(factor).signed_width() <= 32) {
+            return self.whole(PMULDQ, (low_a, low_b));
+        }
+        let low = self.whole(PMULUDQ, (low_a, low_b));
         let mut crossed = None;
-        for (high, other) in [(a, b), (b, a)] {
+        for (high, other) in [(a, low_b), (b, low_a)] {
             if self.facts(high).unsigned_width() > 32 {
                 let high = self.pshufd(high, [1, 1, 3, 3]);
                 let product = self.whole(PMULUDQ, (high, other));
@@ -157,6 +170,16 @@ impl Sse<'_, '_> {
         let [even, odd] = [[a, b], odd].map(|factors| self.whole(multiply, &factors[..]));
         let lowered = self.pshufd(even, [1, 1, 3, 3]);
         self.by_lane(BLEND, 32, (lowered, odd, 0b1010_1010))
+    }
+
+    /// The set bits in each byte, from a table for each four.
+    fn count_ones(&mut self, bytes: Reg) -> Reg {
+        let table = self.constant_of(8, (0..32u32).map(|index| (index % 16).count_ones().into()));
+        let counts = [bytes, self.by_lane(PSRL_IMM, 16, (bytes, 4))].map(|digits| {
+            let digits = self.with_repeated(PAND, 8, digits, 0xf);
+            self.whole(PSHUFB, (table, digits))
+        });
+        self.by_lane(PADD, 8, &counts[..])
     }
 
     fn add_neighbours(&mut self, is_signed: bool, value: Reg) -> Reg {

@@ -37,6 +37,14 @@ impl Sse<'_, '_> {
 
     pub(super) fn splat(&mut self, inst: Inst) -> Reg {
         let (ty, source) = (self.ty(self.result(inst)), self.input(inst, 0));
+        let from_memory = (in_memory(sized(VPBROADCAST, self.is_wide)), super::lanes_of(ty.bits()));
+        if self.has(Features::AVX2)
+            && ty.bits() < 32
+            && self[inst].opcode() == op::G_SPLAT
+            && let Some(loaded) = self.load_part(from_memory, source, 0, ty.element().bytes())
+        {
+            return loaded;
+        }
         let (vector, lane) = match self.inputs(inst).get(1) {
             Some(lane) => self.half_with(source, ty.bits(), lane.imm() as u32),
             None => (self.in_first_lane(ty.bits(), source), 0),
@@ -92,6 +100,12 @@ impl Sse<'_, '_> {
             (_, []) => self.constant_of(ty.bits(), constants),
             (_, &[(0, only)]) if are_all_free || (are_zeros && ty.bits() >= 32 && !ty.is_float()) => {
                 self.in_first_lane(ty.bits(), only)
+            }
+            (bits @ (32 | 64), &[(0, first), ref others @ ..])
+                if are_all_free && self.has(Features::AVX) && !ty.is_float() =>
+            {
+                let start = self.in_first_lane(bits, first);
+                others.iter().fold(start, |vector, &(index, scalar)| self.insert_into(ty, vector, scalar, index))
             }
             (32 | 64, _) => self.interleave(ty.bits(), scalars).expect("some lane is defined"),
             (8, _) if !self.has(Features::SSE41) => self.build_bytes(scalars),

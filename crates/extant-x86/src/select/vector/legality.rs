@@ -48,10 +48,13 @@ impl X86 {
             _ if ty.element() == Ty::F16 => false,
             G_SITOFP | G_FPTOSI => bits >= 32,
             G_FADD | G_FSUB | G_FMUL | G_FDIV | G_FSQRT | G_FNEG | G_FABS | G_FCOPYSIGN | G_FCMP => true,
-            G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => self.has(Features::SSE41),
+            G_FFLOOR | G_FCEIL | G_FTRUNC | G_FROUND | G_FROUNDEVEN | G_FRINT | G_FNEARBYINT => {
+                self.has(Features::SSE41)
+            }
             G_FMA => self.has(Features::FMA),
             G_MASKED_LOAD | G_MASKED_STORE => bits >= 32 && self.has(Features::AVX),
-            G_UITOFP => bits == 32,
+            G_UITOFP | G_FPTOUI => bits == 32,
+            G_CTPOP => bits == 8 && self.has(Features::SSSE3),
             G_SHL | G_LSHR | G_ASHR | G_ICMP | G_BSWAP | G_MUL | G_ZEXT | G_SEXT | G_ANYEXT | G_TRUNC => true,
             G_UMULL | G_UADD_NEIGHBOURS => bits < 64,
             G_SMULL => bits < 32 || (bits == 32 && self.has(Features::SSE41)),
@@ -70,6 +73,7 @@ impl X86 {
         match opcode {
             // These go lane by lane.
             G_SITOFP if ty.bits() == 64 => false,
+            G_FPTOUI => has_avx2,
             G_AND | G_OR | G_XOR | G_SPLAT_LANE | G_SITOFP | G_MASKED_LOAD | G_MASKED_STORE => true,
             G_SELECT | G_SHUFFLE | G_MASK_BITS => has_avx2 || ty.bits() >= 32,
             _ => has_avx2 || ty.is_float(),

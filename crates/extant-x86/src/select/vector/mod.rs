@@ -48,7 +48,7 @@ pub fn select(s: &mut Selector, inst: Inst, features: Features) -> Option<()> {
         G_CONCAT => v.concat(inst),
         G_ZEXT | G_SEXT | G_ANYEXT => v.extend(v[inst].opcode(), v.input(inst, 0)),
         G_TRUNC | G_TRUNC_SSAT | G_TRUNC_USAT | G_TRUNC_SUSAT => v.narrow(inst, None),
-        G_FPEXT | G_FPTRUNC | G_SITOFP | G_UITOFP | G_FPTOSI => v.convert(inst),
+        G_FPEXT | G_FPTRUNC | G_SITOFP | G_UITOFP | G_FPTOSI | G_FPTOUI => v.convert(inst),
         G_SHL | G_LSHR | G_ASHR => v.shift(inst),
         G_ICMP | G_FCMP => v.compare(inst),
         G_SELECT => v.select(inst),

@@ -76,6 +76,10 @@ impl Sse<'_, '_> {
                     let packed = v.by_lane(PACKSS, 32, &longs[..]);
                     v.in_order(packed)
                 }
+                None if let Some(longs) = v.foldable(source, G_TRUNC_SUSAT).map(|inner| v.input(inner, 0)) => {
+                    let high = v.high_half(longs);
+                    v.by_lane(PACKSS, 32, (longs, high))
+                }
                 None if v.has(Features::SSE41) => v.with_repeated(PMINU, 16, source, 0xff),
                 None => {
                     let excess = v.with_repeated(PSUBUS, 16, source, 0xff);
@@ -149,6 +153,14 @@ impl Sse<'_, '_> {
             (G_FPTOSI, 64) if to == 32 => self.whole(CVTTPD2DQ, value),
             (G_SITOFP, 32) if to == 64 => self.whole(CVTDQ2PD, value),
             (G_FPTOSI, 32) => self.whole(CVTTPS2DQ, value),
+            (G_FPTOUI, _) => {
+                // What is too large for a signed lane gives its sign bit alone, and takes the rest from the excess.
+                let excess = self.with_repeated(FSUB, 32, value, ((1u32 << 31) as f32).to_bits().into());
+                let [small, rest] = [value, excess].map(|floats| self.whole(CVTTPS2DQ, floats));
+                let is_large = self.by_lane(PSRA_IMM, 32, (small, 31));
+                let rest = self.whole(PAND, (is_large, rest));
+                self.whole(POR, (small, rest))
+            }
             (G_UITOFP, _) if self.facts(value).unsigned_width() == 32 => {
                 // Both halves convert exactly, so only the sum rounds.
                 let halves = [self.by_lane(PSRL_IMM, 32, (value, 16)), self.with_repeated(PAND, 32, value, 0xffff)];

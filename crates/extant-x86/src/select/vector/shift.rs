@@ -75,9 +75,9 @@ impl Sse<'_, '_> {
 
     /// All ones in each negative lane.
     pub(super) fn signs(&mut self, bits: u32, value: Reg) -> Reg {
-        let value = if bits == 64 { self.pshufd(value, [1, 1, 3, 3]) } else { value };
-        if bits == 64 {
-            return self.by_lane(PSRA_IMM, 32, (value, 31));
+        if bits == 64 && !self.has(Features::AVX) {
+            let high_words = self.pshufd(value, [1, 1, 3, 3]);
+            return self.by_lane(PSRA_IMM, 32, (high_words, 31));
         }
         let zero = self.bits(0);
         self.by_lane(PCMPGT, bits, (zero, value))

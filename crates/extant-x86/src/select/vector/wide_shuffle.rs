@@ -158,6 +158,9 @@ impl Sse<'_, '_> {
             self.blend_lanes(bits, picks.iter().map(is_second), sources[1], sources[0])
         } else if bits == 64 && alternates {
             self.by_lane(SHUF, 64, (sources[0], sources[1], odd_lanes()))
+        } else if bits < 32 && picks.iter().any(is_second) && is_in_place(&picks_from(picks, 0)) {
+            let moved = self.shuffle_bytes(bits, sources[1], &picks_from(picks, 1));
+            self.blend_lanes(bits, picks.iter().map(is_second), moved, sources[0])
         } else if picks.iter().any(is_second) {
             self.merge_parts(bits, &sources, picks)
         } else if bits == 64 {
