@@ -1,5 +1,5 @@
-// Compares with gcc's code the intrinsics that extant puts together from other instructions.
+// Compares with gcc's code the intrinsics of AVX, AVX2, FMA and F16C that repeat none of SSE.
 // TARGETS: x86_64
-// CFLAGS: -mavx2 -mf16c -mxsave
+// CFLAGS: -mavx2 -mfma -mf16c -mxsave
 #define NAME by_extant
 #include "avx-across.h"

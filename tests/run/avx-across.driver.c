@@ -1,4 +1,4 @@
-#pragma GCC target("avx2,f16c,xsave")
+#pragma GCC target("avx2,fma,f16c,xsave")
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +15,7 @@ int main(void) {
     for (int i = 16; i < 24; i++) in.words[i] %= 40;
     for (int i = 12; i < 16; i++) in.longs[i] %= 80;
     for (int i = 32; i < 48; i++) in.floats[i] = in.words[i] % 9 ? (in.words[i] % 9 - 4.0f) / 1.2f : NAN;
-    __m256i ours[200], theirs[200];
+    __m256i ours[256], theirs[256];
     int count = by_extant(ours, in.whole, round % 40);
     if (count != by_gcc(theirs, in.whole, round % 40)) return 1;
     for (int i = 0; i < count; i++)

@@ -23,6 +23,25 @@ int NAME(__m256i *out, const __m256i *in, int n) {
   WIDE(permutevar8x32_epi32(a, b)) WIDE(permutevar8x32_ps(x, b)) WIDE(permutevar_ps(x, a)) HALF(_mm_permutevar_ps(low_x, s))
   HALF(_mm256_cvtpd_ps(p)) HALF(_mm256_cvtpd_epi32(p)) HALF(_mm256_cvttpd_epi32(p))
   HALF(_mm256_cvtps_ph(x, 1)) HALF(_mm_cvtps_ph(low_y, 0))
+  WIDE(cvtph_ps(_mm256_castsi256_si128(counts))) WIDE(permutevar_pd(p, a)) WIDE(fmaddsub_pd(p, p, p)) WIDE(fmsubadd_ps(y, y, y))
+  WIDE(mul_epi32(a, b)) WIDE(mul_epu32(a, b)) WIDE(mpsadbw_epu8(a, b, 0x2b))
+  NUMBER(_mm256_testz_ps((__m256)a, (__m256)b)) NUMBER(_mm256_testc_pd((__m256d)a, (__m256d)b))
+  NUMBER(_mm_testnzc_ps(low_x, low_y))
+  const int *words = (const int *)in;
+  const long long *longs = (const long long *)in;
+  __m256i none = {0}, some_longs = in[3] & 15;
+  __m128i few = _mm256_castsi256_si128(counts) & _mm_set1_epi32(15);
+  WIDE(i32gather_epi32(words, counts, 4)) WIDE(i32gather_epi64(longs, few, 8)) WIDE(i64gather_epi64(longs, some_longs, 1))
+  HALF(_mm256_i64gather_epi32(words, some_longs, 2)) HALF(_mm_i32gather_epi32(words, few, 4))
+  WIDE(mask_i32gather_ps(x, (const float *)in, counts, (__m256)b, 4))
+  // One value in two roles must still take two registers.
+  WIDE(mask_i32gather_epi32(counts, words, counts, a, 4)) WIDE(mask_i64gather_epi64(none, longs, none, b, 8))
+  WIDE(maskload_epi32(words, a)) WIDE(maskload_pd((const double *)in, b)) HALF(_mm_maskload_ps((const float *)in, ~s))
+  WIDE(maskload_epi64(0, none))
+  out[count] = out[count + 1] = counts;
+  _mm256_maskstore_ps((float *)&out[count++], a, x);
+  _mm_maskstore_epi64((long long *)&out[count++], _mm256_castsi256_si128(b), t);
+  // The values that live on must survive this.
   _mm256_zeroupper();
   PREDICATES(COMPARE, 0) PREDICATES(COMPARE, 8) PREDICATES(COMPARE, 24)
   STRINGS(i, NUMBER) STRINGS(m, HALF) STRINGS(a, NUMBER) STRINGS(c, NUMBER) STRINGS(o, NUMBER) STRINGS(s, NUMBER)

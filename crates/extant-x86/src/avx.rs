@@ -30,8 +30,15 @@ pub fn use_vex(function: &mut Function) {
 
 /// The prefix of two bytes reaches the high eight registers only as the first input.
 fn prefer_short_prefix(function: &mut Function, inst: Inst) {
-    if let &[Operand::Phys(first), Operand::Phys(second)] = function.inputs(inst)
-        && function[inst].has(Properties::COMMUTES)
+    // The predicates for equality and for order, and their negations, are symmetric.
+    let is_symmetric = |rest: &[Operand]| match *rest {
+        [Operand::Imm(predicate)] if as_written(function[inst].opcode()) == FCMP => {
+            function[inst].shape.lanes() > 1 && matches!(predicate & 3, 0 | 3)
+        }
+        _ => function[inst].has(Properties::COMMUTES),
+    };
+    if let &[Operand::Phys(first), Operand::Phys(second), ref rest @ ..] = function.inputs(inst)
+        && is_symmetric(rest)
         && number(first) < 8
         && number(second) >= 8
     {

@@ -27,6 +27,8 @@ pub(super) fn narrow_name(name: &str) -> Option<String> {
     let (family, rest) = unsized_name.split_once('.').unwrap_or((unsized_name, ""));
     match family {
         "pclmulqdq" | "aesni" => plain.map(str::to_owned),
+        "avx512" if rest == "pmaddw.d" => Some("sse2.pmadd.wd".into()),
+        "avx512" if rest == "pmaddubs.w" => Some("ssse3.pmadd.ub.sw".into()),
         "avx2" | "avx512" => {
             let (family, _) = STEMS.iter().find(|(_, stems)| stems.iter().any(|stem| rest.starts_with(stem)))?;
             Some(format!("{family}.{rest}"))

@@ -20,9 +20,10 @@ pub(super) struct Half {
 }
 
 impl Sse<'_, '_> {
-    /// The load that gives `vector`, if the memory is still the same here.
-    fn repeatable_load(&self, vector: Reg) -> Option<Inst> {
-        let load = self.produced_by(vector, G_LOAD).filter(|&load| self[load].access.is_simple())?;
+    /// The load that gives the low bytes of `value`, if the memory is still the same here.
+    fn repeatable_load(&self, value: Reg) -> Option<Inst> {
+        let load = self.produced_by(value, G_LOAD).or(self.produced_by(value, G_ZEXTLOAD));
+        let load = load.filter(|&load| self[load].access.is_simple())?;
         let may_write =
             |inst: Inst| self[inst].has(Properties::STORES | Properties::EFFECTS) || !self[inst].access.is_simple();
         let is_here = |inst: Inst| self.position == Position::Before(inst);

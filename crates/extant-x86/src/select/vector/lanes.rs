@@ -185,7 +185,11 @@ impl Sse<'_, '_> {
             8 if has_sse41 => self.whole(PINSRB, (vector, scalar, place)),
             8 => {
                 let other = self.extract(Ty::I8, vector, index ^ 1);
-                let word = if index % 2 == 0 { self.join_bytes(scalar, other) } else { self.join_bytes(other, scalar) };
+                let word = if index.is_multiple_of(2) {
+                    self.join_bytes(scalar, other)
+                } else {
+                    self.join_bytes(other, scalar)
+                };
                 self.whole(PINSRW, (vector, word, place / 2))
             }
             bits if has_sse41 && !ty.is_float() => self.compute(PINSR, Shape::new(1, bits), (vector, scalar, place)),
