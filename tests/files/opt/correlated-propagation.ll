@@ -40,6 +40,17 @@ end:
   ret void
 }
 
+; CHECK-LABEL: @may_wrap(
+; CHECK: @use(i1 true, i1 %may_be_more)
+define void @may_wrap(i8 %x) {
+  %promised = add nsw i8 %x, 1
+  %is_more = icmp sgt i8 %promised, %x
+  %free = add i8 %x, 2
+  %may_be_more = icmp sgt i8 %free, %x
+  call void (...) @use(i1 %is_more, i1 %may_be_more)
+  ret void
+}
+
 ; CHECK-LABEL: @frozen(
 ; CHECK: @use(i32 %x)
 define void @frozen(i32 %x) {

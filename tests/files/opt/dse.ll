@@ -50,8 +50,8 @@ entry:
 loop:
   %i = phi i64 [0, %entry], [%next, %body]
   %at = getelementptr i8, ptr %p, i64 %i
-  %is_done = icmp eq i64 %i, %n
-  br i1 %is_done, label %end, label %body
+  %goes_on = icmp ne i64 %i, %n
+  br i1 %goes_on, label %body, label %end
 body:
   store i8 1, ptr %at
   %next = add i64 %i, 1

@@ -126,6 +126,23 @@ end:
   ret void
 }
 
+; CHECK-LABEL: @read_elsewhere(
+; CHECK: store i64 %i, ptr %p
+; CHECK-NEXT: load i64, ptr %q
+define i64 @read_elsewhere(ptr %p, ptr %q, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  store i64 %i, ptr %p
+  %step = load i64, ptr %q
+  %next = add i64 %i, %step
+  %again = icmp ult i64 %next, %n
+  br i1 %again, label %loop, label %end
+end:
+  ret i64 %next
+}
+
 ; CHECK-LABEL: @volatile(
 ; CHECK: loop:
 ; CHECK: load volatile

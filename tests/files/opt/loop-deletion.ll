@@ -18,6 +18,22 @@ end:
   ret i8 %i
 }
 
+; It makes one trip even if it starts past its bound.
+; CHECK-LABEL: @one_trip(
+; CHECK-NEXT: entry:
+; CHECK-NEXT: ret i8 10
+define i8 @one_trip() {
+entry:
+  br label %loop
+loop:
+  %i = phi i8 [9, %entry], [%next, %loop]
+  %next = add i8 %i, 1
+  %again = icmp slt i8 %next, 3
+  br i1 %again, label %loop, label %end
+end:
+  ret i8 %next
+}
+
 ; CHECK-LABEL: @may_not_end(
 ; CHECK: loop:
 define void @may_not_end(i64 %n) {

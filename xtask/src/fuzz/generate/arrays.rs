@@ -29,6 +29,7 @@ struct Trip<'a> {
     carried: &'a [Value],
     /// What expressions are made of.
     leaves: Vec<Value>,
+    page: &'a str,
     exit: &'a str,
 }
 
@@ -46,17 +47,17 @@ impl Generator {
         self.pointer(format_args!("getelementptr inbounds {ty}, ptr {pointer}, {index}"))
     }
 
-    /// An array with elements for `trips`. If it is to be `written`, it is writable.
-    fn array(&mut self, ty: Type, trips: &Value, page: &str, is_written: bool) -> Array {
-        let stride = self.pick(&[1, 1, 1, 1, 1, 1, 1, 1, -1, -1, 2, 2, 3, 4, -2_i128]);
+    /// An array with elements for `trips`. All that are `crowded` are contiguous, and start near each other.
+    fn array(&mut self, ty: Type, trips: &Value, page: &str, is_written: bool, is_crowded: bool) -> Array {
+        let stride = if is_crowded { 1 } else { self.pick(&[1, 1, 1, 1, 1, 1, 1, -1, -1, 2, 2, 3, 4, -2_i128]) };
         let fields = if self.one_in(3) { self.rng.u32(1..=(stride.unsigned_abs() as u32).max(2)) } else { 1 };
         let trips = self.cast("zext", trips, INDEX);
         let last = self.binary_with("add", &trips, -1);
         let reach = self.binary_with("mul", &last, stride.abs());
         let is_small = MOST_TRIPS * stride.abs() * i128::from(ty.bits / 8) <= i128::from(INPUT_BYTES) * 5 / 8;
         let buffers = [page, page, page, "%shared", "%scratch", "%in", "%in"];
-        let buffer = if is_small { self.pick(&buffers[..if is_written { 5 } else { 7 }]) } else { page };
-        let lowest = match self.rng.u32(..6) {
+        let buffer = if is_small && !is_crowded { self.pick(&buffers[..if is_written { 5 } else { 7 }]) } else { page };
+        let lowest = match self.rng.u32(if is_crowded { 5..6 } else { 0..6 }) {
             0..=2 if buffer == page || buffer == "%in" => {
                 let end = self.address(buffer, if buffer == page { PAGE_BYTES } else { INPUT_BYTES });
                 let back = self.binary("sub", &Value::int(INDEX, -i128::from(fields)), &reach);
@@ -88,14 +89,15 @@ impl Generator {
             }
         };
         let (page, usual, mut arrays) = (self.page(), self.element_type(), Vec::new());
-        for number in 0..self.rng.u32(1..4) {
-            let element = if self.rng.bool() { usual } else { self.element_type() };
-            let array = self.array(element, &trips, &page, number == 0);
+        let is_crowded = self.one_in(4);
+        for number in 0..self.rng.u32(1..4) + u32::from(is_crowded) {
+            let element = if is_crowded || self.rng.bool() { usual } else { self.element_type() };
+            let array = self.array(element, &trips, &page, number == 0, is_crowded);
             let cursor = self.one_in(4).then(|| self.new_pointer_variable(&array.first));
             arrays.push(Array { cursor, ..array });
         }
         let bound = self.binary_with("lshr", &trips, 1);
-        let short = (self.array(usual, &bound, &page, true), bound);
+        let short = (self.array(usual, &bound, &page, true, false), bound);
         let mut carried = Vec::new();
         for _ in 0..2 {
             let ty = if self.rng.bool() { usual } else { self.element_type() };
@@ -129,7 +131,7 @@ impl Generator {
             let next = this.binary_with("add", &now, if counts_down { -1 } else { 1 });
             let index = if counts_down { next.clone() } else { now };
             let leaves = vec![invariant, index.clone()];
-            this.trip(Trip { index, arrays: &arrays, short: &short, carried: &carried, leaves, exit });
+            this.trip(Trip { index, arrays: &arrays, short: &short, carried: &carried, leaves, page: &page, exit });
             this.assign(&counter, &next);
         });
         carried.extend(self.one_in(4).then_some(counter));
@@ -149,7 +151,7 @@ impl Generator {
                 };
                 self.store_element(target, &trip.index, &filler);
             }
-            1 if target.ty == source.ty => {
+            1 | 2 if target.ty == source.ty => {
                 let element = self.load_element(source, &trip.index);
                 self.store_element(target, &trip.index, &element);
             }
@@ -212,7 +214,7 @@ impl Generator {
         }
         // The total is a variable, or some memory that the arrays may cover.
         let total = match kind {
-            7 => Value { ty: Type::int(self.pick(&[8, 32, 64])), name: self.address("%shared", 160) },
+            7 => Value { ty: Type::int(self.pick(&[8, 32, 64])), name: self.address(trip.page, 160) },
             _ => self.pick(trip.carried),
         };
         let (old, term) = (self.read(&total), self.expression(&trip.leaves, total.ty, 1));

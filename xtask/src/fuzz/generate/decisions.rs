@@ -48,10 +48,22 @@ impl Generator {
             values.push(match self.rng.u32(..4) {
                 0 => self.binary(opcode, &a, &b),
                 1 => self.intrinsic(name, &[&a, &b]),
-                _ => self.binary_with("add", &a, small),
+                _ => self.add_after_promise(&a, small),
             });
         }
         Subjects { values, centre }
+    }
+
+    /// A sum that may wrap, perhaps after the same sum with a promise that it does not.
+    fn add_after_promise(&mut self, a: &Value, step: i128) -> Value {
+        if self.rng.bool() {
+            let sign = self.pick(&["s", "u"]);
+            let (_, wraps) = self.with_overflow(&format!("{sign}add"), a, &Value::int(a.ty, step));
+            let promised = self.binary_with(&format!("add n{sign}w"), a, step);
+            let defined = self.select(&wraps, a, &promised);
+            self.offer(defined);
+        }
+        self.binary_with("add", a, step)
     }
 
     fn near(&mut self, subjects: &Subjects) -> Value {

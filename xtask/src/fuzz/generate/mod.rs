@@ -51,10 +51,11 @@ pub fn function(seed: u64, is_for_arm: bool) -> Function {
     generator.region(steps);
     generator.observe_unused(0);
     generator.line("ret void");
-    let parameters = match generator.is_raw && generator.rng.bool() {
+    let parameters = match generator.is_raw && !generator.one_in(3) {
         true => {
             let promises = format!("noundef align 16 dereferenceable({INPUT_BYTES})");
-            format!("ptr noalias readonly {promises} %in, ptr %out, ptr {promises} %shared")
+            let constancy = generator.pick(&["", "noalias readonly "]);
+            format!("ptr {constancy}{promises} %in, ptr %out, ptr {promises} %shared")
         }
         false => "ptr %in, ptr %out, ptr %shared".into(),
     };

@@ -63,7 +63,7 @@ fn structure(layout: &[u32]) -> String {
 impl Generator {
     pub(super) fn use_places(&mut self) {
         for _ in 0..self.rng.u32(1..5) {
-            match self.rng.u32(..16) {
+            match self.rng.u32(..17) {
                 0..=3 => {
                     let value = self.load_from_place();
                     self.offer(value);
@@ -77,6 +77,7 @@ impl Generator {
                     self.overwrite(&to, &from);
                 }
                 13 => self.copy_structure(),
+                14 => self.copy_twice(),
                 _ => {
                     let alias = self.alias();
                     self.body.places.push(alias);
@@ -208,6 +209,25 @@ impl Generator {
         self.offer(old);
     }
 
+    /// Copies through a temporary that is too large to become values, while the original may change.
+    fn copy_twice(&mut self) {
+        let [first, second] = [(); 2].map(|()| self.fresh_name("%object"));
+        writeln!(self.body.opening, "  {first} = alloca [64 x i8]\n  {second} = alloca [64 x i8]").unwrap();
+        let original = self.window(true);
+        self.copy_bytes(&first, &original.pointer, 64);
+        self.body.places.push(original);
+        self.rng.bool().then(|| self.store_to_place());
+        self.copy_bytes(&second, &first, 64);
+        let index = self.bounded(Type::int(64), 0, 3);
+        let address = self.pointer(format_args!("getelementptr inbounds i64, ptr {second}, {index}"));
+        let element = self.define(index.ty, format_args!("load i64, ptr {address}, align 1"));
+        self.offer(element);
+    }
+
+    fn copy_bytes(&mut self, to: &str, from: &str, bytes: u32) {
+        self.line(format_args!("call void @llvm.memcpy.p0.p0.i64(ptr {to}, ptr {from}, i64 {bytes}, i1 false)"));
+    }
+
     /// Another way to reach some place.
     fn alias(&mut self) -> Place {
         let place = self.place(8, false);
@@ -228,9 +248,7 @@ impl Generator {
                 let [first, second] = [(); 2].map(|()| self.new_variable(Type::int(128)));
                 let bytes = self.pick(&[8, 16]);
                 self.line(format_args!("store ptr {pointer}, ptr {first}"));
-                self.line(format_args!(
-                    "call void @llvm.memcpy.p0.p0.i64(ptr {second}, ptr {first}, i64 {bytes}, i1 false)"
-                ));
+                self.copy_bytes(&second, &first, bytes);
                 place.reached_by(self.pointer(format_args!("load ptr, ptr {second}")))
             }
             _ => place.reached_by(self.through_call(pointer)),
@@ -266,8 +284,8 @@ impl Generator {
     pub(super) fn close_places(&mut self, first: usize) {
         for place in self.body.places.split_off(first).into_iter().rev() {
             if place.object.as_ref() == Some(&place.pointer) && self.rng.bool() {
-                let (to, from, bytes) = (self.output_address(place.bytes), place.aligned(), place.bytes);
-                self.line(format_args!("call void @llvm.memcpy.p0.p0.i64(ptr {to}, {from}, i64 {bytes}, i1 false)"));
+                let to = self.output_address(place.bytes);
+                self.copy_bytes(&to, &place.pointer, place.bytes);
             }
             if place.has_lifetime {
                 self.line(format_args!("call void @llvm.lifetime.end.p0(ptr {})", place.pointer));

@@ -12,6 +12,7 @@ impl Generator {
             4 | 5 if depth < 2 => self.narrow_loop(),
             6..=8 if depth < 2 => self.decide(),
             9..=11 if depth < 3 => self.small_calls(),
+            12 if depth < 2 => self.guarded(),
             _ => self.use_places(),
         }
         self.depth = depth;
@@ -94,6 +95,49 @@ impl Generator {
         (!tests_first).then(|| check(self));
         self.line(format_args!("br label %{header}"));
         self.start_block(&exit);
+    }
+
+    /// Code that would trap or fault but for a test, most often in a loop in which it is invariant.
+    fn guarded(&mut self) {
+        let (ty, kind) = (Type::int(32), self.rng.u32(..3));
+        let (mut choice, zero, page) = (self.bounded(ty, 0, 1), Value::int(ty, 0), self.page());
+        let offset = self.binary_with("mul", &choice, -8);
+        let end = self.address(&page, super::PAGE_BYTES);
+        let pointer = match kind {
+            0 => "%in".into(),
+            _ => self.pointer(format_args!("getelementptr i8, ptr {end}, {offset}")),
+        };
+        if kind == 0 {
+            choice = self.hidden(&zero);
+        }
+        let (is_safe, memory) = (self.compare("ne", &choice, &zero), Value { ty, name: pointer });
+        let (is_safe, sum) = (self.hidden(&is_safe), self.declare(&Value::int(ty, 1)));
+        let guard = |this: &mut Self| {
+            this.if_else(&is_safe, false, |this, _| {
+                let term = if kind == 1 { this.binary("udiv", &offset, &choice) } else { this.read(&memory) };
+                let old = this.read(&sum);
+                let new = this.binary("add", &old, &term);
+                this.assign(if kind == 0 { &memory } else { &sum }, &new);
+            })
+        };
+        if self.one_in(3) {
+            guard(self);
+        } else {
+            let trips = self.bounded(ty, 1, 3);
+            let (counter, tests_first) = (self.declare(&trips), self.rng.bool());
+            let test = |this: &mut Self| {
+                let now = this.read(&counter);
+                this.compare("ne", &now, &zero)
+            };
+            self.repeat(tests_first, test, |this, _| {
+                guard(this);
+                let now = this.read(&counter);
+                let next = this.binary_with("add", &now, -1);
+                this.assign(&counter, &next);
+            });
+        }
+        let last = self.read(&sum);
+        self.offer(last);
     }
 
     /// A loop whose counter may pass the end of the signed or of the unsigned numbers. It promises what is still true.
