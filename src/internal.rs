@@ -1,13 +1,11 @@
 //! What the command and the fuzzers need beyond the library's interface. Any of it may change in any release.
 
-use std::collections::HashMap;
-
 pub use extant_driver::WarningKind;
 use extant_driver::explain::Explanation;
-use extant_driver::run_passes;
-use extant_ir::View;
+use extant_driver::{IrTargets, run_passes};
 use extant_mir::Settings;
-use extant_target::{TargetCosts, TargetRequest};
+use extant_opt::LoopRemark;
+use extant_target::TargetRequest;
 
 use crate::{Architecture, Compiled, Error, Module, OptLevel, Options, RelocationModel, architecture};
 
@@ -30,19 +28,31 @@ pub fn run_mir_passes(name: &str, source: &[u8], passes: &[String], options: &Op
     run_passes(source, passes, &*target, &settings).map_err(|error| Error::in_source(&error, name, source))
 }
 
-/// Compiles `module`. Gives what became of the extensions of `function`, or of all functions, and then the warnings.
+/// What became of the code of a module.
+pub struct Explained {
+    /// Its extensions.
+    pub extensions: Vec<Explanation>,
+    /// Its innermost loops, each with the name of its function.
+    pub loops: Vec<(String, LoopRemark)>,
+    /// What was ignored, or is doubtful.
+    pub warnings: Vec<String>,
+}
+
+/// Compiles `module`, and explains `function`, or all functions.
 pub fn explain(
     mut module: Module<'_>,
     options: &Options,
     function: Option<&str>,
-) -> Result<(Vec<Explanation>, Vec<String>), Error> {
+) -> Result<Explained, Error> {
     let is_defined = |name: &&str| module.ir.defined_functions().any(|id| *module.ir[id].name == *name.as_bytes());
     if let Some(name) = function.filter(|name| !is_defined(name)) {
         return Err(Error::new(format!("{} defines no function `{name}`", module.name)));
     }
     let mut compiled = module.generate(options, crate::module::Purpose::Explanation)?;
     compiled.explanations.retain(|explanation| function.is_none_or(|name| explanation.function == name));
-    Ok((compiled.explanations, compiled.warnings))
+    let named = |remark: LoopRemark| (String::from_utf8_lossy(&module.ir[remark.function].name).into_owned(), remark);
+    let loops = compiled.loops.into_iter().map(named).filter(|(own, _)| function.is_none_or(|name| own == name)).collect();
+    Ok(Explained { extensions: compiled.explanations, loops, warnings: compiled.warnings })
 }
 
 /// The warnings about `compiled`, each with its kind.
@@ -50,32 +60,9 @@ pub fn warnings<'a>(compiled: &'a Compiled<'_>) -> impl Iterator<Item = (Warning
     compiled.result.warning_kinds.iter().copied().zip(compiled.warnings().iter().map(String::as_str))
 }
 
-/// The targets that the functions of a module ask for, as IR passes see them.
-pub struct IrTargets {
-    architecture: Architecture,
-    triple: String,
-    cpu: String,
-    features: String,
-    /// By CPU and features.
-    made: HashMap<(String, String), Box<dyn TargetCosts>>,
-}
-
-impl IrTargets {
-    /// Those of `triple`, whatever its system and its variant of the architecture, given `-mcpu` and `-mattr`.
-    pub fn new(triple: &str, cpu: &str, features: &str) -> Option<IrTargets> {
-        let mut prefixes = (1..=triple.len()).rev().filter_map(|end| triple.get(..end));
-        let architecture = prefixes.find_map(|name| Architecture::all().find(|known| (known.0.is_named)(name)))?;
-        let [triple, cpu, features] = [triple, cpu, features].map(str::to_owned);
-        Some(IrTargets { architecture, triple, cpu, features, made: HashMap::new() })
-    }
-
-    /// The target of the function that `view` shows.
-    pub fn of(&mut self, view: View) -> &dyn TargetCosts {
-        let own = |key| view.function_attrs().string(key).map(String::from_utf8_lossy);
-        let cpu = own("target-cpu").map_or_else(|| self.cpu.clone(), String::from);
-        let features = format!("{},{}", own("target-features").unwrap_or_default(), self.features);
-        &**self.made.entry((cpu, features)).or_insert_with_key(|(cpu, features)| {
-            (self.architecture.0.costs)(&TargetRequest { triple: &self.triple, cpu, features, abi: "" })
-        })
-    }
+/// The targets of `triple`, whatever its system and its variant of the architecture, given `-mcpu` and `-mattr`.
+pub fn ir_targets<'a>(triple: &'a str, cpu: &'a str, features: &'a str) -> Option<IrTargets<'a>> {
+    let mut prefixes = (1..=triple.len()).rev().filter_map(|end| triple.get(..end));
+    let architecture = prefixes.find_map(|name| Architecture::all().find(|known| (known.0.is_named)(name)))?.0;
+    Some(IrTargets { architecture, request: TargetRequest { triple, cpu, features, abi: "" }, default_features: "" })
 }

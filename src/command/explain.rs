@@ -1,12 +1,14 @@
-//! `extant explain`: says what became of each integer extension, and why.
+//! `extant explain`: says what became of each integer extension and of each innermost loop, and why.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use extant::{Module, internal};
+use extant::Module;
+use extant::internal::{self, Explained};
 use extant_driver::explain::{Explanation, Fate, Site};
+use extant_opt::{LoopOutcome, LoopRemark};
 use serde_json::{Value, json};
 
 use super::arguments::switch;
@@ -15,7 +17,7 @@ use super::target::TargetFlags;
 
 const EXAMPLE: &str = "\
 It compiles the module as `extant llc -O2` does. Extensions that still cost instructions come first, the most frequent
-at the top.
+at the top. With --optimize it also says how each innermost loop was vectorised, or why it was not.
 
 Example:
   clang -O2 -g -S -emit-llvm -o - a.c | extant explain --function main";
@@ -23,7 +25,7 @@ Example:
 const FATES: [(Fate, &str); 4] =
     [(Fate::Kept, "kept"), (Fate::Converted, "converted"), (Fate::Folded, "folded"), (Fate::Removed, "removed")];
 
-/// Say what became of each sext and zext, and why
+/// Say what became of each sext, zext and innermost loop, and why
 #[derive(Args)]
 #[command(args_override_self = true, mut_args = switch, after_help = EXAMPLE)]
 pub struct Explain {
@@ -50,13 +52,15 @@ impl Explain {
     pub fn run(self) -> Result<()> {
         let input = Input::read(&self.input)?;
         let module = Module::parse(&input.name, &input.bytes)?;
-        let (mut explanations, warnings) = internal::explain(module, &self.target.options(), self.function.as_deref())?;
+        let Explained { extensions: mut explanations, loops, warnings } = internal::explain(module, &self.target.options(), self.function.as_deref())?;
         super::warn(&warnings);
         let cost =
             |explanation: &Explanation| if explanation.fate <= Fate::Converted { explanation.frequency } else { -1.0 };
         explanations.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
         let line_starts = (1..).zip(&*input.bytes).filter(|&(_, &byte)| byte == b'\n').map(|(next, _)| next).collect();
-        let report = Report { input: &input.name, line_starts, explanations };
+        let site = |LoopRemark { pos, source, outcome, .. }| (Site { label: "loop".into(), pos, source }, outcome);
+        let loops = loops.into_iter().map(|(function, remark)| (function, site(remark))).collect();
+        let report = Report { input: &input.name, line_starts, explanations, loops };
         let mut out = io::BufWriter::new(io::stdout().lock());
         match self.format {
             Format::Text => report.write_text(&mut out)?,
@@ -71,6 +75,7 @@ struct Report<'a> {
     /// The offset of each line of the input but the first.
     line_starts: Vec<u32>,
     explanations: Vec<Explanation>,
+    loops: Vec<(String, (Site, LoopOutcome))>,
 }
 
 impl Report<'_> {
@@ -89,6 +94,9 @@ impl Report<'_> {
     }
 
     fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        for (function, (site, outcome)) in &self.loops {
+            writeln!(out, "@{}: loop ({})\n  {outcome}", function.escape_debug(), self.place(site))?;
+        }
         for &Explanation { ref function, ref site, fate, ref reasons, ref user, ref opcodes, frequency } in
             &self.explanations
         {
@@ -128,6 +136,11 @@ impl Report<'_> {
                 "reasons": reasons.collect::<Value>(),
             })
         };
-        json!({ "extensions": self.explanations.iter().map(extension).collect::<Value>(), "totals": self.totals().collect::<Value>() })
+        let of_loop = |(function, (place, outcome)): &(String, (Site, LoopOutcome))| {
+            let is_vectorized = matches!(outcome, LoopOutcome::Vectorized(_));
+            json!({ "function": function, "loop": site(place), "vectorized": is_vectorized, "outcome": outcome.to_string() })
+        };
+        let loops: Value = self.loops.iter().map(of_loop).collect();
+        json!({ "loops": loops, "extensions": self.explanations.iter().map(extension).collect::<Value>(), "totals": self.totals().collect::<Value>() })
     }
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use extant::internal::IrTargets;
+use extant::internal::ir_targets;
 use extant_ir::{Body, Module};
-use extant_opt::{Goal, Optimizer};
+use extant_opt::{Goal, Optimizer, Targets};
 use extant_read::Bodies;
 
 use super::arguments::switch;
@@ -122,7 +122,11 @@ impl Opt {
         let mut timing = Timing::default();
         let input = Input::read(&self.input)?;
         let (mut module, mut bodies) = timing.measure("read", || input.read_module())?;
-        let mut target = self.target(&mut module)?;
+        let (triple, features) = (self.triple(&mut module), self.mattr.join(","));
+        // A module for another architecture is still IR, and is treated as having no target.
+        let targets = ir_targets(&triple, &self.mcpu, &features);
+        ensure!(targets.is_some() || self.mtriple.as_deref().is_none_or(str::is_empty), "unknown architecture in the triple `{triple}`");
+        let targets: Targets = &|view| targets.as_ref().map(|targets| targets.of(view));
 
         let (mut optimizer, mut changes) = (Optimizer::default(), Vec::new());
         for pass in passes {
@@ -130,9 +134,9 @@ impl Opt {
                 let (threads, verify_each) = (Threads::claim(self.threads), self.verify_each || cfg!(debug_assertions));
                 let (threads, time) = (threads.count.get(), self.time_passes);
                 let options =
-                    extant_opt::Options { goal, threads, keeps_linkonce: false, annotates: true, verify_each, time };
+                    extant_opt::Options { goal, threads, keeps_linkonce: false, annotates: true, verify_each, time, explain: false };
                 let report;
-                (bodies, report) = extant_opt::optimize(&mut module, &Bodies::built(bodies), &options)
+                (bodies, report) = extant_opt::optimize(&mut module, &Bodies::built(bodies), &options, targets)
                     .map_err(|error| input.locate(error))?;
                 timing.steps.extend(report.rows().map(|(part, time, _)| (part.names()[0], time)));
                 changes.extend(
@@ -142,7 +146,7 @@ impl Opt {
                         .map(|(part, _, count)| (count, part.names()[0], "Number of changes")),
                 );
             } else {
-                let run = |body: &mut Body| run_pass(pass, &mut optimizer, target.as_mut(), &module, body);
+                let run = |body: &mut Body| run_pass(pass, &mut optimizer, targets, &module, body);
                 timing.measure(pass.name(), || bodies.iter_mut().for_each(run));
             }
             if pass == Pass::Verify || self.verify_each {
@@ -189,15 +193,11 @@ impl Opt {
         Ok(passes)
     }
 
-    /// A module for another architecture is still IR, and is treated as having no target.
-    fn target(&self, module: &mut Module) -> Result<Option<IrTargets>> {
-        let given = self.mtriple.as_deref().filter(|triple| !triple.is_empty());
-        if let Some(triple) = given {
+    fn triple(&self, module: &mut Module) -> String {
+        if let Some(triple) = self.mtriple.as_deref().filter(|triple| !triple.is_empty()) {
             module.triple = triple.to_owned();
         }
-        let target = IrTargets::new(&module.triple, &self.mcpu, &self.mattr.join(","));
-        ensure!(target.is_some() || given.is_none(), "unknown architecture in the triple `{}`", module.triple);
-        Ok(target)
+        module.triple.clone()
     }
 }
 
@@ -209,9 +209,8 @@ fn passes_at_level(level: &str) -> &'static [Pass] {
     }
 }
 
-fn run_pass(pass: Pass, optimizer: &mut Optimizer, target: Option<&mut IrTargets>, module: &Module, body: &mut Body) {
-    let costs = target.map(|target| target.of(body.view(module)));
-    match (pass, costs) {
+fn run_pass(pass: Pass, optimizer: &mut Optimizer, targets: Targets, module: &Module, body: &mut Body) {
+    match (pass, targets(body.view(module)).as_deref()) {
         (Pass::Mem2Reg, _) => optimizer.mem2reg(module, body),
         (Pass::Bdce, costs) => optimizer.bdce(module, body, costs),
         (Pass::CodeGenPrepare, Some(costs)) => optimizer.sink_operands(module, body, costs),

@@ -5,8 +5,9 @@ use extant_bits::Extension;
 use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
+use extant_ir::{Intrinsic, Type};
 use extant_mir::{Opcode, Ty, op};
-use extant_target::TargetCosts;
+use extant_target::{Operation, TargetCosts, VectorCosts};
 
 use crate::{Aarch64, Features, immediates};
 
@@ -25,6 +26,36 @@ impl TargetCosts for Aarch64 {
 
     fn has_extended_registers(&self) -> bool {
         self.features.contains(Features::NEON)
+    }
+}
+
+impl VectorCosts for Aarch64 {
+    fn vector_bits(&self) -> u32 {
+        if self.features.contains(Features::NEON) { 128 } else { 0 }
+    }
+
+    fn vector_registers(&self) -> u32 {
+        32
+    }
+
+    fn vector_cost(&self, operation: Operation, lane: Type) -> Option<u32> {
+        use Intrinsic::*;
+        use extant_ir::Opcode::*;
+        extant_neon::vector_cost(operation, lane).or(match operation {
+            Operation::Plain(FAdd | FSub | FMul | FNeg | FCmp | FpExt | FpTrunc | ICmp) => Some(1),
+            Operation::Plain(SiToFp | UiToFp | FpToSi | FpToUi) => Some(1),
+            Operation::Plain(FDiv) | Operation::Call(Sqrt) => Some(4),
+            Operation::Plain(Mul) => Some(7),
+            Operation::Call(FAbs | CopySign | FMulAdd | Fma | MinNum | MaxNum | Minimum | Maximum | Abs) => Some(1),
+            Operation::Call(Floor | Ceil | Intrinsic::Trunc | Rint | NearbyInt | Round | RoundEven) => Some(1),
+            Operation::Call(SMin | SMax | UMin | UMax | BitReverse) => Some(2),
+            Operation::Interleave(..=4) => Some(0),
+            _ => None,
+        })
+    }
+
+    fn pairs_vectors(&self) -> bool {
+        true
     }
 }
 

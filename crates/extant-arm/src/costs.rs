@@ -5,7 +5,7 @@ use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty, op};
-use extant_target::TargetCosts;
+use extant_target::{Operation, TargetCosts, VectorCosts};
 
 use crate::fields::Reach;
 use crate::immediates::fits;
@@ -22,6 +22,20 @@ impl TargetCosts for Arm {
 
     fn has_widening_vectors(&self) -> bool {
         self.has(Features::NEON)
+    }
+}
+
+impl VectorCosts for Arm {
+    fn vector_bits(&self) -> u32 {
+        if self.has(Features::NEON) { 128 } else { 0 }
+    }
+
+    fn vector_cost(&self, operation: Operation, lane: extant_ir::Type) -> Option<u32> {
+        extant_neon::vector_cost(operation, lane)
+    }
+
+    fn flushes_subnormals(&self) -> bool {
+        true
     }
 }
 

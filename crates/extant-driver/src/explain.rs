@@ -4,7 +4,7 @@
 //! code of its own is plain to see; the passes' own records then say why.
 
 use extant_codegen::journal::{Change, Entry, describe_bits};
-use extant_ir::{DiKey, EntityRef, Inst, Opcode, Pos, View};
+use extant_ir::{EntityRef, Inst, Opcode, Pos, View};
 use extant_mir::{Function, Origin, Users, op};
 use extant_opt::{Event, Outcome};
 use rustc_hash::FxHashMap;
@@ -86,11 +86,7 @@ fn site(ir: View<'_>, origin: Origin) -> Option<Site> {
     if let (Opcode::ZExt | Opcode::SExt, &[operand]) = (opcode, ir.operands(inst)) {
         label += &format!(" {} to {}", ir.show(ir.type_of(operand)), ir.show(ir[inst].ty));
     }
-    let source = ir.md_location(ir.location(inst)).and_then(|location| {
-        let file = ir.di_child(ir.md_debug(location.scope)?, DiKey::File)?;
-        Some((String::from_utf8_lossy(ir.di_string(file, DiKey::Filename)).into_owned(), location.line))
-    });
-    Some(Site { label, pos: ir.pos(inst), source })
+    Some(Site { label, pos: ir.pos(inst), source: ir.source_line(ir.location(inst)) })
 }
 
 /// Whether `inst` takes time, other than to make a constant.

@@ -25,13 +25,14 @@ use extant_ir::{DataLayout, Error, GlobalId, Module, Pos, Result};
 use extant_object::{Atom, Compression, Frame, Object, SymbolId};
 use extant_opt::{Goal, parallel};
 use extant_read::Bodies;
-use extant_target::{Architecture, Target};
+use extant_target::{Architecture, Target, TargetRequest};
 
 pub use self::function::step_names;
 use self::function::{Shared, Worker};
 pub use self::listing::run_passes;
 use self::plan::Plan;
 pub use self::report::Report;
+pub use self::targets::IrTargets;
 use self::targets::Subtargets;
 pub use self::warnings::WarningKind;
 use crate::explain::Explanation;
@@ -126,6 +127,8 @@ pub struct Compiled {
     pub report: Report,
     /// What became of each extension, if that was asked.
     pub explanations: Vec<Explanation>,
+    /// And of each innermost loop, if the optimiser has run.
+    pub loops: Vec<extant_opt::LoopRemark>,
 }
 
 /// What one job makes.
@@ -166,7 +169,8 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
         Some(_) => Output::Text(pieces.into_iter().map(|piece| piece.text).collect()),
         None => Output::Object(Box::new(gather(plan, &subtargets, pieces)?)),
     };
-    Ok(Compiled { output, warnings, warning_kinds, report, explanations })
+    let loops = std::mem::take(&mut report.optimizer.loops);
+    Ok(Compiled { output, warnings, warning_kinds, report, explanations, loops })
 }
 
 /// Runs the optimiser, if it is asked for and has anything to do.
@@ -178,6 +182,8 @@ fn optimize(
     if !options.optimize_ir || !options.optimize && !extant_opt::is_always_needed(module) {
         return Ok(None);
     }
+    let request = TargetRequest { triple: &options.triple, cpu: &options.cpu, features: &options.features, abi: "" };
+    let targets = IrTargets { architecture: options.architecture, request, default_features: &options.default_features };
     let options = extant_opt::Options {
         goal: if options.optimize { Goal::Speed } else { Goal::Only(extant_opt::Pass::AlwaysInline) },
         threads: options.threads,
@@ -185,8 +191,9 @@ fn optimize(
         annotates: false,
         verify_each: options.inspection.verify_each || cfg!(debug_assertions),
         time: options.inspection.time,
+        explain: options.inspection.explain,
     };
-    extant_opt::optimize(module, bodies, &options).map(|(bodies, report)| Some((Bodies::built(bodies), report)))
+    extant_opt::optimize(module, bodies, &options, &|view| Some(targets.of(view))).map(|(bodies, report)| Some((Bodies::built(bodies), report)))
 }
 
 fn check_step_names(inspection: &Inspection) -> Result<()> {

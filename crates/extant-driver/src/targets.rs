@@ -1,7 +1,7 @@
 //! Picks the CPU and the features of each function.
 
-use extant_ir::{Error, GlobalId, Module, Pos, Result};
-use extant_target::{Target, TargetRequest};
+use extant_ir::{Error, GlobalId, Module, Pos, Result, View};
+use extant_target::{Architecture, Target, TargetCosts, TargetRequest};
 use rustc_hash::FxHashMap;
 
 use super::plan::Plan;
@@ -19,6 +19,26 @@ pub(super) struct Subtargets {
     by_function: Vec<u32>,
     /// The index of the one whose attributes the object file gets.
     main: usize,
+}
+
+/// The targets that the functions of a module ask for, as IR passes see them.
+pub struct IrTargets<'a> {
+    /// What they are variants of.
+    pub architecture: &'static Architecture,
+    /// The triple, the CPU of functions that name none, and the features that override those of every function.
+    pub request: TargetRequest<'a>,
+    /// The features of functions that name none.
+    pub default_features: &'a str,
+}
+
+impl IrTargets<'_> {
+    /// The target of the function that `view` shows.
+    pub fn of(&self, view: View) -> Box<dyn TargetCosts> {
+        let own = |key| view.function_attrs().string(key).map(String::from_utf8_lossy);
+        let (cpu, own) = (own("target-cpu"), own("target-features"));
+        let features = &format!("{},{}", own.as_deref().unwrap_or(self.default_features), self.request.features);
+        (self.architecture.costs)(&TargetRequest { cpu: cpu.as_deref().unwrap_or(self.request.cpu), features, ..self.request })
+    }
 }
 
 /// The features in RISC-V's `riscv-isa` flag, whose strings are like `rv64i2p1_m2p0_zba1p0`.

@@ -5,7 +5,9 @@ use extant_ir::{
     Access, Align, Attr, AttrBuilder, AttrValue, Block, CallConv, CallSite, Const, Detail, Flags, Inst, InstData,
     Interner, Intrinsic, Opcode, Type, Value, View,
 };
+use smallvec::SmallVec;
 
+use crate::Undeclared;
 use crate::alias::Address;
 use crate::bits::int_predicate;
 use crate::editor::Editor;
@@ -162,18 +164,29 @@ pub trait Build<'a> {
         let callee = editor.program.intrinsic(intrinsic, ty).expect("the intrinsic is declared");
         let function_type = editor.module[callee].value_type;
         let result = editor.view().as_function_type(function_type).map_or(Type::VOID, |ty| ty.result);
-        let (mut interner, mut builder) = (editor.body.interner(editor.module), AttrBuilder::default());
-        let mut aligned = |align: &Align| {
-            builder.add_value(Attr::Align, AttrValue::Int(align.bytes()));
-            interner.attr_set(&mut builder)
-        };
-        let params: smallvec::SmallVec<[_; 2]> = aligns.iter().map(&mut aligned).collect();
-        let attributes = interner.attributes(Default::default(), Default::default(), &params);
-        let (arg_count, call_conv) = (args.len() as u32, CallConv::C);
-        let site = CallSite { function_type, arg_count, call_conv, tail: None, attributes, bundles: Vec::new() };
-        let detail = Detail::Call(editor.body.add_call_site(site));
-        let operands: smallvec::SmallVec<[Value; 5]> = args.iter().copied().chain([callee.into()]).collect();
+        let aligns = aligns.iter().copied().map(Some);
+        let detail = call_site(editor, function_type, args.len(), aligns);
+        let operands: SmallVec<[Value; 5]> = args.iter().copied().chain([callee.into()]).collect();
         self.emit(InstData { detail, ..InstData::new(Opcode::Call, result) }, &operands)
+    }
+
+    /// Calls any intrinsic, whose name ends in `overloads`, and notes that in [`Editor::undeclared`]. `data` gives the
+    /// result's type and the flags, and `aligned` an argument's place and its alignment.
+    fn call_undeclared(
+        &mut self,
+        intrinsic: Intrinsic,
+        overloads: &[Type],
+        data: InstData,
+        args: &[Value],
+        aligned: Option<(usize, Align)>,
+    ) -> Value {
+        let aligns = (0..args.len()).map(|index| aligned.filter(|it| it.0 == index).map(|it| it.1));
+        let detail = call_site(self.editor_mut(), Type::VOID, args.len(), aligns);
+        let operands: SmallVec<[Value; 5]> = args.iter().copied().chain([Value::poison(Type::PTR)]).collect();
+        let value = self.emit(InstData { opcode: Opcode::Call, detail, ..data }, &operands);
+        let call = value.as_inst().expect("a call without a callee is not folded");
+        self.editor_mut().undeclared.push(Undeclared { call, intrinsic, overloads: overloads.into() });
+        value
     }
 
     /// `memcpy`, `memmove` or `memset` of `length` bytes.
@@ -226,6 +239,19 @@ pub trait Build<'a> {
         };
         self.reinterpret(bits, ty)
     }
+}
+
+fn call_site(editor: &mut Editor, function_type: Type, args: usize, aligns: impl Iterator<Item = Option<Align>>) -> Detail {
+    let (mut interner, mut builder) = (editor.body.interner(editor.module), AttrBuilder::default());
+    let aligned = |align: Option<Align>| {
+        align.inspect(|align| builder.add_value(Attr::Align, AttrValue::Int(align.bytes())));
+        interner.attr_set(&mut builder)
+    };
+    let params: SmallVec<[_; 4]> = aligns.map(aligned).collect();
+    let attributes = interner.attributes(Default::default(), Default::default(), &params);
+    let (arg_count, call_conv) = (args as u32, CallConv::C);
+    let site = CallSite { function_type, arg_count, call_conv, tail: None, attributes, bundles: Vec::new() };
+    Detail::Call(editor.body.add_call_site(site))
 }
 
 /// Whether a `ty` is just the bytes that it takes in memory, and few enough to treat as one integer.

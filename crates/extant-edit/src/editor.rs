@@ -40,6 +40,8 @@ pub struct Editor<'a> {
     pub limits: Limits,
     /// The replacements that its operands do not show yet.
     pub forward: Forwarding,
+    /// The calls that have no callee yet.
+    pub undeclared: Vec<crate::Undeclared>,
 }
 
 /// What stands for each instruction that has been replaced.
@@ -78,8 +80,8 @@ impl Forwarding {
 impl<'a> Editor<'a> {
     /// An editor with no function yet.
     pub fn new(module: &'a Module, program: &'a Program) -> Self {
-        let (body, graph, limits, forward) = Default::default();
-        Editor { module, program, body, graph, limits, forward }
+        let (body, graph, limits, forward, undeclared) = Default::default();
+        Editor { module, program, body, graph, limits, forward, undeclared }
     }
 
     /// Starts work on the function that `body` now holds.
@@ -316,6 +318,15 @@ impl<'a> Editor<'a> {
     pub fn speculate(&mut self, inst: Inst, next: Inst) {
         self.hoist(inst, next);
         self.body.retain_attachments(inst, |kind| matches!(kind, MdKind::Range | MdKind::NonNull));
+        if let extant_ir::Detail::Call(site) = self.body[inst].detail {
+            self.body.call_site_mut(site).attributes = Default::default();
+        }
+    }
+
+    /// Takes from `inst` every promise that it makes of its operands or its result.
+    pub fn drop_promises(&mut self, inst: Inst) {
+        self.body[inst].flags = self.body[inst].flags.without(Flags::POISON);
+        self.body.set_attachments(inst, &[]);
         if let extant_ir::Detail::Call(site) = self.body[inst].detail {
             self.body.call_site_mut(site).attributes = Default::default();
         }

@@ -5,6 +5,7 @@ pub mod alias;
 pub mod bits;
 pub mod build;
 pub mod cost;
+mod declarations;
 pub mod editor;
 pub mod effects;
 mod graph;
@@ -12,4 +13,5 @@ pub mod library;
 pub mod loops;
 pub mod program;
 
+pub use declarations::Undeclared;
 pub use graph::Graph;

@@ -3,10 +3,9 @@
 use std::sync::OnceLock;
 
 use cranelift_entity::SecondaryMap;
-use extant_ir::{
-    Body, EntityRef, Function, FunctionType, Global, GlobalId, GlobalKind, Intrinsic, Linkage, Module, Type, TypeKind,
-};
+use extant_ir::{Body, EntityRef, FunctionType, Global, GlobalId, Intrinsic, Linkage, Module, Type};
 
+use crate::declarations::{Declarations, Undeclared};
 use crate::effects::Effects;
 use crate::library::Library;
 
@@ -36,6 +35,7 @@ pub struct Program {
     allows_interposition: bool,
     /// What each function's attributes and name say.
     pub declared: SecondaryMap<GlobalId, (Effects, Option<Library>)>,
+    declarations: Declarations,
     intrinsics: Vec<(Intrinsic, Type, GlobalId)>,
     /// The place of each function in the order in which they are optimised, from 1.
     pub rank: SecondaryMap<GlobalId, u32>,
@@ -74,38 +74,34 @@ impl Program {
 
     fn declare_intrinsics(&mut self, module: &mut Module) {
         use Intrinsic::*;
-        let is_intrinsic = |global: &Global| {
-            !global.is_removed && global.as_function().is_some_and(|function| function.intrinsic.is_some())
-        };
-        let present: Vec<GlobalId> = module.globals.keys().filter(|&id| is_intrinsic(&module[id])).collect();
+        self.declarations = Declarations::of(module);
         let (word, ptr) = (Type::int(module.layout().pointer_bits()), Type::PTR);
-        let mut declare = |intrinsic: Intrinsic, ty, suffix: std::fmt::Arguments, result, params: &[Type]| {
-            let value_type = module.interner().ty(TypeKind::Function(FunctionType { result, params, variadic: false }));
-            let is_wanted = |&&id: &&GlobalId| {
-                module[id].value_type == value_type
-                    && module[id].as_function().is_some_and(|f| f.intrinsic == Some(intrinsic))
-            };
-            let id = present.iter().find(is_wanted).copied().unwrap_or_else(|| {
-                let kind = GlobalKind::Function(Function { intrinsic: Some(intrinsic), ..Function::default() });
-                module.globals.push(Global::new(format!("llvm.{intrinsic}.{suffix}").as_bytes(), value_type, kind))
-            });
-            self.intrinsics.push((intrinsic, ty, id));
+        let mut declare = |intrinsic: Intrinsic, overloads: &[Type], result, params: &[Type]| {
+            let ty = FunctionType { result, params, variadic: false };
+            self.intrinsics.push((intrinsic, overloads[0], self.declarations.declare(module, intrinsic, overloads, ty)));
         };
-        let bits = word.int_bits().unwrap_or_default();
         for intrinsic in [Memcpy, Memmove] {
-            declare(intrinsic, ptr, format_args!("p0.p0.i{bits}"), Type::VOID, &[ptr, ptr, word, Type::I1]);
+            declare(intrinsic, &[ptr, ptr, word], Type::VOID, &[ptr, ptr, word, Type::I1]);
         }
-        declare(Memset, ptr, format_args!("p0.i{bits}"), Type::VOID, &[ptr, Type::I8, word, Type::I1]);
+        declare(Memset, &[ptr, word], Type::VOID, &[ptr, Type::I8, word, Type::I1]);
         for intrinsic in [LifetimeStart, LifetimeEnd, StackRestore] {
-            declare(intrinsic, ptr, format_args!("p0"), Type::VOID, &[ptr]);
+            declare(intrinsic, &[ptr], Type::VOID, &[ptr]);
         }
-        declare(StackSave, ptr, format_args!("p0"), ptr, &[]);
+        declare(StackSave, &[ptr], ptr, &[]);
         for ty in USUAL_INTEGERS {
-            let bits = ty.int_bits().unwrap_or_default();
             for (intrinsic, count) in [(SMin, 2), (SMax, 2), (UMin, 2), (UMax, 2), (Fshl, 3), (Fshr, 3)] {
-                declare(intrinsic, ty, format_args!("i{bits}"), ty, &[ty; 3][..count]);
+                declare(intrinsic, &[ty], ty, &[ty; 3][..count]);
             }
-            declare(Abs, ty, format_args!("i{bits}"), ty, &[ty, Type::I1]);
+            declare(Abs, &[ty], ty, &[ty, Type::I1]);
+        }
+    }
+
+    /// Declares the callees of `calls`, which are in `body`.
+    pub fn complete(&mut self, module: &mut Module, body: &mut Body, calls: &[Undeclared]) {
+        for call in calls {
+            let callee = self.declarations.complete(module, body, call);
+            let function = module[callee].as_function().expect("an intrinsic is a function");
+            self.declared[callee].0 = Effects::declared(module.view(), function);
         }
     }
 
@@ -118,6 +114,11 @@ impl Program {
     pub fn finished(&self, caller: GlobalId, callee: GlobalId) -> Option<&Finished> {
         let is_earlier = (1..self.rank[caller]).contains(&self.rank[callee]);
         self.finished.get(callee.index()).filter(|_| is_earlier)?.wait().as_ref()
+    }
+
+    /// What the second round has made of `function`, once that is over.
+    pub fn summary(&self, function: GlobalId) -> Option<&Finished> {
+        self.finished[function.index()].get()?.as_ref()
     }
 
     /// Whether the linker may replace `global` by something that behaves differently.

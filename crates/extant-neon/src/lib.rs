@@ -7,6 +7,7 @@ mod arithmetic;
 mod call;
 mod compare;
 mod constants;
+mod costs;
 mod loads;
 mod narrow;
 pub mod nzcv;
@@ -20,6 +21,7 @@ use extant_mir::{Function, Inst, Opcode, Operand, Operands, Reg, Shape, Ty, Vect
 use smallvec::SmallVec;
 
 use self::Op::*;
+pub use self::costs::vector_cost;
 pub use self::call::Call;
 pub use self::constants::{bytes_from_mask, mask_of_bytes, repeated, spell};
 pub use self::loads::{lane_load, movable_load};

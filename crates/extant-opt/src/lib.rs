@@ -29,10 +29,11 @@ use extant_edit::Graph;
 use extant_ir::{Attr, Body, Module};
 
 pub use bdce::has_partly_read_sext;
+pub use extant_vectorize::Outcome as LoopOutcome;
 pub use module::{is_always_needed, optimize};
-pub use options::{Goal, Options, Pass, Report};
+pub use options::{Goal, LoopRemark, Options, Pass, Report};
 pub use report::{Event, Outcome, Statistics};
-pub use target::TargetCosts;
+pub use target::{TargetCosts, Targets};
 
 /// Runs the passes. It keeps their buffers, so use one for many functions.
 #[derive(Default)]

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use extant_ir::{GlobalId, Pos};
+
 /// How much to do.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Goal {
@@ -29,6 +31,8 @@ pub struct Options {
     pub verify_each: bool,
     /// Whether to time the passes, and to note which rules apply.
     pub time: bool,
+    /// Whether to note what becomes of each innermost loop.
+    pub explain: bool,
 }
 
 impl Options {
@@ -85,7 +89,7 @@ passes! {
     /// Widening of counters.
     IndVars = "indvars",
     /// Full unrolling.
-    LoopUnroll = "loop-unroll-full" | "loop-unroll",
+    LoopUnroll = "loop-unroll-full",
     /// Loops to `memset` and `memcpy`.
     LoopIdiom = "loop-idiom",
     /// Loops that do nothing.
@@ -102,8 +106,25 @@ passes! {
     LookupTables = "switch-to-lookup",
     /// `tail` markers.
     TailCalls = "tailcallelim",
+    /// The loop vectoriser, with unswitching.
+    Vectorize = "loop-vectorize",
+    /// Partial unrolling.
+    PartialUnroll = "loop-unroll",
     /// Dead functions and variables.
     GlobalDce = "globaldce",
+}
+
+/// What became of an innermost loop.
+#[derive(Clone, Debug)]
+pub struct LoopRemark {
+    /// Its function.
+    pub function: GlobalId,
+    /// Its place in the input.
+    pub pos: Pos,
+    /// Its file and line in the source.
+    pub source: Option<(String, u32)>,
+    /// How it was changed, or why not.
+    pub outcome: extant_vectorize::Outcome,
 }
 
 /// What each pass took and did, summed over functions and threads.
@@ -112,6 +133,8 @@ pub struct Report {
     passes: [(Duration, u64); Pass::ALL.len()],
     /// The text of each rewrite rule that has applied, if [`Options::time`] is set.
     pub rules: BTreeSet<&'static str>,
+    /// The innermost loops of each function in turn, if [`Options::explain`] is set.
+    pub loops: Vec<LoopRemark>,
 }
 
 impl Report {
@@ -128,6 +151,8 @@ impl Report {
 
     pub(crate) fn merge(&mut self, other: &Report) {
         self.rules.extend(&other.rules);
+        self.loops.extend_from_slice(&other.loops);
+        self.loops.sort_by_key(|remark| remark.function);
         self.passes.iter_mut().zip(&other.passes).for_each(|(own, other)| *own = (own.0 + other.0, own.1 + other.1));
     }
 }

@@ -5,17 +5,18 @@ use std::time::Instant;
 use extant_edit::alias::Aliases;
 use extant_edit::editor::Editor;
 use extant_edit::loops::{has_any, outline};
-use extant_ir::{Attr, Block, Error, Intrinsic, Opcode, Result, Verifier};
+use extant_ir::{Attr, AttrSetId, Block, Error, Intrinsic, Opcode, Result, Verifier};
+use extant_vectorize::{Change, Request};
 
 use crate::cfg::tables::Table;
 use crate::duplicate::Duplicator;
 use crate::inline::{Budget, Inliner, Inlining};
 use crate::mem2reg::Promoter;
-use crate::options::{Goal, Options, Pass, Report};
+use crate::options::{Goal, LoopRemark, Options, Pass, Report};
 use crate::simplify::{Phase, Reach, Simplifier};
 use crate::sroa::Splitter;
 use crate::tidy::Tidier;
-use crate::{Statistics, cfg, debug, dse, infer, loops, thread};
+use crate::{Statistics, TargetCosts, Targets, cfg, debug, dse, infer, loops, thread};
 
 /// How often inlining may be tried again on what it has brought to light: by choice, and where it is required.
 const INLINING_ROUNDS: [u32; 2] = [3, 16];
@@ -38,6 +39,9 @@ pub(crate) struct Pipeline<'a> {
     /// Whether it must be tidied before anything but `sroa` or a walk.
     is_untidy: bool,
     options: &'a Options,
+    targets: Targets<'a>,
+    /// The last target that was asked for, and the attributes that it is for.
+    target: Option<(AttrSetId, Option<Box<dyn TargetCosts>>)>,
     tidier: Tidier,
     promoter: Promoter,
     splitter: Splitter,
@@ -46,7 +50,7 @@ pub(crate) struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(editor: Editor<'a>, options: &'a Options) -> Self {
+    pub fn new(editor: Editor<'a>, options: &'a Options, targets: Targets<'a>) -> Self {
         let (aliases, inliner, tables, report, verifier, tidier, promoter, splitter, simplifier, duplicator) =
             Default::default();
         Pipeline {
@@ -59,6 +63,8 @@ impl<'a> Pipeline<'a> {
             is_stale: false,
             is_untidy: false,
             options,
+            targets,
+            target: None,
             tidier,
             promoter,
             splitter,
@@ -321,6 +327,46 @@ impl<'a> Pipeline<'a> {
         self.run(Pass::TailCalls).map(drop)
     }
 
+    /// Vectorises and unrolls, and says whether that has changed anything. The function then waits for
+    /// [`Pipeline::resume`].
+    pub fn vectorize(&mut self) -> Result<bool> {
+        let (options, attributes) = (self.options, self.editor.view().function().attributes.function);
+        let passes = [Pass::Vectorize, Pass::PartialUnroll];
+        let Some(pass) = passes.into_iter().find(|&pass| options.has(pass) && has_any(&self.editor)) else { return Ok(false) };
+        if self.target.as_ref().is_none_or(|known| known.0 != attributes) {
+            self.target = Some((attributes, (self.targets)(self.editor.view())));
+        }
+        let (blocks, may_change) = (self.editor.body.block_count(), self.may_optimize());
+        let count = self.step(pass, |Pipeline { editor, aliases, target, report, .. }| {
+            let target = target.as_ref().and_then(|known| known.1.as_deref()).filter(|_| pass == Pass::Vectorize);
+            let request = Request { target: target.map(|target| target as _), unrolls: options.has(Pass::PartialUnroll), may_change };
+            let mut count = 0;
+            for Change { branch, outcome, bypass } in extant_vectorize::run(editor, aliases, request) {
+                if options.explain {
+                    let (view, function) = (editor.view(), editor.body.id());
+                    report.loops.push(LoopRemark { function, pos: view.pos(branch), source: view.source_line(view.location(branch)), outcome });
+                }
+                let Some((blocks, entry)) = bypass else { continue };
+                blocks.into_iter().for_each(|block| debug::forget_block(editor, block, entry));
+                count += 1;
+            }
+            count
+        });
+        if count == 0 && self.editor.body.block_count() != blocks {
+            self.tidy(pass)?;
+        }
+        Ok(count != 0)
+    }
+
+    /// Cleans up after [`Pipeline::vectorize`], once the new calls have their callees.
+    pub fn resume(&mut self) -> Result<()> {
+        self.tidy(Pass::Vectorize)?;
+        self.promote()?;
+        debug::describe_joins(&mut self.editor);
+        self.is_untidy = true;
+        self.walk(Phase::Final, Reach::ToJoins, false).map(drop)
+    }
+
     /// Runs one pass that needs nothing of other functions, and says whether it has changed anything.
     pub fn run(&mut self, pass: Pass) -> Result<bool> {
         match pass {
@@ -350,6 +396,8 @@ impl<'a> Pipeline<'a> {
             | Pass::Inline
             | Pass::FunctionAttrs
             | Pass::GlobalOpt
+            | Pass::Vectorize
+            | Pass::PartialUnroll
             | Pass::GlobalDce => Ok(false),
         }
     }

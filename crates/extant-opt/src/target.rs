@@ -1,10 +1,14 @@
 //! What the passes ask of a target.
 
 use extant_bits::Extension;
-use extant_ir::Opcode;
+use extant_ir::{Opcode, View};
+use extant_vectorize::VectorCosts;
+
+/// Gives the target of a function, if it has one.
+pub type Targets<'a> = &'a (dyn Fn(View) -> Option<Box<dyn TargetCosts>> + Sync);
 
 /// What extensions cost on a target with one set of features, and which instructions can fold them.
-pub trait TargetCosts {
+pub trait TargetCosts: VectorCosts + Send {
     /// The instructions that it usually takes to extend a scalar of `from` bits; 0 if most producers do it anyway.
     fn extension_cost(&self, extension: Extension, from: u32) -> u32;
 

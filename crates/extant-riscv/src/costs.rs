@@ -5,10 +5,12 @@ use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
 use extant_mir::{Opcode, Ty};
-use extant_target::TargetCosts;
+use extant_target::{TargetCosts, VectorCosts};
 
 use crate::constants::is_immediate;
 use crate::{Features, RiscV};
+
+impl VectorCosts for RiscV {}
 
 impl TargetCosts for RiscV {
     fn extension_cost(&self, extension: Extension, from: u32) -> u32 {

@@ -18,6 +18,7 @@ use extant_legalize::vector::VectorLegality;
 use extant_mir::{Machine, OperandRules};
 pub use extant_opt::TargetCosts;
 use extant_translate::Translation;
+pub use extant_vectorize::{Operation, VectorCosts};
 
 pub use self::features::TargetRequest;
 

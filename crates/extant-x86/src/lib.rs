@@ -30,6 +30,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod translation;
+mod vector_costs;
 
 use std::sync::LazyLock;
 

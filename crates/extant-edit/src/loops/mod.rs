@@ -116,21 +116,43 @@ impl Outline {
         self.blocks[1..].iter().all(|&block| !editor.graph.is_header(block))
     }
 
+    /// The number that its `!llvm.loop` gives the property `name`; 1 if it has that without a number.
+    pub fn hint(&self, editor: &Editor, name: &str) -> Option<u64> {
+        hint(editor, self.latch?, name)
+    }
+
     /// Whether its `!llvm.loop` has the property `name`.
     pub fn has_hint(&self, editor: &Editor, name: &str) -> bool {
-        self.latch.is_some_and(|latch| has_hint(editor, latch, name))
+        self.hint(editor, name).is_some()
     }
+}
+
+fn hint(editor: &Editor, latch: Block, name: &str) -> Option<u64> {
+    let view = editor.view();
+    let hints = view.attachment(editor.terminator(latch), MdKind::Loop)?;
+    let mut hints = view.md_tuple(hints).iter().filter_map(|&hint| view.md_tuple(hint).split_first());
+    let (_, rest) = hints.find(|&(&key, _)| view.md_string(key) == Some(name.as_bytes()))?;
+    Some(rest.first().and_then(|&number| view.md_u64(number)).unwrap_or(1))
 }
 
 /// Whether the `!llvm.loop` at the end of `latch` has the property `name`.
 pub fn has_hint(editor: &Editor, latch: Block, name: &str) -> bool {
-    let view = editor.view();
-    let is_named = |&hint: &extant_ir::Md| {
-        view.md_tuple(hint).first().and_then(|&key| view.md_string(key)) == Some(name.as_bytes())
-    };
-    view.attachment(editor.terminator(latch), MdKind::Loop)
-        .is_some_and(|hints| view.md_tuple(hints).iter().any(is_named))
+    hint(editor, latch, name).is_some()
 }
 
 /// The hint that a loop ends or acts. A function's `mustprogress` would not do: it says nothing of inlined code.
 pub const MUST_PROGRESS: &str = "llvm.loop.mustprogress";
+
+/// Which instructions are used outside their innermost loop. The loops must be true.
+pub fn used_outside(editor: &Editor) -> SecondaryMap<Inst, bool> {
+    let is_known = |block: &Block| (block.as_u32() as usize) < editor.graph.cfg.block_count();
+    let around = |inst| editor.graph.loops.innermost(editor.body.block_of(inst).filter(is_known)?);
+    let mut is_used_outside = SecondaryMap::with_capacity(editor.body.inst_count());
+    for user in editor.body.all_insts() {
+        let own = around(user);
+        for used in editor.body.operands(user).iter().filter_map(|&operand| editor.resolve(operand).as_inst()) {
+            is_used_outside[used] |= around(used) != own;
+        }
+    }
+    is_used_outside
+}

@@ -215,6 +215,13 @@ impl<'a> View<'a> {
     pub fn di_list(self, node: DiNode, key: DiKey) -> &'a [Md] {
         self.md_tuple(node.md(key))
     }
+
+    /// The name of the file and the line that a debug `location` is at.
+    pub fn source_line(self, location: Md) -> Option<(String, u32)> {
+        let location = self.md_location(location)?;
+        let file = self.di_child(self.md_debug(location.scope)?, DiKey::File)?;
+        Some((String::from_utf8_lossy(self.di_string(file, DiKey::Filename)).into_owned(), location.line))
+    }
 }
 
 macro_rules! constants {

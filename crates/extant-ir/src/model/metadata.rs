@@ -280,6 +280,13 @@ impl Interner<'_> {
         };
     }
 
+    /// A new node for `!llvm.loop`, with these properties.
+    pub fn loop_id(&mut self, properties: &[Md]) -> Md {
+        let id = self.reserve_metadata();
+        self.define_metadata(id, Metadata::Tuple(&[&[id], properties].concat()), true);
+        id
+    }
+
     /// The kind of attachment called `name`.
     pub fn md_kind(&mut self, name: &[u8]) -> MdKind {
         match MdKind::NAMED.iter().find(|(_, known)| known.as_bytes() == name) {

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use extant_edit::build::Build;
 use extant_edit::editor::Editor;
-use extant_edit::loops::Outline;
+use extant_edit::loops::{Outline, used_outside};
 use extant_ir::{Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use crate::debug;
@@ -20,19 +20,7 @@ pub(crate) fn run(editor: &mut Editor, outlines: &[Outline]) -> u64 {
         outline.is_innermost(editor) && !outline.insts(editor).any(acts)
     };
     let idle: Vec<&Outline> = outlines.iter().filter(is_idle).collect();
-    let mut is_used_outside = SecondaryMap::new();
-    for user in editor.body.all_insts().take(if idle.is_empty() { 0 } else { usize::MAX }) {
-        let around = |inst| {
-            editor
-                .body
-                .block_of(inst)
-                .filter(|block| (block.as_u32() as usize) < editor.graph.cfg.block_count())
-                .and_then(|block| editor.graph.loops.innermost(block))
-        };
-        for used in editor.operands(user).iter().filter_map(|operand| operand.as_inst()) {
-            is_used_outside[used] |= around(used) != around(user);
-        }
-    }
+    let is_used_outside = if idle.is_empty() { SecondaryMap::new() } else { used_outside(editor) };
     idle.into_iter().filter(|outline| delete(editor, outline, &is_used_outside).is_some()).count() as u64
 }
 

@@ -3,7 +3,8 @@
 //!
 //! 1. The functions that can be reached are read and simplified on their own. That gives the call graph.
 //! 2. From callees to callers, each is optimised with inlining, and is then frozen for its callers to copy.
-//! 3. The functions that can still be reached get their last passes, and the rest go.
+//! 3. The functions that can still be reached get their last passes, and the rest go. One that is vectorised
+//!    waits until the intrinsics that it now calls are declared.
 
 mod globals;
 mod order;
@@ -25,7 +26,7 @@ use self::references::{Names, Reach, References, is_discardable};
 use crate::inline::{Inlining, inherit_attributes, is_always_inlined};
 use crate::options::{Goal, Options, Pass, Report};
 use crate::pipeline::Pipeline;
-use crate::{infer, parallel};
+use crate::{Targets, infer, parallel};
 
 /// How many instructions make it worth starting a thread, and about how many bytes of text one takes.
 const INSTS_PER_THREAD: usize = 400;
@@ -65,7 +66,7 @@ impl CallGraph {
 }
 
 /// Optimises `module`, which has been verified. Gives the bodies of the functions that are left, verified and in order.
-pub fn optimize(module: &mut Module, bodies: &Bodies, options: &Options) -> Result<(Vec<Body>, Report)> {
+pub fn optimize(module: &mut Module, bodies: &Bodies, options: &Options, targets: Targets) -> Result<(Vec<Body>, Report)> {
     if options.is_full() || options.goal == Goal::Only(Pass::AlwaysInline) {
         refusals::check(module)?;
     }
@@ -81,7 +82,7 @@ pub fn optimize(module: &mut Module, bodies: &Bodies, options: &Options) -> Resu
         _ => true,
     };
     let roots = module.globals.iter().map(is_root).collect();
-    let mut driver = Driver { options, program, roots, names: Names::default(), report: Report::default() };
+    let mut driver = Driver { options, targets, program, roots, names: Names::default(), report: Report::default() };
     let graph = driver.prepare(module, bodies).map_err(|error| first_fault(module, bodies).err().unwrap_or(error))?;
     let lacked_personality: Vec<bool> =
         module.globals.values().map(|global| global.as_function().is_some_and(|f| f.personality.is_none())).collect();
@@ -106,6 +107,7 @@ fn first_fault(module: &Module, bodies: &Bodies) -> Result<()> {
 
 struct Driver<'o> {
     options: &'o Options,
+    targets: Targets<'o>,
     program: Program,
     /// By global: whether it stays in any case.
     roots: Vec<bool>,
@@ -118,6 +120,7 @@ struct Workers<'a> {
     module: &'a Module,
     program: &'a Program,
     options: &'a Options,
+    targets: Targets<'a>,
     idle: Mutex<Vec<Box<(Pipeline<'a>, ReadContext)>>>,
 }
 
@@ -133,7 +136,7 @@ impl<'a> Workers<'a> {
         let sizes: Vec<usize> = functions.iter().map(|&id| size(id)).collect();
         let threads = self.options.threads.min(1 + sizes.iter().sum::<usize>() / INSTS_PER_THREAD);
         let new =
-            || Box::new((Pipeline::new(Editor::new(self.module, self.program), self.options), ReadContext::default()));
+            || Box::new((Pipeline::new(Editor::new(self.module, self.program), self.options, self.targets), ReadContext::default()));
         let take = || self.idle.lock().expect("no thread panics with it").pop().unwrap_or_else(new);
         let (results, workers) =
             parallel::run(&sizes, threads, take, |worker, index| job(&mut worker.0, &mut worker.1, functions[index]))?;
@@ -170,7 +173,7 @@ impl Driver<'_> {
 
     fn prepare(&mut self, module: &Module, bodies: &Bodies) -> Result<CallGraph> {
         let (options, names) = (self.options, &self.names);
-        let workers = Workers { module, program: &self.program, options, idle: Mutex::default() };
+        let workers = Workers { module, program: &self.program, options, targets: self.targets, idle: Mutex::default() };
         let mut reach = Reach::new(module, names, true, |id| self.roots[id.index()]);
         let mut functions: Vec<_> = module.globals.keys().map(|_| None).collect();
         let job = |pipeline: &mut Pipeline, context: &mut ReadContext, id: GlobalId| {
@@ -198,7 +201,7 @@ impl Driver<'_> {
             }
             Ok(Prepared { body: Mutex::new(editor.body.clone()), references, shape: Shape::of(editor, 0), is_stale })
         };
-        while let wave @ [_, ..] = &reach.next_functions()[..] {
+        while let wave @ [_, ..] = &reach.next_functions(module)[..] {
             for (id, mut prepared) in wave.iter().zip(workers.run(wave, |id| bodies.size(id) / BYTES_PER_INST, job)?) {
                 let References { calls, others, .. } = &mut prepared.references;
                 calls.iter().chain(&*others).for_each(|&named| reach.add(named));
@@ -292,7 +295,7 @@ impl Driver<'_> {
         };
         let size =
             graph.iter().map(|(_, prepared)| prepared.shape.cost as usize).sum::<usize>().div_ceil(order.len().max(1));
-        let workers = Workers { module, program, options, idle: Mutex::default() };
+        let workers = Workers { module, program, options, targets: self.targets, idle: Mutex::default() };
         // No job may be skipped, since another may wait for it.
         let outcomes = workers.run(order, |_| size, |pipeline, _, id| Ok(job(pipeline, id)))?;
         workers.add_to(&mut self.report);
@@ -307,51 +310,66 @@ impl Driver<'_> {
         };
         let sources: Vec<Mutex<Option<Body>>> =
             self.program.finished.iter_mut().map(take_body).map(Mutex::new).collect();
-        let program = &self.program;
-        let workers = Workers { module, program, options, idle: Mutex::default() };
         let mut reach = Reach::new(module, names, !options.is_full(), |id| self.roots[id.index()]);
-        let summary = |id: GlobalId| program.finished[id.index()].get().and_then(Option::as_ref);
-        let job = |pipeline: &mut Pipeline, _: &mut ReadContext, id: GlobalId| {
-            let source = sources[id.index()].lock().expect("one thread takes it").take();
-            pipeline.editor.body.copy_from(&source.expect("what is reached now was reached before"));
-            pipeline.editor.open();
-            pipeline.is_stale = summary(id).is_some_and(|finished| finished.is_stale);
-            match options.goal {
-                _ if !pipeline.may_optimize() => {}
-                Goal::Only(Pass::LookupTables) => _ = pipeline.run(Pass::LookupTables)?,
-                Goal::Only(_) => {}
-                _ => pipeline.finish()?,
+        let (mut finished, mut tables, mut waiting) = (Vec::new(), FxHashMap::default(), Vec::new());
+        loop {
+            let program = &self.program;
+            let workers = Workers { module, program, options, targets: self.targets, idle: Mutex::default() };
+            let job = |pipeline: &mut Pipeline, id: GlobalId, resumes: bool| {
+                let source = sources[id.index()].lock().expect("one thread takes it").take();
+                pipeline.editor.body.copy_from(&source.expect("what is reached now was reached before"));
+                pipeline.editor.open();
+                pipeline.is_stale = program.summary(id).is_some_and(|finished| finished.is_stale);
+                match options.goal {
+                    _ if resumes || !pipeline.may_optimize() => {}
+                    Goal::Only(Pass::LookupTables) => _ = pipeline.run(Pass::LookupTables)?,
+                    Goal::Only(_) => {}
+                    _ => pipeline.finish()?,
+                }
+                if resumes || pipeline.vectorize()? && pipeline.editor.undeclared.is_empty() {
+                    pipeline.resume()?;
+                }
+                let Pipeline { editor, tables, .. } = pipeline;
+                Ok((editor.body.clone(), References::of(editor, names), std::mem::take(tables), std::mem::take(&mut editor.undeclared)))
+            };
+            let size = |id: GlobalId| program.summary(id).map_or(0, |finished| finished.shape.cost as usize);
+            let (mut resumes, mut incomplete) = (!waiting.is_empty(), Vec::new());
+            while let wave @ [_, ..] = &(if resumes { std::mem::take(&mut waiting) } else { reach.next_functions(module) })[..] {
+                let outcomes = workers.run(wave, size, |pipeline, _, id| job(pipeline, id, resumes))?;
+                for (body, References { calls, others, .. }, own, undeclared) in outcomes {
+                    let named = calls.into_iter().chain(others).chain(own.iter().flat_map(|table| table.globals()));
+                    named.for_each(|named| reach.add(named));
+                    if !own.is_empty() {
+                        tables.insert(body.id(), own);
+                    }
+                    if undeclared.is_empty() { finished.push(body) } else { incomplete.push((body, undeclared)) }
+                }
+                resumes = false;
             }
-            Ok((
-                pipeline.editor.body.clone(),
-                References::of(&pipeline.editor, names),
-                std::mem::take(&mut pipeline.tables),
-            ))
-        };
-        let (mut finished, size) = (Vec::new(), |id: GlobalId| summary(id).map_or(0, |f| f.shape.cost as usize));
-        while let wave @ [_, ..] = &reach.next_functions()[..] {
-            for (body, References { calls, others, .. }, tables) in workers.run(wave, size, job)? {
-                calls
-                    .into_iter()
-                    .chain(others)
-                    .chain(tables.iter().flat_map(|table| table.globals()))
-                    .for_each(|named| reach.add(named));
-                finished.push((body, tables));
+            workers.add_to(&mut self.report);
+            if incomplete.is_empty() {
+                break;
+            }
+            for (mut body, undeclared) in incomplete {
+                let id = body.id();
+                self.program.complete(module, &mut body, &undeclared);
+                *sources[id.index()].lock().expect("no thread runs") = Some(body);
+                waiting.push(id);
             }
         }
-        workers.add_to(&mut self.report);
         let mut is_reached = reach.is_reached;
-        finished.sort_unstable_by_key(|(body, _)| body.id());
+        finished.sort_unstable_by_key(|body| body.id());
         let names = module.globals.values().map(|global| &global.name);
         let taken: FxHashSet<Box<[u8]>> = names.filter(|name| name.starts_with(b"switch.table.")).cloned().collect();
         let mut bodies = Vec::new();
-        for (mut body, tables) in finished {
+        for mut body in finished {
+            let tables = tables.remove(&body.id()).unwrap_or_default();
             let addresses: FxHashMap<_, _> = tables.into_iter().map(|table| table.add_to(module, &taken)).collect();
             addresses.values().filter_map(|address| address.as_global()).for_each(|table| is_reached[table] = true);
             if !addresses.is_empty() {
                 body.replace_values(|value| addresses.get(&value).copied().unwrap_or(value));
             }
-            let effects = summary(body.id()).map(|finished| finished.effects);
+            let effects = self.program.summary(body.id()).map(|finished| finished.effects);
             effects
                 .filter(|&effects| options.annotates && effects != Effects::default())
                 .inspect(|&effects| globals::annotate(module, body.id(), effects));

@@ -74,8 +74,7 @@ pub(super) fn is_discardable(global: &Global) -> bool {
 }
 
 /// A search through the references of a module. Its caller supplies those of the bodies.
-pub(super) struct Reach<'a> {
-    module: &'a Module,
+pub(super) struct Reach {
     /// Whether the definitions that are only there to be inlined or folded count.
     reads_offered: bool,
     members: SecondaryMap<ComdatId, Vec<GlobalId>>,
@@ -85,10 +84,10 @@ pub(super) struct Reach<'a> {
     pending: Vec<GlobalId>,
 }
 
-impl<'a> Reach<'a> {
-    pub fn new(module: &'a Module, names: &Names, reads_offered: bool, is_root: impl Fn(GlobalId) -> bool) -> Self {
+impl Reach {
+    pub fn new(module: &Module, names: &Names, reads_offered: bool, is_root: impl Fn(GlobalId) -> bool) -> Self {
         let (members, is_reached, is_in_data, pending) = Default::default();
-        let mut reach = Reach { module, reads_offered, members, is_reached, is_in_data, pending };
+        let mut reach = Reach { reads_offered, members, is_reached, is_in_data, pending };
         for (id, global) in &module.globals {
             global.comdat.inspect(|&comdat| reach.members[comdat].push(id));
             is_root(id).then(|| reach.add(id));
@@ -109,8 +108,8 @@ impl<'a> Reach<'a> {
     }
 
     /// The functions whose bodies have been reached since the last call, in order.
-    pub fn next_functions(&mut self) -> Vec<GlobalId> {
-        let (module, mut functions) = (self.module, Vec::new());
+    pub fn next_functions(&mut self, module: &Module) -> Vec<GlobalId> {
+        let mut functions = Vec::new();
         while let Some(id) = self.pending.pop() {
             let global = &module[id];
             if global.linkage == Linkage::AvailableExternally && !self.reads_offered {

@@ -176,6 +176,8 @@ fn the_prover_accepts_what_llvm_does() {
 /// A target on which sign extension of 32 bits is free, as on RISC-V.
 struct CheapSext;
 
+impl extant_vectorize::VectorCosts for CheapSext {}
+
 impl TargetCosts for CheapSext {
     fn extension_cost(&self, extension: Extension, from: u32) -> u32 {
         u32::from((extension, from) != (Extension::Sign, 32))
