@@ -39,11 +39,7 @@ pub struct Explained {
 }
 
 /// Compiles `module`, and explains `function`, or all functions.
-pub fn explain(
-    mut module: Module<'_>,
-    options: &Options,
-    function: Option<&str>,
-) -> Result<Explained, Error> {
+pub fn explain(mut module: Module<'_>, options: &Options, function: Option<&str>) -> Result<Explained, Error> {
     let is_defined = |name: &&str| module.ir.defined_functions().any(|id| *module.ir[id].name == *name.as_bytes());
     if let Some(name) = function.filter(|name| !is_defined(name)) {
         return Err(Error::new(format!("{} defines no function `{name}`", module.name)));
@@ -51,7 +47,8 @@ pub fn explain(
     let mut compiled = module.generate(options, crate::module::Purpose::Explanation)?;
     compiled.explanations.retain(|explanation| function.is_none_or(|name| explanation.function == name));
     let named = |remark: LoopRemark| (String::from_utf8_lossy(&module.ir[remark.function].name).into_owned(), remark);
-    let loops = compiled.loops.into_iter().map(named).filter(|(own, _)| function.is_none_or(|name| own == name)).collect();
+    let loops =
+        compiled.loops.into_iter().map(named).filter(|(own, _)| function.is_none_or(|name| own == name)).collect();
     Ok(Explained { extensions: compiled.explanations, loops, warnings: compiled.warnings })
 }
 

@@ -52,7 +52,8 @@ impl Explain {
     pub fn run(self) -> Result<()> {
         let input = Input::read(&self.input)?;
         let module = Module::parse(&input.name, &input.bytes)?;
-        let Explained { extensions: mut explanations, loops, warnings } = internal::explain(module, &self.target.options(), self.function.as_deref())?;
+        let Explained { extensions: mut explanations, loops, warnings } =
+            internal::explain(module, &self.target.options(), self.function.as_deref())?;
         super::warn(&warnings);
         let cost =
             |explanation: &Explanation| if explanation.fate <= Fate::Converted { explanation.frequency } else { -1.0 };

@@ -125,7 +125,10 @@ impl Opt {
         let (triple, features) = (self.triple(&mut module), self.mattr.join(","));
         // A module for another architecture is still IR, and is treated as having no target.
         let targets = ir_targets(&triple, &self.mcpu, &features);
-        ensure!(targets.is_some() || self.mtriple.as_deref().is_none_or(str::is_empty), "unknown architecture in the triple `{triple}`");
+        ensure!(
+            targets.is_some() || self.mtriple.as_deref().is_none_or(str::is_empty),
+            "unknown architecture in the triple `{triple}`"
+        );
         let targets: Targets = &|view| targets.as_ref().map(|targets| targets.of(view));
 
         let (mut optimizer, mut changes) = (Optimizer::default(), Vec::new());
@@ -133,8 +136,15 @@ impl Opt {
             if let Pass::Optimizer(goal) = pass {
                 let (threads, verify_each) = (Threads::claim(self.threads), self.verify_each || cfg!(debug_assertions));
                 let (threads, time) = (threads.count.get(), self.time_passes);
-                let options =
-                    extant_opt::Options { goal, threads, keeps_linkonce: false, annotates: true, verify_each, time, explain: false };
+                let options = extant_opt::Options {
+                    goal,
+                    threads,
+                    keeps_linkonce: false,
+                    annotates: true,
+                    verify_each,
+                    time,
+                    explain: false,
+                };
                 let report;
                 (bodies, report) = extant_opt::optimize(&mut module, &Bodies::built(bodies), &options, targets)
                     .map_err(|error| input.locate(error))?;

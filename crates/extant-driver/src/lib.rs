@@ -183,7 +183,8 @@ fn optimize(
         return Ok(None);
     }
     let request = TargetRequest { triple: &options.triple, cpu: &options.cpu, features: &options.features, abi: "" };
-    let targets = IrTargets { architecture: options.architecture, request, default_features: &options.default_features };
+    let targets =
+        IrTargets { architecture: options.architecture, request, default_features: &options.default_features };
     let options = extant_opt::Options {
         goal: if options.optimize { Goal::Speed } else { Goal::Only(extant_opt::Pass::AlwaysInline) },
         threads: options.threads,
@@ -193,7 +194,8 @@ fn optimize(
         time: options.inspection.time,
         explain: options.inspection.explain,
     };
-    extant_opt::optimize(module, bodies, &options, &|view| Some(targets.of(view))).map(|(bodies, report)| Some((Bodies::built(bodies), report)))
+    extant_opt::optimize(module, bodies, &options, &|view| Some(targets.of(view)))
+        .map(|(bodies, report)| Some((Bodies::built(bodies), report)))
 }
 
 fn check_step_names(inspection: &Inspection) -> Result<()> {

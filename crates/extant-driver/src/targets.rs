@@ -37,7 +37,11 @@ impl IrTargets<'_> {
         let own = |key| view.function_attrs().string(key).map(String::from_utf8_lossy);
         let (cpu, own) = (own("target-cpu"), own("target-features"));
         let features = &format!("{},{}", own.as_deref().unwrap_or(self.default_features), self.request.features);
-        (self.architecture.costs)(&TargetRequest { cpu: cpu.as_deref().unwrap_or(self.request.cpu), features, ..self.request })
+        (self.architecture.costs)(&TargetRequest {
+            cpu: cpu.as_deref().unwrap_or(self.request.cpu),
+            features,
+            ..self.request
+        })
     }
 }
 

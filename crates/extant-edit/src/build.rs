@@ -241,7 +241,12 @@ pub trait Build<'a> {
     }
 }
 
-fn call_site(editor: &mut Editor, function_type: Type, args: usize, aligns: impl Iterator<Item = Option<Align>>) -> Detail {
+fn call_site(
+    editor: &mut Editor,
+    function_type: Type,
+    args: usize,
+    aligns: impl Iterator<Item = Option<Align>>,
+) -> Detail {
     let (mut interner, mut builder) = (editor.body.interner(editor.module), AttrBuilder::default());
     let aligned = |align: Option<Align>| {
         align.inspect(|align| builder.add_value(Attr::Align, AttrValue::Int(align.bytes())));

@@ -25,7 +25,13 @@ impl Declarations {
     }
 
     /// Finds or adds a declaration. All the types must mean the same in the module as in a body.
-    pub fn declare(&mut self, module: &mut Module, intrinsic: Intrinsic, overloads: &[Type], ty: FunctionType) -> GlobalId {
+    pub fn declare(
+        &mut self,
+        module: &mut Module,
+        intrinsic: Intrinsic,
+        overloads: &[Type],
+        ty: FunctionType,
+    ) -> GlobalId {
         let value_type = module.interner().ty(TypeKind::Function(ty));
         *self.0.entry((intrinsic, value_type)).or_insert_with(|| {
             let mut name = format!("llvm.{intrinsic}");

@@ -78,7 +78,11 @@ impl Program {
         let (word, ptr) = (Type::int(module.layout().pointer_bits()), Type::PTR);
         let mut declare = |intrinsic: Intrinsic, overloads: &[Type], result, params: &[Type]| {
             let ty = FunctionType { result, params, variadic: false };
-            self.intrinsics.push((intrinsic, overloads[0], self.declarations.declare(module, intrinsic, overloads, ty)));
+            self.intrinsics.push((
+                intrinsic,
+                overloads[0],
+                self.declarations.declare(module, intrinsic, overloads, ty),
+            ));
         };
         for intrinsic in [Memcpy, Memmove] {
             declare(intrinsic, &[ptr, ptr, word], Type::VOID, &[ptr, ptr, word, Type::I1]);

@@ -10,11 +10,15 @@ pub fn vector_cost(operation: Operation, lane: Type) -> Option<u32> {
     let bits = lane.int_bits().unwrap_or(if lane == Type::FLOAT { 32 } else { 64 });
     let only_if = |condition: bool, cost| condition.then_some(cost);
     match operation {
-        Operation::Plain(Add | Sub | And | Or | Xor | Shl | LShr | AShr | Select | ZExt | SExt | Opcode::Trunc) => Some(1),
+        Operation::Plain(Add | Sub | And | Or | Xor | Shl | LShr | AShr | Select | ZExt | SExt | Opcode::Trunc) => {
+            Some(1)
+        }
         Operation::Plain(Mul | ICmp) => only_if(bits < 64, 1),
         Operation::Plain(UDiv | SDiv) => only_if(bits < 64, 5),
         Operation::Plain(URem | SRem) => only_if(bits < 64, 6),
-        Operation::Plain(FAdd | FSub | FMul | FNeg | FCmp | SiToFp | UiToFp | FpToSi | FpToUi) => only_if(bits == 32, 1),
+        Operation::Plain(FAdd | FSub | FMul | FNeg | FCmp | SiToFp | UiToFp | FpToSi | FpToUi) => {
+            only_if(bits == 32, 1)
+        }
         Operation::Call(SAddSat | UAddSat | SSubSat | USubSat | BSwap) => Some(1),
         Operation::Call(SMin | SMax | UMin | UMax | Abs | Ctlz) => only_if(bits < 64, 1),
         Operation::Call(Ctpop) => Some(bits.ilog2() - 2),

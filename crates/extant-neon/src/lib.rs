@@ -21,9 +21,9 @@ use extant_mir::{Function, Inst, Opcode, Operand, Operands, Reg, Shape, Ty, Vect
 use smallvec::SmallVec;
 
 use self::Op::*;
-pub use self::costs::vector_cost;
 pub use self::call::Call;
 pub use self::constants::{bytes_from_mask, mask_of_bytes, repeated, spell};
+pub use self::costs::vector_cost;
 pub use self::loads::{lane_load, movable_load};
 pub use self::narrow::Narrowing;
 pub use self::op::Op;

@@ -332,19 +332,30 @@ impl<'a> Pipeline<'a> {
     pub fn vectorize(&mut self) -> Result<bool> {
         let (options, attributes) = (self.options, self.editor.view().function().attributes.function);
         let passes = [Pass::Vectorize, Pass::PartialUnroll];
-        let Some(pass) = passes.into_iter().find(|&pass| options.has(pass) && has_any(&self.editor)) else { return Ok(false) };
+        let Some(pass) = passes.into_iter().find(|&pass| options.has(pass) && has_any(&self.editor)) else {
+            return Ok(false);
+        };
         if self.target.as_ref().is_none_or(|known| known.0 != attributes) {
             self.target = Some((attributes, (self.targets)(self.editor.view())));
         }
         let (blocks, may_change) = (self.editor.body.block_count(), self.may_optimize());
         let count = self.step(pass, |Pipeline { editor, aliases, target, report, .. }| {
             let target = target.as_ref().and_then(|known| known.1.as_deref()).filter(|_| pass == Pass::Vectorize);
-            let request = Request { target: target.map(|target| target as _), unrolls: options.has(Pass::PartialUnroll), may_change };
+            let request = Request {
+                target: target.map(|target| target as _),
+                unrolls: options.has(Pass::PartialUnroll),
+                may_change,
+            };
             let mut count = 0;
             for Change { branch, outcome, bypass } in extant_vectorize::run(editor, aliases, request) {
                 if options.explain {
                     let (view, function) = (editor.view(), editor.body.id());
-                    report.loops.push(LoopRemark { function, pos: view.pos(branch), source: view.source_line(view.location(branch)), outcome });
+                    report.loops.push(LoopRemark {
+                        function,
+                        pos: view.pos(branch),
+                        source: view.source_line(view.location(branch)),
+                        outcome,
+                    });
                 }
                 let Some((blocks, entry)) = bypass else { continue };
                 blocks.into_iter().for_each(|block| debug::forget_block(editor, block, entry));

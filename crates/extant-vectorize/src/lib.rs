@@ -66,7 +66,8 @@ pub fn run(editor: &mut Editor, aliases: &mut Aliases, request: Request) -> Vec<
         outlines.sort_unstable_by_key(|outline| outline.header);
         aliases.objects.compute(editor);
     }
-    let find = |header| outlines.binary_search_by_key(&header, |outline| outline.header).map_err(|_| Obstacle::Irregular);
+    let find =
+        |header| outlines.binary_search_by_key(&header, |outline| outline.header).map_err(|_| Obstacle::Irregular);
     let may_use_vectors = !editor.view().function_attrs().has(Attr::NoImplicitFloat);
     let target = request.target.filter(|_| may_use_vectors).unwrap_or(&NoVectors);
     let (mut budget, old) = (BUDGET + editor.body.inst_count() as u32, editor.body.block_count());
@@ -92,7 +93,10 @@ pub fn run(editor: &mut Editor, aliases: &mut Aliases, request: Request) -> Vec<
 
 fn choose(planner: Planner, unrolls: bool, budget: &mut u32) -> Result<(Vec<Plan>, Outcome), Outcome> {
     let mut afford = |plans: &[Plan]| {
-        budget.checked_sub(plans.iter().map(|plan| plan.growth).sum()).map(|left| *budget = left).ok_or(Obstacle::OverBudget)
+        budget
+            .checked_sub(plans.iter().map(|plan| plan.growth).sum())
+            .map(|left| *budget = left)
+            .ok_or(Obstacle::OverBudget)
     };
     let obstacle = match planner.vectorize().and_then(|plans| afford(&plans).map(|()| plans)) {
         Ok(plans) => {
@@ -101,7 +105,8 @@ fn choose(planner: Planner, unrolls: bool, budget: &mut u32) -> Result<(Vec<Plan
         }
         Err(obstacle) => obstacle,
     };
-    let plans = unrolls.then(|| planner.unroll()).flatten().map(|plan| vec![plan]).filter(|plans| afford(plans).is_ok());
+    let plans =
+        unrolls.then(|| planner.unroll()).flatten().map(|plan| vec![plan]).filter(|plans| afford(plans).is_ok());
     let plans = plans.ok_or(Outcome::Left(obstacle))?;
     let outcome = Outcome::Unrolled(obstacle, plans[0].stages[0].copies);
     Ok((plans, outcome))

@@ -109,7 +109,9 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Summary { lanes, interleave, widths: [narrowest, widest], epilogue, checks, is_unswitched } = match *self {
             Outcome::Left(obstacle) => return write!(f, "not vectorised: {obstacle}"),
-            Outcome::Unrolled(obstacle, count) => return write!(f, "not vectorised: {obstacle}; unrolled {count} times"),
+            Outcome::Unrolled(obstacle, count) => {
+                return write!(f, "not vectorised: {obstacle}; unrolled {count} times");
+            }
             Outcome::Vectorized(summary) => summary,
         };
         write!(f, "vectorised: {lanes} lanes of {narrowest}")?;

@@ -25,6 +25,7 @@ impl VectorCosts for X86 {
             (Plain(AShr), 8 | 64) => 4,
             (Plain(Shl | LShr | AShr), _) => 1,
             (Operation::ShiftByLanes(opcode), 32 | 64) if avx2 => either(opcode == AShr && bits == 64, 4, 1),
+            (Plain(SDiv | SRem), 32) if !sse41 => return None,
             (Plain(UDiv | SDiv), ..64) => either(bits == 16, 3, 9),
             (Plain(URem | SRem), ..64) => either(bits == 16, 5, 14),
             (Plain(ICmp), _) => either(bits < 64 || sse42, 2, 8),

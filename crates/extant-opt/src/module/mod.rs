@@ -66,7 +66,12 @@ impl CallGraph {
 }
 
 /// Optimises `module`, which has been verified. Gives the bodies of the functions that are left, verified and in order.
-pub fn optimize(module: &mut Module, bodies: &Bodies, options: &Options, targets: Targets) -> Result<(Vec<Body>, Report)> {
+pub fn optimize(
+    module: &mut Module,
+    bodies: &Bodies,
+    options: &Options,
+    targets: Targets,
+) -> Result<(Vec<Body>, Report)> {
     if options.is_full() || options.goal == Goal::Only(Pass::AlwaysInline) {
         refusals::check(module)?;
     }
@@ -135,8 +140,12 @@ impl<'a> Workers<'a> {
     ) -> Result<Vec<T>> {
         let sizes: Vec<usize> = functions.iter().map(|&id| size(id)).collect();
         let threads = self.options.threads.min(1 + sizes.iter().sum::<usize>() / INSTS_PER_THREAD);
-        let new =
-            || Box::new((Pipeline::new(Editor::new(self.module, self.program), self.options, self.targets), ReadContext::default()));
+        let new = || {
+            Box::new((
+                Pipeline::new(Editor::new(self.module, self.program), self.options, self.targets),
+                ReadContext::default(),
+            ))
+        };
         let take = || self.idle.lock().expect("no thread panics with it").pop().unwrap_or_else(new);
         let (results, workers) =
             parallel::run(&sizes, threads, take, |worker, index| job(&mut worker.0, &mut worker.1, functions[index]))?;
@@ -173,7 +182,8 @@ impl Driver<'_> {
 
     fn prepare(&mut self, module: &Module, bodies: &Bodies) -> Result<CallGraph> {
         let (options, names) = (self.options, &self.names);
-        let workers = Workers { module, program: &self.program, options, targets: self.targets, idle: Mutex::default() };
+        let workers =
+            Workers { module, program: &self.program, options, targets: self.targets, idle: Mutex::default() };
         let mut reach = Reach::new(module, names, true, |id| self.roots[id.index()]);
         let mut functions: Vec<_> = module.globals.keys().map(|_| None).collect();
         let job = |pipeline: &mut Pipeline, context: &mut ReadContext, id: GlobalId| {
@@ -330,11 +340,18 @@ impl Driver<'_> {
                     pipeline.resume()?;
                 }
                 let Pipeline { editor, tables, .. } = pipeline;
-                Ok((editor.body.clone(), References::of(editor, names), std::mem::take(tables), std::mem::take(&mut editor.undeclared)))
+                Ok((
+                    editor.body.clone(),
+                    References::of(editor, names),
+                    std::mem::take(tables),
+                    std::mem::take(&mut editor.undeclared),
+                ))
             };
             let size = |id: GlobalId| program.summary(id).map_or(0, |finished| finished.shape.cost as usize);
             let (mut resumes, mut incomplete) = (!waiting.is_empty(), Vec::new());
-            while let wave @ [_, ..] = &(if resumes { std::mem::take(&mut waiting) } else { reach.next_functions(module) })[..] {
+            while let wave @ [_, ..] =
+                &(if resumes { std::mem::take(&mut waiting) } else { reach.next_functions(module) })[..]
+            {
                 let outcomes = workers.run(wave, size, |pipeline, _, id| job(pipeline, id, resumes))?;
                 for (body, References { calls, others, .. }, own, undeclared) in outcomes {
                     let named = calls.into_iter().chain(others).chain(own.iter().flat_map(|table| table.globals()));

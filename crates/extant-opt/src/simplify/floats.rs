@@ -126,11 +126,21 @@ impl Rewriter<'_, '_> {
             self.editor.body.operands_mut(inst).swap(0, 1);
             return Some(inst.into());
         }
+        let negated = |value| self.editor.producer(value, Opcode::FNeg).map(|inner| self.editor.operand(inner, 0));
+        match (data.opcode, negated(a), negated(b)) {
+            (Opcode::FAdd, _, Some(b)) => return Some(self.binary(Opcode::FSub, a, b, data.flags)),
+            (Opcode::FAdd, Some(a), _) => return Some(self.binary(Opcode::FSub, b, a, data.flags)),
+            (Opcode::FSub, _, Some(b)) => return Some(self.binary(Opcode::FAdd, a, b, data.flags)),
+            _ => {}
+        }
         let (constant, ignores_sign) = (self.float(b)?, data.flags.contains(Flags::NSZ));
         match data.opcode {
             Opcode::FAdd if constant.is_zero() && (constant.is_negative() || ignores_sign) => Some(a),
             Opcode::FSub if constant.is_zero() && (!constant.is_negative() || ignores_sign) => Some(a),
             Opcode::FMul | Opcode::FDiv if constant == Quad::from_u128(1).value => Some(a),
+            Opcode::FMul if constant == -Quad::from_u128(1).value => {
+                Some(self.emit(InstData { opcode: Opcode::FNeg, ..data }, &[a]))
+            }
             Opcode::FDiv => {
                 let (kind, bits) = self.float_bits(b)?;
                 let inverse = in_format!(kind, reciprocal(bits))?;

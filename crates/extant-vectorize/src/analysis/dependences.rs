@@ -39,7 +39,8 @@ fn reordered(memory: &Memory, [a, b]: &[Access; 2], lanes: u32) -> std::ops::Ran
 impl Dependences {
     pub fn of(editor: &Editor, aliases: &Aliases, trip: &Trip, memory: &Memory) -> Result<Dependences> {
         let mut all = Dependences { most_lanes: MAX_LANES, checks: Vec::new() };
-        let anywhere = |access: &Access| Location { size: None, ..aliases.accessed(editor, trip.steps[access.place].inst) };
+        let anywhere =
+            |access: &Access| Location { size: None, ..aliases.accessed(editor, trip.steps[access.place].inst) };
         let locations: Vec<Location> = memory.accesses.iter().map(anywhere).collect();
         for (second, &b) in memory.accesses.iter().enumerate() {
             for (first, &a) in memory.accesses[..second].iter().enumerate().filter(|(_, a)| a.is_store || b.is_store) {

@@ -98,7 +98,8 @@ impl<'e, 'a> Evolution<'e, 'a> {
         match self.trip.counter(value) {
             _ if self.trip.is_uniform(value) => Some(0),
             Some(counter)
-                if self.commutes(counter.next, extension) && (counter.step > 0 || extension != Some(Extension::Zero)) =>
+                if self.commutes(counter.next, extension)
+                    && (counter.step > 0 || extension != Some(Extension::Zero)) =>
             {
                 Some(counter.step)
             }

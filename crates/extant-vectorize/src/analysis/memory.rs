@@ -63,6 +63,8 @@ pub(crate) struct Memory {
     pub groups: Vec<Group>,
     /// Whether a group reads up to what the next trip reads, so that there must be a next trip.
     pub reads_ahead: bool,
+    /// Whether the first lane has the last trip, since most groups go down.
+    pub is_descending: bool,
 }
 
 impl Memory {
@@ -74,7 +76,8 @@ impl Memory {
         memory.accesses.iter_mut().for_each(|access| {
             access.offset = editor.wrap_offset(access.offset.wrapping_sub(memory.streams[access.stream].origin));
         });
-        if memory.accesses.len() > MAX_ACCESSES || memory.accesses.iter().any(|it| it.offset.unsigned_abs() >> 30 != 0) {
+        if memory.accesses.len() > MAX_ACCESSES || memory.accesses.iter().any(|it| it.offset.unsigned_abs() >> 30 != 0)
+        {
             return Err(Obstacle::TooLarge);
         }
         // A record starts with the field that the stream comes to first.
@@ -85,7 +88,14 @@ impl Memory {
                 memory.add_group(editor, trip, count, index)?;
             }
         }
+        let direction = |group: &Group| memory.streams[group.stream].step.signum() * i64::from(group.fields);
+        memory.is_descending = memory.groups.iter().map(direction).sum::<i64>() < 0;
         Ok(memory)
+    }
+
+    /// Whether the lanes of `group` are in another order in memory than in registers.
+    pub fn is_reversed(&self, group: &Group) -> bool {
+        (self.streams[group.stream].step < 0) != self.is_descending
     }
 
     pub fn step(&self, access: &Access) -> i64 {
@@ -145,7 +155,11 @@ impl Memory {
             let is_alike = (access.stream, access.ty, access.is_store) == (first.stream, first.ty, first.is_store);
             let is_wanted = fields > 1 || first.is_store || access.place == first.place;
             let distance = access.offset - offset;
-            if is_alike && is_wanted && access.member.is_none() && distance % size == 0 && (0..step.abs()).contains(&distance)
+            if is_alike
+                && is_wanted
+                && access.member.is_none()
+                && distance % size == 0
+                && (0..step.abs()).contains(&distance)
             {
                 access.member = Some((id, (distance / size) as u32));
                 present |= 1 << (distance / size);
@@ -161,11 +175,21 @@ impl Memory {
         }
         self.reads_ahead |= present >> last_field & 1 == 0;
         // What is promised of an access that may not happen may be untrue.
-        let promised = self.members(id).filter(|(access, _)| trip.is_certain(access.block) || first.is_store || is_masked);
+        let promised =
+            self.members(id).filter(|(access, _)| trip.is_certain(access.block) || first.is_store || is_masked);
         let align = promised.map(|(access, _)| access.align).min().unwrap_or_default();
         let (lane, is_store, place) = (first.ty, first.is_store, if first.is_store { places.1 } else { places.0 });
         let align = align_at(align, size as u64);
-        self.groups.push(Group { stream: first.stream, offset, lane, fields: fields as u32, align, is_store, is_masked, place });
+        self.groups.push(Group {
+            stream: first.stream,
+            offset,
+            lane,
+            fields: fields as u32,
+            align,
+            is_store,
+            is_masked,
+            place,
+        });
         Ok(())
     }
 
@@ -184,7 +208,8 @@ impl Memory {
         let (bases, counters): (Vec<Term>, Vec<Term>) =
             terms.iter().partition(|term| editor.view().type_of(term.0).is_pointer());
         let [(base, _, 1)] = bases[..] else { return None };
-        let first = i128::from(constant_start(editor, trip, &counters)?) + i128::from(origin) + i128::from(access.offset);
+        let first =
+            i128::from(constant_start(editor, trip, &counters)?) + i128::from(origin) + i128::from(access.offset);
         let last = first + i128::from(step) * (i128::from(count.most?) - 1);
         Some(first.min(last) >= 0 && first.max(last) + i128::from(access.size) <= editor.extent(base)?.0.into())
     }

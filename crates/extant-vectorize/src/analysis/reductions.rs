@@ -43,7 +43,8 @@ fn classify(editor: &Editor, trip: &Trip, place: usize) -> Result<Reduction> {
         }
     }
     let follows = |value| follows(&is_chained, value);
-    let conditions = trip.edges.iter().filter_map(|edge| edge.condition).chain(trip.exits.iter().map(|exit| exit.stays));
+    let conditions =
+        trip.edges.iter().filter_map(|edge| edge.condition).chain(trip.exits.iter().map(|exit| exit.stays));
     let is_closed = trip.carried.iter().enumerate().all(|(index, carried)| follows(carried.next) == (index == place))
         && !conditions.into_iter().any(|(condition, _)| follows(condition));
     let (phi, next) = (trip.carried[place].phi.into(), trip.carried[place].next);
@@ -58,9 +59,11 @@ fn classify(editor: &Editor, trip: &Trip, place: usize) -> Result<Reduction> {
     }
     let mut operation = None;
     for step in &chain {
-        let links = step.operands.iter().enumerate().fold(0u32, |set, (index, &operand)| {
-            set | u32::from(follows(operand)).unbounded_shl(index as u32)
-        });
+        let links = step
+            .operands
+            .iter()
+            .enumerate()
+            .fold(0u32, |set, (index, &operand)| set | u32::from(follows(operand)).unbounded_shl(index as u32));
         match editor.body[step.inst].opcode {
             Opcode::Select if links == 0b110 => {}
             Opcode::Phi if step.operands.iter().all(|&input| follows(input)) => {}
@@ -68,13 +71,15 @@ fn classify(editor: &Editor, trip: &Trip, place: usize) -> Result<Reduction> {
             _ => return Err(Obstacle::Recurrence),
         }
     }
-    let operation = operation.filter(|_| editor.view().type_of(phi) != extant_ir::Type::I1).ok_or(Obstacle::Recurrence)?;
+    let operation =
+        operation.filter(|_| editor.view().type_of(phi) != extant_ir::Type::I1).ok_or(Obstacle::Recurrence)?;
     let keeps_width = matches!(
         operation,
         Operation::Plain(Opcode::And | Opcode::Or | Opcode::Xor)
             | Operation::Call(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::UMin | Intrinsic::UMax)
     );
-    let narrow_term = chain[0].operands.iter().copied().find(|&term| term != phi).filter(|_| keeps_width && chain.len() == 1);
+    let narrow_term =
+        chain[0].operands.iter().copied().find(|&term| term != phi).filter(|_| keeps_width && chain.len() == 1);
     Ok(Reduction { place, kind: Kind::Fold(operation), narrow_term })
 }
 
@@ -120,7 +125,8 @@ fn any_of(editor: &Editor, trip: &Trip, step: &Step, phi: Value) -> Option<Kind>
 fn float_extremum(editor: &Editor, test: &Step, choice: &Step, phi: Value) -> Option<Kind> {
     use FloatPredicate::*;
     let data = editor.body[test.inst];
-    let (Detail::FCmp(predicate), &[a, b], &[condition, yes, no]) = (data.detail, &test.operands[..], &choice.operands[..])
+    let (Detail::FCmp(predicate), &[a, b], &[condition, yes, no]) =
+        (data.detail, &test.operands[..], &choice.operands[..])
     else {
         return None;
     };

@@ -84,9 +84,12 @@ pub(crate) fn screen(editor: &Editor) -> SecondaryMap<Loop, Option<Obstacle>> {
         opcode if opcode.is_terminator() || opcode == Opcode::Alloca => Some(Obstacle::Irregular),
         _ => (editor.touches_memory(inst) && !editor.is_simple_access(inst)).then_some(Obstacle::Ordered),
     };
-    let (mut verdicts, mut sizes) = (SecondaryMap::<_, Option<Obstacle>>::new(), SecondaryMap::<Loop, [usize; 2]>::new());
+    let (mut verdicts, mut sizes) =
+        (SecondaryMap::<_, Option<Obstacle>>::new(), SecondaryMap::<Loop, [usize; 2]>::new());
     for &block in editor.graph.cfg.order() {
-        let Some(id) = loops.innermost(block).filter(|&id| loops.is_leaf(id) && verdicts[id].is_none()) else { continue };
+        let Some(id) = loops.innermost(block).filter(|&id| loops.is_leaf(id) && verdicts[id].is_none()) else {
+            continue;
+        };
         let [blocks, steps] = &mut sizes[id];
         (*blocks, *steps) = (*blocks + 1, *steps + view.insts(block).count());
         let is_large = *blocks > MAX_BLOCKS || *steps > MAX_STEPS;
@@ -193,7 +196,9 @@ impl Trip {
     fn decide(&self, opcode: Opcode, block: usize, operands: &[Value]) -> Option<Value> {
         match (opcode, self.assumption) {
             (Opcode::Phi, _) if block > 0 && operands.iter().all(|&input| input == operands[0]) => Some(operands[0]),
-            (Opcode::Select, Some((assumed, value))) if operands[0] == assumed => Some(operands[2 - usize::from(value)]),
+            (Opcode::Select, Some((assumed, value))) if operands[0] == assumed => {
+                Some(operands[2 - usize::from(value)])
+            }
             _ => None,
         }
     }

@@ -93,15 +93,19 @@ impl Values {
             let of_operand = |inst: extant_ir::Inst, width| {
                 Some(values.get(editor, trip, trip.resolve(inst.into())).0).filter(|facts| facts.width() == width)
             };
-            let facts = width.filter(|_| place >= trip.carried.len()).and_then(|_| transfer(view, step.inst, of_operand));
+            let facts =
+                width.filter(|_| place >= trip.carried.len()).and_then(|_| transfer(view, step.inst, of_operand));
             let facts = facts.unwrap_or(Facts::unknown(width.unwrap_or(64)));
             let range = |&value: &Value| values.get(editor, trip, value).1;
             let exact = match (data.opcode, &step.operands[..]) {
                 _ if width.is_none() => None,
                 (Opcode::Add, [a, b]) => Some(range(a) + range(b)),
                 (Opcode::Sub, [a, b]) => Some(range(a) - range(b)),
+                (Opcode::Mul, [a, b]) if a == b => Some(Range { low: 0, ..range(a).times(range(a)) }),
                 (Opcode::Mul, [a, b]) => Some(range(a).times(range(b))),
-                (Opcode::Shl, [a, b]) => view.as_u64(*b).map(|amount| range(a).times(Range::exactly(1 << (amount & 63)))),
+                (Opcode::Shl, [a, b]) => {
+                    view.as_u64(*b).map(|amount| range(a).times(Range::exactly(1 << (amount & 63))))
+                }
                 (Opcode::SExt | Opcode::Trunc, [a]) => Some(range(a)),
                 (Opcode::ZExt, [a]) => Some(range(a)).filter(|range| range.low >= 0),
                 (Opcode::Select, [_, arms @ ..]) | (Opcode::Phi, arms) => arms.iter().map(range).reduce(Range::hull),

@@ -19,7 +19,11 @@ impl Emitter<'_, '_> {
     }
 
     fn as_number(&mut self, value: Value) -> Value {
-        if self.type_of(value).is_pointer() { self.cast(Opcode::PtrToInt, value, self.word(), Flags::NONE) } else { value }
+        if self.type_of(value).is_pointer() {
+            self.cast(Opcode::PtrToInt, value, self.word(), Flags::NONE)
+        } else {
+            value
+        }
     }
 
     fn subtract(&mut self, a: Value, b: Value) -> Value {
@@ -39,7 +43,10 @@ impl Emitter<'_, '_> {
             }));
         }
         let count = count.expect("the latch has a limit");
-        let least = self.int(self.word(), i64::from(self.plan.stages[self.plan.stages.len() - 1].trips()) + i64::from(leaves_a_trip));
+        let least = self.int(
+            self.word(),
+            i64::from(self.plan.stages[self.plan.stages.len() - 1].trips()) + i64::from(leaves_a_trip),
+        );
         self.require(Predicate::Uge, count, least, false);
         self.with_constant(Opcode::Add, count, -i64::from(leaves_a_trip), Flags::NONE)
     }

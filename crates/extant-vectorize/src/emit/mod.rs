@@ -58,9 +58,16 @@ impl<'a> Build<'a> for Emitter<'_, 'a> {
 }
 
 /// Carries out `plans`, and gives the first new block. `used` are the loop's values that are used after it.
-pub(crate) fn apply(editor: &mut Editor, outline: &Outline, plans: &[Plan], used: &[Inst], results: &mut Results) -> Block {
+pub(crate) fn apply(
+    editor: &mut Editor,
+    outline: &Outline,
+    plans: &[Plan],
+    used: &[Inst],
+    results: &mut Results,
+) -> Block {
     let [entry, remainder] = [(); 2].map(|()| editor.body.add_block());
-    let (end, origin) = (editor.terminator(outline.preheader), editor.terminator(outline.latch.expect("it is counted")));
+    let (end, origin) =
+        (editor.terminator(outline.preheader), editor.terminator(outline.latch.expect("it is counted")));
     let jump = editor.add_jump(remainder, outline.header, origin);
     let mut slots = Vec::new();
     for carried in &plans[0].trip.carried {
@@ -74,9 +81,11 @@ pub(crate) fn apply(editor: &mut Editor, outline: &Outline, plans: &[Plan], used
     editor.redirect(outline.preheader, outline.header, entry);
     let mut block = entry;
     for (index, plan) in plans.iter().enumerate() {
-        let mut emitter = Emitter { editor, plan, block, origin, remainder, slots: &slots, firsts: FxHashMap::default() };
+        let mut emitter =
+            Emitter { editor, plan, block, origin, remainder, slots: &slots, firsts: FxHashMap::default() };
         if let Some((condition, holds)) = plan.trip.assumption.filter(|_| index == 0) {
             block = if plans.len() > 1 { emitter.editor.body.add_block() } else { remainder };
+            let condition = emitter.first(condition);
             let condition = emitter.freeze(condition);
             emitter.go_on_if((condition, holds), block);
         }
@@ -96,7 +105,11 @@ pub(crate) fn apply(editor: &mut Editor, outline: &Outline, plans: &[Plan], used
 fn mark_as_done(editor: &mut Editor, branch: Inst) {
     let mut interner = editor.body.interner(editor.module);
     let one = interner.int(Type::I32, 1);
-    let parts = [Metadata::String(b"llvm.loop.isvectorized"), Metadata::Value(one), Metadata::String(b"llvm.loop.unroll.runtime.disable")];
+    let parts = [
+        Metadata::String(b"llvm.loop.isvectorized"),
+        Metadata::Value(one),
+        Metadata::String(b"llvm.loop.unroll.runtime.disable"),
+    ];
     let parts = parts.map(|part| interner.metadata(part));
     let properties = [&parts[..2], &parts[2..]].map(|parts| interner.metadata(Metadata::Tuple(parts)));
     let id = interner.loop_id(&properties);
@@ -168,7 +181,8 @@ impl Emitter<'_, '_> {
             let after = self.editor.body.add_block();
             if plan.stages.len() > 1 {
                 let size = self.int(self.word(), stage.trips().into());
-                let (predicate, a, b) = if index == 0 { (Predicate::Uge, count, size) } else { (Predicate::Ne, end, done) };
+                let (predicate, a, b) =
+                    if index == 0 { (Predicate::Uge, count, size) } else { (Predicate::Ne, end, done) };
                 let has_steps = self.compare(predicate, a, b);
                 self.go_on_if((has_steps, true), after);
             }
@@ -192,11 +206,18 @@ impl Emitter<'_, '_> {
 
     /// Emits a loop over the trips from `start` up to `end`, which carries `values`. `body` takes the number of the
     /// first trip of a step, and updates them.
-    fn repeat(&mut self, stage: Stage, [start, end]: [Value; 2], values: &mut [Value], body: impl FnOnce(&mut Self, Value, &mut [Value])) {
+    fn repeat(
+        &mut self,
+        stage: Stage,
+        [start, end]: [Value; 2],
+        values: &mut [Value],
+        body: impl FnOnce(&mut Self, Value, &mut [Value]),
+    ) {
         let (entry, [header, exit], origin) = (self.block, [(); 2].map(|()| self.editor.body.add_block()), self.origin);
         self.jump(header);
         self.block = header;
-        let mut add_phi = |value: Value| self.editor.add_phi(header, self.editor.view().type_of(value), &[value, entry.into()]);
+        let mut add_phi =
+            |value: Value| self.editor.add_phi(header, self.editor.view().type_of(value), &[value, entry.into()]);
         let (index, phis) = (add_phi(start), values.iter().map(|&value| add_phi(value)).collect::<Vec<_>>());
         values.iter_mut().zip(&phis).for_each(|(value, &phi)| *value = phi.into());
         body(self, index.into(), values);
@@ -249,13 +270,17 @@ impl Emitter<'_, '_> {
 pub(crate) fn reload(editor: &mut Editor, results: &Results, old: usize) {
     let header_around = |editor: &Editor, block: Block| {
         let loops = &editor.graph.loops;
-        Some(block).filter(|block| (block.as_u32() as usize) < old).and_then(|block| loops.innermost(block)).map(|id| loops.header(id))
+        Some(block)
+            .filter(|block| (block.as_u32() as usize) < old)
+            .and_then(|block| loops.innermost(block))
+            .map(|id| loops.header(id))
     };
     for block in editor.body.blocks().filter(|_| !results.is_empty()) {
         for inst in editor.insts(block) {
             let mut loaded = SmallVec::<[((Block, Inst), Value); 2]>::new();
             for index in 0..editor.body.operands(inst).len() {
-                let Some((&used, &(slot, header))) = editor.operand(inst, index).as_inst().and_then(|it| results.get_key_value(&it))
+                let Some((&used, &(slot, header))) =
+                    editor.operand(inst, index).as_inst().and_then(|it| results.get_key_value(&it))
                 else {
                     continue;
                 };

@@ -15,7 +15,8 @@ pub(super) fn emit(emitter: &mut Emitter, stage: Stage, trips: [Value; 2]) {
         let mut values: Vec<Value> = trip.steps.iter().map(|step| step.inst.into()).collect();
         let in_copy = |values: &[Value], value| trip.place(value).map_or(value, |place| values[place]);
         let counters = trip.carried.iter().enumerate().filter_map(|(place, carried)| Some((place, carried.counter?)));
-        let counters: Vec<_> = counters.map(|(place, it)| (place, emitter.advance(it.start, it.step, index), it.step)).collect();
+        let counters: Vec<_> =
+            counters.map(|(place, it)| (place, emitter.advance(it.start, it.step, index), it.step)).collect();
         for copy in 0..i64::from(stage.copies) {
             others.iter().zip(&*carried).for_each(|(&place, &value)| values[place] = value);
             for &(place, base, step) in &counters {
@@ -26,9 +27,15 @@ pub(super) fn emit(emitter: &mut Emitter, stage: Stage, trips: [Value; 2]) {
             }
             for (place, step) in trip.steps.iter().enumerate().skip(slots.len()) {
                 let operands: SmallVec<[Value; 3]> = step.operands.iter().map(|&it| in_copy(&values, it)).collect();
-                values[place] = emitter.copy(step.inst, &operands).into();
+                values[place] = match emitter.plan.strides[place].filter(|_| copy > 0) {
+                    Some(stride) => emitter.offset(values[place], stride, Flags::NONE),
+                    None => emitter.copy(step.inst, &operands).into(),
+                };
             }
-            others.iter().zip(&mut *carried).for_each(|(&place, value)| *value = in_copy(&values, trip.carried[place].next));
+            others
+                .iter()
+                .zip(&mut *carried)
+                .for_each(|(&place, value)| *value = in_copy(&values, trip.carried[place].next));
         }
     });
     others.into_iter().zip(carried).for_each(|(place, value)| _ = emitter.store(value, slots[place], Align::ONE));

@@ -37,7 +37,8 @@ pub(super) fn emit(emitter: &mut Emitter, vectors: &Vectors, starts: &[Value], s
         lanes.values[node] = Some(emitter.node(&lanes, node));
     }
     // An integer sum is quick enough for all copies to share it. Other reductions get a chain for each.
-    let chains = |it: &Accumulation| if it.operation == Operation::Plain(Opcode::Add) { 1 } else { stage.copies as usize };
+    let chains =
+        |it: &Accumulation| if it.operation == Operation::Plain(Opcode::Add) { 1 } else { stage.copies as usize };
     let (mut carried, mut firsts) = (Vec::new(), Vec::new());
     for accumulation in &code.accumulations {
         firsts.push(carried.len());
@@ -50,14 +51,16 @@ pub(super) fn emit(emitter: &mut Emitter, vectors: &Vectors, starts: &[Value], s
             let counter = trip.carried[place].counter.expect("it is a counter");
             let first = emitter.advance(counter.start, counter.step, trips[0]);
             let first = emitter.resize(Opcode::ZExt, first, lane);
-            let steps = emitter.constants(lane, (0..count).map(|lane| Some(counter.step.wrapping_mul(lane.into()))));
+            let trips = (0..count).map(|lane| if memory.is_descending { count - 1 - lane } else { lane });
+            let steps = emitter.constants(lane, trips.map(|trip| counter.step.wrapping_mul(trip.into())));
             let first = emitter.splat(first, count);
             counters.push((node, carried.len(), counter.step.wrapping_mul(count.into())));
             carried.push(emitter.add(first, steps));
         }
     }
     emitter.repeat(stage, trips, &mut carried, |emitter, index, carried| {
-        let bases = memory.streams.iter().zip(starts).map(|(stream, &start)| emitter.advance(start, stream.step, index));
+        let bases =
+            memory.streams.iter().zip(starts).map(|(stream, &start)| emitter.advance(start, stream.step, index));
         let bases: Vec<Value> = bases.collect();
         for copy in 0..stage.copies {
             let chain = |position: usize| firsts[position] + copy as usize % chains(&code.accumulations[position]);
@@ -91,15 +94,15 @@ pub(super) fn emit(emitter: &mut Emitter, vectors: &Vectors, starts: &[Value], s
 }
 
 impl Emitter<'_, '_> {
-    fn constants(&mut self, lane: Type, numbers: impl Iterator<Item = Option<i64>>) -> Value {
-        let lanes: Vec<Value> = numbers.map(|number| number.map_or(Value::poison(lane), |it| self.int(lane, it))).collect();
+    fn constants(&mut self, lane: Type, numbers: impl Iterator<Item = i64>) -> Value {
+        let lanes: Vec<Value> = numbers.map(|number| self.int(lane, number)).collect();
         let ty = self.interner().vector_type(lane, lanes.len() as u32);
         self.interner().constant(ty, Const::Aggregate(&lanes))
     }
 
     /// The lanes of `a` and then `b` that `picks` name.
     fn shuffle(&mut self, a: Value, b: Option<Value>, picks: impl Iterator<Item = u32>) -> Value {
-        let (mask, from) = (self.constants(Type::I32, picks.map(|pick| Some(pick.into()))), self.type_of(a));
+        let (mask, from) = (self.constants(Type::I32, picks.map(i64::from)), self.type_of(a));
         let (lane, like) = (self.view().scalar_type(from), self.type_of(mask));
         let ty = self.interner().with_lanes_of(lane, like);
         self.emit(InstData::new(Opcode::ShuffleVector, ty), &[a, b.unwrap_or(Value::poison(from)), mask])
@@ -111,7 +114,8 @@ impl Emitter<'_, '_> {
         if scalar.is_zero() || matches!(self.view().constant(scalar), Some(Const::Int(_) | Const::Float(_))) {
             return self.interner().constant(ty, Const::Splat(scalar));
         }
-        let first = self.emit(InstData::new(Opcode::InsertElement, ty), &[Value::poison(ty), scalar, Value::zero(Type::I64)]);
+        let first =
+            self.emit(InstData::new(Opcode::InsertElement, ty), &[Value::poison(ty), scalar, Value::zero(Type::I64)]);
         self.shuffle(first, None, (0..count).map(|_| 0))
     }
 
@@ -119,7 +123,8 @@ impl Emitter<'_, '_> {
         match operation {
             Operation::Plain(opcode) => self.emit(InstData { opcode, ..data }, operands),
             Operation::Call(intrinsic) => {
-                let flag = matches!(intrinsic, Intrinsic::Abs | Intrinsic::Ctlz | Intrinsic::Cttz).then_some(Value::FALSE);
+                let flag =
+                    matches!(intrinsic, Intrinsic::Abs | Intrinsic::Ctlz | Intrinsic::Cttz).then_some(Value::FALSE);
                 let args: SmallVec<[Value; 3]> = operands.iter().copied().chain(flag).collect();
                 self.call_undeclared(intrinsic, &[data.ty], data, &args, None)
             }
@@ -143,7 +148,7 @@ impl Emitter<'_, '_> {
                 if group.fields > 1 {
                     value = self.shuffle(value, None, (0..lanes.count).map(|lane| lane * group.fields + field));
                 }
-                self.in_order(value, memory.streams[group.stream].step, lanes.count)
+                self.in_order(value, memory.is_reversed(group), lanes.count)
             }
             Source::Apply(operation, detail, flags) => {
                 let operands: SmallVec<[Value; 3]> = data.operands.iter().map(|&operand| lanes.of(operand)).collect();
@@ -153,9 +158,9 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Turns the order of trips into that of memory, or back.
-    fn in_order(&mut self, value: Value, step: i64, count: u32) -> Value {
-        if step < 0 { self.shuffle(value, None, (0..count).rev()) } else { value }
+    /// Puts a register's lanes in the order of memory, or back.
+    fn in_order(&mut self, value: Value, is_reversed: bool, count: u32) -> Value {
+        if is_reversed { self.shuffle(value, None, (0..count).rev()) } else { value }
     }
 
     fn transfer_group(&mut self, lanes: &Lanes, index: usize, bases: &[Value], copy: u32) -> Value {
@@ -164,8 +169,9 @@ impl Emitter<'_, '_> {
         self.origin = self.plan.trip.steps[group.place].inst;
         let lowest = i64::from(copy * count + if step < 0 { count - 1 } else { 0 });
         let address = self.offset(bases[group.stream], group.offset + lowest * step, Flags::NONE);
-        let mask = transfer.mask.map(|mask| self.in_order(lanes.of(mask), step, count));
-        let fields: SmallVec<[_; 4]> = transfer.fields.iter().map(|&it| self.in_order(lanes.of(it), step, count)).collect();
+        let mask = transfer.mask.map(|mask| self.in_order(lanes.of(mask), memory.is_reversed(group), count));
+        let fields: SmallVec<[_; 4]> =
+            transfer.fields.iter().map(|&it| self.in_order(lanes.of(it), memory.is_reversed(group), count)).collect();
         let ty = self.interner().vector_type(group.lane, count * group.fields);
         let overloads = &[ty, Type::PTR];
         match (group.is_store, mask) {
@@ -217,7 +223,11 @@ impl Emitter<'_, '_> {
 
     fn combine(&mut self, operation: Operation, a: Value, b: Value) -> Value {
         let ty = self.type_of(a);
-        self.operate(operation, InstData { flags: self.fold_flags(operation, ty), ..InstData::new(Opcode::Call, ty) }, &[a, b])
+        self.operate(
+            operation,
+            InstData { flags: self.fold_flags(operation, ty), ..InstData::new(Opcode::Call, ty) },
+            &[a, b],
+        )
     }
 
     /// What the scalar code has promised of a reduction.
@@ -233,7 +243,8 @@ impl Emitter<'_, '_> {
     fn conclude(&mut self, accumulation: &Accumulation, chains: &[Value]) {
         use Intrinsic::*;
         let Accumulation { reduction, operation, is_signed, .. } = *accumulation;
-        let (slot, ty) = (self.slots[reduction.place], self.editor.body[self.plan.trip.carried[reduction.place].phi].ty);
+        let (slot, ty) =
+            (self.slots[reduction.place], self.editor.body[self.plan.trip.carried[reduction.place].phi].ty);
         let all = chains[1..].iter().fold(chains[0], |all, &chain| self.combine(operation, all, chain));
         let intrinsic = match operation {
             Operation::Plain(Opcode::Add) => ReduceAdd,

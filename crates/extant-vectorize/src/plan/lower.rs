@@ -121,6 +121,10 @@ impl Lowering<'_, '_> {
     /// The narrowest lanes at hand that extend to `value` extended as `is_signed` says, and how they do.
     fn extensible(&mut self, value: Value, is_signed: bool) -> Result<(Node, bool)> {
         let (node, was_signed) = self.result(value)?;
+        // Filling with zeros is the cheaper on some targets.
+        if self.widths.range(value).low >= 0 && self.dag[node].bits >= self.widths.bits_of(value) {
+            return Ok((self.whole(value)?, false));
+        }
         let is_narrow = self.dag[node].bits < self.widths.bits_of(value) && (is_signed || !was_signed);
         Ok(if is_narrow { (node, was_signed) } else { (self.whole(value)?, is_signed) })
     }
@@ -170,7 +174,9 @@ impl Lowering<'_, '_> {
         }
         // The edge with the latest mask, which is likely the dearest, is the one that needs none.
         masks.sort_by_key(|&(mask, _)| std::cmp::Reverse(mask.map(Node::as_u32)));
-        Ok(masks[1..].iter().fold(masks[0].1, |rest, &(mask, input)| mask.map_or(input, |it| self.dag.select(it, input, rest))))
+        Ok(masks[1..]
+            .iter()
+            .fold(masks[0].1, |rest, &(mask, input)| mask.map_or(input, |it| self.dag.select(it, input, rest))))
     }
 
     fn step(&mut self, place: usize) -> Result<(Node, bool)> {
@@ -221,7 +227,9 @@ impl Lowering<'_, '_> {
         let from = view.type_of(first);
         let is_arithmetic = data.opcode.is_float_binary() || matches!(data.opcode, FCmp | Call) && from.is_float();
         if !matches!(data.opcode, Phi | UDiv | SDiv | URem | SRem) && !self.is_lane_by_lane(place) {
-            return Err(Obstacle::Unsupported(view.intrinsic(step.inst).map_or(data.opcode.keyword(), Intrinsic::keyword)));
+            return Err(Obstacle::Unsupported(
+                view.intrinsic(step.inst).map_or(data.opcode.keyword(), Intrinsic::keyword),
+            ));
         } else if is_arithmetic
             && self.target.flushes_subnormals()
             && !data.flags.contains(Flags::FAST)
@@ -232,13 +240,17 @@ impl Lowering<'_, '_> {
         let node = match data.opcode {
             ZExt | SExt if from == Type::I1 => {
                 let mask = self.whole(first)?;
-                return Ok((self.dag.resize(mask, self.dag[mask].bits.min(needed), data.opcode == SExt), data.opcode == SExt));
+                return Ok((
+                    self.dag.resize(mask, self.dag[mask].bits.min(needed), data.opcode == SExt),
+                    data.opcode == SExt,
+                ));
             }
             Trunc if lane == Type::I1 => {
                 let node = self.result(first)?.0;
                 let [one, zero] = [1, 0].map(|number| self.dag.constant(number, self.dag[node].lane));
                 let low = self.dag.apply(Operation::Plain(And), &[node, one]);
-                let source = Source::Apply(Operation::Plain(ICmp), Detail::ICmp(extant_ir::IntPredicate::Ne), Flags::NONE);
+                let source =
+                    Source::Apply(Operation::Plain(ICmp), Detail::ICmp(extant_ir::IntPredicate::Ne), Flags::NONE);
                 self.dag.add(source, &[low, zero], lane, self.dag[node].bits)
             }
             ZExt | SExt if needed > self.widths.bits_of(first) => return self.extensible(first, data.opcode == SExt),
@@ -260,7 +272,11 @@ impl Lowering<'_, '_> {
             }
             _ => {
                 // The flag that `ctlz` and `cttz` take is no operand.
-                let count = if matches!(view.intrinsic(step.inst), Some(Intrinsic::Ctlz | Intrinsic::Cttz)) { 1 } else { usize::MAX };
+                let count = if matches!(view.intrinsic(step.inst), Some(Intrinsic::Ctlz | Intrinsic::Cttz)) {
+                    1
+                } else {
+                    usize::MAX
+                };
                 let operands = step.operands.iter().take(count).map(|&operand| self.whole(operand));
                 let nodes = operands.collect::<Result<SmallVec<[_; 3]>>>()?;
                 let operation = view.intrinsic(step.inst).map_or(Operation::Plain(data.opcode), Operation::Call);
@@ -308,7 +324,8 @@ impl Lowering<'_, '_> {
             masks.push(mask);
             if group.is_store {
                 let (value, earlier) = (self.whole(self.trip.steps[access.place].operands[0])?, fields[field as usize]);
-                fields[field as usize] = Some(mask.zip(earlier).map_or(value, |(mask, old)| self.dag.select(mask, value, old)));
+                fields[field as usize] =
+                    Some(mask.zip(earlier).map_or(value, |(mask, old)| self.dag.select(mask, value, old)));
             }
         }
         let mask = if group.is_masked { self.union(&masks) } else { None };
@@ -323,14 +340,21 @@ impl Lowering<'_, '_> {
                 let (mask, bits) = (self.dag.apply(Operation::Plain(Opcode::Freeze), &[mask]), self.dag[mask].bits);
                 let (lanes, operation) = (self.dag.resize(mask, bits, true), Operation::Plain(Opcode::Or));
                 let so_far = self.dag.add(Source::Accumulator(reduction.place), &[], Type::int(bits), bits);
-                Ok(Accumulation { reduction, operation, next: self.dag.apply(operation, &[so_far, lanes]), is_signed: true })
+                Ok(Accumulation {
+                    reduction,
+                    operation,
+                    next: self.dag.apply(operation, &[so_far, lanes]),
+                    is_signed: true,
+                })
             }
             Kind::Fold(_) if reduction.narrow_term.is_some() => {
                 let (next, is_signed) = self.result(next)?;
                 let Source::Apply(operation, ..) = self.dag[next].source else { return Err(Obstacle::Recurrence) };
                 Ok(Accumulation { reduction, operation, next, is_signed })
             }
-            Kind::Fold(operation) => Ok(Accumulation { reduction, operation, next: self.whole(next)?, is_signed: false }),
+            Kind::Fold(operation) => {
+                Ok(Accumulation { reduction, operation, next: self.whole(next)?, is_signed: false })
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ mod widths;
 use extant_edit::alias::Aliases;
 use extant_edit::editor::Editor;
 use extant_edit::loops::Outline;
-use extant_ir::Inst;
+use extant_ir::{Inst, Value};
 
 use self::lower::Code;
 use self::schedule::{Estimate, Schedule, scalar_cost};
@@ -65,6 +65,8 @@ pub(crate) struct Plan {
     pub wrap_checks: Vec<WrapCheck>,
     /// None if the loop is only unrolled.
     pub vectors: Option<Vectors>,
+    /// If so: by step, what each address moves by, where that is a constant.
+    pub strides: Vec<Option<i64>>,
     pub stages: Vec<Stage>,
     /// About how many instructions it adds.
     pub growth: u32,
@@ -106,13 +108,24 @@ impl Planner<'_, '_> {
             () => {}
         }
         let branches = self.outline.blocks.iter().filter_map(|&block| self.editor.branch(block));
-        let invariant = branches.map(|branch| branch.0).find(|&it| self.outline.is_invariant(self.editor, it));
+        let invariant = branches.map(|branch| branch.0).find(|&it| self.is_invariant(it));
         let versions = invariant.into_iter().flat_map(|condition| [(condition, true), (condition, false)]);
         let versions: Vec<Plan> = versions.filter_map(|assumed| self.vectorize_assuming(Some(assumed)).ok()).collect();
         match versions.len() {
             2 => Ok(versions),
-            count => self.vectorize_assuming(None).map(|plan| vec![plan]).or_else(|why| if count > 0 { Ok(versions) } else { Err(why) }),
+            count => self
+                .vectorize_assuming(None)
+                .map(|plan| vec![plan])
+                .or_else(|why| if count > 0 { Ok(versions) } else { Err(why) }),
         }
+    }
+
+    /// A comparison of invariants stays in its loop, beside its branch.
+    fn is_invariant(&self, condition: Value) -> bool {
+        let is_outside = |&value: &Value| self.outline.is_invariant(self.editor, value);
+        let is_waiting =
+            |inst| self.editor.can_speculate(inst) && self.editor.body.operands(inst).iter().all(is_outside);
+        is_outside(&condition) || condition.as_inst().is_some_and(is_waiting)
     }
 
     fn vectorize_assuming(&self, assumption: Option<Condition>) -> Result<Plan> {
@@ -125,7 +138,8 @@ impl Planner<'_, '_> {
         let (wrap_checks, dependences) = (evolution.checks, Dependences::of(editor, aliases, &trip, &memory)?);
         let code = lower::lower(editor, target, &trip, &memory, &reductions)?;
         let vectors = Vectors { schedule: Schedule::of(&code, &memory), memory, dependences, code };
-        let mut plan = Plan { trip, count, wrap_checks, vectors: None, stages: Vec::new(), growth: 0 };
+        let mut plan =
+            Plan { trip, count, wrap_checks, vectors: None, strides: Vec::new(), stages: Vec::new(), growth: 0 };
         self.choose_stages(&mut plan, &vectors)?;
         Ok(Plan { vectors: Some(vectors), ..plan })
     }
@@ -138,10 +152,12 @@ impl Planner<'_, '_> {
 
     fn choose_stages(&self, plan: &mut Plan, vectors: &Vectors) -> Result<()> {
         let Vectors { memory, dependences, code, schedule } = vectors;
-        let (target, register_bits, pointer_bits) = (self.target, self.register_bits(), self.editor.module.layout().pointer_bits());
+        let (target, register_bits, pointer_bits) =
+            (self.target, self.register_bits(), self.editor.module.layout().pointer_bits());
         let estimate = |lanes| Estimate { target, code, memory, schedule, register_bits, pointer_bits, lanes };
         let [narrowest, _] = vectors.widths().ok_or(Obstacle::Unprofitable)?;
-        let trips = plan.count.most.map_or(u32::MAX, |most| most.saturating_sub(memory.reads_ahead.into()).min(1 << 20) as u32);
+        let trips =
+            plan.count.most.map_or(u32::MAX, |most| most.saturating_sub(memory.reads_ahead.into()).min(1 << 20) as u32);
         let (scalar, requested) = (scalar_cost(self.editor, &plan.trip), self.factor("llvm.loop.vectorize.width"));
         let fullest = (register_bits / narrowest) << u32::from(target.pairs_vectors());
         let most = requested.unwrap_or(fullest).min(dependences.most_lanes).min(trips);
@@ -157,9 +173,12 @@ impl Planner<'_, '_> {
         if !self.is_forced() && (!gains(&(lanes, cost)) || saving <= u64::from(CHECK_COST * (1 + checks))) {
             return Err(Obstacle::Unprofitable);
         }
-        let accumulators: u32 = code.accumulations.iter().map(|it| estimate(lanes).registers(code.dag[it.next].bits)).sum();
+        let accumulators: u32 =
+            code.accumulations.iter().map(|it| estimate(lanes).registers(code.dag[it.next].bits)).sum();
+        // A copy between arrays that may overlap is most often a short one.
+        let is_short = checks > 0 && schedule.nodes().all(|node| code.dag[node].operands.is_empty());
         let fits = |&copies: &u32| {
-            copies * cost <= INTERLEAVED_COST
+            copies * cost <= if is_short { 2 * cost } else { INTERLEAVED_COST }
                 && copies * lanes <= MOST_TRIPS.min(trips)
                 && 2 * copies * accumulators <= target.vector_registers()
                 && !self.editor.limits.prefers_size
@@ -171,7 +190,9 @@ impl Planner<'_, '_> {
         (plan.stages, plan.growth) = (vec![main], main.copies * cost + CHECK_COST * (2 + checks));
         let left = if plan.count.is_exact { trips % main.trips() } else { main.trips() / 4 };
         let is_epilogue = |&&(few, _): &&(u32, u32)| few <= left.min(lanes).min(EPILOGUE_LANES) && few < main.trips();
-        if let Some(&(lanes, cost)) = costs.iter().rfind(is_epilogue).filter(|&it| gains(it) && !self.editor.limits.prefers_size) {
+        if let Some(&(lanes, cost)) =
+            costs.iter().rfind(is_epilogue).filter(|&it| gains(it) && !is_short && !self.editor.limits.prefers_size)
+        {
             plan.stages.push(Stage { lanes, copies: 1 });
             plan.growth += cost + 2 * CHECK_COST;
         }
@@ -190,11 +211,19 @@ impl Planner<'_, '_> {
         let mut evolution = Evolution::new(editor, &trip);
         let count = Count::of(editor, &trip, &mut evolution).ok()?;
         let cost = scalar_cost(editor, &trip).saturating_sub(OVERHEAD * trip.exits.len() as u32).max(1);
-        let fits = |&copies: &u32| copies * cost <= UNROLLED_COST && count.most.is_none_or(|most| most >= (4 * copies).into());
+        let fits =
+            |&copies: &u32| copies * cost <= UNROLLED_COST && count.most.is_none_or(|most| most >= (4 * copies).into());
         let chosen = (1..=MOST_COPIES.ilog2()).rev().map(|log2| 1 << log2).find(fits);
         let copies = asked.or(chosen).filter(|&copies| copies > 1 && copies * cost <= MAX_REQUESTED_COST)?;
         let (wrap_checks, stages) = (evolution.checks, vec![Stage { lanes: 1, copies }]);
-        Some(Plan { trip, count, wrap_checks, vectors: None, stages, growth: copies * cost + 2 * CHECK_COST })
+        let mut strides = vec![None; trip.steps.len()];
+        for step in trip.steps.iter().filter(|step| editor.body[step.inst].access().is_some()) {
+            let (pointer, mut evolution) = (step.operands[step.operands.len() - 1], Evolution::new(editor, &trip));
+            if let Some((place, form)) = trip.place(pointer).zip(evolution.of(pointer, true)) {
+                strides[place] = Some(form.step).filter(|_| evolution.checks.is_empty());
+            }
+        }
+        Some(Plan { trip, count, wrap_checks, vectors: None, strides, stages, growth: copies * cost + 2 * CHECK_COST })
     }
 }
 

@@ -32,7 +32,8 @@ pub(crate) struct Schedule {
 impl Schedule {
     pub fn of(code: &Code, memory: &Memory) -> Schedule {
         let mut groups: Vec<usize> = (0..memory.groups.len()).collect();
-        let mut this = Schedule { items: Vec::new(), is_placed: SecondaryMap::new(), is_done: vec![false; groups.len()] };
+        let mut this =
+            Schedule { items: Vec::new(), is_placed: SecondaryMap::new(), is_done: vec![false; groups.len()] };
         groups.sort_unstable_by_key(|&group| memory.groups[group].place);
         for (position, &store) in groups.iter().enumerate().filter(|&(_, &group)| memory.groups[group].is_store) {
             code.transfers[store].fields.iter().for_each(|&field| this.place(code, field));
@@ -125,7 +126,9 @@ impl Estimate<'_> {
         let masks = operands.iter().map(|&it| &dag[it]).filter(|it| it.lane == Type::I1 && !it.is_invariant);
         let resizes = masks.map(|mask| self.resize(SExt, mask.bits, bits)).sum::<Result<u32>>()?;
         let own = match operation {
-            Operation::Plain(opcode @ (ZExt | SExt)) if first.lane == Type::I1 => u32::from(opcode == ZExt) * self.registers(bits),
+            Operation::Plain(opcode @ (ZExt | SExt)) if first.lane == Type::I1 => {
+                u32::from(opcode == ZExt) * self.registers(bits)
+            }
             Operation::Plain(opcode @ (ZExt | SExt | Trunc)) => self.resize(opcode, first.bits, bits)?,
             Operation::Plain(Freeze | BitCast) => 0,
             Operation::Plain(Select) if lane == Type::I1 => self.registers(bits),
@@ -137,7 +140,8 @@ impl Estimate<'_> {
             }
             Operation::Plain(ICmp | FCmp) => self.each(operation, first.lane)? * self.registers(bits),
             Operation::Plain(opcode @ (SiToFp | UiToFp | FpToSi | FpToUi)) => {
-                let [int, float] = if matches!(opcode, SiToFp | UiToFp) { [first.lane, lane] } else { [lane, first.lane] };
+                let [int, float] =
+                    if matches!(opcode, SiToFp | UiToFp) { [first.lane, lane] } else { [lane, first.lane] };
                 self.each(Operation::Plain(FAdd), float)?;
                 let steps = 1 + u32::from(first.bits != bits);
                 steps * self.each(operation, int)? * self.registers(bits.max(first.bits))
@@ -154,7 +158,7 @@ impl Estimate<'_> {
 
     fn of_transfer(&self, index: usize) -> Result<u32> {
         let group = &self.memory.groups[index];
-        let (bits, is_reversed) = (self.bits_of(group.lane), self.memory.streams[group.stream].step < 0);
+        let (bits, is_reversed) = (self.bits_of(group.lane), self.memory.is_reversed(group));
         let masked = if group.is_store { Intrinsic::MaskedStore } else { Intrinsic::MaskedLoad };
         let parts = [
             (group.fields > 1, Operation::Interleave(group.fields)),
@@ -162,8 +166,11 @@ impl Estimate<'_> {
             (is_reversed && group.is_masked, Operation::Reverse),
             (group.is_masked, Operation::Call(masked)),
         ];
-        let extra = parts.into_iter().filter(|part| part.0).map(|part| self.each(part.1, group.lane)).sum::<Result<u32>>()?;
-        let resize = self.code.transfers[index].mask.map_or(Ok(0), |it| self.resize(Opcode::SExt, self.code.dag[it].bits, bits))?;
+        let extra =
+            parts.into_iter().filter(|part| part.0).map(|part| self.each(part.1, group.lane)).sum::<Result<u32>>()?;
+        let resize = self.code.transfers[index]
+            .mask
+            .map_or(Ok(0), |it| self.resize(Opcode::SExt, self.code.dag[it].bits, bits))?;
         let count = self.registers(bits) * group.fields;
         let is_paired = self.target.pairs_vectors() && group.fields == 1;
         // Less than half a register is moved as a scalar.
@@ -176,20 +183,25 @@ impl Estimate<'_> {
         let (dag, mut is_live) = (&self.code.dag, SecondaryMap::<Node, bool>::new());
         let is_fixed = |node: Node| dag[node].is_invariant || matches!(dag[node].source, Source::Counter(_));
         let (mut fixed, mut live, mut most) = (0, 0, 0);
-        let mut read = |node: Node, is_live: &mut SecondaryMap<Node, bool>| match std::mem::replace(&mut is_live[node], true) {
-            false if is_fixed(node) => {
-                fixed += if dag[node].is_invariant { 1 } else { self.registers(dag[node].bits) + 1 };
-                0
-            }
-            false => self.registers(dag[node].bits),
-            true => 0,
-        };
+        let mut read =
+            |node: Node, is_live: &mut SecondaryMap<Node, bool>| match std::mem::replace(&mut is_live[node], true) {
+                false if is_fixed(node) => {
+                    fixed += if dag[node].is_invariant { 1 } else { self.registers(dag[node].bits) + 1 };
+                    0
+                }
+                false => self.registers(dag[node].bits),
+                true => 0,
+            };
         live += self.code.accumulations.iter().map(|it| read(it.next, &mut is_live)).sum::<u32>();
         for &item in self.schedule.items.iter().rev() {
             let operands = match item {
                 Item::Node(node) if is_fixed(node) => continue,
                 Item::Node(node) => {
-                    live -= if matches!(dag[node].source, Source::Accumulator(_)) { 0 } else { self.registers(dag[node].bits) };
+                    live -= if matches!(dag[node].source, Source::Accumulator(_)) {
+                        0
+                    } else {
+                        self.registers(dag[node].bits)
+                    };
                     &dag[node].operands[..]
                 }
                 Item::Transfer(group) => {

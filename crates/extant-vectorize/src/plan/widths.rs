@@ -148,12 +148,14 @@ impl<'e, 'a> Widths<'e, 'a> {
             choice(Form::Modular(plain), (bits.min(needed).max(least), is_signed))
         };
         // Lanes must be wider than the amount of a shift.
-        let amount = || Some(self.range(operands[1])).filter(|range| range.low >= 0).map_or(64, |it| it.high.min(64) as u32);
+        let amount =
+            || Some(self.range(operands[1])).filter(|range| range.low >= 0).map_or(64, |it| it.high.min(64) as u32);
         let shiftable = || (amount() + 1).next_power_of_two().clamp(8, whole);
         let conditions = || self.trip.edges.iter().filter_map(|edge| Some(self.natural(edge.condition?.0))).max();
         match (data.opcode, data.detail) {
             (_, Detail::ICmp(predicate)) if is_narrowable(operands[0]) => {
-                let (whole, is_signed) = (self.bits_of(operands[0]), extant_edit::bits::comparison(predicate).is_signed());
+                let (whole, is_signed) =
+                    (self.bits_of(operands[0]), extant_edit::bits::comparison(predicate).is_signed());
                 choice(Form::Exact(plain), self.holding(operands, floor, whole, is_signed).unwrap_or((whole, true)))
             }
             (ICmp | FCmp, _) => choice(Form::Whole, (self.bits_of(operands[0]), false)),
@@ -168,7 +170,9 @@ impl<'e, 'a> Widths<'e, 'a> {
                 let by_demand = (needed + amount()).next_power_of_two();
                 let by_facts = self.holding(&operands[..1], floor.max(shiftable()), whole, false);
                 let (opcode, lanes) = match by_facts.filter(|&(_, is_signed)| !is_signed || data.opcode == AShr) {
-                    Some(lanes @ (bits, is_signed)) if bits <= by_demand => (if is_signed { AShr } else { LShr }, lanes),
+                    Some(lanes @ (bits, is_signed)) if bits <= by_demand => {
+                        (if is_signed { AShr } else { LShr }, lanes)
+                    }
                     _ if by_demand <= whole => (LShr, (by_demand, false)),
                     _ => (data.opcode, (whole, false)),
                 };
@@ -205,7 +209,12 @@ impl<'e, 'a> Widths<'e, 'a> {
                 if let Some((parts, (bits, is_signed))) =
                     parts.and_then(|parts| Some((parts, self.holding(parts, self.floor(parts), whole, false)?)))
                 {
-                    return Some(Choice { form: Form::Distance(is_signed), operands: parts.into(), bits, is_signed: false });
+                    return Some(Choice {
+                        form: Form::Distance(is_signed),
+                        operands: parts.into(),
+                        bits,
+                        is_signed: false,
+                    });
                 }
                 let is_enough = |&bits: &u32| bits >= floor && self.holds(&step.operands[..1], bits, true);
                 exact(Abs, &step.operands[..1], (WIDTHS.into_iter().find(is_enough).unwrap_or(whole).min(whole), false))
@@ -238,7 +247,8 @@ impl<'e, 'a> Widths<'e, 'a> {
             value = inner;
         }
         let parts = |(opcode, forms)| Some((self.operands_of(value, Operation::Plain(opcode))?, forms));
-        let (operands, forms) = [(Opcode::Add, [UAddSat, SAddSat]), (Opcode::Sub, [USubSat, SSubSat])].into_iter().find_map(parts)?;
+        let (operands, forms) =
+            [(Opcode::Add, [UAddSat, SAddSat]), (Opcode::Sub, [USubSat, SSubSat])].into_iter().find_map(parts)?;
         let range = self.range(value);
         let clamped = |to: Range| [range.low, range.high].map(|end| end.clamp(to.low, to.high));
         [false, true].into_iter().find_map(|is_signed| {
@@ -246,8 +256,12 @@ impl<'e, 'a> Widths<'e, 'a> {
             let is_same = 2 * bits <= whole
                 && self.holds(operands, bits, is_signed)
                 && clamped(clamp) == clamped(Range::of_width(bits, is_signed));
-            (is_same && self.target.vector_cost(operation, Type::int(bits)).is_some())
-                .then(|| Choice { form: Form::Exact(operation), operands: operands.into(), bits, is_signed })
+            (is_same && self.target.vector_cost(operation, Type::int(bits)).is_some()).then(|| Choice {
+                form: Form::Exact(operation),
+                operands: operands.into(),
+                bits,
+                is_signed,
+            })
         })
     }
 }
