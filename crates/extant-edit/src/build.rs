@@ -268,6 +268,12 @@ pub fn is_plain_data(view: View, ty: Type) -> bool {
         && view.bit_size(ty) <= 128
 }
 
+/// Whether `a` and `b` are vectors of one size, which a `bitcast` turns into each other as memory would.
+pub fn are_alike_vectors(view: View, a: Type, b: Type) -> bool {
+    let is_plain = |ty| view.as_vector(ty).is_some_and(|(lane, _)| !lane.is_pointer() && is_plain_data(view, lane));
+    is_plain(a) && is_plain(b) && view.bit_size(a) == view.bit_size(b)
+}
+
 /// The alignment of an address that is `offset` bytes from one that has `align`.
 pub fn align_at(align: Align, offset: u64) -> Align {
     Align::from_bytes(1 << (align.bytes() | offset).trailing_zeros()).unwrap_or(align)

@@ -16,7 +16,7 @@ use crate::options::{Goal, LoopRemark, Options, Pass, Report};
 use crate::simplify::{Phase, Reach, Simplifier};
 use crate::sroa::Splitter;
 use crate::tidy::Tidier;
-use crate::{Statistics, TargetCosts, Targets, cfg, debug, dse, infer, loops, thread};
+use crate::{Statistics, TargetCosts, Targets, cfg, debug, dse, infer, loops, sroa, thread};
 
 /// How often inlining may be tried again on what it has brought to light: by choice, and where it is required.
 const INLINING_ROUNDS: [u32; 2] = [3, 16];
@@ -309,6 +309,7 @@ impl<'a> Pipeline<'a> {
             matches!(view.intrinsic(inst), Some(Intrinsic::IsConstant | Intrinsic::ObjectSize | Intrinsic::Assume))
         };
         self.is_stale |= view.all_insts().any(is_open);
+        self.pass(Pass::Sroa, |this| sroa::constants::run(&mut this.editor))?;
         self.simplify_cfg()?;
         let is_rotated = self.run(Pass::LoopRotate)?;
         self.simplify(Phase::Final, if is_rotated { Reach::PastJoins } else { Reach::ToJoins })?;
@@ -323,7 +324,10 @@ impl<'a> Pipeline<'a> {
         if self.is_stale | self.simplify_cfg()? | self.run(Pass::LookupTables)? {
             self.walk(Phase::Final, Reach::ToJoins, false)?;
         }
-        self.run(Pass::Dse)?;
+        // An object whose stores are gone has only its lifetime markers left.
+        if self.run(Pass::Dse)? && self.promote()? {
+            self.tidy(Pass::Dse)?;
+        }
         self.run(Pass::TailCalls).map(drop)
     }
 
@@ -381,7 +385,7 @@ impl<'a> Pipeline<'a> {
     /// Runs one pass that needs nothing of other functions, and says whether it has changed anything.
     pub fn run(&mut self, pass: Pass) -> Result<bool> {
         match pass {
-            Pass::Sroa => self.sroa(),
+            Pass::Sroa => Ok(self.pass(pass, |this| sroa::constants::run(&mut this.editor))? | self.sroa()?),
             Pass::LowerExpect => self.pass(pass, |this| cfg::expect::run(&mut this.editor)),
             Pass::Simplify | Pass::JumpThreading => {
                 self.walk(Phase::Open, Reach::PastJoins, pass == Pass::JumpThreading).map(|_| true)

@@ -132,6 +132,10 @@ impl Rewriter<'_, '_> {
             return Some(inst.into());
         } else if !ty.is_scalar() {
             return self.simplify_integer(inst);
+        } else if let Some(left) = self.as_address(a)
+            && let Some(right) = if b.is_zero() { Some(Value::zero(Type::PTR)) } else { self.as_address(b) }
+        {
+            return Some(self.compare(predicate, left, right));
         }
         let by_bits = ty.is_int().then(|| predicate.decide(self.facts(a), self.facts(b))).flatten();
         let orders = if by_bits.is_some() { Orders::ANY } else { self.orders(a, b) };
@@ -153,6 +157,12 @@ impl Rewriter<'_, '_> {
             true => self.compare_pointers(predicate, a, b),
             false => self.compare_three_ways(predicate, a, b).or_else(|| self.simplify_integer(inst)),
         }
+    }
+
+    /// The pointer that `value` has all the bits of. Rust tests an `Option` of a reference in that form.
+    fn as_address(&self, value: Value) -> Option<Value> {
+        let pointer = self.editor.operand(self.editor.producer(value, Opcode::PtrToInt)?, 0);
+        (self.type_of(pointer) == Type::PTR && self.type_of(value) == self.word()).then_some(pointer)
     }
 
     /// A test of the result of `llvm.scmp` or `llvm.ucmp` is a test of its operands.

@@ -4,7 +4,7 @@
 //! joins the answers by phis. If just one edge has no answer, the load moves to that edge.
 
 use extant_edit::alias::{Address, Location, Object};
-use extant_edit::build::{Build, is_plain_data};
+use extant_edit::build::{Build, are_alike_vectors, is_plain_data};
 use extant_edit::editor::phi_operands;
 use extant_ir::{Block, Inst, Intrinsic, MdKind, Opcode, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -204,7 +204,8 @@ impl Rewriter<'_, '_> {
         if let Some(value) = self.accessed_value(source) {
             let offset = self.aliases.accessed(self.editor, source).position_of(location)?;
             let is_whole = view.type_of(value) == ty;
-            (is_whole || is_plain_data(view, ty) && is_plain_data(view, view.type_of(value))).then_some(())?;
+            let is_plain = is_plain_data(view, ty) && is_plain_data(view, view.type_of(value));
+            (is_whole || is_plain || are_alike_vectors(view, ty, view.type_of(value))).then_some(())?;
             self.reuse(source, load);
             return Some(if is_whole { value } else { self.part_of(value, offset, ty) });
         }

@@ -4,6 +4,7 @@
 //! `memmove` or a `memset` at a constant offset. Cutting one turns its copies into loads and stores of the objects that
 //! it is copied to and from, which are then looked at again. The type of the `alloca` says only its size.
 
+pub(crate) mod constants;
 mod partition;
 mod rewrite;
 

@@ -3,7 +3,7 @@
 //! A cut goes wherever an access starts or ends, but not through a pointer, a float or a vector. It goes through an
 //! integer if fewer accesses cross it there than stop there.
 
-use extant_edit::build::is_plain_data;
+use extant_edit::build::{are_alike_vectors, is_plain_data};
 use extant_ir::{FloatKind, Type, View};
 
 use super::{Object, Slice, Use};
@@ -113,7 +113,10 @@ fn choose_type(view: View, partition: &Partition, uses: &[Slice]) -> Option<Type
     let size = partition.end - partition.start;
     let is_whole = |slice: &&Slice| (slice.start, slice.end) == (partition.start, partition.end);
     let first = uses.iter().find_map(Slice::scalar)?;
-    if uses.iter().all(|slice| is_whole(&slice) && slice.scalar() == Some(first)) {
+    let is_wide_vector = |slice: &Slice| {
+        size > 16 && slice.kind != Use::Set && are_alike_vectors(view, first, slice.scalar().unwrap_or(first))
+    };
+    if uses.iter().all(|slice| is_whole(&slice) && (slice.scalar() == Some(first) || is_wide_vector(slice))) {
         return Some(first);
     } else if size > 16
         || !uses
