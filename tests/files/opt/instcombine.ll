@@ -90,3 +90,27 @@ define i32 @left_alone() noinline optnone {
   %sum = add i32 1, 2
   ret i32 %sum
 }
+
+; CHECK-LABEL: @option_of_reference(
+; CHECK-NEXT: ret i1 false
+define i1 @option_of_reference(ptr nonnull %p) {
+  %address = ptrtoint ptr %p to i64
+  %is_none = icmp eq i64 %address, 0
+  ret i1 %is_none
+}
+
+; CHECK-LABEL: @low_half_of_address(
+; CHECK-NEXT: ptrtoint
+define i1 @low_half_of_address(ptr nonnull %p) {
+  %address = ptrtoint ptr %p to i32
+  %is_zero = icmp eq i32 %address, 0
+  ret i1 %is_zero
+}
+
+; CHECK-LABEL: @negated_term(
+; CHECK-NEXT: fsub double %a, %b
+define double @negated_term(double %a, double %b) {
+  %minus = fmul double %b, -1.0
+  %sum = fadd double %a, %minus
+  ret double %sum
+}

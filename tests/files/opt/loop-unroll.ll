@@ -1,5 +1,5 @@
 ; A short loop with a constant number of trips is unrolled in full.
-; RUN: extant opt -passes=loop-unroll,instcombine,instcombine %s | opt -S -passes=verify | FileCheck %s
+; RUN: extant opt -passes=loop-unroll-full,instcombine,instcombine %s | opt -S -passes=verify | FileCheck %s
 
 declare void @work(i8)
 

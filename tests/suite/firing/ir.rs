@@ -20,6 +20,7 @@ const OPTIONS: Options = Options {
     annotates: false,
     verify_each: true,
     time: true,
+    explain: false,
 };
 
 /// Runs examples through the optimiser's simplifier.
@@ -39,7 +40,7 @@ impl IrSimplifier {
             let text: String =
                 (0..DRAWS).filter_map(|number| Some(to_ir(&Example::of(pattern, &types, rng)?, number, rng))).collect();
             let outcome = extant_read::read(text.as_bytes())
-                .and_then(|(mut module, bodies)| extant_opt::optimize(&mut module, &bodies, &OPTIONS));
+                .and_then(|(mut module, bodies)| extant_opt::optimize(&mut module, &bodies, &OPTIONS, &|_| None));
             self.fired.extend(outcome.map_err(|error| anyhow!("{}, in\n{text}", error.message()))?.1.rules);
         }
         Ok(false)

@@ -19,9 +19,6 @@ pub enum Form {
     Raw,
 }
 
-/// The program that measures vector code. From raw IR it is left out of the means, since extant does not vectorise.
-pub const VECTOR_PROGRAM: &str = "pixels";
-
 /// `bench/programs/NAME.c`, and C sources that a crate ships.
 pub struct Program {
     pub name: &'static str,
@@ -78,7 +75,7 @@ pub const PROGRAMS: &[Program] = &[
         sources: &["common/*.c", "compress/*.c", "decompress/*.c"],
         flags: &["-DZSTD_DISABLE_ASM", "-DDYNAMIC_BMI2=0", "-DZSTD_NO_INTRINSICS", "-DZSTD_TRACE=0"],
     },
-    Program { name: VECTOR_PROGRAM, package: None, folder: "", sources: &[], flags: &[] },
+    Program { name: "pixels", package: None, folder: "", sources: &[], flags: &[] },
 ];
 
 impl Program {

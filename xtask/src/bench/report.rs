@@ -3,7 +3,6 @@
 use std::fmt::{self, Write};
 
 use super::measure::{COMPILERS, Figures, RAW_COMPILERS, SUBJECT};
-use super::programs::VECTOR_PROGRAM;
 use super::{Row, Table};
 
 /// With less IR than this, LLVM spends much of its time starting up, which would flatter extant.
@@ -70,11 +69,11 @@ pub(super) fn markdown(tables: &[Table], latency: Option<&str>) -> Result<String
 
 pub(super) fn raw_markdown(tables: &[Table]) -> Result<String, fmt::Error> {
     let [reference, subject] = RAW_COMPILERS;
-    let mut out = format!("`{subject}` over all programs but `{VECTOR_PROGRAM}`, where `{reference}` is 1:\n\n");
+    let mut out = format!("`{subject}` over all programs, where `{reference}` is 1:\n\n");
     writeln!(out, "| target | {HEADINGS}\n| --- |{}", " ---: |".repeat(4))?;
     for table in tables {
-        let scalar = table.rows.iter().filter(|row| row.program != VECTOR_PROGRAM);
-        writeln!(out, "| {} |{}", table.target, Ratios::of(scalar, 1))?;
+        let rows = table.rows.iter();
+        writeln!(out, "| {} |{}", table.target, Ratios::of(rows, 1))?;
     }
     writeln!(out, "\nOn each program:\n")?;
     each_program(&mut out, tables, "clang", 1).map(|()| out)

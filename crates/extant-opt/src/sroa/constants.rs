@@ -10,7 +10,8 @@ use extant_ir::{Inst, Intrinsic, Opcode, Type, Value};
 
 /// Gives the number of objects that it has replaced.
 pub(crate) fn run(editor: &mut Editor) -> u64 {
-    let copies: Vec<(Inst, Inst, Value)> = editor.body.all_insts().filter_map(|inst| whole_copy(editor, inst)).collect();
+    let copies: Vec<(Inst, Inst, Value)> =
+        editor.body.all_insts().filter_map(|inst| whole_copy(editor, inst)).collect();
     if copies.is_empty() || editor.limits.calls_setjmp {
         return 0;
     }
@@ -53,7 +54,10 @@ fn whole_copy(editor: &Editor, inst: Inst) -> Option<(Inst, Inst, Value)> {
     let &[to, from, length, Value::FALSE, _] = &editor.operands(inst)[..] else { return None };
     let (alloca, (base, offset)) = (editor.producer(to, Opcode::Alloca)?, editor.strip_offsets(from));
     let is_constant = editor.module[base.as_global()?].as_variable()?.constant && from.is_const();
-    let ((size, align), (whole, own_align), offset) = (editor.extent(to)?, editor.extent(base)?, u64::try_from(offset).ok()?);
-    let fits = editor.view().as_u64(length) == Some(size) && offset + size <= whole && align_at(own_align, offset) >= align;
-    (is_constant && fits && [to, from].map(|it| editor.view().type_of(it)) == [Type::PTR; 2]).then_some((inst, alloca, from))
+    let ((size, align), (whole, own_align), offset) =
+        (editor.extent(to)?, editor.extent(base)?, u64::try_from(offset).ok()?);
+    let fits =
+        editor.view().as_u64(length) == Some(size) && offset + size <= whole && align_at(own_align, offset) >= align;
+    (is_constant && fits && [to, from].map(|it| editor.view().type_of(it)) == [Type::PTR; 2])
+        .then_some((inst, alloca, from))
 }
