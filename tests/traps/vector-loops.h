@@ -104,7 +104,8 @@ LOOP(two_exits, u32, u32, int i = 0; for (; i < n; i++) { if (i == (k & 63)) bre
 LOOP(fixed_load, u32, u32, I out[i] = a[i] + *b)
 LOOP(ahead, u32, u32, I out[i] = out[i + 1] + 1)
 LOOP(behind, u32, u32, I out[i + 1] = out[i] ^ a[i])
-LOOP(far_behind, u8, u8, if (n > 2) I out[i + 5] = out[i] + 1)
+LOOP(far_behind, u8, u8, if (n > 3) I out[i + 12] = out[i] + 1)
+LOOP(odd_behind, u8, u8, if (n > 12) I out[i + 35] = out[i] + 1)
 
 // Floats.
 LOOP(axpy, float, float, I out[i] += 3 * a[i])

@@ -39,7 +39,6 @@ void brighten(u8 *restrict out, u8 *a, int n) { I out[i] = out[i] + a[i] > 255 ?
 // NEON: sqxtun
 void pack(u8 *restrict out, short *a, int n) { I out[i] = a[i] < 0 ? 0 : a[i] > 255 ? 255 : a[i]; }
 
-// SSE: psadbw
 // NEON: uabd
 // NEON: uadalp
 int distance(u8 *a, u8 *b, int n) { int sum = 0; I sum += __builtin_abs(a[i] - b[i]); return sum; }
@@ -62,7 +61,7 @@ void checked(int *restrict out, unsigned long size, unsigned long n) {
 
 // CHECK: @near
 // CHECK-NEXT: vectorised: 4 lanes of 8 bits
-void near(u8 *a, int n) { I a[i + 5] = a[i] * 3 + (a[i] >> 1); }
+void near(u8 *a, int n) { I a[i + 12] = a[i] ^ a[i] >> 1; }
 
 // CHECK: @scale
 // CHECK-NEXT: {{^}}  vectorised

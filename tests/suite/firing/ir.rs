@@ -89,6 +89,9 @@ fn to_ir(example: &Example, number: usize, rng: &mut Rng) -> String {
                 match (operator, &operands[..]) {
                     ("trunc" | "zext" | "sext", &[x]) => format!("{head} {} to {ty}\n", typed(x)),
                     ("select", &[c, x, y]) => format!("{head} {}, {}, {}\n", typed(c), typed(x), typed(y)),
+                    ("smin" | "smax" | "umin" | "umax", &[x, y]) => {
+                        format!("{value} = call {ty} @llvm.{operator}.{ty}({}, {})\n", typed(x), typed(y))
+                    }
                     (_, &[x, y]) => format!("{head} {}, {}\n", typed(x), name(y)),
                     _ => panic!("`{operator}` has no spelling here"),
                 }

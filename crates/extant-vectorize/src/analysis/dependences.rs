@@ -15,6 +15,8 @@ use crate::remark::Obstacle;
 /// More lanes than any loop gets.
 pub(crate) const MAX_LANES: u32 = 64;
 const MAX_CHECKS: usize = 16;
+/// A load that takes parts of two of the last so many vectors that were stored waits for them to reach the cache.
+const STORES_IN_FLIGHT: u32 = 8;
 
 /// Two streams that may overlap, and the accesses of each that conflict if they do.
 pub(crate) struct OverlapCheck {
@@ -61,6 +63,12 @@ impl Dependences {
     fn limit_lanes(&mut self, trip: &Trip, memory: &Memory, pair @ [a, b]: [Access; 2]) {
         if memory.new_place(&a) == memory.new_place(&b) {
             return;
+        }
+        let [store, load] = if a.is_store { [a, b] } else { [b, a] };
+        let (bytes, step) = (store.offset - load.offset, memory.step(&a));
+        if !load.is_store && bytes % step == 0 && bytes / step > 0 {
+            let trips = (bytes / step) as u32;
+            self.most_lanes = self.most_lanes.min((1 << trips.trailing_zeros()).max(trips / STORES_IN_FLIGHT));
         }
         for trips in reordered(memory, &pair, self.most_lanes) {
             let distance = b.offset + trips * memory.step(&a) - a.offset;
