@@ -1,13 +1,14 @@
 //! What the vectoriser should know of SSE and AVX.
 
 use extant_ir::{Intrinsic, Opcode, Type};
+use extant_legalize::vector::VectorLegality;
 use extant_target::{Operation, VectorCosts};
 
 use crate::{Features, X86};
 
 impl VectorCosts for X86 {
     fn vector_bits(&self) -> u32 {
-        128
+        self.register_bits()
     }
 
     fn vector_cost(&self, operation: Operation, lane: Type) -> Option<u32> {
@@ -16,7 +17,7 @@ impl VectorCosts for X86 {
         use Operation::{Call, Plain};
         let bits = lane.int_bits().unwrap_or(if lane == Type::FLOAT { 32 } else { 64 });
         let [ssse3, sse41, sse42, avx2, fma] =
-            [Features::SSSE3, Features::SSE41, Features::SSE42, Features::FMA, Features::FMA].map(|it| self.has(it));
+            [Features::SSSE3, Features::SSE41, Features::SSE42, Features::AVX2, Features::FMA].map(|it| self.has(it));
         let either = |has: bool, with, without| if has { with } else { without };
         Some(match (operation, bits) {
             (Plain(Add | Sub | And | Or | Xor | ZExt), _) => 1,

@@ -39,6 +39,7 @@ void brighten(u8 *restrict out, u8 *a, int n) { I out[i] = out[i] + a[i] > 255 ?
 // NEON: sqxtun
 void pack(u8 *restrict out, short *a, int n) { I out[i] = a[i] < 0 ? 0 : a[i] > 255 ? 255 : a[i]; }
 
+// SSE: psadbw
 // NEON: uabd
 // NEON: uadalp
 int distance(u8 *a, u8 *b, int n) { int sum = 0; I sum += __builtin_abs(a[i] - b[i]); return sum; }
