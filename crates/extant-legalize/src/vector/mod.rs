@@ -35,6 +35,11 @@ pub trait VectorLegality {
     /// Whether selection takes `opcode`, where `ty` is its first vector input, or else its result.
     fn has_vector(&self, opcode: Opcode, ty: Ty) -> bool;
 
+    /// Whether one instruction puts the bytes of a register in any order.
+    fn permutes_bytes(&self) -> bool {
+        true
+    }
+
     /// The widest integer lanes that one instruction compares.
     fn widest_comparison(&self) -> u32 {
         64

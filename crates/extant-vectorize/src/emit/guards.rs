@@ -11,11 +11,16 @@ use crate::analysis::evolution::WrapCheck;
 use crate::analysis::memory::Memory;
 use crate::analysis::values::Range;
 
+/// How often a guard is taken to pass, and to fail.
+const GUARD_WEIGHTS: [u64; 2] = [15, 1];
+
 impl Emitter<'_, '_> {
     fn require(&mut self, predicate: Predicate, a: Value, b: Value, may_be_poison: bool) {
         let holds = self.compare(predicate, a, b);
         let holds = if may_be_poison { self.freeze(holds) } else { holds };
+        let block = self.block;
         self.go_on_if((holds, true), self.remainder);
+        self.editor.set_weights(self.editor.terminator(block), &GUARD_WEIGHTS);
     }
 
     fn as_number(&mut self, value: Value) -> Value {

@@ -224,11 +224,11 @@ impl Emitter<'_, '_> {
         self.origin = origin;
         let next = self.with_constant(Opcode::Add, index.into(), stage.trips().into(), Flags::NUW);
         for (&phi, &value) in phis.iter().zip(&*values).chain([(&index, &next)]) {
-            self.editor.add_inputs(phi, &[value, header.into()]);
+            self.editor.add_inputs(phi, &[value, self.block.into()]);
         }
         let is_done = self.compare(Predicate::Eq, next, end);
         self.branch(is_done, [exit, header]);
-        mark_as_done(self.editor, self.editor.terminator(header));
+        mark_as_done(self.editor, self.editor.terminator(self.block));
         self.block = exit;
     }
 

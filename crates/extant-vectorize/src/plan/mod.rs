@@ -176,7 +176,9 @@ impl Planner<'_, '_> {
         let accumulators: u32 =
             code.accumulations.iter().map(|it| estimate(lanes).registers(code.dag[it.next].bits)).sum();
         // A copy between arrays that may overlap is most often a short one.
-        let is_short = checks > 0 && schedule.nodes().all(|node| code.dag[node].operands.is_empty());
+        let is_short = checks > 0
+            && memory.groups.iter().all(|group| group.fields == 1)
+            && schedule.nodes().all(|node| code.dag[node].operands.is_empty());
         let fits = |&copies: &u32| {
             copies * cost <= if is_short { 2 * cost } else { INTERLEAVED_COST }
                 && copies * lanes <= MOST_TRIPS.min(trips)
@@ -206,18 +208,21 @@ impl Planner<'_, '_> {
         let forbids = ["llvm.loop.unroll.disable", "llvm.loop.unroll.runtime.disable"].map(|name| self.hint(name));
         let is_optional = editor.limits.prefers_size || self.hint("llvm.loop.disable_nonforced").is_some();
         (forbids == [None; 2] && (asked.is_some() || !is_optional)).then_some(())?;
-        let trip = Trip::of(editor, outline, None, false).ok()?;
-        (!trip.has_hints && trip.edges.iter().all(|edge| edge.condition.is_none())).then_some(())?;
+        let trip = Trip::of(editor, outline, None, false).ok().filter(|trip| !trip.has_hints)?;
         let mut evolution = Evolution::new(editor, &trip);
         let count = Count::of(editor, &trip, &mut evolution).ok()?;
         let cost = scalar_cost(editor, &trip).saturating_sub(OVERHEAD * trip.exits.len() as u32).max(1);
         let fits =
             |&copies: &u32| copies * cost <= UNROLLED_COST && count.most.is_none_or(|most| most >= (4 * copies).into());
-        let chosen = (1..=MOST_COPIES.ilog2()).rev().map(|log2| 1 << log2).find(fits);
+        // Two copies of a body with branches save too little of it.
+        let least = if trip.edges.iter().any(|edge| edge.condition.is_some()) { 2 } else { 1 };
+        let chosen = (least..=MOST_COPIES.ilog2()).rev().map(|log2| 1 << log2).find(fits);
         let copies = asked.or(chosen).filter(|&copies| copies > 1 && copies * cost <= MAX_REQUESTED_COST)?;
         let (wrap_checks, stages) = (evolution.checks, vec![Stage { lanes: 1, copies }]);
         let mut strides = vec![None; trip.steps.len()];
-        for step in trip.steps.iter().filter(|step| editor.body[step.inst].access().is_some()) {
+        for step in
+            trip.steps.iter().filter(|step| editor.body[step.inst].access().is_some() && trip.is_certain(step.block))
+        {
             let (pointer, mut evolution) = (step.operands[step.operands.len() - 1], Evolution::new(editor, &trip));
             if let Some((place, form)) = trip.place(pointer).zip(evolution.of(pointer, true)) {
                 strides[place] = Some(form.step).filter(|_| evolution.checks.is_empty());

@@ -47,6 +47,28 @@ impl Matcher<'_> {
         self.replace(shuffle, records, false)
     }
 
+    /// With nothing better, records of three are taken apart by perfect shuffles. Each takes the lane at `p` to `2 * p`,
+    /// modulo one less than their number, so in the end the one at `3 * i + field` is at `lanes * field + i`.
+    pub(super) fn three_fields(&mut self, shuffle: Inst) -> Option<()> {
+        let ty = (self.function[shuffle].opcode() == op::G_SHUFFLE).then(|| self.result_type(shuffle))?;
+        let (whole, lanes) = (self.function.input(shuffle, 0), ty.lanes());
+        let field = progression(picks(self.function, shuffle), 3).filter(|&field| field < 3)?;
+        let is_narrow = ty.total_bits() == FULL && matches!(ty.bits(), 8 | 16) && !self.target.permutes_bytes();
+        (is_narrow && self.ty(whole).lanes() == 3 * lanes).then_some(())?;
+        let mut builder = self.function.before(shuffle);
+        let mut parts =
+            [0, 1, 2].map(|part| builder.shuffle(whole, whole, (part * lanes..(part + 1) * lanes).map(Some)));
+        for _ in 0..lanes.ilog2() {
+            let halves: [Reg; 6] = std::array::from_fn(|half| {
+                let start = half as u32 % 2 * lanes / 2;
+                builder.shuffle(parts[half / 2], parts[half / 2], (start..start + lanes / 2).map(Some))
+            });
+            let alternating = (0..lanes).map(|lane| Some(lane / 2 + lane % 2 * lanes / 2));
+            parts = [0, 1, 2].map(|part| builder.shuffle(halves[part], halves[part + 3], alternating.clone()));
+        }
+        self.replace(shuffle, parts[field as usize], false)
+    }
+
     /// The type of each of `count` fields of `whole`, if they fill their registers and the target has `opcode`.
     fn field_type(&self, opcode: extant_mir::Opcode, whole: Ty, count: u32) -> Option<Ty> {
         let ty = whole.with_lanes(whole.lanes() / count);

@@ -47,7 +47,12 @@ impl VectorIdioms {
         matcher.visit(blocks, Matcher::narrow);
         matcher.visit(blocks, |matcher, inst| matcher.extend_in_place(inst).or_else(|| matcher.add_products(inst)));
         self.users.compute(matcher.function, blocks);
-        matcher.visit(blocks, |matcher, inst| matcher.fields(inst, &self.users).or_else(|| matcher.four_fields(inst)));
+        matcher.visit(blocks, |matcher, inst| {
+            matcher
+                .fields(inst, &self.users)
+                .or_else(|| matcher.three_fields(inst))
+                .or_else(|| matcher.four_fields(inst))
+        });
         sums::run(function, flow, target, &mut self.sums);
     }
 }

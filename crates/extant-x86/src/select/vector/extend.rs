@@ -1,7 +1,7 @@
 //! Extensions of lanes.
 
 use extant_mir::op::*;
-use extant_mir::{Leaf, Opcode, Reg, Ty, VectorMatch};
+use extant_mir::{Opcode, Reg, VectorMatch};
 
 use super::{Sse, lanes_of};
 use crate::Features;
@@ -96,13 +96,8 @@ impl Sse<'_, '_> {
             let (bytes, interleave) = self.place_of(bytes);
             (self.by_lane(interleave, bits / 2, (bytes, bytes)), bits / 2)
         });
-        // What is shifted out can be anything, which spares a copy of an input that lives on.
-        let below = if self.use_count(whole) > 1 || self.through(whole, G_LOW_HALF).is_some() {
-            self.add_leaf(Ty::F128, Leaf::Undefined)
-        } else {
-            whole
-        };
-        let doubled = self.by_lane(interleave, bits, (below, whole));
+        // What is shifted out could be anything, but any other register would make this wait for its last writer.
+        let doubled = self.by_lane(interleave, bits, (whole, whole));
         self.by_lane(PSRA_IMM, 2 * bits, (doubled, i64::from(2 * bits - from)))
     }
 }

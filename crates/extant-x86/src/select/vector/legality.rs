@@ -21,6 +21,10 @@ impl VectorLegality for X86 {
         self.has_operation(opcode, ty) && (!is_wide_type(ty) || self.has_wide(opcode, ty))
     }
 
+    fn permutes_bytes(&self) -> bool {
+        self.has(Features::SSSE3)
+    }
+
     fn converts_by_words(&self) -> bool {
         true
     }
