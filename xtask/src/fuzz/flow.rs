@@ -2,12 +2,15 @@
 //!
 //! A state goes from block to block, through phis and through a variable. Most blocks show it to the driver's `visit`,
 //! which gives a new one, and jumps out of the function after a few dozen calls. Each cycle that can run has such a call.
+//! Every third function is invoked twice by another, for the optimiser to inline.
 
 use std::fmt::Write;
 
 use fastrand::Rng;
 
 use super::generate::Function;
+
+const PARAMETERS: &str = "(ptr %in, ptr %out, ptr %shared)";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
@@ -76,7 +79,11 @@ pub fn function(seed: u64) -> Function {
     }
     let without: Vec<_> = (0..count).map(|at| reachable(&blocks, Some(at))).collect();
     let has_phis = rng.bool();
-    let mut text = format!("\ndefine void @f{seed}(ptr %in, ptr %out, ptr %shared) personality ptr @personality {{\n");
+    let (mut text, name) = match seed.is_multiple_of(3) {
+        true => (caller(seed), format!("@f{seed}.callee")),
+        false => (String::new(), format!("@f{seed}")),
+    };
+    text += &format!("\ndefine void {name}{PARAMETERS} personality ptr @personality {{\n");
     for (at, block) in blocks.iter().enumerate() {
         let dominators: Vec<usize> = (0..count).filter(|&other| other != at && !without[other][at]).collect();
         let earlier = rng.choice(dominators).map_or(seed.to_string(), |other| format!("%s{other}"));
@@ -97,9 +104,29 @@ pub fn function(seed: u64) -> Function {
         if block.exit != Exit::Return && rng.bool() {
             line(format!("  store i32 %s{at}, ptr %variable"));
         }
-        line(terminator(&mut rng, seed, at, block));
+        line(terminator(&mut rng, &name, at, block));
     }
     Function { seed, text: text + "}\n" }
+}
+
+fn caller(seed: u64) -> String {
+    let invoke = format!("invoke void @f{seed}.callee{PARAMETERS} alwaysinline to");
+    format!(
+        "\ndefine void @f{seed}{PARAMETERS} personality ptr @personality {{
+first:
+  {invoke} label %second unwind label %pad
+second:
+  {invoke} label %end unwind label %pad
+pad:
+  %caught = phi i32 [1, %first], [2, %second]
+  landingpad {{ptr, i32}} catch ptr null
+  br label %end
+end:
+  %outcome = phi i32 [0, %second], [%caught, %pad]
+  call i32 @visit(i32 %outcome, i32 -1)
+  ret void
+}}\n"
+    )
 }
 
 fn phi_inputs(blocks: &[Block], to: usize) -> Vec<String> {
@@ -113,7 +140,7 @@ fn phi_inputs(blocks: &[Block], to: usize) -> Vec<String> {
     inputs
 }
 
-fn terminator(rng: &mut Rng, seed: u64, at: usize, block: &Block) -> String {
+fn terminator(rng: &mut Rng, name: &str, at: usize, block: &Block) -> String {
     let label = |edge: usize| format!("label %b{}", block.targets[edge]);
     let test = format!("  %c{at} = trunc i32 %s{at} to i1\n");
     match block.exit {
@@ -131,7 +158,7 @@ fn terminator(rng: &mut Rng, seed: u64, at: usize, block: &Block) -> String {
             format!("{value}{cast} i4 %t{at} to i{bits}\n  switch i{bits} %c{at}, {} [{cases} ]", label(0))
         }
         Exit::Indirect => {
-            let [a, b] = [0, 1].map(|edge| format!("ptr blockaddress(@f{seed}, %b{})", block.targets[edge]));
+            let [a, b] = [0, 1].map(|edge| format!("ptr blockaddress({name}, %b{})", block.targets[edge]));
             format!(
                 "{test}  %t{at} = select i1 %c{at}, {a}, {b}\n  indirectbr ptr %t{at}, [{}, {}]",
                 label(0),
@@ -139,7 +166,9 @@ fn terminator(rng: &mut Rng, seed: u64, at: usize, block: &Block) -> String {
             )
         }
         Exit::Invoke => {
-            let pad = format!("pad{at}:\n  %e{at} = landingpad {{ptr, i32}} cleanup\n  br {}", label(1));
+            let landing = format!("pad{at}:\n  %e{at} = landingpad {{ptr, i32}} cleanup\n{test}");
+            let resume = format!("resume{at}:\n  resume {{ptr, i32}} %e{at}");
+            let pad = format!("{landing}  br i1 %c{at}, {}, label %resume{at}\n{resume}", label(1));
             format!("  invoke void @clobber() to {} unwind label %pad{at}\n{pad}", label(0))
         }
         Exit::AsmGoto => format!("  callbr void asm sideeffect \"\", \"!i\"() to {} [{}]", label(0), label(1)),
