@@ -186,13 +186,21 @@ impl Sequencer {
             (from, to) => {
                 let spare = out.spare(step.family);
                 let first = out.registers.usable(step.family).trailing_zeros() as usize;
-                let carrier = Storage::Register(spare.unwrap_or_else(|| out.registers.register(step.family, first)));
-                let scratch = spare.is_none().then(|| Storage::Memory(self.temporary(out, step.family)));
-                let (save, restore) = (scratch.map(|slot| (carrier, slot)), scratch.map(|slot| (slot, carrier)));
-                for (from, to) in save.into_iter().chain([(from, carrier), (carrier, to)]).chain(restore) {
-                    self.emit(out, Move { from, to, ..step });
+                let carrier = spare.unwrap_or_else(|| out.registers.register(step.family, first));
+                let mut saved = SmallVec::<[(PhysReg, u32); 2]>::new();
+                for register in spare.map_or_else(|| out.lost_by_loading(carrier), |_| SmallVec::new()) {
+                    let slot =
+                        self.temporary(out, out.registers.family(out.registers.machine.register(register).class));
+                    out.store(register, slot);
+                    saved.push((register, slot));
                 }
-                self.temporaries_in_use -= usize::from(scratch.is_some());
+                self.emit(out, Move { from, to: Storage::Register(carrier), ..step });
+                self.emit(out, Move { from: Storage::Register(carrier), to, ..step });
+                for &(register, slot) in &saved {
+                    self.written |= out.registers.units(register);
+                    out.load(register, Storage::Memory(slot));
+                }
+                self.temporaries_in_use -= saved.len();
             }
         }
     }
@@ -202,6 +210,15 @@ impl Emitter<'_> {
     fn spare(&self, family: RegClass) -> Option<PhysReg> {
         let member = self.registers.first_free(family, self.registers.usable(family), self.busy)?;
         Some(self.registers.register(family, member))
+    }
+
+    /// `register`, and then each busy one of which it is the only named part: a load clears the rest of those.
+    fn lost_by_loading(&self, register: PhysReg) -> SmallVec<[PhysReg; 2]> {
+        let units = self.registers.units(register);
+        let wholes = (0..).zip(&self.registers.machine.registers).filter(|(_, whole)| {
+            whole.parts.len() == 1 && whole.units & units != 0 && whole.units & !units & self.busy != 0
+        });
+        [register].into_iter().chain(wholes.map(|(number, _)| PhysReg(number))).collect()
     }
 
     fn load(&mut self, to: PhysReg, from: Storage) {
