@@ -214,10 +214,14 @@ pub trait Build<'a> {
     }
 
     /// What a load of a `ty` gives, `offset` bytes into where `value` was stored. Both types [`is_plain_data`].
-    fn part_of(&mut self, value: Value, offset: u64, ty: Type) -> Value {
+    fn part_of(&mut self, mut value: Value, offset: u64, ty: Type) -> Value {
         let [whole, part] = [self.type_of(value), ty].map(|ty| Type::int(self.editor().view().bit_size(ty) as u32));
         if whole == part || value.is_undefined() {
             return self.reinterpret(value, ty);
+        }
+        // One poison lane would make poison of the whole integer.
+        if self.view().as_vector(self.type_of(value)).is_some() {
+            value = self.emit(InstData::new(Opcode::Freeze, self.type_of(value)), &[value]);
         }
         let mut bits = self.reinterpret(value, whole);
         if offset != 0 {

@@ -53,6 +53,29 @@ define void @types(ptr %p, ptr %q) {
   ret void
 }
 
+; A store of what is there already goes, unless it gives the memory its type back.
+; CHECK-LABEL: @stored_again(
+; CHECK-NEXT: store i32 1
+; CHECK-NEXT: store i16 2
+; CHECK-NEXT: store i32 1
+; CHECK-NEXT: ret void
+define void @stored_again(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !3
+  store i16 2, ptr %q, !tbaa !5
+  store i32 1, ptr %p, !tbaa !3
+  store i32 1, ptr %p, !tbaa !3
+  ret void
+}
+
+; CHECK-LABEL: @beside_poison(
+; CHECK: %[[FROZEN:.*]] = freeze <2 x i32> %vector
+; CHECK-NEXT: bitcast <2 x i32> %[[FROZEN]] to i64
+define i32 @beside_poison(ptr %p, <2 x i32> %vector) {
+  store <2 x i32> %vector, ptr %p
+  %lane = load i32, ptr %p
+  ret i32 %lane
+}
+
 ; CHECK-LABEL: @ordered(
 ; CHECK: @use(i32 %again, i32 %after)
 define void @ordered(ptr %p, ptr noalias %flag) {

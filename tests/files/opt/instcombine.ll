@@ -4,6 +4,7 @@
 @text = constant [4 x i8] c"abc\00"
 @replaceable = weak constant i32 1
 declare i64 @strlen(ptr)
+declare i32 @pure(ptr) memory(none) nounwind willreturn
 declare void @use(...)
 
 ; CHECK-LABEL: @constants(
@@ -49,6 +50,16 @@ define void @flags_meet(i32 %x, i32 %y, double %z) {
   %third = fmul nnan double %z, %z
   %fourth = fmul double %z, %z
   call void (...) @use(i32 %first, i32 %second, double %third, double %fourth)
+  ret void
+}
+
+; CHECK-LABEL: @calls_meet(
+; CHECK: @use(i32 %promised, i32 %plain, i32 %plain)
+define void @calls_meet(ptr %p) {
+  %promised = call i32 @pure(ptr nonnull %p)
+  %plain = call i32 @pure(ptr %p)
+  %again = call i32 @pure(ptr %p)
+  call void (...) @use(i32 %promised, i32 %plain, i32 %again)
   ret void
 }
 

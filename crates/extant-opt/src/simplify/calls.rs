@@ -54,11 +54,13 @@ impl Rewriter<'_, '_> {
         if view[inst].ty == Type::VOID || self.editor.is_opaque_call(inst) {
             return false;
         }
-        let (effects, result) = (self.editor.effects(inst), view.attrs(call.site.attributes.result));
+        // A promise that only makes poison would reach the other call.
+        let (effects, attributes) = (self.editor.effects(inst), call.site.attributes);
+        let mut promises = view.param_attr_ids(attributes).iter().chain([&attributes.result]).map(|&id| view.attrs(id));
         effects.memory() == ModRef::NONE
             && !effects.allocates
             && call.site.tail != Some(TailKind::MustTail)
-            && (result.is_empty() || result.has(Attr::NoUndef))
+            && promises.all(|set| set.is_empty() || set.has(Attr::NoUndef))
             && ![Attr::NoMerge, Attr::StrictFp, Attr::Convergent].into_iter().any(|attr| view.call_has(call, attr))
             && (!self.editor.limits.has_strict_floats || self.editor.can_speculate(inst))
     }

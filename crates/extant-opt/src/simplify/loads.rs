@@ -78,6 +78,8 @@ impl Rewriter<'_, '_> {
         }
         self.tables.memory.note(location.address).then_some(())?;
         self.tables.memory.budget = BUDGET / 4;
+        // Allocated memory may have been given another type in between.
+        let location = Location { access: None, ..location };
         let Found::Source(source) = self.scan(self.editor.body.previous_inst(store), &location, None) else {
             return None;
         };
