@@ -30,7 +30,7 @@ impl Abi for X86 {
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
         let mut assigner = Assigner { target: self, plan, general: 0, xmm: 0, x87: 0 };
         for item in items {
-            assigner.add(item, role);
+            assigner.add(item, role, signature.is_variadic);
         }
         let Assigner { general, xmm: vectors, .. } = assigner;
         plan.stack_bytes = plan.stack_bytes.next_multiple_of(8);
@@ -111,7 +111,7 @@ struct Assigner<'a> {
 }
 
 impl Assigner<'_> {
-    fn add(&mut self, item: &Item, role: Role) {
+    fn add(&mut self, item: &Item, role: Role, is_variadic: bool) {
         let (cut, ty, count) =
             if item.by_value.is_some() { (Cut::Memory, Ty::I64, 1) } else { self.target.cut(item.ty) };
         // An `i128` that is an argument by itself is never split between a register and the stack.
@@ -123,8 +123,8 @@ impl Assigner<'_> {
             let location = match item.by_value {
                 Some(bytes) => self.plan.take_stack(bytes.max(1).next_multiple_of(8), 8.max(1 << item.align_log2)),
                 None if is_split_pair => self.plan.take_stack(8, if index == 0 { 16 } else { 8 }),
-                // The callee saves only XMM registers for `va_arg`.
-                None if item.is_unnamed && is_wide_type(ty) => self.on_stack(ty),
+                // The ABI asks this of the unnamed ones, and LLVM does it to all.
+                None if is_variadic && role != Role::Results && is_wide_type(ty) => self.on_stack(ty),
                 None => self.place(ty, role),
             };
             self.plan.pieces.push(Piece { ty, location });

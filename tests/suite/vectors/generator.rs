@@ -307,8 +307,8 @@ impl Generator {
             8 => place + count * self.between(0, 1),
             9 => {
                 place / half * half
-                    + (choices >> (place % half * 3)) as u32 % 8 % half
-                    + count * (start >> (place % half) & 1)
+                    + (choices >> (place % half * 3 % 64)) as u32 % 8 % half
+                    + count * (start >> (place % half % 8) & 1)
             }
             10 => place / half * half + self.between(0, half - 1) + count * self.between(0, odd),
             11 => self.between(0, count - 1),

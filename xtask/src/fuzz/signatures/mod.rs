@@ -20,8 +20,18 @@ const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/fuzz/signatures");
 /// The verdict on a `source` of `count` signatures, and for how many of them gcc could not be a witness.
 pub fn judge(judge: &Judge, source: &Path, count: usize) -> Result<(Verdict, usize)> {
     let (target, path) = (judge.target, |name: &str| judge.folder.join(name));
+    // AVX changes how vectors are passed, so every side needs the same features.
+    let features = judge.fuzz.mattr.iter().filter(|_| target.name == "x86_64").flat_map(|list| list.split(','));
+    let features: Vec<String> =
+        features.filter_map(|feature| Some(format!("-m{}", feature.strip_prefix('+')?))).collect();
     let build = |mut compiler: Command, flags: &[&str], input: &Path, output: &str| -> Result<PathBuf> {
-        run(compiler.args(["-w", "-fPIE", "-I", HERE]).args(flags).arg("-o").arg(path(output)).arg(input))?;
+        run(compiler
+            .args(["-w", "-fPIE", "-I", HERE])
+            .args(&features)
+            .args(flags)
+            .arg("-o")
+            .arg(path(output))
+            .arg(input))?;
         Ok(path(output))
     };
     let mut gcc = target.gnu("gcc");
