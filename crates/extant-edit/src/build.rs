@@ -313,7 +313,12 @@ impl<'a> Build<'a> for Before<'_, 'a> {
     }
 }
 
-impl Editor<'_> {
+impl<'a> Editor<'a> {
+    /// A builder that adds instructions just before `next`.
+    pub fn before(&mut self, next: Inst) -> Before<'_, 'a> {
+        Before { editor: self, next }
+    }
+
     /// Adds a stack object that lasts for the whole function.
     pub fn add_alloca(&mut self, ty: Type, align: Align) -> Inst {
         let one = self.body.interner(self.module).int(Type::I32, 1);

@@ -2,7 +2,8 @@
 
 use extant_ir::{Attr, Block, Detail, Inst, Intrinsic, Opcode, TailKind, View};
 
-use super::editor::Editor;
+use crate::editor::Editor;
+use crate::program::Shape;
 
 /// What a call costs besides its arguments: the call itself, and the registers that it takes away.
 pub const CALL: u32 = 6;
@@ -31,25 +32,11 @@ pub fn of(view: View, inst: Inst) -> u32 {
     }
 }
 
-/// What a caller needs to know of a body.
-#[derive(Clone, Copy, Default)]
-pub struct Shape {
-    /// Its cost, if nothing is known of its arguments.
-    pub cost: u32,
-    /// The cost of all that was optimised to make it: its own, and that of each body that was inlined on the way.
-    pub effort: u32,
-    /// The size of its fixed stack objects.
-    pub frame_bytes: u64,
-    /// Whether it cannot be inlined at all.
-    pub is_fixed: bool,
-    /// Whether it is inlined only where that is required.
-    pub is_awkward: bool,
-    /// Whether it allocates on the stack as it runs.
-    pub has_dynamic_alloca: bool,
-    /// Whether it catches exceptions, or cleans up after them.
-    pub has_landing_pad: bool,
-    /// Whether it passes vectors to other functions, in a way that may depend on its features.
-    pub passes_vectors: bool,
+impl Editor<'_> {
+    /// About how many machine instructions `inst` takes.
+    pub fn cost(&self, inst: Inst) -> u32 {
+        of(self.view(), inst)
+    }
 }
 
 impl Shape {

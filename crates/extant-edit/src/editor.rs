@@ -8,7 +8,6 @@ use extant_ir::{Attr, Block, Body, Flags, Inst, Intrinsic, MdKind, Metadata, Mod
 use smallvec::SmallVec;
 
 use crate::Graph;
-use crate::build::Before;
 use crate::program::Program;
 
 /// What a function's attributes and calls forbid.
@@ -149,11 +148,6 @@ impl<'a> Editor<'a> {
         self.forward.clear();
     }
 
-    /// A builder that adds instructions just before `next`.
-    pub fn before(&mut self, next: Inst) -> Before<'_, 'a> {
-        Before { editor: self, next }
-    }
-
     /// The last instruction of `block`.
     #[inline]
     pub fn terminator(&self, block: Block) -> Inst {
@@ -284,11 +278,6 @@ impl<'a> Editor<'a> {
     pub fn is_hint(&self, inst: Inst) -> bool {
         use Intrinsic::*;
         matches!(self.view().intrinsic(inst), Some(LifetimeStart | LifetimeEnd | Assume | NoAliasScopeDecl))
-    }
-
-    /// About how many machine instructions `inst` takes.
-    pub fn cost(&self, inst: Inst) -> u32 {
-        super::cost::of(self.view(), inst)
     }
 
     /// Whether `inst` can run where it did not before. Loads and calls that read memory are for their callers to judge.

@@ -4,6 +4,7 @@
 pub mod alias;
 pub mod bits;
 pub mod build;
+mod calls;
 pub mod cost;
 mod declarations;
 pub mod editor;

@@ -9,6 +9,27 @@ use crate::declarations::{Declarations, Undeclared};
 use crate::effects::Effects;
 use crate::library::Library;
 
+/// What a caller needs to know of a body.
+#[derive(Clone, Copy, Default)]
+pub struct Shape {
+    /// Its cost, if nothing is known of its arguments.
+    pub cost: u32,
+    /// The cost of all that was optimised to make it: its own, and that of each body that was inlined on the way.
+    pub effort: u32,
+    /// The size of its fixed stack objects.
+    pub frame_bytes: u64,
+    /// Whether it cannot be inlined at all.
+    pub is_fixed: bool,
+    /// Whether it is inlined only where that is required.
+    pub is_awkward: bool,
+    /// Whether it allocates on the stack as it runs.
+    pub has_dynamic_alloca: bool,
+    /// Whether it catches exceptions, or cleans up after them.
+    pub has_landing_pad: bool,
+    /// Whether it passes vectors to other functions, in a way that may depend on its features.
+    pub passes_vectors: bool,
+}
+
 /// A function that the optimiser is done with, but for its last passes. Threads share it.
 #[derive(Clone)]
 pub struct Finished {
@@ -17,7 +38,7 @@ pub struct Finished {
     /// What a call of it may do.
     pub effects: Effects,
     /// What a caller needs to know to inline it.
-    pub shape: super::cost::Shape,
+    pub shape: Shape,
     /// Whether another walk of the simplifier would gain.
     pub is_stale: bool,
 }

@@ -160,7 +160,7 @@ impl Editor<'_> {
         let (view, (base, offset)) = (self.view(), self.strip_offsets(pointer));
         let (Some((size, align)), Ok(offset)) = (self.extent(base), u64::try_from(offset)) else { return false };
         let wanted = view[load].access().unwrap_or_default().align;
-        offset + view.store_size(view[load].ty) <= size && crate::build::align_at(align, offset) >= wanted
+        offset + view.store_size(view[load].ty) <= size && align >= wanted && offset.is_multiple_of(wanted.bytes())
     }
 }
 

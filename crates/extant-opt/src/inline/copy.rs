@@ -4,8 +4,8 @@
 
 use cranelift_entity::SecondaryMap;
 use extant_edit::build::Build;
-use extant_edit::cost::Shape;
 use extant_edit::editor::{Editor, phi_operands};
+use extant_edit::program::Shape;
 use extant_ir::{
     Attr, AttrBuilder, Block, Detail, EntityRef, Inst, InstData, Intrinsic, Location, Md, MdKind, Metadata, Opcode,
     TailKind, Type, Value, ValueKind, View,

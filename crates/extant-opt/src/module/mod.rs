@@ -14,10 +14,9 @@ mod refusals;
 use std::sync::{Mutex, OnceLock};
 
 use cranelift_entity::SecondaryMap;
-use extant_edit::cost::Shape;
 use extant_edit::editor::Editor;
 use extant_edit::effects::Effects;
-use extant_edit::program::{Finished, Program};
+use extant_edit::program::{Finished, Program, Shape};
 use extant_ir::{Attr, Body, EntityRef, GlobalId, Linkage, Module, Result, Verifier};
 use extant_read::{Bodies, ReadContext};
 use rustc_hash::{FxHashMap, FxHashSet};
