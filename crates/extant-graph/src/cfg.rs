@@ -48,13 +48,12 @@ impl Cfg {
         self.stack.push((Block::ENTRY, 0));
         while let Some((block, visited)) = self.stack.last_mut() {
             // Last successor first, so that the reversed order follows the source.
-            match self.successors.get(block.index()).iter().rev().nth(*visited as usize) {
+            let mut rest = self.successors.get(block.index()).iter().rev().skip(*visited as usize);
+            match rest.find(|next| self.position[next.index()] == UNREACHED) {
                 Some(&next) => {
-                    *visited += 1;
-                    if self.position[next.index()] == UNREACHED {
-                        self.position[next.index()] = 0;
-                        self.stack.push((next, 0));
-                    }
+                    *visited = (self.successors.get(block.index()).len() - rest.len()) as u32;
+                    self.position[next.index()] = 0;
+                    self.stack.push((next, 0));
                 }
                 None => {
                     self.order.push(*block);

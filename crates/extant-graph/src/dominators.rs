@@ -6,7 +6,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{Block, Cfg, Lists, semidominators};
+use crate::{Block, Cfg, semidominators};
 
 #[derive(Clone, Copy, Debug)]
 struct Node {
@@ -24,9 +24,7 @@ const UNVISITED: Node = Node { parent: Block::ENTRY, jump: Block::ENTRY, depth: 
 #[derive(Clone, Debug, Default)]
 pub struct Dominators {
     nodes: Vec<Node>,
-    children: Lists<Block>,
     preorder: Vec<Block>,
-    edges: Vec<(u32, Block)>,
 }
 
 impl Dominators {
@@ -59,7 +57,8 @@ impl Dominators {
     fn fits_retreating_edges(&self, cfg: &Cfg) -> bool {
         cfg.order()[1..].iter().all(|&block| {
             let parent = self.node(block).parent;
-            cfg.predecessors(block).iter().all(|&p| !cfg.is_reachable(p) || self.dominates(parent, p))
+            let is_later = |&&p: &&Block| cfg.is_reachable(p) && cfg.position(p) >= cfg.position(block);
+            cfg.predecessors(block).iter().filter(is_later).all(|&p| self.dominates(parent, p))
         })
     }
 
@@ -82,25 +81,21 @@ impl Dominators {
 
     fn number(&mut self, cfg: &Cfg) {
         let order = cfg.order();
-        self.edges.clear();
-        self.edges.extend(order[1..].iter().map(|&block| (self.nodes[block.index()].parent.as_u32(), block)));
-        self.children.group(cfg.block_count(), &self.edges);
-        for block in order {
-            self.nodes[block.index()].size = 1;
+        self.nodes[0].size = 0;
+        // Children come last to first, and each notes how much of its parent's subtree lies from it on.
+        for &block in order[1..].iter().rev() {
+            let Node { parent, size, .. } = self.node(block);
+            self.nodes[parent.index()].size += size + 1;
+            let first = self.node(parent).size;
+            self.nodes[block.index()] = Node { first, size: size + 1, ..self.node(block) };
         }
-        for &(parent, block) in self.edges.iter().rev() {
-            self.nodes[parent as usize].size += self.nodes[block.index()].size;
-        }
-        self.nodes[0].first = 0;
+        self.nodes[0] = Node { first: 0, size: order.len() as u32, ..self.nodes[0] };
         self.preorder.resize(order.len(), Block::ENTRY);
-        for &block in order {
-            let mut next = self.node(block).first;
-            self.preorder[next as usize] = block;
-            next += 1;
-            for child in self.children.get(block.index()) {
-                self.nodes[child.index()].first = next;
-                next += self.nodes[child.index()].size;
-            }
+        for &block in &order[1..] {
+            let (node, parent) = (self.node(block), self.node(self.node(block).parent));
+            let first = parent.first + parent.size - node.first;
+            self.nodes[block.index()].first = first;
+            self.preorder[first as usize] = block;
         }
     }
 

@@ -124,11 +124,17 @@ impl Duplicator {
     pub fn finish(&mut self, editor: &mut Editor) -> u64 {
         let count = self.regions.iter().map(|region| region.copies.len() as u64).sum();
         for block in editor.body.blocks().filter(|_| count != 0) {
-            for inst in editor.insts(block) {
+            let mut next = editor.body.first_inst(block);
+            while let Some(inst) = next {
+                next = editor.body.next_inst(inst);
                 if editor.body[inst].opcode == Opcode::Phi {
                     self.complete_phi(editor, block, inst);
                 }
-                self.reload_operands(editor, block, inst);
+                let is_copied =
+                    |&operand: &Value| editor.resolve(operand).as_inst().is_some_and(|it| self.insts[it].is_some());
+                if editor.body.operands(inst).iter().any(is_copied) {
+                    self.reload_operands(editor, block, inst);
+                }
             }
         }
         self.regions.clear();

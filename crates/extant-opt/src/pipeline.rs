@@ -13,7 +13,7 @@ use crate::duplicate::Duplicator;
 use crate::inline::{Budget, Inliner, Inlining};
 use crate::mem2reg::Promoter;
 use crate::options::{Goal, LoopRemark, Options, Pass, Report};
-use crate::simplify::{Phase, Reach, Simplifier};
+use crate::simplify::{Phase, Reach, Scope, Simplifier};
 use crate::sroa::Splitter;
 use crate::tidy::Tidier;
 use crate::{Statistics, TargetCosts, Targets, cfg, debug, dse, infer, loops, sroa, thread};
@@ -181,8 +181,12 @@ impl<'a> Pipeline<'a> {
 
     /// One walk, and with `threads` jump threading. Gives the number of blocks that this has copied.
     fn walk(&mut self, phase: Phase, reach: Reach, threads: bool) -> Result<u64> {
-        let changes =
-            self.step(Pass::Simplify, |this| this.simplifier.run(&mut this.editor, &mut this.aliases, phase, reach));
+        // The last round changes little of a large function, and the rest has been simplified.
+        let scope = if self.options.is_full() && phase == Phase::Final { Scope::Changed } else { Scope::All };
+        let changes = self.step(Pass::Simplify, |Pipeline { editor, aliases, simplifier, .. }| {
+            simplifier.run(editor, aliases, phase, reach, scope)
+        });
+        self.editor.body.settle();
         self.report.rules.extend(self.simplifier.rules.iter().filter(|_| self.options.time));
         let may_thread = threads && !self.simplifier.threads.is_empty() && !self.editor.limits.calls_setjmp;
         let thread =
@@ -308,10 +312,18 @@ impl<'a> Pipeline<'a> {
         let is_open = |inst| {
             matches!(view.intrinsic(inst), Some(Intrinsic::IsConstant | Intrinsic::ObjectSize | Intrinsic::Assume))
         };
-        self.is_stale |= view.all_insts().any(is_open);
+        let open: Vec<Block> = view.blocks().filter(|&block| view.insts(block).any(is_open)).collect();
+        self.is_stale |= !open.is_empty();
+        open.into_iter().for_each(|block| self.editor.body.unsettle(block));
         self.pass(Pass::Sroa, |this| sroa::constants::run(&mut this.editor))?;
         self.simplify_cfg()?;
         let is_rotated = self.run(Pass::LoopRotate)?;
+        if is_rotated {
+            let Editor { body, graph, .. } = &mut self.editor;
+            graph.compute_loops();
+            let is_inner = |&block: &Block| graph.loops.innermost(block).is_some_and(|id| graph.loops.is_leaf(id));
+            body.blocks().filter(is_inner).for_each(|block| body.unsettle(block));
+        }
         self.simplify(Phase::Final, if is_rotated { Reach::PastJoins } else { Reach::ToJoins })?;
         for _ in 0..LOOP_ROUNDS {
             let is_moved =

@@ -43,6 +43,7 @@ impl Tidier {
     pub fn run(&mut self, editor: &mut Editor, optimizes: bool) {
         editor.forward.shorten();
         self.moved_to.clear();
+        self.moved_to.resize(editor.body.block_count());
         self.repair_phis(editor);
         if optimizes {
             self.sweep(editor);

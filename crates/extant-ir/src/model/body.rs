@@ -135,6 +135,7 @@ pub(crate) struct BlockData {
     pub first: PackedOption<Inst>,
     pub last: PackedOption<Inst>,
     pub name: Span<u8>,
+    pub is_settled: bool,
 }
 
 /// One function's blocks and instructions. Index it by [`Inst`] for an [`InstData`].
@@ -287,6 +288,12 @@ impl Body {
         let Detail::Call(site) = self[inst].detail else { return None };
         let (site, operands) = (&self.sites[site], self.operands(inst));
         Some(Call { callee: *operands.last()?, args: &operands[..site.arg_count as usize], site })
+    }
+
+    /// Whether no instruction has entered or left `block` since [`Body::settle`].
+    #[inline]
+    pub fn is_settled(&self, block: Block) -> bool {
+        self.blocks[block].is_settled
     }
 
     /// The name of `inst`; empty if it is numbered.

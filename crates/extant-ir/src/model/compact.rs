@@ -30,10 +30,12 @@ impl Body {
         insts.clear();
         insts.resize(old.inst_count());
         blocks.clear();
+        blocks.resize(old.block_count());
         for param in old.params() {
             insts[param] = self.nodes.push(old.nodes[param].clone()).into();
             self.notes.push(old.notes[param].clone());
         }
+        self.reserve(old.inst_count());
         // The numbers come first, since an operand may name what comes later.
         let mut count = self.nodes.len();
         for (index, &source) in order.iter().enumerate() {
@@ -70,7 +72,8 @@ impl Body {
                     previous,
                     next,
                 });
-                let attachments = Span::push(&mut self.attachments, notes.attachments.of(&old.attachments));
+                let own = notes.attachments.of(&old.attachments);
+                let attachments = if own.is_empty() { Span::default() } else { Span::push(&mut self.attachments, own) };
                 let (first_record, last_record) = Default::default();
                 self.notes.push(Notes { attachments, first_record, last_record, ..*notes });
                 if notes.first_record.is_some() {
@@ -81,7 +84,7 @@ impl Body {
                 }
             }
             let last = Inst::new(self.nodes.len() - 1);
-            self.blocks.push(BlockData { first: first.into(), last: last.into(), name: old.blocks[source].name });
+            self.blocks.push(BlockData { first: first.into(), last: last.into(), ..old.blocks[source] });
         }
         self.labels.extend(old.labels.iter().map(|&(label, block)| (label, blocks[block].expect("it has a label"))));
         self.labels.sort_by_key(|&(_, block)| block);

@@ -38,6 +38,7 @@ impl Body {
     pub fn copy_from(&mut self, other: &Body) {
         (self.function, self.param_count) = (other.function, other.param_count);
         self.clear_code();
+        self.reserve(other.inst_count());
         other.nodes.values().for_each(|node| _ = self.nodes.push(node.clone()));
         other.notes.values().for_each(|notes| _ = self.notes.push(notes.clone()));
         other.blocks.values().for_each(|block| _ = self.blocks.push(block.clone()));
@@ -132,6 +133,7 @@ impl Body {
 
     #[inline]
     fn join(&mut self, block: Block, previous: Option<Inst>, next: Option<Inst>) {
+        self.unsettle(block);
         match previous {
             Some(previous) => self.nodes[previous].next = next.into(),
             None => self.blocks[block].first = next.into(),
@@ -140,6 +142,17 @@ impl Body {
             Some(next) => self.nodes[next].previous = previous.into(),
             None => self.blocks[block].last = previous.into(),
         }
+    }
+
+    /// Marks every block as settled, so that a later pass can tell which have changed.
+    pub fn settle(&mut self) {
+        self.blocks.values_mut().for_each(|block| block.is_settled = true);
+    }
+
+    /// Marks `block` as changed.
+    #[inline]
+    pub fn unsettle(&mut self, block: Block) {
+        self.blocks[block].is_settled = false;
     }
 
     /// Takes `inst` out of its block; it may be placed again. Its debug records pass to the next instruction.
@@ -269,7 +282,11 @@ impl Body {
     }
 
     /// Moves the debug records of `from` ahead of those of `to`.
+    #[inline]
     pub fn move_records(&mut self, from: Inst, to: Inst) {
+        if !self.has_records() {
+            return;
+        }
         let (first, Some(last)) = self.detach_records(from) else { return };
         let notes = &mut self.notes[to];
         self.records[last].1 = std::mem::replace(&mut notes.first_record, first);

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use extant_edit::bits::{bit_op, integer};
 use extant_edit::cost::of;
-use extant_ir::{Block, Detail, Inst, IntPredicate, Opcode, Value, View};
+use extant_ir::{Block, Detail, Inst, IntPredicate, Opcode, Type, Value, View};
 
 /// What is known of a value at one call.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -38,6 +38,7 @@ impl Estimate {
             return self.take_all(callee, limit);
         }
         self.known.resize(callee.inst_count());
+        self.is_live.resize(callee.block_count());
         callee.params().zip(args).for_each(|(param, &known)| self.known[param] = known);
         (self.is_live[Block::ENTRY], self.has_branches) = (true, false);
         let mut cost = 0;
@@ -46,13 +47,15 @@ impl Estimate {
                 continue;
             }
             for inst in callee.insts(block) {
-                self.known[inst] = self.evaluate(callee, block, inst).unwrap_or_default();
+                if !callee.operands(inst).is_empty() && callee[inst].ty != Type::VOID {
+                    self.known[inst] = self.evaluate(callee, block, inst).unwrap_or_default();
+                }
                 let is_on_stack = |index: usize| self.of(callee, callee.operands(inst)[index]) == Known::Stack;
                 cost += match callee[inst].opcode {
                     Opcode::Load if is_on_stack(0) => 0,
                     Opcode::Store if is_on_stack(1) => 0,
                     Opcode::Br | Opcode::Switch if self.decide(callee, block, inst).is_some() => 0,
-                    _ if self.known[inst] != Known::Nothing => 0,
+                    _ if self.known[inst] != Known::Nothing || limit == u32::MAX => 0,
                     _ => of(callee, inst),
                 };
                 (cost <= limit).then_some(())?;

@@ -77,7 +77,7 @@ pub(crate) struct Promoter {
 }
 
 impl Promoter {
-    /// `graph` is computed first, unless it `is_true`.
+    /// `graph` is computed first, and `setjmp` is looked for, unless the caller has done both and says that it `is_true`.
     pub fn run(
         &mut self,
         module: &Module,
@@ -87,7 +87,7 @@ impl Promoter {
         statistics: &mut Statistics,
     ) {
         for round in 0..MAX_ROUNDS {
-            if !self.find_variables(body.view(module)) {
+            if !self.find_variables(body.view(module), is_true) {
                 return;
             }
             if round == 0 {
@@ -117,8 +117,9 @@ impl Promoter {
     }
 
     /// Lists the accesses of the allocas that can be promoted, and says whether there are any.
-    fn find_variables(&mut self, view: View) -> bool {
+    fn find_variables(&mut self, view: View, lacks_setjmp: bool) -> bool {
         self.variables.clear();
+        self.worklist.clear();
         for alloca in (0..view.inst_count()).map(Inst::new) {
             if let Detail::Alloca(ty, _) = view[alloca].detail
                 && view.block_of(alloca).is_some()
@@ -126,6 +127,8 @@ impl Promoter {
             {
                 let value = Value::undef(ty);
                 self.variables.push(Variable { alloca, ty, stays: false, holds_alloca: false, value, phi_count: 0 });
+            } else if copies_address(view, alloca) {
+                self.worklist.push(alloca.into());
             }
         }
         if self.variables.is_empty() {
@@ -135,7 +138,7 @@ impl Promoter {
         for (index, variable) in self.variables.iter().enumerate() {
             self.variable_of[variable.alloca.index()] = index as u32;
         }
-        for inst in (0..view.inst_count()).map(Inst::new).filter(|&inst| copies_address(view, inst)) {
+        for inst in self.worklist.iter().filter_map(|copy| copy.as_inst()) {
             let source = view.operands(inst)[0].as_inst().filter(|&source| view[source].opcode == Opcode::Alloca);
             self.variable_of[inst.index()] = source.map_or(NONE, |source| self.variable_of[source.index()]);
         }
@@ -143,7 +146,7 @@ impl Promoter {
         self.access_pairs.clear();
         for block in view.blocks() {
             for inst in view.insts(block) {
-                if view.call(inst).is_some_and(|call| returns_twice(view, inst, call)) {
+                if !lacks_setjmp && view.call(inst).is_some_and(|call| returns_twice(view, inst, call)) {
                     return false;
                 }
                 self.note_accesses(view, block, inst);
@@ -231,7 +234,9 @@ impl Promoter {
                 self.variables[variable as usize].value = value;
             }
             self.rename_block(body, block, depth);
-            self.fill_phis(body, block, true);
+            if !self.phis.is_empty() {
+                self.fill_phis(body, block, true);
+            }
         }
         for block in body.blocks().filter(|&block| !graph.cfg.is_reachable(block)) {
             for &(inst, ..) in self.accesses.get(block.index()) {
@@ -311,7 +316,7 @@ impl Promoter {
                 self.worklist.extend(body.incoming(phi.inst).map(|(value, _)| value));
             }
         }
-        let mut name = Vec::new();
+        let (mut name, has_records) = (Vec::new(), body.has_records());
         for phi in self.phis.iter().filter(|phi| phi.needed) {
             let variable = &mut self.variables[phi.variable as usize];
             if !body.name(variable.alloca).is_empty() {
@@ -325,7 +330,7 @@ impl Promoter {
             body.prepend(phi.block, phi.inst);
             statistics.phis += 1;
         }
-        for block in body.blocks() {
+        for block in body.blocks().filter(|_| has_records) {
             let phis = self.phis_by_block.get(block.index()).iter();
             self.descriptions.describe_phis(body, block, phis.map(|phi| (phi.variable, phi.inst)));
         }
@@ -349,7 +354,7 @@ fn resolve(replacements: &mut [Value], value: Value) -> Value {
 fn copies_address(view: View, inst: Inst) -> bool {
     match view[inst].opcode {
         Opcode::BitCast => view[inst].ty.is_pointer(),
-        Opcode::GetElementPtr => view[inst].ty.is_pointer() && view.operands(inst)[1..].iter().all(|i| i.is_zero()),
+        Opcode::GetElementPtr => view.operands(inst)[1..].iter().all(|i| i.is_zero()) && view[inst].ty.is_pointer(),
         _ => false,
     }
 }

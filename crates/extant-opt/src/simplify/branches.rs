@@ -186,6 +186,9 @@ impl Rewriter<'_, '_> {
         }
         for position in 0..self.editor.graph.cfg.successors(block).len() {
             let (editor, next) = (&*self.editor, self.editor.graph.cfg.successors(block)[position]);
+            if self.tables.is_settled[block] && self.tables.is_settled[next] {
+                continue;
+            }
             let branch = editor.terminator(next);
             let is_conditional = editor.body[branch].opcode == Opcode::Switch || editor.branch(next).is_some();
             let is_join = (2..=MAX_OPERANDS / 2).contains(&editor.graph.cfg.predecessors(next).len());

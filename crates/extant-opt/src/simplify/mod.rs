@@ -51,17 +51,27 @@ pub(crate) enum Reach {
     PastJoins,
 }
 
+/// Which instructions a walk simplifies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    All,
+    /// Those of the blocks that are not settled, their users, and the terminators. Nothing is known of the others.
+    Changed,
+}
+
 #[derive(Clone, Copy)]
 struct Entry {
     uses: u32,
     is_visited: bool,
+    /// Whether it lies in a block that is in scope.
+    is_fresh: bool,
     /// Of no width if there are none.
     facts: Facts,
 }
 
 impl Default for Entry {
     fn default() -> Self {
-        Entry { uses: 0, is_visited: false, facts: Facts::unknown(0) }
+        Entry { uses: 0, is_visited: false, is_fresh: false, facts: Facts::unknown(0) }
     }
 }
 
@@ -73,6 +83,8 @@ pub(crate) struct Simplifier {
     numbering: Index<Inst>,
     /// The operands of erased instructions, which are still counted.
     released: Vec<Value>,
+    /// The blocks that were settled when the walk began, if its scope leaves those out.
+    is_settled: SecondaryMap<Block, bool>,
     flow: flow::Flow,
     conditions: conditions::Conditions,
     memory: loads::Memory,
@@ -102,7 +114,7 @@ struct Rewriter<'e, 'a> {
 
 impl Simplifier {
     /// Gives the number of changes.
-    pub fn run(&mut self, editor: &mut Editor, aliases: &mut Aliases, phase: Phase, reach: Reach) -> u64 {
+    pub fn run(&mut self, editor: &mut Editor, aliases: &mut Aliases, phase: Phase, reach: Reach, scope: Scope) -> u64 {
         aliases.objects.compute(editor);
         self.entries.clear();
         self.entries.resize(editor.body.inst_count());
@@ -112,6 +124,11 @@ impl Simplifier {
         self.memory.reset();
         self.threads.clear();
         self.rules.clear();
+        self.is_settled.clear();
+        if scope == Scope::Changed {
+            self.is_settled.resize(editor.body.block_count());
+            editor.body.blocks().for_each(|block| self.is_settled[block] = editor.body.is_settled(block));
+        }
         let (block, at) = (Block::ENTRY, editor.terminator(Block::ENTRY));
         let (fuel, counted, replacement, changes) = Default::default();
         let mut rewriter =
@@ -132,14 +149,18 @@ impl Simplifier {
 
 impl Rewriter<'_, '_> {
     fn walk(&mut self, block: Block) {
-        let mut next = self.editor.body.first_inst(block);
+        let (mut next, is_settled) = (self.editor.body.first_inst(block), self.tables.is_settled[block]);
         while let Some(inst) = next {
             next = self.editor.body.next_inst(inst);
             let opcode = self.editor.body[inst].opcode;
             self.fuel = REWRITES_PER_INSTRUCTION;
             if self.tables.entries[inst].is_visited || self.editor.body.block_of(inst).is_none() {
                 continue;
-            } else if self.uses(inst) == 0 && !self.editor.has_side_effects(inst) {
+            } else if is_settled && !opcode.is_terminator() && !self.has_fresh_operand(inst) {
+                continue;
+            }
+            self.tables.entries[inst].is_fresh = !is_settled;
+            if self.uses(inst) == 0 && !self.editor.has_side_effects(inst) {
                 self.erase(inst);
             } else if opcode.is_terminator() {
                 self.at = inst;
@@ -154,6 +175,12 @@ impl Rewriter<'_, '_> {
             }
         }
         self.find_threads(block);
+    }
+
+    #[inline]
+    fn has_fresh_operand(&self, inst: Inst) -> bool {
+        let is_fresh = |used: Inst| self.tables.entries[used].is_fresh || self.editor.body.block_of(used).is_none();
+        self.editor.body.operands(inst).iter().filter_map(|operand| operand.as_inst()).any(is_fresh)
     }
 
     /// Simplifies `inst`, and gives what now stands for it.
