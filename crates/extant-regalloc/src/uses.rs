@@ -325,7 +325,7 @@ impl Collector<'_> {
     fn should_move_here(&self, inst: Inst, input: Value, result: Value) -> bool {
         self.values[result].delivered_to.is_some_and(|to| {
             self.options.absorbs_move.is_some_and(|absorbs| absorbs(self.function, inst))
-                && self.values.arconflict(self.function, input).is_some_and(|from| from != to)
+                && self.values.arrival(self.function, input).is_some_and(|from| from != to)
         })
     }
 

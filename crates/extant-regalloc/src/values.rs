@@ -223,7 +223,7 @@ impl Values {
                 let dies = data.last_read == step && around.is_none_or(|id| flow.loops.contains(id, def_block));
                 let closes_cycle = self[self.of(result)].feeds == Some(value);
                 // Whether the input arrives in the register that the result must leave in, if both are fixed.
-                let is_in_place = match (self.arconflict(function, value), self[self.of(result)].delivered_to) {
+                let is_in_place = match (self.arrival(function, value), self[self.of(result)].delivered_to) {
                     (Some(from), Some(to)) if dies => i8::from(from == to) * 2 - 1,
                     _ => 0,
                 };
@@ -242,7 +242,7 @@ impl Values {
     }
 
     /// The fixed register that `value` is defined in, looking back through a few two-address instructions.
-    pub fn arconflict(&self, function: &Function, mut value: Value) -> Option<PhysReg> {
+    pub fn arrival(&self, function: &Function, mut value: Value) -> Option<PhysReg> {
         const LONGEST_CHAIN: usize = 4;
         for _ in 0..LONGEST_CHAIN {
             let data = &self[value];
