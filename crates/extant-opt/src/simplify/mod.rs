@@ -156,7 +156,8 @@ impl Rewriter<'_, '_> {
             self.fuel = REWRITES_PER_INSTRUCTION;
             if self.tables.entries[inst].is_visited || self.editor.body.block_of(inst).is_none() {
                 continue;
-            } else if is_settled && !opcode.is_terminator() && !self.has_fresh_operand(inst) {
+            }
+            if is_settled && !opcode.is_terminator() && !self.has_fresh_operand(inst) {
                 continue;
             }
             self.tables.entries[inst].is_fresh = !is_settled;
