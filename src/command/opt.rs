@@ -2,12 +2,14 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use extant::internal::ir_targets;
 use extant_ir::{Body, Module};
-use extant_opt::{Goal, Optimizer, Targets};
+use extant_opt::{Goal, Observer, Optimizer, Step, Targets};
+use extant_prove::{Finding, Limits, PassChecker, Verdict};
 use extant_read::Bodies;
 
 use super::arguments::switch;
@@ -15,6 +17,7 @@ use super::files::{self, Input};
 use super::llc::print_version;
 use super::threads::Threads;
 use super::timing::Timing;
+use super::verify::{DEFAULT_BOUND, MAX_BOUND, Tally};
 
 const EXAMPLES: &str = "\
 Options take one dash or two, and @FILE stands for the words in FILE. The output is always text.
@@ -58,9 +61,16 @@ pub struct Opt {
     /// Write nothing
     #[arg(long)]
     disable_output: bool,
-    /// Verify the module after each pass
+    /// After each pass, verify the IR, and check with Z3 that each function is refined
     #[arg(long)]
     verify_each: bool,
+    /// The solver's time for each change to a function; with 0, only the IR is verified
+    #[arg(long, value_name = "SECONDS", default_value_t = 2, requires = "verify_each")]
+    verify_timeout: u32,
+    /// How often each loop may go round in that check
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_BOUND, requires = "verify_each")]
+    #[arg(value_parser = clap::value_parser!(u32).range(0..=MAX_BOUND))]
+    verify_bound: u32,
     /// Print what the passes changed on standard error
     #[arg(long)]
     stats: bool,
@@ -131,6 +141,9 @@ impl Opt {
         );
         let targets: Targets = &|view| targets.as_ref().map(|targets| targets.of(view));
 
+        let checker = self.checker();
+        let check = checker.as_ref().map(|checker| |step: &Step| checker.check(step));
+        let observer = check.as_ref().map(|check| check as Observer);
         let (mut optimizer, mut changes) = (Optimizer::default(), Vec::new());
         for pass in passes {
             if let Pass::Optimizer(goal) = pass {
@@ -146,8 +159,9 @@ impl Opt {
                     explain: false,
                 };
                 let report;
-                (bodies, report) = extant_opt::optimize(&mut module, &Bodies::built(bodies), &options, targets)
-                    .map_err(|error| input.locate(error))?;
+                (bodies, report) =
+                    extant_opt::optimize_observed(&mut module, &Bodies::built(bodies), &options, targets, observer)
+                        .map_err(|error| input.locate(error))?;
                 timing.steps.extend(report.rows().map(|(part, time, _)| (part.names()[0], time)));
                 changes.extend(
                     report
@@ -156,12 +170,23 @@ impl Opt {
                         .map(|(part, _, count)| (count, part.names()[0], "Number of changes")),
                 );
             } else {
+                let show = |name, bodies: &[Body]| {
+                    checker.iter().for_each(|checker| checker.check_all(name, &module, bodies));
+                };
+                show(None, &bodies);
                 let run = |body: &mut Body| run_pass(pass, &mut optimizer, targets, &module, body);
                 timing.measure(pass.name(), || bodies.iter_mut().for_each(run));
+                if checker.is_some() {
+                    input.verify_bodies(&module, &bodies)?;
+                    show(Some(pass.name()), &bodies);
+                }
             }
             if pass == Pass::Verify || self.verify_each {
                 timing.measure("verify", || input.verify_bodies(&module, &bodies))?;
             }
+        }
+        if let Some(checker) = checker {
+            self.report(&checker.finish()?)?;
         }
         if !self.disable_output {
             module.source_filename.get_or_insert_with(|| input.name.as_bytes().into());
@@ -175,6 +200,40 @@ impl Opt {
             timing.write_table(&mut io::stderr().lock())?;
         }
         Ok(())
+    }
+
+    fn checker(&self) -> Option<PassChecker> {
+        let limits = Limits { time: Duration::from_secs(self.verify_timeout.into()), bound: self.verify_bound };
+        let checker = (self.verify_each && self.verify_timeout > 0).then(|| PassChecker::new(limits))?;
+        checker
+            .inspect_err(|error| eprintln!("warning: --verify-each proves nothing, and only verifies the IR: {error}"))
+            .ok()
+    }
+
+    /// Lists the functions that are not proved, and fails if a pass is wrong.
+    fn report(&self, findings: &[Finding]) -> Result<()> {
+        let (mut tally, mut changes) = (Tally::default(), [0; 3]);
+        for Finding { name, verdict, pass, texts, changes: own } in findings {
+            tally.add(verdict);
+            changes.iter_mut().zip(own).for_each(|(all, own)| *all += own);
+            match verdict {
+                Verdict::Proved => {}
+                Verdict::Bounded => {
+                    eprintln!("@{name}: holds to the bound of {}, and is not proved", self.verify_bound)
+                }
+                Verdict::Undecided(reason) => eprintln!("@{name}: undecided after {pass}: {reason}"),
+                Verdict::Refuted(example) => eprintln!("@{name}: counterexample after {pass}\n{example}"),
+            }
+            for (when, text) in ["before", "after"].iter().zip(texts.iter().flatten()) {
+                eprintln!("; {when} {pass}\n{text}");
+            }
+        }
+        let [proved, bounded, undecided] = changes;
+        eprintln!("changes: {proved} proved, {undecided} undecided, {bounded} only to the bound\nfunctions: {tally}");
+        match findings.iter().find(|finding| finding.texts.is_some()) {
+            Some(Finding { name, pass, .. }) => bail!("internal error: {pass} has changed what @{name} does"),
+            None => Ok(()),
+        }
     }
 
     fn pipeline(&self) -> Result<Vec<Pass>> {

@@ -3,6 +3,7 @@
 mod bench;
 mod codecs;
 mod packages;
+mod passes;
 mod prove;
 mod release;
 mod sources;
@@ -33,6 +34,8 @@ enum Task {
     Licences,
     /// Install the command from git and from its packages, outside the checkout, and try it
     Installation,
+    /// Check each pass of the optimiser with Z3, on each function of real programs
+    Passes(passes::Campaign),
     /// Prove the rewrite rules with Z3
     Prove {
         /// Only the rules with this in their name or their FILE:LINE
@@ -63,6 +66,7 @@ fn main() -> Result<()> {
             }
             fuzz.run(&xtask::tools::extant().with_file_name("fuzz"))
         }
+        Task::Passes(campaign) => campaign.run(),
         Task::Licences => release::check_licences(),
         Task::Installation => release::check_installation(),
         Task::Prove { filter, timeout } => prove::prove(&filter, Duration::from_secs(timeout)),

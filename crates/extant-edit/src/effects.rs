@@ -143,7 +143,8 @@ impl Effects {
         }
     }
 
-    pub(crate) fn stated(view: View, attributes: Attributes) -> Effects {
+    /// What the attributes of a function or a call say.
+    pub fn stated(view: View, attributes: Attributes) -> Effects {
         let set = view.attrs(attributes.function);
         let memory = set.int(Attr::Memory).unwrap_or(u64::MAX);
         let at = |location: u32| ModRef((memory >> (2 * location)) as u8 & 3);

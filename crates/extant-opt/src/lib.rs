@@ -14,6 +14,7 @@ mod inline;
 mod loops;
 mod mem2reg;
 mod module;
+mod observer;
 mod options;
 pub mod parallel;
 mod pipeline;
@@ -30,7 +31,8 @@ use extant_ir::{Attr, Body, Module};
 
 pub use bdce::has_partly_read_sext;
 pub use extant_vectorize::Outcome as LoopOutcome;
-pub use module::{is_always_needed, optimize};
+pub use module::{is_always_needed, optimize, optimize_observed};
+pub use observer::{Observer, Step};
 pub use options::{Goal, LoopRemark, Options, Pass, Report};
 pub use report::{Event, Outcome, Statistics};
 pub use target::{TargetCosts, Targets};

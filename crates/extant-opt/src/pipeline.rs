@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use extant_edit::alias::Aliases;
 use extant_edit::editor::Editor;
+use extant_edit::effects::Effects;
 use extant_edit::loops::{has_any, outline};
 use extant_ir::{Attr, AttrSetId, Block, Error, Intrinsic, Opcode, Result, Verifier};
 use extant_vectorize::{Change, Request};
@@ -12,6 +13,7 @@ use crate::cfg::tables::Table;
 use crate::duplicate::Duplicator;
 use crate::inline::{Budget, Inliner, Inlining};
 use crate::mem2reg::Promoter;
+use crate::observer::{self, Observer};
 use crate::options::{Goal, LoopRemark, Options, Pass, Report};
 use crate::simplify::{Phase, Reach, Scope, Simplifier};
 use crate::sroa::Splitter;
@@ -38,6 +40,8 @@ pub(crate) struct Pipeline<'a> {
     pub is_stale: bool,
     /// Whether it must be tidied before anything but `sroa` or a walk.
     is_untidy: bool,
+    /// Who is shown the function after each pass.
+    pub observer: Option<Observer<'a>>,
     options: &'a Options,
     targets: Targets<'a>,
     /// The last target that was asked for, and the attributes that it is for.
@@ -50,7 +54,7 @@ pub(crate) struct Pipeline<'a> {
 }
 
 impl<'a> Pipeline<'a> {
-    pub fn new(editor: Editor<'a>, options: &'a Options, targets: Targets<'a>) -> Self {
+    pub fn new(editor: Editor<'a>, options: &'a Options, targets: Targets<'a>, observer: Option<Observer<'a>>) -> Self {
         let (aliases, inliner, tables, report, verifier, tidier, promoter, splitter, simplifier, duplicator) =
             Default::default();
         Pipeline {
@@ -62,6 +66,7 @@ impl<'a> Pipeline<'a> {
             verifier,
             is_stale: false,
             is_untidy: false,
+            observer,
             options,
             targets,
             target: None,
@@ -78,7 +83,18 @@ impl<'a> Pipeline<'a> {
         let start = self.options.time.then(Instant::now);
         let changes = work(self);
         self.report.add(pass, start, changes);
+        if self.observer.is_some() && (changes != 0 || matches!(pass, Pass::Simplify | Pass::Tidy)) {
+            self.show(pass, Effects::default());
+        }
         changes
+    }
+
+    /// Shows the function to the observer, with what `pass` has `inferred` of it.
+    pub fn show(&self, pass: Pass, inferred: Effects) {
+        // A call that has no callee yet is shown at the next step.
+        let Some(observer) = self.observer.filter(|_| self.editor.undeclared.is_empty()) else { return };
+        let inlined = if pass == Pass::Inline { &self.inliner.inlined[..] } else { &[] };
+        observer::show(observer, pass.names()[0], &self.editor, self.may_optimize(), inlined, &self.tables, inferred);
     }
 
     /// Whether the function at hand may be changed, beyond the inlining that is required.
@@ -387,6 +403,7 @@ impl<'a> Pipeline<'a> {
 
     /// Cleans up after [`Pipeline::vectorize`], once the new calls have their callees.
     pub fn resume(&mut self) -> Result<()> {
+        self.show(Pass::Vectorize, Effects::default());
         self.tidy(Pass::Vectorize)?;
         self.promote()?;
         debug::describe_joins(&mut self.editor);

@@ -7,7 +7,7 @@ use extant_bits::{Op, Predicate};
 use crate::term::{Term, Terms};
 
 /// An integer that may be poison.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Lane<'t> {
     /// The value, which means nothing if it is poison.
     pub bits: Term<'t>,
@@ -69,6 +69,11 @@ impl<'t> Lane<'t> {
     /// This lane, but poison where `condition` holds.
     pub fn poison_if(self, condition: Term<'t>) -> Self {
         Self { poison: self.poison | condition, ..self }
+    }
+
+    /// This lane with the first of each pair replaced by the second.
+    pub fn substitute(self, pairs: &[(Term<'t>, Term<'t>)]) -> Self {
+        Self { bits: self.bits.substitute(pairs), poison: self.poison.substitute(pairs) }
     }
 
     /// `freeze`, which turns poison into `choice`.
@@ -170,7 +175,10 @@ fn makes_poison<'t>(op: Op, promises: Promises, values: &[Term<'t>], result: Ter
         amount.compare(Predicate::Uge, amount.number(a.width()))
     };
     match op {
-        Op::Add | Op::Sub | Op::Mul => wraps(overflows(op, Signed, a, b()), overflows(op, Unsigned, a, b())),
+        Op::Add | Op::Sub | Op::Mul => {
+            let promised = [(promises.no_signed_wrap, Signed), (promises.no_unsigned_wrap, Unsigned)];
+            terms.any(promised.into_iter().filter(|each| each.0).map(|each| overflows(op, each.1, a, b())))
+        }
         Op::Shl => too_far() | wraps(result.ashr(amount()).differs(a), result.lshr(amount()).differs(a)),
         Op::LShr | Op::AShr => too_far() | broken(promises.exact, (result << amount()).differs(a)),
         Op::UDiv => broken(promises.exact, !a.apply("bvurem", b()).is_zero()),

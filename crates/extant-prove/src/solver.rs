@@ -1,12 +1,18 @@
-//! Puts one question to Z3.
+//! Puts questions to an SMT solver, which runs as a process of its own.
 
-use std::io;
+use std::fmt::Write as _;
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use easy_smt::{Context, ContextBuilder, Response, SExpr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::term::{Head, Node, Term};
+use crate::term::{Depth, Head, Term};
+
+/// The line that ends each answer.
+const END: &str = "end-of-answer";
 
 /// The outcome of a search.
 #[derive(Debug, PartialEq, Eq)]
@@ -19,106 +25,184 @@ pub enum Search {
     GaveUp,
 }
 
-/// Looks for values of the variables under which `condition` holds whatever those in `for_all` are, and gives the
-/// values of `show`, which must not depend on `for_all`.
+/// Z3. It starts with the first question, and stays for the next.
+#[derive(Default)]
+pub struct Solver(Option<Process>);
+
+/// Threads write and read for it, so that it can be stopped on time in any phase.
+struct Process {
+    child: Child,
+    input: Sender<String>,
+    output: Receiver<String>,
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+impl Process {
+    fn start() -> io::Result<Process> {
+        let child = Command::new("z3").args(["-smt2", "-in"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut child = child.map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot run z3 (it is in the Debian package of that name): {error}"))
+        })?;
+        let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let ((input, commands), (lines, output)) = (mpsc::channel::<String>(), mpsc::channel());
+        thread::spawn(move || commands.iter().try_for_each(|text| stdin.write_all(text.as_bytes())));
+        thread::spawn(move || {
+            BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| lines.send(line))
+        });
+        Ok(Process { child, input, output })
+    }
+}
+
+/// Asks one question of a solver of its own. See [`Solver::search`].
 ///
 /// # Errors
 /// If `z3` cannot be run, or does not answer as a solver should.
 pub fn search(condition: Term<'_>, for_all: &[Term<'_>], show: &[Term<'_>], limit: Duration) -> io::Result<Search> {
-    // Z3 does not notice the first limit in every phase. The second ends the process.
-    let limits = [format!("-t:{}", limit.as_millis().max(1)), format!("-T:{}", limit.as_secs() + 2)];
-    let arguments = ["-smt2", "-in"].map(String::from).into_iter().chain(limits);
-    let started = Instant::now();
-    let context = ContextBuilder::new().solver("z3").solver_args(arguments).build().map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot run z3 (it is in the Debian package of that name): {error}"))
-    })?;
-    match (Query { context, names: FxHashMap::default() }).ask(condition, for_all, show) {
-        Err(_) if started.elapsed() >= limit => Ok(Search::GaveUp),
-        answer => answer,
+    Solver::default().search(condition, for_all, show, limit)
+}
+
+impl Solver {
+    /// A solver that is known to run.
+    ///
+    /// # Errors
+    /// If `z3` cannot be run.
+    pub fn start() -> io::Result<Solver> {
+        Process::start().map(Some).map(Solver)
+    }
+
+    /// Looks for values of the variables under which `condition` holds whatever those in `for_all` are, and gives the
+    /// values of `show`, which must not depend on `for_all`.
+    ///
+    /// # Errors
+    /// If `z3` cannot be run, or does not answer as a solver should.
+    pub fn search(
+        &mut self,
+        condition: Term<'_>,
+        for_all: &[Term<'_>],
+        show: &[Term<'_>],
+        limit: Duration,
+    ) -> io::Result<Search> {
+        let (text, logic) = script(condition, for_all, show, Depth::Full);
+        let answer = self.check(format!("(reset)(set-logic {logic})\n{text}(check-sat)"), limit)?;
+        if answer != Search::Found(Vec::new()) || show.is_empty() {
+            return Ok(answer);
+        }
+        let names: String = show.iter().map(|term| format!(" t{}", term.index)).collect();
+        let Some(text) = self.exchange(format!("(get-value ({names}))"), limit)? else { return Ok(Search::GaveUp) };
+        let values: Vec<_> = text.split([' ', ')', '\n']).filter_map(binary).collect();
+        if values.len() == show.len() { Ok(Search::Found(values)) } else { Err(unexpected(&text)) }
+    }
+
+    /// Whether `condition` is impossible even if each use of an unknown function may give anything.
+    pub(crate) fn refutes_shallowly(&mut self, condition: Term<'_>, limit: Duration) -> io::Result<bool> {
+        let (text, logic) = script(condition, &[], &[], Depth::Shallow);
+        Ok(self.check(format!("(reset)(set-logic {logic})\n{text}(check-sat)"), limit)? == Search::Impossible)
+    }
+
+    fn check(&mut self, commands: String, limit: Duration) -> io::Result<Search> {
+        match self.exchange(commands, limit)?.as_deref().map(str::trim) {
+            Some("unsat") => Ok(Search::Impossible),
+            Some("sat") => Ok(Search::Found(Vec::new())),
+            Some("unknown") | None => Ok(Search::GaveUp),
+            Some(text) => Err(unexpected(text)),
+        }
+    }
+
+    /// The answer to `commands`, unless the solver runs out of time or of memory.
+    fn exchange(&mut self, commands: String, limit: Duration) -> io::Result<Option<String>> {
+        let process = self.0.take().map_or_else(Process::start, Ok)?;
+        _ = process.input.send(format!("{commands}\n(echo \"{END}\")\n"));
+        let (deadline, mut answer) = (Instant::now() + limit, String::new());
+        loop {
+            match process.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(line) if line == END => break,
+                Ok(line) => answer += &(line + "\n"),
+                Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => return Ok(None),
+            }
+        }
+        self.0 = Some(process);
+        Ok(Some(answer))
     }
 }
 
-struct Query {
-    context: Context,
-    /// How to refer to each term that has been sent.
-    names: FxHashMap<usize, SExpr>,
+fn unexpected(answer: &str) -> io::Error {
+    io::Error::other(format!("z3 answered `{}`", answer.trim()))
 }
 
-impl Query {
-    fn ask(&mut self, condition: Term<'_>, for_all: &[Term<'_>], show: &[Term<'_>]) -> io::Result<Search> {
-        let terms = condition.terms();
-        let nodes = terms.nodes.borrow();
-        let parts = terms.parts(show.iter().chain([&condition]).map(|term| term.index));
-        let mut quantified: FxHashSet<usize> = for_all.iter().map(|term| term.index).collect();
-        let bound = parts.iter().filter(|index| quantified.contains(index));
-        let bound: Vec<_> = bound.map(|&index| (format!("t{index}"), self.sort(nodes[index].width))).collect();
-        self.context.set_logic(if bound.is_empty() { "QF_BV" } else { "BV" })?;
+/// The digits of a bit vector, if `word` is one.
+fn binary(word: &str) -> Option<String> {
+    let nibble = |digit: char| digit.to_digit(16).map(|value| format!("{value:04b}"));
+    match word.split_at_checked(2)? {
+        ("#b", bits) => Some(bits.to_owned()),
+        ("#x", digits) => digits.chars().map(nibble).collect(),
+        _ => None,
+    }
+}
 
-        // Each term is defined once, by name. One that depends on the bound variables is a function of them.
-        for index in parts {
-            let (node, name) = (&nodes[index], format!("t{index}"));
-            let reference = match self.body(node, &nodes) {
-                None if quantified.contains(&index) => self.context.atom(name),
-                None => self.context.declare_const(name, self.sort(node.width))?,
-                Some(body) if node.arguments.iter().any(|argument| quantified.contains(argument)) => {
-                    quantified.insert(index);
-                    let function = self.context.define_fun(name, bound.clone(), self.sort(node.width), body)?;
-                    let arguments = bound.iter().map(|(name, _)| self.context.atom(name.as_str()));
-                    self.context.list([function].into_iter().chain(arguments).collect())
+/// The SMT-LIB commands that assert `condition`, and the logic that they are in.
+fn script(condition: Term<'_>, for_all: &[Term<'_>], show: &[Term<'_>], depth: Depth) -> (String, &'static str) {
+    let terms = condition.terms();
+    let sort = |term: &Term| format!("(_ BitVec {})", term.width());
+    let parts = terms.parts(show.iter().chain([&condition]).map(|term| term.index), depth);
+    let mut quantified: FxHashSet<usize> = for_all.iter().map(|term| term.index).collect();
+    let bound: Vec<_> =
+        parts.iter().filter(|index| quantified.contains(index)).map(|&index| terms.get(index)).collect();
+    let binders: String = bound.iter().map(|term| format!("(t{} {})", term.index, sort(term))).collect();
+    let variables: String = bound.iter().map(|term| format!(" t{}", term.index)).collect();
+
+    // Each term is defined once, by name. One that depends on the bound variables is a function of them.
+    let (mut text, mut names, mut functions) =
+        (String::new(), FxHashMap::<usize, String>::default(), FxHashMap::default());
+    for term in parts.into_iter().map(|index| terms.get(index)) {
+        let (name, own, arguments) = (format!("t{}", term.index), sort(&term), term.arguments());
+        let list =
+            |from: usize| arguments[from..].iter().map(|each| format!(" {}", names[&each.index])).collect::<String>();
+        let body = match term.head() {
+            Head::Unknown(number) if depth == Depth::Full && !arguments.is_empty() => {
+                let (sorts, count) = (arguments.iter().map(sort).collect::<String>(), functions.len());
+                let function = *functions.entry((number, sorts.clone(), term.width())).or_insert(count);
+                if function == count {
+                    _ = writeln!(text, "(declare-fun f{function} ({sorts}) {own})");
                 }
-                // Z3 takes far more than linear time to read a chain of definitions, but not one of equations.
-                Some(body) => {
-                    let constant = self.context.declare_const(name, self.sort(node.width))?;
-                    self.context.assert(self.context.eq(constant, body))?;
-                    constant
+                format!("(f{function}{})", list(0))
+            }
+            Head::Variable(_) | Head::Undef(_) | Head::Unknown(_) => {
+                if !quantified.contains(&term.index) {
+                    _ = writeln!(text, "(declare-const {name} {own})");
                 }
-            };
-            self.names.insert(index, reference);
+                names.insert(term.index, name);
+                continue;
+            }
+            Head::Constant(value) => {
+                _ = writeln!(text, "(define-fun {name} () {own} (_ bv{value} {}))", term.width());
+                names.insert(term.index, name);
+                continue;
+            }
+            Head::Function(function) => format!("({function}{})", list(0)),
+            Head::Relation(relation) => format!("(ite ({relation}{}) #b1 #b0)", list(0)),
+            Head::Extract { low } => format!("((_ extract {} {low}){})", low + term.width() - 1, list(0)),
+            Head::SignExtend => format!("((_ sign_extend {}){})", term.width() - arguments[0].width(), list(0)),
+            Head::IfThenElse => format!("(ite (= {} #b1){})", names[&arguments[0].index], list(1)),
+        };
+        if arguments.iter().any(|argument| quantified.contains(&argument.index)) {
+            quantified.insert(term.index);
+            _ = writeln!(text, "(define-fun {name} ({binders}) {own} {body})");
+            names.insert(term.index, format!("({name}{variables})"));
+        } else {
+            // Z3 takes far more than linear time to read a chain of definitions, but not one of equations.
+            _ = writeln!(text, "(declare-const {name} {own})(assert (= {name} {body}))");
+            names.insert(term.index, name);
         }
-
-        let holds = self.holds(self.names[&condition.index]);
-        self.context.assert(if bound.is_empty() { holds } else { self.context.forall(bound, holds) })?;
-        match self.context.check()? {
-            Response::Unsat => Ok(Search::Impossible),
-            Response::Unknown => Ok(Search::GaveUp),
-            Response::Sat => show.iter().map(|term| self.value(*term)).collect::<Result<_, _>>().map(Search::Found),
-        }
     }
-
-    fn sort(&self, width: u32) -> SExpr {
-        self.context.bit_vec_sort(self.context.numeral(width))
-    }
-
-    fn holds(&self, bit: SExpr) -> SExpr {
-        self.context.eq(bit, self.context.atom("#b1"))
-    }
-
-    /// The definition of a node, unless it is a variable.
-    fn body(&self, node: &Node, nodes: &[Node]) -> Option<SExpr> {
-        let smt = &self.context;
-        let arguments: Vec<SExpr> = node.arguments.iter().map(|argument| self.names[argument]).collect();
-        let call = |function: SExpr| smt.list([function].into_iter().chain(arguments.iter().copied()).collect());
-        let indexed = |name: &str, index: u32| smt.list(vec![smt.atom("_"), smt.atom(name), smt.numeral(index)]);
-        Some(match node.head {
-            Head::Variable(_) => return None,
-            Head::Constant(value) => indexed(&format!("bv{value}"), node.width),
-            Head::Function(name) => call(smt.atom(name)),
-            Head::Relation(name) => smt.ite(call(smt.atom(name)), smt.atom("#b1"), smt.atom("#b0")),
-            Head::Extract { low } => smt.extract((low + node.width - 1) as i32, low as i32, arguments[0]),
-            Head::SignExtend => call(indexed("sign_extend", node.width - nodes[node.arguments[0]].width)),
-            Head::IfThenElse => smt.ite(self.holds(arguments[0]), arguments[1], arguments[2]),
-        })
-    }
-
-    fn value(&mut self, term: Term<'_>) -> io::Result<String> {
-        let answer = self.context.get_value(vec![self.names[&term.index]])?;
-        let text = answer.first().and_then(|&(_, value)| self.context.get_atom(value)).unwrap_or_default();
-        let nibble = |digit: char| digit.to_digit(16).map(|value| format!("{value:04b}"));
-        match text.split_at_checked(2) {
-            Some(("#b", bits)) => Some(bits.to_owned()),
-            Some(("#x", digits)) => digits.chars().map(nibble).collect(),
-            _ => None,
-        }
-        .ok_or_else(|| io::Error::other(format!("z3 gave `{text}` for a bit vector")))
+    let holds = format!("(= {} #b1)", names[&condition.index]);
+    if bound.is_empty() {
+        (format!("{text}(assert {holds})\n"), if functions.is_empty() { "QF_BV" } else { "QF_UFBV" })
+    } else {
+        (format!("{text}(assert (forall ({binders}) {holds}))\n"), "BV")
     }
 }

@@ -2,7 +2,7 @@
 
 mod measure;
 mod plot;
-mod programs;
+pub mod programs;
 mod report;
 
 use std::fs;

@@ -7,6 +7,8 @@
 mod objects;
 mod tbaa;
 
+pub use tbaa::Types;
+
 use extant_ir::{Align, Attr, Const, Detail, Inst, Intrinsic, MdKind, Opcode, Type, Value};
 pub use objects::{Object, Objects};
 
@@ -169,7 +171,7 @@ impl Editor<'_> {
 pub struct Aliases {
     /// What each pointer is based on.
     pub objects: Objects,
-    types: tbaa::Types,
+    types: Types,
 }
 
 impl Aliases {

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 32;
 
 /// The answers so far, for tags that belong to the module.
 #[derive(Default)]
-pub(super) struct Types(RefCell<FxHashMap<(Md, Md), bool>>);
+pub struct Types(RefCell<FxHashMap<(Md, Md), bool>>);
 
 #[derive(Clone, Copy)]
 struct Tag {
@@ -23,6 +23,7 @@ struct Tag {
 }
 
 impl Types {
+    /// Whether accesses with these tags may overlap.
     pub fn may_alias(&self, view: View, a: Md, b: Md) -> bool {
         if a == b || a.module_index().and(b.module_index()).is_none() {
             return true;

@@ -6,8 +6,8 @@ use extant_bits::{Predicate, low_bits};
 use extant_edit::build::{Before, Build};
 use extant_edit::editor::Editor;
 use extant_ir::{
-    Block, Const, ConstExpr, Flags, Global, GlobalId, GlobalKind, Inst, Linkage, Module, Opcode, Type, TypeKind,
-    UnnamedAddr, Value, Variable,
+    Block, Const, ConstExpr, Flags, Global, GlobalId, GlobalKind, Inst, Interner, Linkage, Module, Opcode, Type,
+    TypeKind, UnnamedAddr, Value, Variable,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -162,9 +162,9 @@ impl Table {
         self.entries.iter().filter_map(|entry| if let Entry::Address(id, _) = *entry { Some(id) } else { None })
     }
 
-    /// Makes the table a variable of `module`, and gives its placeholder and its address. `names` are those that are taken.
-    pub fn add_to(self, module: &mut Module, names: &FxHashSet<Box<[u8]>>) -> (Value, Value) {
-        let (word, mut interner) = (Type::int(module.layout().pointer_bits()), module.interner());
+    /// Its placeholder, and its entries as one constant.
+    pub fn contents(&self, interner: &mut Interner) -> (Value, Value) {
+        let word = Type::int(interner.view().layout().pointer_bits());
         let mut constant = |&entry: &Entry| match entry {
             Entry::Number(number) => interner.constant(self.element, number),
             Entry::Address(id, 0) => id.into(),
@@ -176,7 +176,13 @@ impl Table {
         };
         let entries: Vec<Value> = self.entries.iter().map(&mut constant).collect();
         let ty = interner.ty(TypeKind::Array(self.element, entries.len() as u64));
-        let initializer = Some(interner.constant(ty, Const::Aggregate(&entries)));
+        (self.placeholder, interner.constant(ty, Const::Aggregate(&entries)))
+    }
+
+    /// Makes the table a variable of `module`, and gives its placeholder and its address. `names` are those that are taken.
+    pub fn add_to(self, module: &mut Module, names: &FxHashSet<Box<[u8]>>) -> (Value, Value) {
+        let contents = self.contents(&mut module.interner()).1;
+        let (ty, initializer) = (module.view().type_of(contents), Some(contents));
         let kind = GlobalKind::Variable(Variable { initializer, constant: true, ..Variable::default() });
         let mut name = format!("switch.table.{}", module.globals.len());
         while names.contains(name.as_bytes()) {

@@ -9,6 +9,7 @@ mod policy;
 pub(crate) use policy::{Budget, inherit_attributes, is_always_inlined};
 
 use extant_edit::editor::Editor;
+use extant_ir::GlobalId;
 
 /// Which calls are inlined.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +27,8 @@ pub(crate) struct Inliner {
     copier: copy::Copier,
     /// The effort of the callees that have been inlined into the function at hand.
     pub effort: u32,
+    /// The callees of the last run.
+    pub inlined: Vec<GlobalId>,
 }
 
 impl Inliner {
@@ -34,6 +37,8 @@ impl Inliner {
         editor.graph.compute_loops();
         let chosen = policy::choose(editor, inlining, budget, &mut self.estimate);
         let (module, blocks) = (editor.module, editor.body.block_count());
+        self.inlined.clear();
+        self.inlined.extend(chosen.iter().map(|(_, callee)| callee.body.id()));
         // From the last to the first, so that splitting a block moves each instruction once.
         for &(call, callee) in chosen.iter().rev() {
             let view = callee.body.view(module);

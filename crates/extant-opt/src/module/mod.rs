@@ -23,6 +23,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::references::{Names, Reach, References, is_discardable};
 use crate::inline::{Inlining, inherit_attributes, is_always_inlined};
+use crate::observer::{Observer, Step};
 use crate::options::{Goal, Options, Pass, Report};
 use crate::pipeline::Pipeline;
 use crate::{Targets, infer, parallel};
@@ -71,6 +72,17 @@ pub fn optimize(
     options: &Options,
     targets: Targets,
 ) -> Result<(Vec<Body>, Report)> {
+    optimize_observed(module, bodies, options, targets, None)
+}
+
+/// The same as [`optimize`], but shows each function to `observer`: as it is read, and after each pass.
+pub fn optimize_observed(
+    module: &mut Module,
+    bodies: &Bodies,
+    options: &Options,
+    targets: Targets,
+    observer: Option<Observer>,
+) -> Result<(Vec<Body>, Report)> {
     if options.is_full() || options.goal == Goal::Only(Pass::AlwaysInline) {
         refusals::check(module)?;
     }
@@ -86,7 +98,8 @@ pub fn optimize(
         _ => true,
     };
     let roots = module.globals.iter().map(is_root).collect();
-    let mut driver = Driver { options, targets, program, roots, names: Names::default(), report: Report::default() };
+    let mut driver =
+        Driver { options, targets, observer, program, roots, names: Names::default(), report: Report::default() };
     let graph = driver.prepare(module, bodies).map_err(|error| first_fault(module, bodies).err().unwrap_or(error))?;
     let lacked_personality: Vec<bool> =
         module.globals.values().map(|global| global.as_function().is_some_and(|f| f.personality.is_none())).collect();
@@ -112,6 +125,7 @@ fn first_fault(module: &Module, bodies: &Bodies) -> Result<()> {
 struct Driver<'o> {
     options: &'o Options,
     targets: Targets<'o>,
+    observer: Option<Observer<'o>>,
     program: Program,
     /// By global: whether it stays in any case.
     roots: Vec<bool>,
@@ -125,6 +139,7 @@ struct Workers<'a> {
     program: &'a Program,
     options: &'a Options,
     targets: Targets<'a>,
+    observer: Option<Observer<'a>>,
     idle: Mutex<Vec<Box<(Pipeline<'a>, ReadContext)>>>,
 }
 
@@ -141,7 +156,7 @@ impl<'a> Workers<'a> {
         let threads = self.options.threads.min(1 + sizes.iter().sum::<usize>() / INSTS_PER_THREAD);
         let new = || {
             Box::new((
-                Pipeline::new(Editor::new(self.module, self.program), self.options, self.targets),
+                Pipeline::new(Editor::new(self.module, self.program), self.options, self.targets, self.observer),
                 ReadContext::default(),
             ))
         };
@@ -181,8 +196,14 @@ impl Driver<'_> {
 
     fn prepare(&mut self, module: &Module, bodies: &Bodies) -> Result<CallGraph> {
         let (options, names) = (self.options, &self.names);
-        let workers =
-            Workers { module, program: &self.program, options, targets: self.targets, idle: Mutex::default() };
+        let workers = Workers {
+            module,
+            program: &self.program,
+            options,
+            targets: self.targets,
+            observer: self.observer,
+            idle: Mutex::default(),
+        };
         let mut reach = Reach::new(module, names, true, |id| self.roots[id.index()]);
         let mut functions: Vec<_> = module.globals.keys().map(|_| None).collect();
         let job = |pipeline: &mut Pipeline, context: &mut ReadContext, id: GlobalId| {
@@ -193,6 +214,9 @@ impl Driver<'_> {
                 0
             });
             outcome?;
+            if let Some(observer) = pipeline.observer {
+                observer(&Step::of(None, pipeline.editor.view(), &|_| Effects::default()));
+            }
             pipeline.editor.open();
             match options.goal {
                 _ if !pipeline.may_optimize() => pipeline.tidy(Pass::Read)?,
@@ -295,6 +319,7 @@ impl Driver<'_> {
                     effects = infer::effects(editor, aliases);
                     (effects != Effects::default()).into()
                 });
+                pipeline.show(Pass::FunctionAttrs, effects);
             }
             let shape = Shape::of(&pipeline.editor, pipeline.inliner.effort);
             slot.0.get_or_init(|| {
@@ -304,7 +329,14 @@ impl Driver<'_> {
         };
         let size =
             graph.iter().map(|(_, prepared)| prepared.shape.cost as usize).sum::<usize>().div_ceil(order.len().max(1));
-        let workers = Workers { module, program, options, targets: self.targets, idle: Mutex::default() };
+        let workers = Workers {
+            module,
+            program,
+            options,
+            targets: self.targets,
+            observer: self.observer,
+            idle: Mutex::default(),
+        };
         // No job may be skipped, since another may wait for it.
         let outcomes = workers.run(order, |_| size, |pipeline, _, id| Ok(job(pipeline, id)))?;
         workers.add_to(&mut self.report);
@@ -323,7 +355,14 @@ impl Driver<'_> {
         let (mut finished, mut tables, mut waiting) = (Vec::new(), FxHashMap::default(), Vec::new());
         loop {
             let program = &self.program;
-            let workers = Workers { module, program, options, targets: self.targets, idle: Mutex::default() };
+            let workers = Workers {
+                module,
+                program,
+                options,
+                targets: self.targets,
+                observer: self.observer,
+                idle: Mutex::default(),
+            };
             let job = |pipeline: &mut Pipeline, id: GlobalId, resumes: bool| {
                 let source = sources[id.index()].lock().expect("one thread takes it").take();
                 pipeline.editor.body.copy_from(&source.expect("what is reached now was reached before"));

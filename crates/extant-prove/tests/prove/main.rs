@@ -1,13 +1,20 @@
 //! Tests of the prover, and of the IR passes by means of it.
 
+mod memory;
 mod pairs;
+mod passes;
 mod random;
 
 use std::time::Duration;
 
-use extant_ir::{Body, Module};
+use extant_ir::{Body, Module, View};
+use extant_prove::{Limits, Solver, Verdict, check_refinement};
 
-const LIMIT: Duration = Duration::from_secs(20);
+const LIMITS: Limits = Limits { time: Duration::from_secs(40), bound: 2 };
+
+fn verdict(before: View, after: View) -> Verdict {
+    check_refinement((before, &[]), (after, &[]), &mut Solver::default(), LIMITS).unwrap()
+}
 
 fn read(text: &str) -> (Module, Vec<Body>) {
     fn fail<T>(text: &str) -> impl Fn(extant_ir::Error) -> T {

@@ -1,8 +1,8 @@
 //! Pairs of functions whose relation follows from the language reference.
 
-use extant_prove::{Verdict, check_refinement};
+use extant_prove::Verdict;
 
-use crate::{LIMIT, read};
+use crate::{read, verdict};
 
 const DECLARATIONS: &str = "
 declare i8 @llvm.abs.i8(i8, i1)
@@ -23,10 +23,10 @@ fn function(text: &str) -> String {
 
 fn refines(before: &str, after: &str) -> bool {
     let ((old, old_bodies), (new, new_bodies)) = (read(&function(before)), read(&function(after)));
-    match check_refinement(old_bodies[0].view(&old), new_bodies[0].view(&new), LIMIT).unwrap() {
+    match verdict(old_bodies[0].view(&old), new_bodies[0].view(&new)) {
         Verdict::Proved => true,
         Verdict::Refuted(_) => false,
-        Verdict::Undecided(reason) => panic!("`{before}` to `{after}`: {reason}"),
+        other => panic!("`{before}` to `{after}`: {other:?}"),
     }
 }
 

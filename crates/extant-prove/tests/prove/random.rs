@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 
 use extant_bits::Extension;
 use extant_opt::{Optimizer, TargetCosts};
-use extant_prove::{Verdict, check_refinement};
+use extant_prove::Verdict;
 use fastrand::Rng;
 
-use crate::{LIMIT, read};
+use crate::{read, verdict};
 
 /// 32 bits are there for the costs of RISC-V. Only cheap operations use the widths from there up.
 const WIDTHS: [u32; 5] = [4, 8, 12, 32, 40];
@@ -146,7 +146,7 @@ fn module(seeds: std::ops::Range<u64>) -> String {
 }
 
 fn assert_refined(before: extant_ir::View, after: extant_ir::View) {
-    let verdict = check_refinement(before, after, LIMIT).unwrap();
+    let verdict = verdict(before, after);
     let [before, after] = [before, after].map(extant_ir::print_function);
     assert!(verdict == Verdict::Proved, "{verdict:?}\n{before}\n{after}");
 }

@@ -1,8 +1,8 @@
-//! Instructions other than phis and terminators.
+//! The instructions that only compute a value.
 
 use extant_bits::{Op, Predicate};
-use extant_edit::bits::bit_op;
-use extant_ir::{Call, Flags, Inst, Intrinsic, MdKind, Opcode, Type, Value};
+use extant_edit::bits::{bit_op, comparison};
+use extant_ir::{Call, Detail, Flags, Inst, Intrinsic, Opcode, Type, Value};
 
 use super::values::{Symbolic, lane_widths};
 use super::{Encoder, Unsupported};
@@ -13,7 +13,7 @@ use crate::semantics::{self, Lane, Promises};
 type Lanes<'t> = Vec<Lane<'t>>;
 
 impl<'t> Encoder<'t, '_> {
-    pub(super) fn instruction(&mut self, inst: Inst) -> Result<Symbolic<'t>, Unsupported> {
+    pub fn instruction(&mut self, inst: Inst) -> Result<Symbolic<'t>, Unsupported> {
         let view = self.view;
         let call = view.body.call(inst);
         if call.is_some() && view.intrinsic(inst).is_none() {
@@ -33,29 +33,48 @@ impl<'t> Encoder<'t, '_> {
             (Some((op, used)), _) => self.lanewise(inst, op, &widths, &operands[..used.len()]),
             (None, Some(call)) => self.intrinsic(inst, call, &widths, operands)?,
             (None, None) if view[inst].opcode == Opcode::Freeze => return Ok(self.freeze(&operands[0])),
-            (None, None) => self.rearrange(inst, &widths, operands)?,
+            (None, None) => self.other(inst, &widths, operands)?,
         };
         let result = Symbolic { lanes, undefs };
         match call {
-            Some(call) => self.promise_result(inst, call, result),
+            Some(call) => {
+                let result = self.promise_by_metadata(inst, result)?;
+                self.promise(result, view.attrs(call.site.attributes.result))
+            }
             None => Ok(result),
         }
     }
 
-    fn promise_result(
-        &mut self,
-        inst: Inst,
-        call: Call,
-        mut result: Symbolic<'t>,
-    ) -> Result<Symbolic<'t>, Unsupported> {
-        let view = self.view;
-        if let Some(ranges) = view.attachment(inst, MdKind::Range) {
-            let bounds = view.md_tuple(ranges).as_chunks().0.iter();
-            let ranges: Vec<_> =
-                bounds.filter_map(|&[start, end]| view.md_value(start).zip(view.md_value(end))).collect();
-            self.confine(&mut result, &ranges)?;
-        }
-        self.promise(result, view.attrs(call.site.attributes.result))
+    /// The instructions on pointers and floats, and those that rearrange.
+    fn other(&mut self, inst: Inst, widths: &[u32], operands: Vec<Lanes<'t>>) -> Result<Lanes<'t>, Unsupported> {
+        use Opcode::*;
+        let data = self.view[inst];
+        Ok(match (data.opcode, data.detail) {
+            (_, Detail::Gep(ty)) if widths.len() == 1 => vec![self.element(ty, data.flags, &operands)?],
+            (_, Detail::ICmp(predicate)) => self.lanewise(inst, Op::Compare(comparison(predicate)), widths, &operands),
+            (PtrToInt | PtrToAddr | IntToPtr, _) => {
+                operands[0].iter().map(|&lane| Lane { bits: lane.bits.resize(widths[0]), ..lane }).collect()
+            }
+            (
+                FAdd | FSub | FMul | FDiv | FRem | FNeg | FCmp | FpToUi | FpToSi | UiToFp | SiToFp | FpTrunc | FpExt,
+                _,
+            ) => {
+                self.inexact = Some("floating point");
+                let types =
+                    [self.view.type_of(self.view.operands(inst)[0]), data.ty].map(|ty| self.view.scalar_type(ty));
+                let name = format!("{} {:?} {:?} {types:?}", data.opcode, data.detail, data.flags);
+                let lane = |(index, &width): (usize, &u32)| {
+                    let mut inputs: Vec<_> = operands.iter().map(|lanes| lanes[index].bits).collect();
+                    if matches!(data.opcode, FAdd | FMul) {
+                        inputs.sort_by_key(|input| input.index);
+                    }
+                    let poison = self.terms.any(operands.iter().map(|lanes| lanes[index].poison));
+                    Lane { bits: self.terms.unknown(&name, width, &inputs), poison }
+                };
+                widths.iter().enumerate().map(lane).collect()
+            }
+            _ => self.rearrange(inst, widths, operands)?,
+        })
     }
 
     fn freeze(&mut self, lanes: &[Lane<'t>]) -> Symbolic<'t> {
@@ -135,7 +154,7 @@ impl<'t> Encoder<'t, '_> {
             ReduceUMax => reduce(Op::UMax),
             ReduceUMin => reduce(Op::UMin),
             VectorReverse => operands[0].iter().rev().copied().collect(),
-            Expect | SsaCopy => operands.swap_remove(0),
+            Expect | ExpectWithProbability | SsaCopy => operands.swap_remove(0),
             DoNothing => Vec::new(),
             Assume if call.site.bundles.is_empty() => {
                 self.forbid(operands[0][0].poison | !operands[0][0].bits);

@@ -2,8 +2,11 @@
 //!
 //! There is one sort of term: a truth value is a vector of one bit.
 
+mod simplify;
+
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Neg, Not, Shl, Sub};
+use std::rc::Rc;
 
 use extant_bits::{Predicate, low_bits};
 use rustc_hash::FxHashMap;
@@ -14,6 +17,10 @@ use smallvec::SmallVec;
 pub(crate) enum Head {
     /// A number that keeps variables apart.
     Variable(usize),
+    /// A variable that stands for `undef`.
+    Undef(usize),
+    /// A function of which nothing is known, by the number of its name. It need not have arguments.
+    Unknown(usize),
     Constant(u128),
     /// An SMT-LIB function that gives a bit vector.
     Function(&'static str),
@@ -26,19 +33,35 @@ pub(crate) enum Head {
     IfThenElse,
 }
 
+pub(crate) const NOT: Head = Head::Function("bvnot");
+pub(crate) const AND: Head = Head::Function("bvand");
+pub(crate) const OR: Head = Head::Function("bvor");
+
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Node {
+struct Node {
     pub head: Head,
     pub width: u32,
     /// Indices of earlier nodes.
     pub arguments: SmallVec<[usize; 3]>,
 }
 
+/// How far to look into a term.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Depth {
+    /// The result of an unknown function counts as a variable.
+    Shallow,
+    Full,
+}
+
 /// The owner of terms. Equal terms are stored once.
 #[derive(Default)]
 pub struct Terms {
-    pub(crate) nodes: RefCell<Vec<Node>>,
+    nodes: RefCell<Vec<Node>>,
+    /// The term that stands for each node: itself, or a simpler one.
     indices: RefCell<FxHashMap<Node, usize>>,
+    names: RefCell<FxHashMap<String, usize>>,
+    leaves: RefCell<FxHashMap<usize, Rc<[usize]>>>,
+    simplifies: bool,
 }
 
 /// A bit vector. Unless a method says otherwise, its operands have one width.
@@ -48,12 +71,38 @@ pub struct Term<'t> {
     pub(crate) index: usize,
 }
 
+impl PartialEq for Term<'_> {
+    /// Whether the two are written alike. See also [`Term::equals`].
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
 impl Terms {
-    fn make(&self, head: Head, width: u32, arguments: &[Term<'_>]) -> Term<'_> {
-        self.intern(Node { head, width, arguments: arguments.iter().map(|term| term.index).collect() })
+    /// An owner that brings terms to a normal form, so that many which are equal are also the same.
+    pub fn simplifying() -> Self {
+        Terms { simplifies: true, ..Terms::default() }
     }
 
-    fn intern(&self, node: Node) -> Term<'_> {
+    pub(crate) fn get(&self, index: usize) -> Term<'_> {
+        Term { terms: self, index }
+    }
+
+    fn make<'t>(&'t self, head: Head, width: u32, arguments: &[Term<'t>]) -> Term<'t> {
+        if !self.simplifies || arguments.is_empty() {
+            return self.intern(head, width, arguments);
+        }
+        let node = Node { head, width, arguments: arguments.iter().map(|term| term.index).collect() };
+        if let Some(&index) = self.indices.borrow().get(&node) {
+            return self.get(index);
+        }
+        let term = simplify::simplify(head, width, arguments).unwrap_or_else(|| self.intern(head, width, arguments));
+        self.indices.borrow_mut().insert(node, term.index);
+        term
+    }
+
+    fn intern(&self, head: Head, width: u32, arguments: &[Term<'_>]) -> Term<'_> {
+        let node = Node { head, width, arguments: arguments.iter().map(|term| term.index).collect() };
         let index = *self.indices.borrow_mut().entry(node).or_insert_with_key(|node| {
             let mut nodes = self.nodes.borrow_mut();
             nodes.push(node.clone());
@@ -72,6 +121,22 @@ impl Terms {
         self.make(Head::Variable(self.count()), width, &[])
     }
 
+    /// The variable for the `undef` with this number.
+    pub(crate) fn undef(&self, number: usize, width: u32) -> Term<'_> {
+        self.make(Head::Undef(number), width, &[])
+    }
+
+    /// What the unknown function called `name` gives for `arguments`.
+    pub(crate) fn unknown<'t>(&'t self, name: &str, width: u32, arguments: &[Term<'t>]) -> Term<'t> {
+        let known = self.names.borrow().get(name).copied();
+        let number = known.unwrap_or_else(|| {
+            let number = self.names.borrow().len();
+            self.names.borrow_mut().insert(name.to_owned(), number);
+            number
+        });
+        self.make(Head::Unknown(number), width, arguments)
+    }
+
     /// `value`, truncated or zero-extended to `width` bits.
     pub fn constant(&self, width: u32, value: u128) -> Term<'_> {
         self.make(Head::Constant(value & low_bits(width)), width, &[])
@@ -87,14 +152,21 @@ impl Terms {
         conditions.into_iter().fold(self.truth(false), BitOr::bitor)
     }
 
+    /// Whether all of `conditions` hold.
+    pub fn all<'t>(&'t self, conditions: impl IntoIterator<Item = Term<'t>>) -> Term<'t> {
+        conditions.into_iter().fold(self.truth(true), BitAnd::bitand)
+    }
+
     /// The indices of `roots` and of all that they are made of, arguments first.
-    pub(crate) fn parts(&self, roots: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    pub(crate) fn parts(&self, roots: impl IntoIterator<Item = usize>, depth: Depth) -> Vec<usize> {
         let nodes = self.nodes.borrow();
         let mut seen = rustc_hash::FxHashSet::default();
         let mut parts: Vec<usize> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
         let mut next = 0;
         while let Some(&index) = parts.get(next) {
-            parts.extend(nodes[index].arguments.iter().filter(|&&argument| seen.insert(argument)));
+            if depth == Depth::Full || !matches!(nodes[index].head, Head::Unknown(_)) {
+                parts.extend(nodes[index].arguments.iter().filter(|&&argument| seen.insert(argument)));
+            }
             next += 1;
         }
         parts.sort_unstable();
@@ -113,9 +185,39 @@ impl<'t> Term<'t> {
         self.terms.nodes.borrow()[self.index].width
     }
 
+    pub(crate) fn head(self) -> Head {
+        self.terms.nodes.borrow()[self.index].head
+    }
+
+    pub(crate) fn arguments(self) -> SmallVec<[Self; 3]> {
+        self.terms.nodes.borrow()[self.index].arguments.iter().map(|&index| self.terms.get(index)).collect()
+    }
+
+    /// This operation on what `map` makes of each argument.
+    pub(crate) fn map_arguments(self, map: impl FnMut(Self) -> Self) -> Self {
+        let old = self.arguments();
+        let new: SmallVec<[Self; 3]> = old.iter().copied().map(map).collect();
+        if new == old { self } else { self.terms.make(self.head(), self.width(), &new) }
+    }
+
+    /// The variables, and the results of unknown functions, that this term is computed from.
+    pub(crate) fn leaves(self) -> impl Iterator<Item = Self> {
+        let terms = self.terms;
+        let is_leaf =
+            |&index: &usize| matches!(terms.get(index).head(), Head::Variable(_) | Head::Undef(_) | Head::Unknown(_));
+        let find = || terms.parts([self.index], Depth::Shallow).into_iter().filter(is_leaf).collect();
+        let leaves = terms.leaves.borrow_mut().entry(self.index).or_insert_with(find).clone();
+        (0..leaves.len()).map(move |at| terms.get(leaves[at]))
+    }
+
+    /// Those of its leaves that stand for `undef`.
+    pub(crate) fn undefs(self) -> impl Iterator<Item = Self> {
+        self.leaves().filter(|leaf| matches!(leaf.head(), Head::Undef(_)))
+    }
+
     /// The value, if the term is written as a constant.
     pub fn as_constant(self) -> Option<u128> {
-        match self.terms.nodes.borrow()[self.index].head {
+        match self.head() {
             Head::Constant(value) => Some(value),
             _ => None,
         }
@@ -219,18 +321,17 @@ impl<'t> Term<'t> {
     /// This term with the first of each pair replaced by the second.
     pub fn substitute(self, pairs: &[(Self, Self)]) -> Self {
         let mut replaced: FxHashMap<usize, usize> = pairs.iter().map(|(old, new)| (old.index, new.index)).collect();
-        for index in self.terms.parts([self.index]) {
-            let mut node = self.terms.nodes.borrow()[index].clone();
-            if node.arguments.iter().any(|argument| replaced.contains_key(argument)) {
-                node.arguments.iter_mut().for_each(|argument| *argument = *replaced.get(argument).unwrap_or(argument));
-                replaced.insert(index, self.terms.intern(node).index);
+        for part in self.terms.parts([self.index], Depth::Full).into_iter().map(|index| self.terms.get(index)) {
+            let new = part.map_arguments(|each| self.terms.get(*replaced.get(&each.index).unwrap_or(&each.index)));
+            if new != part {
+                replaced.insert(part.index, new.index);
             }
         }
         Self { index: *replaced.get(&self.index).unwrap_or(&self.index), ..self }
     }
 
     /// The value of a constant truth value.
-    fn as_truth(self) -> Option<bool> {
+    pub(crate) fn as_truth(self) -> Option<bool> {
         self.as_constant().filter(|_| self.width() == 1).map(|value| value != 0)
     }
 }
@@ -282,7 +383,7 @@ impl Not for Term<'_> {
     fn not(self) -> Self {
         match self.as_truth() {
             Some(value) => self.terms.truth(!value),
-            None => self.terms.make(Head::Function("bvnot"), self.width(), &[self]),
+            None => self.terms.make(NOT, self.width(), &[self]),
         }
     }
 }
