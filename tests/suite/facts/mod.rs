@@ -1,121 +1,80 @@
 //! Checks what each instruction states about its bits, by running random instances on dirty registers.
 //!
 //! Each instance runs twice: on random registers, and again with every bit flipped that it claims not to read. The
-//! first result must satisfy the stated facts, the second must agree with it, and so must each variant's.
+//! first result must satisfy the stated facts, the second must agree with it, and so must each variant's. An
+//! instruction that states anything and is never run fails the test.
 
+mod branches;
+mod rigs;
+
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use extant_aarch64::table::{ADRP, CBZ, SBFX};
 use extant_asm::CodeBuffer;
 use extant_asm::forms::Dice;
-use extant_bits::{Facts, Op, low_bits};
-use extant_codegen::semantics::{Above, BitFacts, Semantics, Variants};
-use extant_mir::{Function, Inst, InstDesc, Opcode, Operand, Origin, Properties};
-use extant_target::{Architecture, TargetRequest};
+use extant_bits::{Facts, Op, Predicate, low_bits};
+use extant_codegen::semantics::{Above, BitFacts, Computes, Semantics, Variants};
+use extant_mir::{
+    FrameLayout, Function, Inst, Opcode, Operand, Origin, PhysReg, Position, Properties, Shape, SymbolData,
+};
+use extant_target::TargetRequest;
 use libtest_mimic::Trial;
 
+use self::branches::BranchClaim;
+use self::rigs::{MEMORY, RIGS, Rig, State};
 use crate::tools::{Target, run, targets, trial};
 
 const SAMPLES_PER_OPCODE: usize = 80;
-/// An address well inside the driver's memory.
-const MEMORY: u64 = 0x1000_1000;
-
-/// The registers of a machine, as its `run_on` lays them out. General registers come first, by their encoding.
-type State = [u64; 128];
-
-/// What the check must know of an architecture, besides `facts/NAME.s`.
-struct Rig {
-    architecture: &'static Architecture,
-    /// The code that returns.
-    ret: &'static [u8],
-    /// The registers that `run_on` needs for itself.
-    reserved: &'static [&'static str],
-    /// The register that reads as zero.
-    zero: &'static str,
-    /// Whether the first operand of an instruction is a result.
-    has_result: fn(&InstDesc) -> bool,
-    /// Makes a sample safe to run, and says whether that was possible.
-    tame: fn(&InstDesc, &mut [Operand]) -> bool,
-}
-
-static RIGS: [Rig; 4] = [
-    Rig {
-        architecture: &extant_aarch64::ARCHITECTURE,
-        ret: &[0xc0, 0x03, 0x5f, 0xd6],
-        reserved: &["sp", "x30"],
-        zero: "xzr",
-        has_result: |desc| !["CM", "CCM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
-        tame: |_, _| true,
-    },
-    Rig {
-        architecture: &extant_arm::ARCHITECTURE,
-        ret: &[0x1e, 0xff, 0x2f, 0xe1],
-        reserved: &["sp", "lr"],
-        zero: "",
-        has_result: |desc| !["CM", "TST", "ST"].iter().any(|start| desc.name.starts_with(start)),
-        tame: |_, _| true,
-    },
-    Rig {
-        architecture: &extant_riscv::ARCHITECTURE,
-        ret: &[0x82, 0x80],
-        reserved: &["ra", "sp", "gp", "tp"],
-        zero: "zero",
-        has_result: |desc| !desc.name.ends_with("STORE"),
-        tame: |_, _| true,
-    },
-    Rig {
-        architecture: &extant_x86::ARCHITECTURE,
-        ret: &[0xc3],
-        reserved: &["rsp"],
-        zero: "",
-        has_result: |desc| !matches!(desc.name, "CMP" | "CMP_IMM" | "TEST" | "TEST_IMM" | "BT" | "BT_IMM" | "MOV_M"),
-        tame: tame_x86,
-    },
-];
-
-/// Addresses get a base and stay near it. Divisions would trap, and wide products have two results.
-fn tame_x86(desc: &InstDesc, operands: &mut [Operand]) -> bool {
-    match operands {
-        [.., base, index, displacement, Operand::Imm(scale_and_segment)]
-            if desc.properties.intersects(Properties::LOADS | Properties::STORES) =>
-        {
-            (*displacement, *scale_and_segment) = (Operand::Imm(8), *scale_and_segment & 3);
-            matches!(base, Operand::Phys(_)) && base != index
-        }
-        _ => !matches!(desc.name, "DIV" | "IDIV" | "MUL_WIDE" | "IMUL_WIDE" | "MULX"),
-    }
-}
 
 pub fn trials() -> Vec<Trial> {
     let honest =
         targets().map(|target| trial(format!("facts/{}", target.name), move |folder| check(target, None, folder)));
-    let lies = [("high-bits", Lie::ClearsHighHalf), ("read-bits", Lie::ReadsOneByte)].map(|(name, lie)| {
-        trial(format!("facts/wrong-{name}-are-caught"), move |folder| {
+    let lies = [
+        ("wrong-high-bits", Lie::ClearsHighHalf, "SBFX"),
+        ("wrong-read-bits", Lie::ReadsOneByte, "SBFX"),
+        ("wrong-branches", Lie::BranchesOnSign, "CBZ"),
+        ("missing-samples", Lie::HasNoSample, "ADRP"),
+    ];
+    let lies = lies.map(|(name, lie, culprit)| {
+        trial(format!("facts/{name}-are-caught"), move |folder| {
             let fault = check(targets().next().context("there is no target")?, Some(lie), folder).err();
             let fault = fault.context("the wrong fact went unnoticed")?.to_string();
-            ensure!(fault.contains("SBFX"), "{fault}");
+            ensure!(fault.contains(culprit), "{fault}");
             Ok(())
         })
     });
     honest.chain(lies).collect()
 }
 
-/// Something untrue to say of AArch64's `sbfx`.
+/// Something untrue or unchecked to say of an instruction of AArch64.
 #[derive(Clone, Copy)]
 enum Lie {
     ClearsHighHalf,
     ReadsOneByte,
+    BranchesOnSign,
+    HasNoSample,
 }
 
 impl BitFacts for Lie {
     fn state(&self, function: &Function, inst: Inst, semantics: &mut Semantics) {
-        if function[inst].opcode() == extant_aarch64::table::SBFX {
-            let (read, computed) = if let Lie::ClearsHighHalf = self { (64, 32) } else { (8, 64) };
-            semantics.reads_input(0, read);
-            let result = semantics.unknown(computed);
-            let result = semantics.resize(Op::ZExt, result, 64);
-            semantics.defines(result, Above::Zeros);
+        match (self, function[inst].opcode()) {
+            (Lie::ClearsHighHalf | Lie::ReadsOneByte, SBFX) => {
+                let (read, computed) = if let Lie::ClearsHighHalf = self { (64, 32) } else { (8, 64) };
+                semantics.reads_input(0, read);
+                let result = semantics.unknown(computed);
+                let result = semantics.resize(Op::ZExt, result, 64);
+                semantics.defines(result, Above::Zeros);
+            }
+            (Lie::BranchesOnSign, CBZ) => {
+                let (value, zero) = (semantics.input(0, 64), semantics.constant(0, 64));
+                semantics.compares(value, zero);
+                semantics.branches_if(Predicate::Sle);
+            }
+            (Lie::HasNoSample, ADRP) => semantics.plain(Computes::ZLoad(48), 64, Above::Zeros),
+            _ => {}
         }
     }
 
@@ -158,6 +117,9 @@ struct Plan<'a> {
     code: Vec<u8>,
     runs: Vec<Run>,
     claims: Vec<Claim>,
+    branch_claims: Vec<BranchClaim>,
+    /// The names of the instructions that are run.
+    checked: BTreeSet<&'static str>,
 }
 
 impl Plan<'_> {
@@ -173,11 +135,32 @@ impl Plan<'_> {
         (is_general && !self.is_named(operand, &[self.rig.zero])).then(|| machine.register(register).encoding.into())
     }
 
+    fn name(&self, inst: Inst) -> &'static str {
+        self.function.machine.describe(self.function[inst].opcode()).name
+    }
+
+    /// The code of `inst`, or of what it expands to.
+    fn encode(&mut self, inst: Inst) -> Vec<u8> {
+        let (function, mut buffer) = (&mut self.function, CodeBuffer::default());
+        if self.target.sample(function[inst].opcode(), &mut Dice(0)).is_some() {
+            self.target.encode(function, inst, &mut buffer);
+            return buffer.bytes;
+        }
+        let block = function.add_block();
+        function.place(inst, Position::End(block));
+        let stays = self.target.expand(&mut function.before(inst), inst, &FrameLayout::default());
+        for part in function.insts(block).filter(|&part| stays || part != inst) {
+            self.target.encode(function, part, &mut buffer);
+        }
+        function.unlink(inst);
+        (self.rig.link)(&mut buffer.bytes);
+        buffer.bytes
+    }
+
     fn add_run(&mut self, inst: Inst, state: State) {
-        let mut buffer = CodeBuffer::default();
-        self.target.encode(&self.function, inst, &mut buffer);
         self.runs.push(Run { offset: self.code.len(), stores: self.function[inst].has(Properties::STORES), state });
-        self.code.extend(buffer.bytes.iter().chain(self.rig.ret));
+        let code = self.encode(inst);
+        self.code.extend(code.iter().chain(self.rig.ret));
     }
 
     /// Random registers, often with few significant bits. Addresses lead into the driver's memory.
@@ -194,14 +177,20 @@ impl Plan<'_> {
                 self.place(operand).into_iter().for_each(|place| state[place] = state[place] & !read | value);
             }
         }
+        let data = &self.function[inst];
+        let desc = self.function.machine.describe(data.opcode());
+        (self.rig.prepare)(desc, data.shape, self.function.inputs(inst), &mut state, &mut self.dice);
         state
     }
 
     fn add_claim(&mut self, inst: Inst) {
         let (mut semantics, word) = (Semantics::default(), self.function.machine.word.bits());
         semantics.read(self.facts, &self.function, inst);
-        if semantics.is_empty() {
+        if semantics.is_empty() || self.function[inst].has(Properties::TERMINATOR) {
             return;
+        }
+        if !semantics.is_comparison() {
+            self.checked.insert(self.name(inst));
         }
         let inputs = self.function.inputs(inst).to_vec();
         let demanded = self.dice.pick(&[u64::MAX, 0xff, 0xffff_ffff, 0xff00, 1 << 40]) & low_bits(word) as u64;
@@ -244,21 +233,29 @@ impl Plan<'_> {
         self.claims.push(Claim { text, first, result, facts, demanded, passes, same });
     }
 
-    fn add_opcode(&mut self, opcode: Opcode) {
+    fn sample(&mut self, opcode: Opcode) -> Option<Inst> {
         let desc = self.function.machine.describe(opcode);
-        for _ in 0..SAMPLES_PER_OPCODE {
-            let Some((shape, mut operands)) = self.target.sample(opcode, &mut self.dice) else { return };
-            if desc.properties.contains(Properties::TERMINATOR)
-                || !(self.rig.tame)(desc, &mut operands)
-                || operands.iter().any(|&each| self.is_named(each, self.rig.reserved))
-            {
-                continue;
-            }
-            let (results, inputs) = operands.split_at(usize::from((self.rig.has_result)(desc)).min(operands.len()));
-            let inst = self.function.create(opcode, results, inputs, Origin::NONE);
-            self.function[inst].shape = shape;
-            self.add_claim(inst);
+        let symbol = Operand::Symbol(self.function.symbol(SymbolData::runtime("memory")), 0);
+        let (shape, mut operands) =
+            self.target.sample(opcode, &mut self.dice).or_else(|| (self.rig.pseudo)(desc, symbol, &mut self.dice))?;
+        if !(self.rig.tame)(desc, &mut operands) || operands.iter().any(|&each| self.is_named(each, self.rig.reserved))
+        {
+            return None;
         }
+        let count = if desc.properties.contains(Properties::TERMINATOR) { 0 } else { (self.rig.results)(desc) };
+        let (results, inputs) = operands.split_at(count.min(operands.len()));
+        let inst = self.function.create(opcode, results, inputs, Origin::NONE);
+        self.function[inst].shape = shape;
+        Some(inst)
+    }
+
+    /// Whether the target says anything of an instruction with `opcode`.
+    fn is_stated(&mut self, opcode: Opcode) -> bool {
+        let inst = self.function.create(opcode, &[PhysReg(0).into()], &[Operand::Imm(1); 8], Origin::NONE);
+        self.function[inst].shape = Shape::S32;
+        let mut semantics = Semantics::default();
+        semantics.read(self.facts, &self.function, inst);
+        !semantics.is_empty() || semantics.branch_condition().is_some()
     }
 
     /// Runs everything, and gives for each run a hash of memory and the state after it.
@@ -300,11 +297,21 @@ fn check(tools: &Target, lie: Option<Lie>, folder: &Path) -> Result<()> {
     let request = TargetRequest { triple: tools.triple, cpu: "", features: "", abi: "" };
     let target = &*(rig.architecture.new_target)(&request, &mut Vec::new()).map_err(|message| anyhow!(message))?;
     let facts = lie.as_ref().map_or(target as &dyn BitFacts, |lie| lie);
-    let function = Function::new(target.machine());
+    let (machine, dice) = (target.machine(), Dice(1));
+    let (code, runs, claims, branch_claims, checked) = Default::default();
     let mut plan =
-        Plan { rig, target, facts, function, dice: Dice(1), code: Vec::new(), runs: Vec::new(), claims: Vec::new() };
-    target.machine().opcodes().filter(|opcode| opcode.table() > 0).for_each(|opcode| plan.add_opcode(opcode));
+        Plan { rig, target, facts, function: Function::new(machine), dice, code, runs, claims, branch_claims, checked };
+    let opcodes = || machine.opcodes().filter(|opcode| opcode.table() > 0);
+    let samples: Vec<_> =
+        opcodes().flat_map(|opcode| [opcode; SAMPLES_PER_OPCODE]).filter_map(|opcode| plan.sample(opcode)).collect();
+    plan.add_branches(&samples);
+    samples.iter().for_each(|&inst| plan.add_claim(inst));
+    for opcode in opcodes() {
+        let name = machine.describe(opcode).name;
+        ensure!(plan.checked.contains(name) || !plan.is_stated(opcode), "{name} states facts, but no sample of it is run");
+    }
     let outcomes = plan.execute(tools, folder)?;
     ensure!(!outcomes.is_empty() && outcomes.len() == plan.runs.len(), "not every instruction was run");
+    plan.branch_claims.iter().try_for_each(|claim| plan.judge_branch(claim, &outcomes))?;
     plan.claims.iter().try_for_each(|claim| plan.judge(claim, &outcomes))
 }

@@ -21,6 +21,13 @@ impl Semantics {
         Some(self.result.map_or(Facts::unknown(self.word), |term| self.facts[term.0 as usize]))
     }
 
+    /// The facts of the two sides, if it compares. `input` is as for [`Semantics::forward`].
+    pub fn compared_facts(&mut self, input: impl FnMut(usize) -> Option<Facts>) -> Option<[Facts; 2]> {
+        let (a, b) = self.compared?;
+        self.forward(input)?;
+        Some([a, b].map(|term| self.facts[term.0 as usize]))
+    }
+
     fn facts_of(&self, terms: [Term; 3]) -> [Facts; 3] {
         terms.map(|term| self.facts[term.0 as usize])
     }

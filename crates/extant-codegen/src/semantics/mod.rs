@@ -159,6 +159,16 @@ impl Semantics {
         self.steps.is_empty()
     }
 
+    /// Whether it [compares](Semantics::compares) two terms.
+    pub fn is_comparison(&self) -> bool {
+        self.compared.is_some()
+    }
+
+    /// What it [branches on](Semantics::branches_if).
+    pub fn branch_condition(&self) -> Option<Predicate> {
+        self.condition
+    }
+
     fn add(&mut self, source: Source, width: u32) -> Term {
         assert!(self.steps.len() < Semantics::MAX_TERMS, "an instruction has too many terms");
         self.steps.push(Step { source, width });
