@@ -60,8 +60,8 @@ pub fn trials() -> Vec<Trial> {
     });
     let vacuous = trial("rules/vacuous-proof-is-caught", |_| {
         ensure!(
-            prove(Keeps::Value, "add(x, y) => x if W == 16")? == Proof::Vacuous,
-            "a rule for `i16` alone is proved"
+            prove(Keeps::Value, "add(x, y) => x if W == 24")? == Proof::Vacuous,
+            "a rule for `i24` alone is proved"
         );
         Ok(())
     });

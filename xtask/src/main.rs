@@ -44,6 +44,9 @@ enum Task {
         /// The time after which a rule counts as unproved
         #[arg(long, value_name = "SECONDS", default_value_t = PROOF_LIMIT.as_secs())]
         timeout: u64,
+        /// Also try the hardest rules at 16, 32 and 64 bits, with Z3 and then cvc5, and this time for each question
+        #[arg(long, value_name = "SECONDS")]
+        harder: Option<u64>,
     },
     /// Do the set-up, then run every test and every proof
     Test {
@@ -69,11 +72,14 @@ fn main() -> Result<()> {
         Task::Passes(campaign) => campaign.run(),
         Task::Licences => release::check_licences(),
         Task::Installation => release::check_installation(),
-        Task::Prove { filter, timeout } => prove::prove(&filter, Duration::from_secs(timeout)),
+        Task::Prove { filter, timeout, harder } => {
+            harder.map_or(Ok(()), |_| packages::install(&["cvc5"]))?;
+            prove::prove(&filter, Duration::from_secs(timeout), harder.map(Duration::from_secs))
+        }
         Task::Test { arguments } => {
             packages::install(packages::FOR_TESTS)?;
             run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(&arguments))?;
-            if arguments.is_empty() { prove::prove("", PROOF_LIMIT) } else { Ok(()) }
+            if arguments.is_empty() { prove::prove("", PROOF_LIMIT, None) } else { Ok(()) }
         }
     }
 }

@@ -69,6 +69,10 @@ impl Costs for Aarch64 {
     }
 
     /// A multiplication can take an addition and extensions with it, and its constant leaves loops.
+    fn condition_cost(&self) -> u32 {
+        2
+    }
+
     fn multiply_cost(&self) -> u32 {
         2
     }

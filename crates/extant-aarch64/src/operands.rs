@@ -27,6 +27,7 @@ impl OperandRules for Aarch64 {
             CCMP | CCMP_IMM | CCMN_IMM | FCMP | FCMP_ZERO | FCCMP | BLR_DESCRIPTOR => c.result_count = Some(0),
             LDP | LDPSW | FLDP => c.result_count = Some(2),
             LDR_UPDATE | LDRS_W_UPDATE | LDRS_X_UPDATE | FLDR_UPDATE => c.result_count = Some(2),
+            FLDP_UPDATE => c.result_count = Some(3),
             STR_UPDATE => c.updated_base_is_not_stored(),
             XPACLRI => (0..2).for_each(|_| c.fixed(LR)),
             BR => c.jump_targets(),
@@ -132,7 +133,11 @@ fn scalar_field(field: Field, c: &mut OperandCheck<'_>) {
             let (_, offset) = (base(c), c.number());
             c.expect(is_pair_offset(offset, bytes), "an offset that a pair can have");
             let updates = [Update::None, Update::Post, Update::Pre].map(|update| update as i64);
-            c.one_of(if c.stage == Stage::Expanded { &updates } else { &updates[..1] });
+            c.one_of(if c.stage == Stage::Expanded || matches!(c.opcode, FLDP_UPDATE | FSTP_UPDATE) {
+                &updates
+            } else {
+                &updates[..1]
+            });
         }
         Field::Destination(..) => c.destination(),
         Field::Relocated(_) => c.symbol(),

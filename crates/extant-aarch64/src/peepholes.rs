@@ -11,12 +11,18 @@ use crate::modifiers::Update;
 use crate::table::*;
 
 impl Peepholes for Aarch64 {
+    fn joins_accesses(&self) -> bool {
+        true
+    }
+
     fn transfer(&self, function: &Function, inst: Inst) -> Option<Transfer> {
-        if !matches!(function[inst].opcode(), LDR | LDRS_W | LDRS_X | STR | FLDR | FSTR) {
-            return None;
-        }
-        let bytes = function[inst].shape.bits() / 8;
-        match function.operands(inst)[1..] {
+        let count = match function[inst].opcode() {
+            LDR | LDRS_W | LDRS_X | STR | FLDR | FSTR => 1,
+            FLDP | FSTP => 2,
+            _ => return None,
+        };
+        let bytes = count * function[inst].shape.bits() / 8;
+        match function.operands(inst)[count as usize..] {
             [Operand::Slot(slot, start), Operand::Imm(offset), _] => {
                 Some(Transfer { base: Operand::Slot(slot, 0), offset: start.wrapping_add(offset), bytes })
             }
@@ -36,7 +42,7 @@ impl Peepholes for Aarch64 {
 
     fn join_pair(&self, builder: &mut Builder, low: Inst, high: Inst) -> bool {
         let Some(Transfer { base, offset, bytes }) = self.transfer(builder, low) else { return false };
-        if bytes < 4 || !is_pair_offset(offset, bytes) {
+        if bytes < 4 || matches!(builder[low].opcode(), FLDP | FSTP) || !is_pair_offset(offset, bytes) {
             return false;
         }
         let (shape, [a, b]) = (builder[low].shape, [low, high].map(|inst| builder.operands(inst)[0]));
@@ -58,14 +64,19 @@ impl Peepholes for Aarch64 {
 
     fn join_increment(&self, builder: &mut Builder, transfer: Inst, increment: Inst, indexing: Indexing) -> bool {
         let Some((old, step)) = self.increment(builder, increment) else { return false };
-        if builder[increment].shape != Shape::S64 || !fits_signed(step, 9) {
+        let (new, shape) = (builder.result(increment), builder[transfer].shape);
+        let (value, second) = (builder.operands(transfer)[0], builder.operands(transfer)[1]);
+        let is_pair = matches!(builder[transfer].opcode(), FLDP | FSTP);
+        let fits = if is_pair { is_pair_offset(step, shape.bits() / 8) } else { fits_signed(step, 9) };
+        if builder[increment].shape != Shape::S64 || !fits {
             return false;
         }
-        let (new, value, shape) = (builder.result(increment), builder.operands(transfer)[0], builder[transfer].shape);
         let update = if indexing == Indexing::Pre { Update::Pre } else { Update::Post };
         let joined = match builder[transfer].opcode() {
             STR => builder.emit_shaped(STR_UPDATE, shape, new, (old, step, update, value)),
             FSTR => builder.emit_shaped(FSTR_UPDATE, shape, new, (old, step, update, value)),
+            FSTP => builder.emit_shaped(FSTP_UPDATE, shape, new, (old, step, update, value, second)),
+            FLDP => builder.emit_shaped(FLDP_UPDATE, shape, (new, value, second), (old, step, update)),
             LDR => builder.emit_shaped(LDR_UPDATE, shape, (new, value), (old, step, update)),
             LDRS_W => builder.emit_shaped(LDRS_W_UPDATE, shape, (new, value), (old, step, update)),
             LDRS_X => builder.emit_shaped(LDRS_X_UPDATE, shape, (new, value), (old, step, update)),

@@ -257,6 +257,10 @@ extant_mir::instructions! {
     STP [STORES TRAPS] = form("stp {0}, {1}, {2}", 0x2800_0000, WX, &[R(0), R(10), PairAddress]);
     /// Loads two float registers.
     FLDP [LOADS TRAPS] = form("ldp {0}, {1}, {2}", 0x2c40_0000, FLOAT_PAIRS, &[F(0), F(10), PairAddress]);
+    /// `new base, first, second = address`: [`FLDP`] that updates its base.
+    FLDP_UPDATE [LOADS TRAPS TIED] = form("ldp {1}, {2}, {3}", 0x2c40_0000, FLOAT_PAIRS, &[Same, F(0), F(10), PairAddress]);
+    /// `new base = address, first, second`: [`FSTP`] that updates its base.
+    FSTP_UPDATE [STORES TRAPS TIED] = form("stp {2}, {3}, {1}", 0x2c00_0000, FLOAT_PAIRS, &[Same, PairAddress, F(0), F(10)]);
     /// Stores two float registers.
     FSTP [STORES TRAPS] = form("stp {0}, {1}, {2}", 0x2c00_0000, FLOAT_PAIRS, &[F(0), F(10), PairAddress]);
     /// `= #kind, address`: prefetches.

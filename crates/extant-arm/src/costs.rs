@@ -48,6 +48,10 @@ impl Costs for Arm {
         true
     }
 
+    fn condition_cost(&self) -> u32 {
+        3
+    }
+
     fn multiply_cost(&self) -> u32 {
         2
     }

@@ -28,7 +28,7 @@ fn scalar(c: &mut OperandCheck<'_>) {
         TST | CMP | CMN | CMP_IF | CMN_IF | VCMP | VCMP_ZERO | DMB_V6 => c.result_count = Some(0),
         LDRD | LDM | LDMIB | VPOP => c.result_count = Some(0),
         UMULL | SMULL | VMOV_FROM_D => c.result_count = Some(2),
-        LDR_UPDATE | LDRB_UPDATE | LDRH_UPDATE | LDRSB_UPDATE | LDRSH_UPDATE => c.result_count = Some(2),
+        LDR_UPDATE | LDRB_UPDATE | LDRH_UPDATE | LDRSB_UPDATE | LDRSH_UPDATE | VLDR_NEXT => c.result_count = Some(2),
         STR_UPDATE | STRB_UPDATE | STRH_UPDATE => c.updated_base_is_not_stored(),
         UMLAL | SMLAL => two_tied_results(c),
         BX | ADD_PC => c.jump_targets(),

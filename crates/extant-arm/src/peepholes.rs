@@ -1,7 +1,7 @@
 //! The instructions that do the work of two: accesses that update their base, and arithmetic that sets flags.
 
 use extant_codegen::peephole::{Indexing, Peepholes, Transfer};
-use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg, Slot};
+use extant_mir::{Builder, Function, Inst, Opcode, Operand, Properties, Reg, Shape, Slot};
 use extant_neon::nzcv::rely_on_sign_and_zero;
 
 use crate::fields::{Reach, mode};
@@ -24,10 +24,20 @@ fn updating(opcode: Opcode) -> Option<(Opcode, Reach)> {
     })
 }
 
+/// Whether `inst` loads or stores an S register.
+fn is_single(function: &Function, inst: Inst) -> bool {
+    matches!(function[inst].opcode(), VLDR | VSTR) && function[inst].shape == Shape::S32
+}
+
 impl Peepholes for Arm {
+    fn joins_accesses(&self) -> bool {
+        true
+    }
+
     fn transfer(&self, function: &Function, inst: Inst) -> Option<Transfer> {
-        match (updating(function[inst].opcode()), function.operands(inst)) {
-            (Some(_), &[_, base @ Operand::Reg(..), Operand::Imm(offset), _]) => {
+        let can_update = updating(function[inst].opcode()).is_some() || is_single(function, inst);
+        match (can_update, function.operands(inst)) {
+            (true, &[_, base @ Operand::Reg(..), Operand::Imm(offset), _]) => {
                 Some(Transfer { base, offset, bytes: function[inst].access.bytes })
             }
             _ => vectors::quad_transfer(function, inst, |sum| self.increment(function, sum)),
@@ -43,19 +53,17 @@ impl Peepholes for Arm {
     }
 
     fn join_increment(&self, builder: &mut Builder, transfer: Inst, increment: Inst, indexing: Indexing) -> bool {
-        let Some(((old, step), (opcode, reach))) =
-            self.increment(builder, increment).zip(updating(builder[transfer].opcode()))
-        else {
-            return false;
-        };
-        if !reach.fits(step) {
-            return false;
-        }
+        let Some((old, step)) = self.increment(builder, increment) else { return false };
         let (new, value) = (builder.result(increment), builder.operands(transfer)[0]);
         let mode = if indexing == Indexing::Pre { mode::PRE } else { mode::POST };
-        let joined = match builder[transfer].has(Properties::STORES) {
-            true => builder.emit(opcode, new, (old, step, mode, value)),
-            false => builder.emit(opcode, (new, value), (old, step, mode)),
+        let steps_past = is_single(builder, transfer) && (mode, step) == (mode::POST, 4);
+        let form = updating(builder[transfer].opcode()).filter(|(_, reach)| reach.fits(step));
+        let joined = match (form, builder[transfer].has(Properties::STORES)) {
+            (Some((opcode, _)), true) => builder.emit(opcode, new, (old, step, mode, value)),
+            (Some((opcode, _)), false) => builder.emit(opcode, (new, value), (old, step, mode)),
+            (None, true) if steps_past => builder.emit(VSTR_NEXT, new, (old, value)),
+            (None, false) if steps_past => builder.emit(VLDR_NEXT, (new, value), old),
+            _ => return false,
         };
         builder[joined].access = builder[transfer].access;
         true

@@ -246,6 +246,10 @@ extant_mir::instructions! {
     VLDR [LOADS TRAPS] = float("vldr {0}, {1}", 0xec10_0a00, &[F(VD), Address(Reach::Float)]);
     /// Stores a float register.
     VSTR [STORES TRAPS] = float("vstr {0}, {1}", 0xec00_0a00, &[F(VD), Address(Reach::Float)]);
+    /// `new base, value = base`: loads an S register, and steps past it.
+    VLDR_NEXT [LOADS TRAPS TIED] = form("vldmia {2}!, {{1}}", 0xecb0_0a01, &[Same(0), S(VD), R(16)]);
+    /// `new base = base, value`: stores an S register, and steps past it.
+    VSTR_NEXT [STORES TRAPS TIED] = form("vstmia {1}!, {{2}}", 0xeca0_0a01, &[Same(0), R(16), S(VD)]);
     /// Pushes D registers.
     VPUSH [STORES TRAPS] = form("vpush {0}", 0xed2d_0b00, &[FloatList]);
     /// Pops D registers.

@@ -160,10 +160,9 @@ impl Worker {
 
     fn run(&mut self, step: Step, job: &Job<'_>, piece: &mut Piece) -> Result<()> {
         let (module, target) = (job.shared.plan.module, &*job.subtarget.target);
-        let options = job.shared.plan.options;
         let outcome = match step {
             Step::Read => return job.shared.bodies.read(module, job.id, &mut self.body, &mut self.reader),
-            Step::Verify | Step::Mem2Reg if options.optimize_ir && options.optimize => return Ok(()),
+            Step::Verify | Step::Mem2Reg if job.settings.follows_optimizer => return Ok(()),
             Step::Verify => return self.verifier.verify(self.body.view(module)),
             Step::Mem2Reg | Step::Bdce | Step::SinkOperands => return self.optimize(step, job),
             Step::Translate => self.translate(job, piece),
@@ -296,6 +295,7 @@ fn settings(plan: &Plan<'_>, id: GlobalId) -> Settings {
     let attributes = plan.function_attributes(id);
     Settings {
         optimize: plan.options.optimize && !attributes.has(Attr::OptNone),
+        follows_optimizer: plan.options.optimize && plan.options.optimize_ir,
         prefer_size: attributes.has(Attr::OptSize) || attributes.has(Attr::MinSize),
         position_independent: plan.options.position_independent,
         binds_runtime_eagerly: plan.binds_runtime_eagerly,

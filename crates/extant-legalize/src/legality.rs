@@ -96,12 +96,13 @@ impl Query {
     }
 
     /// The question that `inst` poses.
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, inst: Inst) -> Query {
         let inputs = function.inputs(inst);
-        let from = function.input_regs(inst).next().map_or(function.machine.word, |reg| function.ty(reg));
+        let first_reg = |operands: &[Operand]| operands.iter().find_map(|operand| operand.as_reg());
+        let from = first_reg(inputs).map_or(function.machine.word, |reg| function.ty(reg));
         let pred = if let [Operand::Pred(pred), ..] = *inputs { Some(pred) } else { None };
-        let result = function.result_regs(inst).next().filter(|_| pred.is_none());
+        let result = first_reg(function.results(inst)).filter(|_| pred.is_none());
         let constant = match inputs.last() {
             Some(&Operand::Imm(value)) => Some(value),
             Some(&Operand::Reg(reg, _)) => function.constant(reg),

@@ -89,6 +89,7 @@ impl Builder<'_> {
         results.with(|results| inputs.with(|inputs| self.emit_slices(opcode, results, inputs)))
     }
 
+    #[inline(never)]
     fn emit_slices(&mut self, opcode: Opcode, results: &[Operand], inputs: &[Operand]) -> Inst {
         let inst = self.function.create(opcode, results, inputs, self.origin);
         self.function.place(inst, self.position);

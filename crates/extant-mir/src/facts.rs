@@ -90,6 +90,7 @@ pub fn transfer(
         op::COPY if function.input_regs(inst).any(|source| function.ty(source) == ty) => at(0)?,
         op::G_ADD if data.flags.contains(Flags::NSW) => at(0)?.add_nsw(at(1)?),
         op::G_SUB if data.flags.contains(Flags::NSW) => at(0)?.sub_nsw(at(1)?),
+        op::G_ADD => at(0)? + at(1)?,
         op::G_ZEXT if data.flags.contains(Flags::NNEG) => {
             let source = at(0)?;
             source.refine(Facts::zero_extended(source.width(), source.width() - 1)).zext(width)
@@ -112,6 +113,13 @@ pub fn transfer(
             for reg in function.input_regs(inst) {
                 operands[count] = input(reg)?;
                 count += 1;
+            }
+            // Any value may be equal to one of which nothing is known.
+            if matches!(op, Op::Compare(Predicate::Eq | Predicate::Ne))
+                && operands[0].is_unknown()
+                && operands[0].width() <= MAX_WIDTH
+            {
+                return Some(Facts::zero_extended(width, 1));
             }
             op.forward(width, &operands[..count])
         }

@@ -5,6 +5,8 @@
 pub struct Settings {
     /// Whether the optional passes run.
     pub optimize: bool,
+    /// Whether the optimiser has just run in full, so that passes need not repeat its work.
+    pub follows_optimizer: bool,
     /// Whether small code matters more than fast code.
     pub prefer_size: bool,
     /// Whether the code must run at any address.

@@ -57,7 +57,8 @@ pub fn foldable_product(s: &Selector, reg: Reg) -> Option<Inst> {
 pub fn add(s: &mut Neon, inst: Inst) {
     let (result, orders) = (s.result(inst), s.both_ways(inst));
     for (sum, term) in orders {
-        if let Some(multiply) = foldable_product(s, term) {
+        // Accumulating overwrites the sum, so a constant would have to be made anew each time.
+        if let Some(multiply) = foldable_product(s, term).filter(|_| s.leaf(sum).is_none()) {
             return product(s, result, s[multiply].opcode(), s.pair(multiply), ProductUse::AddedTo(sum));
         }
     }
@@ -83,7 +84,8 @@ fn accumulate(s: &mut Neon, result: Reg, sum: Reg, term: Reg) -> Option<()> {
             let opcode = if opcode == G_SADD_NEIGHBOURS { VSADALP } else { VUADALP };
             put(s, result, opcode, shape_of(s, narrow), (sum, narrow));
         }
-        G_ASHR | G_LSHR => {
+        // A shift and a widening sum are as short, and only one of them needs the shifter.
+        G_ASHR | G_LSHR if s.extended(sum).is_none() || s.sole(sum).is_none() => {
             let (value, amount) = s.constant_shift(inst)?;
             define(s, result, if opcode == G_ASHR { VSSRA } else { VUSRA }, (sum, value, amount));
         }

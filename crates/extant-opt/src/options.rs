@@ -110,6 +110,8 @@ passes! {
     Vectorize = "loop-vectorize",
     /// Partial unrolling.
     PartialUnroll = "loop-unroll",
+    /// Extensions of the arguments and results of internal functions.
+    Signatures = "ip-extensions",
     /// Dead functions and variables.
     GlobalDce = "globaldce",
 }

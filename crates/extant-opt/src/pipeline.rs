@@ -442,6 +442,7 @@ impl<'a> Pipeline<'a> {
             | Pass::GlobalOpt
             | Pass::Vectorize
             | Pass::PartialUnroll
+            | Pass::Signatures
             | Pass::GlobalDce => Ok(false),
         }
     }

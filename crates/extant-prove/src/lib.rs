@@ -13,11 +13,13 @@ pub mod rules;
 pub mod semantics;
 mod solver;
 mod term;
+mod verdict;
 mod version;
 
 pub use passes::{Finding, PassChecker};
+pub use refinement::check_refinement;
 use refinement::check_versions;
-pub use refinement::{Counterexample, Limits, Verdict, check_refinement};
-pub use solver::{Search, Solver, search};
+pub use solver::{Program, Search, Solver, search};
 pub use term::{Term, Terms};
+pub use verdict::{Counterexample, Limits, Verdict};
 use version::Version;

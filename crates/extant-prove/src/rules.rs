@@ -7,16 +7,16 @@ use std::io;
 use std::time::Duration;
 
 use extant_bits::{Op, Predicate};
-use extant_rules::{Comparison, Fact, Keeps, NodeKind, Number, Operation, PREDICATES, Rule, Signature};
+use extant_rules::{Comparison, Fact, Keeps, NewType, NodeKind, Number, Operation, PREDICATES, Rule, Signature};
 use rustc_hash::FxHashMap;
 
 use crate::semantics::{Lane, Promises, evaluate, is_undefined};
-use crate::{Search, Term, Terms, search};
+use crate::{Program, Search, Solver, Term, Terms, search};
 
 /// The widths at which rules are proved, in every combination that is well typed.
-pub const WIDTHS: &[u32] = &[1, 8, 32, 64];
+pub const WIDTHS: &[u32] = &[1, 8, 16, 32, 64];
 /// The widths for rules that multiply, divide, count bits, make `abs`, compose shifts or shift a sum. The solver is too
-/// slow at more.
+/// slow to try more each time; [`holds_at`] does.
 pub const SMALL_WIDTHS: &[u32] = &[1, 3, 5, 8];
 
 /// The outcome of an attempt to prove a rule.
@@ -52,12 +52,34 @@ pub fn prove_rule(rule: &Rule, limit: Duration) -> io::Result<Proof> {
     }
 }
 
-fn prove_at(rule: &Rule, widths: &'static [u32], limit: Duration) -> io::Result<Proof> {
+/// Whether `rule` holds at each choice of [`WIDTHS`] whose greatest is `width`, with one question for each, which some
+/// solver must answer within `limit`. Nothing if none does.
+///
+/// # Errors
+/// If a solver cannot be run.
+pub fn holds_at(rule: &Rule, width: u32, limit: Duration) -> io::Result<Option<bool>> {
+    for typing in typings(rule, WIDTHS).iter().filter(|typing| typing.iter().max() == Some(&width)) {
+        let terms = Terms::default();
+        let is_wrong = Instance::new(&terms, rule, typing, predicates(rule)).shown[0].1;
+        let mut answers =
+            [Program::Z3, Program::Cvc5].into_iter().map(|each| Solver::of(each).search(is_wrong, &[], &[], limit));
+        match answers.find(|answer| !matches!(answer, Ok(Search::GaveUp))).transpose()? {
+            Some(Search::Impossible) => {}
+            answer => return Ok(answer.map(|_| false)),
+        }
+    }
+    Ok(Some(true))
+}
+
+/// What `P` may be; any one will do if the rule has none.
+fn predicates(rule: &Rule) -> &'static [(&'static str, Predicate)] {
     let mut operations = (0..rule.nodes.len()).filter_map(|node| rule.operation(node));
     let has_variable = operations.any(|operation| operation.comparison == Some(Comparison::Any));
-    let predicates = &PREDICATES[..if has_variable { PREDICATES.len() } else { 1 }];
+    &PREDICATES[..if has_variable { PREDICATES.len() } else { 1 }]
+}
 
-    let terms = Terms::default();
+fn prove_at(rule: &Rule, widths: &'static [u32], limit: Duration) -> io::Result<Proof> {
+    let (terms, predicates) = (Terms::default(), predicates(rule));
     let typings = typings(rule, widths);
     let instances: Vec<Instance> =
         typings.iter().map(|typing| Instance::new(&terms, rule, typing, predicates)).collect();
@@ -96,7 +118,17 @@ fn typings(rule: &Rule, widths: &[u32]) -> Vec<Vec<u32>> {
         typings = typings.iter().flat_map(extend).collect();
     }
     // A condition is `i1` before legalization, and `i32` after it.
-    let is_condition = |width: u32| width == 1 || width == widths[2];
+    let is_condition =
+        |width: u32| width == 1 || width == if widths.contains(&32) { 32 } else { widths[widths.len() / 2] };
+    typings.retain(|typing| {
+        (rule.root + 1..typing.len()).all(|node| match (rule.new_type(node), rule.operation(node)) {
+            (Some(NewType::Condition), _) => typing[node] == 1,
+            (Some(_), Some(cast)) if cast.operator.signature == Signature::Truncate => {
+                typing[cast.operands[0]] > typing[node]
+            }
+            _ => true,
+        })
+    });
     typings.retain(|typing| {
         (0..=rule.root).filter_map(|node| Some((typing[node], rule.operation(node)?))).all(|(width, operation)| {
             let first = typing[operation.operands[0]];
@@ -340,6 +372,8 @@ pub fn function<'t>(name: &str, arguments: &[Term<'t>]) -> Term<'t> {
         "minus" => a - b,
         "negate" => -a,
         "times" => a * b,
+        "quotient" => a.apply("bvudiv", b),
+        "modular_inverse" => (0..5).fold(a | one, |guess, _| guess * (a.number(2u8) - (a | one) * guess)),
         "min" => a.compare(Predicate::Slt, b).choose(a, b),
         "mask" => !(!zero << a),
         "signed" => (a << (a.number(64u8) - b)).ashr(a.number(64u8) - b),

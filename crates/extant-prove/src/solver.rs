@@ -25,9 +25,19 @@ pub enum Search {
     GaveUp,
 }
 
-/// Z3. It starts with the first question, and stays for the next.
+/// Which solver runs.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Program {
+    /// Z3.
+    #[default]
+    Z3,
+    /// cvc5.
+    Cvc5,
+}
+
+/// A solver. It starts with the first question, and stays for the next.
 #[derive(Default)]
-pub struct Solver(Option<Process>);
+pub struct Solver(Option<Process>, Program);
 
 /// Threads write and read for it, so that it can be stopped on time in any phase.
 struct Process {
@@ -43,10 +53,15 @@ impl Drop for Process {
 }
 
 impl Process {
-    fn start() -> io::Result<Process> {
-        let child = Command::new("z3").args(["-smt2", "-in"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    fn start(program: Program) -> io::Result<Process> {
+        let (name, arguments) = match program {
+            Program::Z3 => ("z3", ["-smt2", "-in"]),
+            Program::Cvc5 => ("cvc5", ["--lang=smt2", "--produce-models"]),
+        };
+        let child = Command::new(name).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = child.map_err(|error| {
-            io::Error::new(error.kind(), format!("cannot run z3 (it is in the Debian package of that name): {error}"))
+            let message = format!("cannot run {name} (it is in the Debian package of that name): {error}");
+            io::Error::new(error.kind(), message)
         })?;
         let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let ((input, commands), (lines, output)) = (mpsc::channel::<String>(), mpsc::channel());
@@ -72,7 +87,12 @@ impl Solver {
     /// # Errors
     /// If `z3` cannot be run.
     pub fn start() -> io::Result<Solver> {
-        Process::start().map(Some).map(Solver)
+        Ok(Solver(Some(Process::start(Program::Z3)?), Program::Z3))
+    }
+
+    /// A solver that will run `program`.
+    pub fn of(program: Program) -> Solver {
+        Solver(None, program)
     }
 
     /// Looks for values of the variables under which `condition` holds whatever those in `for_all` are, and gives the
@@ -115,12 +135,12 @@ impl Solver {
 
     /// The answer to `commands`, unless the solver runs out of time or of memory.
     fn exchange(&mut self, commands: String, limit: Duration) -> io::Result<Option<String>> {
-        let process = self.0.take().map_or_else(Process::start, Ok)?;
+        let process = self.0.take().map_or_else(|| Process::start(self.1), Ok)?;
         _ = process.input.send(format!("{commands}\n(echo \"{END}\")\n"));
         let (deadline, mut answer) = (Instant::now() + limit, String::new());
         loop {
             match process.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(line) if line == END => break,
+                Ok(line) if line.trim_matches('"') == END => break,
                 Ok(line) => answer += &(line + "\n"),
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => return Ok(None),
             }
@@ -131,7 +151,7 @@ impl Solver {
 }
 
 fn unexpected(answer: &str) -> io::Error {
-    io::Error::other(format!("z3 answered `{}`", answer.trim()))
+    io::Error::other(format!("the solver answered `{}`", answer.trim()))
 }
 
 /// The digits of a bit vector, if `word` is one.

@@ -58,8 +58,15 @@ impl UnitTree {
     }
 
     /// The units that are in the set of any of `points`.
-    #[inline]
+    #[inline(always)]
     pub fn over(&self, points: Range<Point>) -> Units {
+        if points.len() <= 2 * FAN {
+            return union(&self.levels[0][points.start as usize..points.end as usize]);
+        }
+        self.over_many(points)
+    }
+
+    fn over_many(&self, points: Range<Point>) -> Units {
         let (mut start, mut end, mut all) = (points.start as usize, points.end as usize, 0);
         for level in &self.levels {
             if end - start <= 2 * FAN {

@@ -1,6 +1,6 @@
 //! Writes the allocation into the function: physical operands, and the moves in gaps and on edges.
 
-use extant_mir::{EdgeSplitter, Function, Inst, Operand, PhysReg, Position, Units, op};
+use extant_mir::{Constraint, EdgeSplitter, Function, Inst, Operand, PhysReg, Position, Units, op};
 use smallvec::SmallVec;
 
 use crate::occupancy::UnitTree;
@@ -87,6 +87,43 @@ impl Rewriter<'_> {
 
     /// Rewrites `inst`, after emitting the moves of the gap before it.
     fn rewrite(&mut self, inst: Inst, step: Point) {
+        if Router::new(self.function, self.order, inst, step).has_ties || !self.rewrite_plain_inputs(inst) {
+            self.route_inputs(inst, step);
+        }
+        if !self.sequencer.is_empty() && !is_in_label(self.function, inst) {
+            self.emit_moves(Position::Before(inst), inst, self.busy.over(step - 1..step + 1));
+        }
+        if !self.rewrite_results(inst, step) {
+            self.function.erase(inst);
+        } else if self.function[inst].opcode().table() == 0 {
+            self.lower_pseudo(inst, step);
+        }
+    }
+
+    /// For an instruction with no ties, rewrites the inputs that are simply read from the one register of their value.
+    /// Says whether that leaves nothing to do.
+    #[inline]
+    fn rewrite_plain_inputs(&mut self, inst: Inst) -> bool {
+        let mut is_done = true;
+        for input in self.function.inputs_mut(inst) {
+            match *input {
+                Operand::Reg(reg, Constraint::Any)
+                    if let value = self.values.of(reg)
+                        && let Some(register) = self.storage.only_register(value)
+                        && !matches!(self.values[value].def, Def::Part(..)) =>
+                {
+                    *input = Operand::Phys(register);
+                }
+                Operand::Reg(..) | Operand::Clobbers(_) => is_done = false,
+                _ => {}
+            }
+        }
+        is_done
+    }
+
+    /// Rewrites the inputs that are still virtual, and adds the moves that deliver them.
+    #[inline(never)]
+    fn route_inputs(&mut self, inst: Inst, step: Point) {
         let mut routes: SmallVec<[(u32, Route); 8]> = SmallVec::new();
         let (router, mut clobbered) = (Router::new(self.function, self.order, inst, step), 0);
         for (index, &input) in self.function.inputs(inst).iter().enumerate() {
@@ -112,14 +149,6 @@ impl Rewriter<'_> {
                 Route::Grouped(value, whole, part) => self.deliver(value, step, self.part(whole, step, part)),
             };
             self.function.inputs_mut(inst)[index as usize] = Operand::Phys(register);
-        }
-        if !self.sequencer.is_empty() && !is_in_label(self.function, inst) {
-            self.emit_moves(Position::Before(inst), inst, self.busy.over(step - 1..step + 1));
-        }
-        if !self.rewrite_results(inst, step) {
-            self.function.erase(inst);
-        } else if self.function[inst].opcode().table() == 0 {
-            self.lower_pseudo(inst, step);
         }
     }
 

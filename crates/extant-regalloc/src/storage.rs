@@ -182,6 +182,15 @@ impl StorageMap {
         self.values[value].is_split
     }
 
+    /// The register that `value` is in throughout, if it is not split.
+    #[inline]
+    pub fn only_register(&self, value: Value) -> Option<PhysReg> {
+        match self.values[value] {
+            ValueStorage { default: Storage::Register(register), is_split: false } => Some(register),
+            _ => None,
+        }
+    }
+
     /// Where `value` is at `point`. It must be live there.
     #[inline]
     pub fn at(&self, value: Value, point: Point) -> Storage {

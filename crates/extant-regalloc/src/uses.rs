@@ -108,7 +108,7 @@ pub struct Router<'a> {
     inst: Inst,
     step: Point,
     /// Whether some input must be in the register of a result.
-    has_ties: bool,
+    pub has_ties: bool,
 }
 
 impl<'a> Router<'a> {
@@ -128,11 +128,15 @@ impl<'a> Router<'a> {
         if let Constraint::Fixed(register) = constraint {
             return Some(Route::Fixed(value, register));
         }
-        let to_result = if self.has_ties { self.to_result(values, index, reg) } else { None };
-        to_result.or_else(|| match values[value].def {
+        if self.has_ties
+            && let Some(route) = self.to_result(values, index, reg)
+        {
+            return Some(route);
+        }
+        match values[value].def {
             Def::Part(whole, part) if self.can_read_in_whole(values, reg, whole) => Some(Route::Within(whole, part)),
             _ => Some(Route::Direct(value)),
-        })
+        }
     }
 
     fn to_result(self, values: &Values, index: usize, reg: Reg) -> Option<Route> {
@@ -354,6 +358,7 @@ impl Collector<'_> {
         }
     }
 
+    #[inline]
     fn results(&mut self, inst: Inst, step: Point) {
         let function = self.function;
         for (place, &result) in function.results(inst).iter().enumerate() {
@@ -372,7 +377,14 @@ impl Collector<'_> {
                 }
                 Constraint::Tied(index) => {
                     let input = self.values.of(function.input(inst, index as usize));
-                    self.add(value, step, Kind::Hold, Hint::Like(input), is_constrained);
+                    // If the input moves elsewhere to live on, the register that it arrived in still has a copy.
+                    let data = &self.values[input];
+                    let is_near = || self.order.rank_at(data.defined) == self.order.rank_at(step);
+                    let hint = match data.def {
+                        Def::Fixed(register) if data.last_read > step && is_near() => Hint::Register(register),
+                        _ => Hint::Like(input),
+                    };
+                    self.add(value, step, Kind::Hold, hint, is_constrained);
                 }
                 _ if self.values[value].is_remat() => {}
                 _ if function[inst].opcode() == op::EXTRACT_PART => {

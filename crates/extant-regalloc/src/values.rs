@@ -47,8 +47,8 @@ pub struct ValueData {
     pub family: RegClass,
     /// The registers that satisfy all of its operands.
     pub allowed: Members,
-    /// The last point that reads it.
-    last_read: Point,
+    /// The last point that reads it, if the function has a two-address instruction that commutes.
+    pub last_read: Point,
     /// A phi that reads it.
     feeds: Option<Value>,
     /// A register that it is delivered to.

@@ -44,11 +44,13 @@ impl Webs {
         self.nodes.extend(values.all().map(|value| Node { leader: value, next: value, merged: None }));
         self.lists_in_use = 0;
         self.budget = BUDGET.0 * order.end() as usize + BUDGET.1;
-        uses.affinities.sort_unstable_by_key(|affinity| (!affinity.frequency.to_bits(), affinity.values));
+        uses.affinities.sort_unstable_by_key(|&Affinity { values: [a, b], frequency }| {
+            u128::from(!frequency.to_bits()) << 64 | u128::from(a.0) << 32 | u128::from(b.0)
+        });
         // A value that is live across `setjmp` must keep its slot to itself, since the call may return again.
         let outlives_return = |value| uses.second_returns.iter().any(|&point| covers(liveness.of(value), point));
         for &Affinity { values: pair, .. } in &uses.affinities {
-            let [a, b] = pair.map(|value| self.find(value));
+            let (a, b) = (self.find(pair[0]), self.find(pair[1]));
             let allowed: Option<Members> = common_choices(values[a].allowed, values[b].allowed);
             if let Some(allowed) = allowed
                 && a != b
@@ -143,7 +145,9 @@ fn merge_sorted(list: &mut Vec<Segment>, extra: &[Segment]) {
     list.extend_from_slice(extra);
     for (before, &segment) in extra.iter().enumerate().rev() {
         let place = list[..unmoved].partition_point(|other| other.start < segment.start);
-        list.copy_within(place..unmoved, place + before + 1);
+        if place < unmoved {
+            list.copy_within(place..unmoved, place + before + 1);
+        }
         list[place + before] = segment;
         unmoved = place;
     }

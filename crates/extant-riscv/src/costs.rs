@@ -38,6 +38,14 @@ impl Costs for RiscV {
         self.extends_sign_of(from)
     }
 
+    fn has_bit_test(&self) -> bool {
+        false
+    }
+
+    fn condition_cost(&self) -> u32 {
+        1
+    }
+
     fn multiply_cost(&self) -> u32 {
         3
     }

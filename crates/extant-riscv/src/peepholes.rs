@@ -1,10 +1,10 @@
-//! Joins shifts with each other and with additions.
+//! Joins shifts with each other and with additions, and keeps moves off the back edges of short loops.
 //!
 //! Selection leaves each extension an instruction of its own, so that it can be removed. Those that stay are folded in
 //! here.
 
 use extant_codegen::peephole::Peepholes;
-use extant_mir::{Function, Inst, Opcode, Operand, Reg, Shape};
+use extant_mir::{Function, Inst, Opcode, Operand, Reg, Shape, op};
 
 use crate::constants::shift_for_mask;
 use crate::table::*;
@@ -26,6 +26,7 @@ impl Peepholes for RiscV {
     fn absorb(&self, function: &mut Function, inst: Inst) {
         let found = match function[inst].opcode() {
             SLLI | SRLI | SRAI => join_shifts(function, inst),
+            BEQ | BNE | BLT | BGE | BLTU | BGEU => return (0..2).for_each(|side| _ = copy_early(function, inst, side)),
             AND => unshared_mask(function, inst),
             ADD if self.has(Features::ZBA) && function[inst].shape == Shape::S64 => {
                 [(0, 1), (1, 0)].into_iter().find_map(|(scaled, other)| scaled_sum(function, inst, scaled, other))
@@ -39,6 +40,26 @@ impl Peepholes for RiscV {
             old.into_iter().flatten().for_each(|reg| function.erase_if_unused(reg));
         }
     }
+}
+
+/// Where a loop of one block ends by testing a phi whose next value is there already, the two cannot share a register.
+/// Copying the old one just before that spares a move on the back edge, and so a block of its own.
+fn copy_early(function: &mut Function, branch: Inst, side: usize) -> Option<()> {
+    let (block, old) = (function.block_of(branch), function.inputs(branch)[side].as_reg()?);
+    let phi = function.produced_by(old, op::PHI).filter(|&phi| function.block_of(phi) == block)?;
+    let (new, _) = function.phi_inputs(phi).find(|&(_, from)| from == block)?;
+    let update = function.producer(new).filter(|&inst| function.block_of(inst) == block)?;
+    let ordinary = function.insts(block).filter(|&inst| function[inst].opcode() != op::PHI);
+    let uses = ordinary.flat_map(|inst| function.input_regs(inst)).filter(|&reg| reg == old).count();
+    if function[update].opcode() == op::PHI || uses != function.use_count(old) as usize {
+        return None;
+    }
+    let copy = function.add_reg_like(old);
+    function.before(update).emit(MV, copy, old);
+    for inst in function.following(update).collect::<Vec<_>>() {
+        function.replace_input_regs(inst, |reg| if reg == old { copy } else { reg });
+    }
+    Some(())
 }
 
 /// The producer of an input of `inst`, if it runs about as often.

@@ -14,7 +14,7 @@ mod vocabulary;
 
 pub use matcher::matcher;
 pub use rewrite::Rewrite;
-pub use rule::{Comparison, Node, NodeKind, Number, Operation, Rule};
+pub use rule::{Comparison, NewType, Node, NodeKind, Number, Operation, Rule};
 pub use vocabulary::{Fact, Operator, PREDICATES, Signature};
 
 /// What a rule must leave as it was.
@@ -33,6 +33,8 @@ pub enum Level {
     Canonical,
     /// In the MIR: it makes a form that suits the machine, and may undo a canonical rule.
     Lowering,
+    /// In the MIR, on a scalar of several registers. It may have over 64 bits, so the rule knows only widths.
+    Wide,
 }
 
 /// A file of rules.
@@ -59,6 +61,8 @@ pub const FILES: &[RuleFile<'static>] = rule_files![
     "arithmetic.rules" Value,
     "addresses.rules" Value,
     "conditions.rules" Value,
+    "idioms.rules" Value,
+    "wide.rules" Value,
     "demand.rules" DemandedBits,
 ];
 

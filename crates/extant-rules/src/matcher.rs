@@ -4,15 +4,17 @@
 //! once, then tries its rules in order. It is included where `Flags` and a `Rewriter`, which implements
 //! [`crate::Rewrite`], are in scope.
 
-use crate::{Comparison, Keeps, Level, NodeKind, Number, Operation, Operator, Rule, Signature};
+use crate::{Comparison, Keeps, Level, NewType, NodeKind, Number, Operation, Operator, Rule, Signature};
 
 /// The source of `keep_value` and `keep_demanded_bits`, for those of `rules` that apply at `level`. Each applies one
 /// rule to an instruction, if one matches.
 pub fn matcher(rules: &[Rule], level: Level) -> String {
-    let mut code = "use extant_bits::{Op, Predicate};\nuse extant_rules::{Rewrite, numbers};\n".to_owned();
+    let mut code =
+        "#[allow(unused_imports)]\nuse {extant_bits::{Op, Predicate}, extant_rules::{Rewrite, numbers}};\n".to_owned();
     for (keeps, entry) in [(Keeps::Value, "keep_value"), (Keeps::DemandedBits, "keep_demanded_bits")] {
         let mut groups: Vec<(Operator, Vec<&Rule>)> = Vec::new();
-        for rule in rules.iter().filter(|rule| rule.keeps == keeps && rule.level.is_none_or(|own| own == level)) {
+        let applies = |rule: &&Rule| rule.keeps == keeps && rule.level.map_or(level != Level::Wide, |own| own == level);
+        for rule in rules.iter().filter(applies) {
             let Some(root) = rule.operation(rule.root) else { continue };
             match groups.iter_mut().find(|group| group.0 == root.operator) {
                 Some(group) => group.1.push(rule),
@@ -115,6 +117,7 @@ impl<'r> Writer<'r> {
         let mut writer = Writer { rule, code, is_bound: vec![false; rule.nodes.len()], late_checks: Vec::new() };
         writer.bind(rule.root, "root");
         writer.check_types();
+        writer.bind_new_types();
         for check in std::mem::take(&mut writer.late_checks) {
             writer.require(&check);
         }
@@ -195,6 +198,17 @@ impl<'r> Writer<'r> {
             let class = self.rule.nodes[node].class;
             if class != node {
                 self.require(&format!("cx.have_one_type(_v{node}, _v{class})"));
+            }
+        }
+    }
+
+    fn bind_new_types(&mut self) {
+        for node in self.rule.root + 1..self.rule.nodes.len() {
+            let Some(ty) = self.rule.new_type(node) else { continue };
+            self.line(&format!("let _v{node} = cx.of_type(extant_rules::NewType::{ty:?});"));
+            let truncation = self.rule.operation(node).filter(|each| each.operator.signature == Signature::Truncate);
+            if let Some(Operation { operands, .. }) = truncation.filter(|_| ty == NewType::Narrow) {
+                self.require(&format!("cx.width(_v{node}) < cx.width(_v{})", self.rule.nodes[operands[0]].class));
             }
         }
     }

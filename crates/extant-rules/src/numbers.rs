@@ -63,6 +63,10 @@ functions! {
     negate(a) = a.wrapping_neg();
     /// `a * b`.
     times(a, b) = a.wrapping_mul(b);
+    /// `a / b`, unsigned; all ones if `b` is zero.
+    quotient(a, b) = (a as u64).checked_div(b as u64).unwrap_or(u64::MAX) as i64;
+    /// The number whose product with `a | 1` is 1.
+    modular_inverse(a) = extant_bits::inverse(a | 1);
     /// The lesser, signed.
     min(a, b) = a.min(b);
     /// The lowest `count` bits set.

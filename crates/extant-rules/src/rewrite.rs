@@ -4,7 +4,8 @@ use extant_bits::{Facts, Op, Predicate, low_bits};
 
 /// A function that rules can look into and change.
 ///
-/// Besides this, the matcher calls `hints(root)` for an object that answers the rules' questions about cost.
+/// Besides this, the matcher calls `hints(root)` for an object that answers the rules' questions about cost, and
+/// `of_type(new_type)` for a stand-in with a [`NewType`](crate::NewType).
 pub trait Rewrite {
     /// An instruction.
     type Inst: Copy;

@@ -4,7 +4,7 @@ use extant_bits::Predicate;
 
 use crate::numbers::FUNCTIONS;
 use crate::syntax::{Line, Tree};
-use crate::vocabulary::FLAGS;
+use crate::vocabulary::{FLAGS, NARROW};
 use crate::{Fact, Keeps, Level, Operator, PREDICATES, Signature};
 
 /// One rewrite. Values are named by their index in [`Rule::nodes`].
@@ -37,6 +37,15 @@ pub struct Node {
     pub kind: NodeKind,
     /// The first value that must have the same type.
     pub class: usize,
+}
+
+/// A type that a replacement needs, and that no value of the pattern has.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum NewType {
+    /// That of `narrow(x)`, with the width `H`. The combiner chooses it, and a proof covers any.
+    Narrow,
+    /// That of a comparison before legalization: `i1`.
+    Condition,
 }
 
 /// What a value is.
@@ -111,6 +120,16 @@ pub enum Number {
     Value(usize),
 }
 
+impl Number {
+    fn reads_bits(&self) -> bool {
+        match self {
+            Number::Fact(fact, _) => matches!(fact, Fact::Zeros | Fact::Ones),
+            Number::Call(_, arguments) | Number::Hint(_, arguments) => arguments.iter().any(Number::reads_bits),
+            _ => false,
+        }
+    }
+}
+
 impl Rule {
     pub(crate) fn new(line: &Line, place: &str, keeps: Keeps) -> Result<Rule, String> {
         let mut reader = Reader { keeps, nodes: Vec::new(), names: Vec::new(), root: None };
@@ -122,17 +141,34 @@ impl Rule {
         let replacement = reader.value(&line.replacement)?;
         reader.unify(root, replacement);
         let guard = line.guard.as_ref().map_or(Ok(Number::Literal(1)), |guard| reader.number(guard))?;
-        if reader.nodes.iter().any(|node| node.class > root) {
-            return Err("nothing gives the type of a value in the replacement".to_owned());
-        }
         let (level, name) = match line.name.split_once(' ') {
             Some(("canonical", name)) => (Some(Level::Canonical), name),
             Some(("lowering", name)) => (Some(Level::Lowering), name),
-            Some((word, _)) => return Err(format!("`{word}` is neither `canonical` nor `lowering`")),
+            Some(("wide", name)) => (Some(Level::Wide), name),
+            Some((word, _)) => return Err(format!("`{word}` is not `canonical`, `lowering` or `wide`")),
             None => ((keeps == Keeps::DemandedBits).then_some(Level::Lowering), &*line.name),
         };
         let (name, place, text) = (name.to_owned(), place.to_owned(), line.text.clone());
-        Ok(Rule { name, place, text, keeps, level, nodes: reader.nodes, root, replacement, guard })
+        let rule = Rule { name, place, text, keeps, level, nodes: reader.nodes, root, replacement, guard };
+        if (0..rule.nodes.len()).any(|node| rule.nodes[node].class > root && rule.new_type(node).is_none()) {
+            return Err("nothing gives the type of a value in the replacement".to_owned());
+        }
+        let is_number = |node: &Node| matches!(node.kind, NodeKind::Constant(_) | NodeKind::Number(_));
+        if level == Some(Level::Wide) && (rule.nodes.iter().any(is_number) || rule.guard.reads_bits()) {
+            return Err("a wide rule cannot use constants or masks".to_owned());
+        }
+        Ok(rule)
+    }
+
+    /// The type of `node`, unless the pattern gives it.
+    pub fn new_type(&self, node: usize) -> Option<NewType> {
+        let class = Some(self.nodes[node].class).filter(|&class| class > self.root)?;
+        let mut members = (class..self.nodes.len()).filter(|&member| self.nodes[member].class == class);
+        members.find_map(|member| match self.operation(member)?.operator {
+            Operator { name: NARROW, .. } => Some(NewType::Narrow),
+            Operator { signature: Signature::Compare, .. } => Some(NewType::Condition),
+            _ => None,
+        })
     }
 
     /// The instruction that gives the value `node`.
@@ -180,7 +216,7 @@ impl Reader {
                 }
                 _ => {}
             },
-            Tree::Named(name, tree) if in_pattern => {
+            Tree::Named(name, tree) => {
                 let node = self.value(tree)?;
                 self.names.push((name.clone(), Number::Value(node)));
                 return Ok(node);
@@ -230,6 +266,11 @@ impl Reader {
             Operation { operator, flags, operands: operands.clone(), comparison, immediate, is_once: false };
         let node = self.add(NodeKind::Operation(operation));
         match operator.signature {
+            Signature::Truncate if operator.name == NARROW => match self.find("H") {
+                _ if self.root.is_none() => return Err("`narrow` belongs in a replacement".to_owned()),
+                Some(Number::Width(other)) => self.unify(node, other),
+                _ => self.names.push(("H".to_owned(), Number::Width(node))),
+            },
             Signature::Extend(_) | Signature::Truncate => {}
             Signature::Compare => self.unify(operands[0], operands[1]),
             Signature::Select => operands[1..].iter().for_each(|&operand| self.unify(node, operand)),

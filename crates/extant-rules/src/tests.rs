@@ -73,6 +73,9 @@ fn ill_formed_rules_are_refused() {
         ("name: add(once(x), 0) => x", "`once` takes an instruction"),
         ("name: icmp(less, x, y) => 0", "a predicate is expected"),
         ("name: add(x, y) => x if y", "`y` is not a number"),
+        ("name: add(narrow(x), y) => y", "`narrow` belongs in a replacement"),
+        ("wide name: add(x, 0) => x", "a wide rule cannot use constants or masks"),
+        ("wide name: add(x, y) => x if zeros(y) == -1", "a wide rule cannot use constants or masks"),
         ("name: add(x, C) => x if zeros(C)", "`zeros` takes a value"),
     ] {
         assert_eq!(rules(text).err(), Some(format!("test.rules:1: {message}")));

@@ -34,6 +34,9 @@ pub struct Operator {
     pub signature: Signature,
 }
 
+/// In a replacement, a truncation to the [narrow type](crate::NewType::Narrow).
+pub(crate) const NARROW: &str = "narrow";
+
 impl Operator {
     pub(crate) fn named(name: &str) -> Option<Operator> {
         use Signature::{Binary, Compare, Extend, Freeze, Select, SignExtendInPlace, Ternary, Truncate, Unary};
@@ -63,6 +66,7 @@ impl Operator {
             ("sext", Extend(Op::SExt)),
             ("anyext", Extend(Op::AnyExt)),
             ("trunc", Truncate),
+            (NARROW, Truncate),
             ("sext_inreg", SignExtendInPlace),
             ("icmp", Compare),
             ("select", Select),

@@ -3,7 +3,6 @@
 use std::borrow::BorrowMut;
 
 use extant_mir::{Access, Builder, Function, Inst, Opcode, Operand, Operands, PhysReg, Shape, Slot};
-use smallvec::SmallVec;
 
 use crate::registers::RSP;
 
@@ -153,9 +152,12 @@ pub trait MemoryBuilder<'f>: BorrowMut<Builder<'f>> {
         inputs: impl Operands,
         at: Address,
     ) -> Inst {
-        let mut all = inputs.with(SmallVec::<[Operand; 8]>::from_slice);
-        all.extend_from_slice(&at.operands());
-        self.borrow_mut().emit_shaped(opcode, shape, results, &all[..])
+        let (builder, [base, index, displacement, rest]) = (self.borrow_mut(), at.operands());
+        inputs.with(|inputs| match *inputs {
+            [] => builder.emit_shaped(opcode, shape, results, (base, index, displacement, rest)),
+            [only] => builder.emit_shaped(opcode, shape, results, (only, base, index, displacement, rest)),
+            _ => builder.emit_shaped(opcode, shape, results, &[inputs, &at.operands()].concat()[..]),
+        })
     }
 
     /// [`MemoryBuilder::emit_at`], for an instruction that makes `access`.

@@ -29,6 +29,10 @@ impl Costs for X86 {
     }
 
     /// `imul` takes three cycles, but needs no copy, and can read memory.
+    fn condition_cost(&self) -> u32 {
+        3
+    }
+
     fn multiply_cost(&self) -> u32 {
         3
     }

@@ -59,7 +59,7 @@ impl BitFacts for X86 {
             _ => false,
         };
         let shorter = Variant { is_better: true, ..variant(opcode, Shape::S32, 32) };
-        (has_shorter_form && shape == Shape::S64).then_some(shorter).into_iter().collect()
+        if has_shorter_form && shape == Shape::S64 { smallvec![shorter] } else { Variants::new() }
     }
 
     fn has_better_variants(&self) -> bool {

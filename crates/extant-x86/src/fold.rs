@@ -36,6 +36,8 @@ fn reading(function: &Function, inst: Inst) -> Option<Reading> {
         OR => (1, OR_FROM),
         XOR => (1, XOR_FROM),
         CMP => (1, CMP_FROM),
+        LOAD | LEA | JCC => return None,
+        _ if opcode.table() == 0 || opcode != in_registers(opcode) => return None,
         _ => return reading_of_rm(function, inst),
     };
     Some(Reading { index, opcode, bytes: shape.bits() / 8, needs_alignment: false })
@@ -155,6 +157,10 @@ fn movable_load(function: &Function, value: Operand, place: Inst) -> Option<Load
 }
 
 fn fold_load(function: &mut Function, user: Inst) {
+    let has_sole_use = |reg: Reg| function.use_count(reg) == 1;
+    if !function.input_regs(user).any(has_sole_use) {
+        return;
+    }
     let Some(usual) = reading(function, user) else { return };
     if function[user].opcode() == TEST_IMM && test_in_memory(function, user).is_some() {
         return;

@@ -1,4 +1,4 @@
-//! Removes a comparison if the arithmetic before it has set the same flags.
+//! Removes a comparison if the arithmetic before it has set the same flags, and sets conditions in cleared registers.
 
 use extant_codegen::peephole::Peepholes;
 use extant_mir::{Block, Function, Inst, Operand, Reg, retest_readers};
@@ -29,6 +29,21 @@ impl Peepholes for X86 {
                 tests_result && rely_on_sign_and_zero(function, compare)
             }
             _ => false,
+        }
+    }
+
+    /// Clearing a register before `setcc` takes an extension off the path from the flags to the user.
+    fn absorb(&self, function: &mut Function, inst: Inst) {
+        if function[inst].opcode() == MOVZX8
+            && let Some(byte) = function.inputs(inst)[0].as_reg().filter(|&byte| function.use_count(byte) == 1)
+            && let Some(set) = function.produced_by(byte, SET)
+        {
+            let (result, test) = (function.result(inst), function.inputs(set)[0]);
+            let zero = function.add_reg_like(result);
+            function.erase(inst);
+            function.before(set).emit(CONSTANT, zero, 0);
+            function.before(set).emit(SET_INTO, result, (zero, test));
+            function.erase(set);
         }
     }
 

@@ -27,7 +27,7 @@ fn a_feature_brings_those_below_it_and_goes_with_them() {
     let ssse3 = Features::BASE | Features::SSE3 | Features::SSSE3;
     assert_eq!(consistent(Features::BASE | Features::SSE41, ""), ssse3 | Features::SSE41);
     assert_eq!(consistent(Features::BASE | Features::FMA | Features::BMI, "-sse4.1"), ssse3 | Features::BMI);
-    assert!(consistent(Features::BASE, "+avx2").contains(Features::AVX | Features::SSE42));
+    assert!(consistent(Features::BASE | Features::AVX2, "").contains(Features::AVX | Features::SSE42));
     assert!(consistent(Features::BASE, "+avx512bw").contains(Features::AVX512 | Features::AVX2 | Features::F16C));
     let without_avx2 = consistent(Features::BASE | Features::AVX512, "-avx2");
     assert!(without_avx2.contains(Features::FMA) && !without_avx2.intersects(Features::AVX2 | Features::AVX512));

@@ -146,13 +146,14 @@ impl Plan<'_> {
             self.target.encode(function, inst, &mut buffer);
             return buffer.bytes;
         }
-        let block = function.add_block();
-        function.place(inst, Position::End(block));
-        let stays = self.target.expand(&mut function.before(inst), inst, &FrameLayout::default());
-        for part in function.insts(block).filter(|&part| stays || part != inst) {
+        let (data, block) = (function[inst], function.add_block());
+        let (results, inputs) = (function.results(inst).to_vec(), function.inputs(inst).to_vec());
+        let mut builder = function.at(Position::End(block), Origin::NONE);
+        let copy = builder.emit_shaped(data.opcode(), data.shape, &results[..], &inputs[..]);
+        let stays = self.target.expand(&mut function.before(copy), copy, &FrameLayout::default());
+        for part in function.insts(block).filter(|&part| stays || part != copy) {
             self.target.encode(function, part, &mut buffer);
         }
-        function.unlink(inst);
         (self.rig.link)(&mut buffer.bytes);
         buffer.bytes
     }
@@ -308,7 +309,10 @@ fn check(tools: &Target, lie: Option<Lie>, folder: &Path) -> Result<()> {
     samples.iter().for_each(|&inst| plan.add_claim(inst));
     for opcode in opcodes() {
         let name = machine.describe(opcode).name;
-        ensure!(plan.checked.contains(name) || !plan.is_stated(opcode), "{name} states facts, but no sample of it is run");
+        ensure!(
+            plan.checked.contains(name) || !plan.is_stated(opcode),
+            "{name} states facts, but no sample of it is run"
+        );
     }
     let outcomes = plan.execute(tools, folder)?;
     ensure!(!outcomes.is_empty() && outcomes.len() == plan.runs.len(), "not every instruction was run");

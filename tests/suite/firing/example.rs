@@ -202,7 +202,7 @@ impl Choice {
         match number {
             Number::Literal(value) => Some(*value),
             Number::Constant(node) | Number::Immediate(node) => Some(self.numbers[*node]),
-            Number::Width(node) => Some(self.widths[*node].into()),
+            Number::Width(node) => self.widths.get(*node).map(|&width| width.into()),
             Number::RootWidth => self.widths.last().map(|&width| width.into()),
             Number::IsSigned => Some(self.predicate.starts_with('s').into()),
             Number::IsEquality => Some(matches!(self.predicate, "eq" | "ne").into()),

@@ -32,7 +32,7 @@ impl Rewriter<'_> {
         let function = &*self.function;
         solver.reset(function.reg_count());
         order.clear();
-        for inst in self.flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
+        self.flow.cfg.order().iter().flat_map(|&block| function.insts(block)).for_each(|inst| {
             let mut has_physical_result = false;
             for result in function.results(inst) {
                 match result.as_reg() {
@@ -49,7 +49,7 @@ impl Rewriter<'_> {
             } else if function[inst].has_effects() || has_physical_result {
                 demand_all_inputs(function, inst, &mut solver);
             }
-        }
+        });
         solver.solve(order.iter().rev().copied(), |reg, demanded, solver| {
             self.pass_demand(Reg::from_u32(reg), demanded, solver)
         });
@@ -65,7 +65,7 @@ impl Rewriter<'_> {
             op::PHI | op::G_FREEZE => Some(demanded),
             op::COPY => self.function.copy_source(result).map(|_| demanded),
             // The commonest cases, without the work of the general one.
-            op::G_ICMP => Some(ALL),
+            op::G_ICMP | op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD | op::CALL => Some(ALL),
             op::G_ADD | op::G_SUB if !demanded & low_bits(ty.bits()) == 0 => Some(ALL),
             _ => None,
         };
@@ -109,6 +109,8 @@ impl Rewriter<'_> {
                 op::COPY => false,
                 _ if demanded == 0 => self.trivialize(inst, result),
                 op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT => self.drop_assert(inst),
+                // Only the rules that merge casts apply where every bit is read.
+                opcode if demanded == all && !matches!(opcode, op::G_TRUNC | op::G_ANYEXT) => false,
                 _ => matcher::keep_demanded_bits(self, inst),
             };
         if opcode == op::PHI && !is_rewritten {

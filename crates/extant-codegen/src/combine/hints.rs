@@ -1,9 +1,10 @@
 //! The questions about cost that rules may ask. No answer can make a rule wrong.
 
 use extant_bits::Extension::{self, Sign, Zero};
-use extant_mir::{Inst, Opcode, op};
+use extant_mir::{Flags, Inst, Opcode, Ty, op};
 
 use super::Phase;
+use super::idioms::has_carry;
 use super::rewriter::{Rewriter, Value};
 
 /// Answers for a rule that would replace `root`.
@@ -26,6 +27,29 @@ fn is_any(value: Value, opcodes: &[Opcode]) -> bool {
 impl Hints<'_> {
     pub fn is_scalar(&self) -> bool {
         !self.root.ty.is_vector()
+    }
+
+    /// Whether legalization is still to come.
+    pub fn is_generic(&self) -> bool {
+        self.rewriter.phase == Phase::BeforeLegalization
+    }
+
+    pub fn is_word(&self, value: Value) -> bool {
+        matches!(value.ty, Ty::I32 | Ty::I64)
+    }
+
+    pub fn has_carry(&self, value: Value) -> bool {
+        has_carry(self.rewriter.function, value.ty)
+    }
+
+    /// Whether `value` has 32 bits, and its register does not hold it extended anyway.
+    pub fn is_extended_at_a_cost(&self, value: Value) -> bool {
+        value.ty == Ty::I32 && self.rewriter.costs.extension_cost(Sign, 32) > 0
+    }
+
+    /// Whether a subtraction and a shift beat a comparison whose result is a number.
+    pub fn is_condition_dear(&self) -> bool {
+        self.rewriter.costs.condition_cost() > 2
     }
 
     /// Whether the root is a scalar that one register holds.
@@ -108,7 +132,8 @@ impl Hints<'_> {
         let is_extended = |trunc| {
             let facts = self.rewriter.facts(function.input(trunc, 0));
             let width = if extension == Zero { facts.unsigned_width() } else { facts.signed_width() };
-            width <= value.ty.bits() && facts.width() >= self.root.ty.bits()
+            let is_promised = function[trunc].flags.contains(if extension == Zero { Flags::NUW } else { Flags::NSW });
+            (is_promised || width <= value.ty.bits()) && facts.width() >= self.root.ty.bits()
         };
         self.is_register()
             && (value.constant().is_some()

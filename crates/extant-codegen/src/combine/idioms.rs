@@ -1,6 +1,5 @@
-//! Local rewrites that rules cannot express, because they touch memory, floats or carries, or need a constant's inverse.
+//! Local rewrites that rules cannot express, because they touch memory or floats, or make two results.
 
-use extant_bits::{Extension, inverse};
 use extant_mir::{Flags, Function, Inst, Opcode, Pred, Properties, Reg, Ty, op};
 
 use super::Phase;
@@ -17,6 +16,11 @@ fn lesser_and_greater(function: &Function, compare: Inst) -> Option<(Reg, Reg)> 
     }
 }
 
+/// Whether an addition in `ty` gives its carry for nothing.
+pub(super) fn has_carry(function: &Function, ty: Ty) -> bool {
+    ty == Ty::I32 || ty == function.machine.word
+}
+
 impl Rewriter<'_> {
     #[inline]
     pub(super) fn idiom(&mut self, inst: Inst) -> Option<()> {
@@ -25,19 +29,12 @@ impl Rewriter<'_> {
             _ if self.phase == Phase::AfterLegalization => None,
             op::G_OR => self.gather_bytes(inst),
             op::G_STORE => self.scatter_bytes(inst).or_else(|| self.store_field(inst)),
-            op::G_ADD | op::G_SUB | op::G_UDIV | op::G_UREM | op::G_SDIV | op::G_SREM => {
-                self.narrow_wide_arithmetic(inst)
-            }
-            op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX => self.narrow_wide_arithmetic(inst),
+            op::G_ADD | op::G_SUB | op::G_UDIV | op::G_UREM | op::G_SDIV | op::G_SREM => self.narrow_wide(inst),
+            op::G_SMIN | op::G_SMAX | op::G_UMIN | op::G_UMAX | op::G_ABS => self.narrow_wide(inst),
             op::G_FPTOSI | op::G_FPTOUI | op::G_FPTOSI_SAT | op::G_FPTOUI_SAT => self.truncate_once(inst),
-            op::G_ICMP => self
-                .test_carry(inst)
-                .or_else(|| self.foresee_carry(inst))
-                .or_else(|| self.compare_low_word(inst))
-                .or_else(|| self.test_divisibility(inst)),
+            op::G_ICMP => self.test_carry(inst),
             op::G_SELECT => self.choose_address(inst),
             op::G_EXTRACT_LANE => self.load_lane(inst),
-            op::G_ABS => self.narrow_wide_arithmetic(inst).or_else(|| self.distance_of_words(inst)),
             op::G_SITOFP | op::G_UITOFP => self.convert_narrow(inst),
             op::G_FMUL => self.double_by_adding(inst),
             op::G_FADD => self.subtract_negation(inst),
@@ -48,15 +45,6 @@ impl Rewriter<'_> {
     /// The producer of `reg`, if it has `opcode` and goes away with `root`.
     pub(super) fn only_for(&self, reg: Reg, opcode: Opcode, root: Inst) -> Option<Inst> {
         self.function.produced_by(reg, opcode).filter(|&inner| self.is_only_for(inner, root))
-    }
-
-    fn plain(&mut self, inst: Inst, opcode: Opcode, a: Reg, b: Reg) -> Reg {
-        self.build(inst, opcode, self.function.ty(a), (a, b), Flags::empty())
-    }
-
-    fn with_constant(&mut self, inst: Inst, opcode: Opcode, a: Reg, constant: i64) -> Reg {
-        let b = self.function.add_constant(self.function.ty(a), constant);
-        self.plain(inst, opcode, a, b)
     }
 
     /// Whether `loads` are all among the `window` instructions before `inst`, and could as well happen there.
@@ -110,27 +98,6 @@ impl Rewriter<'_> {
         Some(())
     }
 
-    /// A masked low word can be compared with a constant as a word.
-    fn compare_low_word(&mut self, compare: Inst) -> Option<()> {
-        let function = &*self.function;
-        let (pred, masked) = (function.inputs(compare)[0].pred(), function.input(compare, 1));
-        let bound = function.constant(function.input(compare, 2)).filter(|&bound| bound > 0 && bound >> 32 == 0)?;
-        let and =
-            function.produced_by(masked, op::G_AND).filter(|_| function.ty(masked) == Ty::I64 && !pred.is_signed())?;
-        if function.constant(function.input(and, 1)) != Some(0xffff_ffff) || !self.is_only_for(and, compare) {
-            return None;
-        }
-        let whole = function.input(and, 0);
-        let word = self.build(compare, op::G_TRUNC, Ty::I32, whole, Flags::empty());
-        let (bound, ty) = (
-            self.function.add_constant(Ty::I32, Ty::I32.signed(bound)),
-            self.function.ty(self.function.result(compare)),
-        );
-        let narrow = self.build(compare, op::G_ICMP, ty, (pred, word, bound), Flags::empty());
-        self.replace(compare, narrow);
-        Some(())
-    }
-
     /// `a + b < a`, unsigned, becomes the carry of the addition.
     fn test_carry(&mut self, compare: Inst) -> Option<()> {
         let function = &*self.function;
@@ -138,8 +105,7 @@ impl Rewriter<'_> {
         let (add, ty) = (function.produced_by(sum, op::G_ADD)?, function.ty(sum));
         let terms = [0, 1].map(|index| function.input(add, index));
         let mut earlier = std::iter::successors(Some(compare), |&inst| function.previous(inst)).take(NEAR);
-        if !terms.contains(&term) || (ty != Ty::I32 && ty != function.machine.word) || !earlier.any(|inst| inst == add)
-        {
+        if !terms.contains(&term) || !has_carry(function, ty) || !earlier.any(|inst| inst == add) {
             return None;
         }
         let results = (self.function.add_reg(ty), self.function.add_reg(Ty::I1));
@@ -147,80 +113,6 @@ impl Rewriter<'_> {
         self.learn(checked);
         self.function.rewrite(add, op::COPY, &[results.0.into()]);
         self.replace(compare, results.1);
-        Some(())
-    }
-
-    /// `a > !b`, unsigned, becomes the carry of `a + b`.
-    fn foresee_carry(&mut self, compare: Inst) -> Option<()> {
-        let function = &*self.function;
-        let (complement, term) = lesser_and_greater(function, compare)?;
-        let (not, ty) = (self.only_for(complement, op::G_XOR, compare)?, function.ty(term));
-        let is_word = ty == Ty::I32 || ty == function.machine.word;
-        if !is_word || function.constant(function.input(not, 1)) != Some(-1) {
-            return None;
-        }
-        let terms = (function.input(not, 0), term);
-        let results = (self.function.add_reg(ty), self.function.add_reg(Ty::I1));
-        self.function.before(compare).emit(op::G_UADDO, results, terms);
-        self.function.rewrite(compare, op::COPY, &[results.1.into()]);
-        self.function.erase_if_unused(complement);
-        Some(())
-    }
-
-    /// Tests divisibility without dividing (Granlund and Montgomery). Multiplying by the modular inverse of an odd
-    /// divisor maps exactly its multiples to the smallest numbers; a rotation handles factors of two.
-    fn test_divisibility(&mut self, compare: Inst) -> Option<()> {
-        let function = &*self.function;
-        let pred = Some(function.inputs(compare)[0].pred()).filter(|pred| pred.is_equality())?;
-        let remainder = function.producer(function.input(compare, 1))?;
-        let is_signed = function[remainder].opcode() == op::G_SREM;
-        if !is_signed && function[remainder].opcode() != op::G_UREM {
-            return None;
-        }
-        let (dividend, divisor) = (function.input(remainder, 0), function.constant(function.input(remainder, 1))?);
-        let ty = Some(function.ty(dividend)).filter(|&ty| ty == Ty::I32 || ty == Ty::I64)?;
-        let is_zero = function.constant(function.input(compare, 2)) == Some(0);
-        if !is_zero || divisor <= 0 || divisor.count_ones() == 1 || !self.is_only_for(remainder, compare) {
-            return None;
-        }
-        let (twos, largest) = (divisor.trailing_zeros(), ty.unsigned(-1));
-        // Signed multiples lie on both sides of zero, and are moved up by as many as there are below it.
-        let below_zero = if is_signed { largest / 2 / divisor as u64 } else { 0 };
-        let last = if is_signed { 2 * below_zero } else { largest / divisor as u64 };
-        let product = self.with_constant(compare, op::G_MUL, dividend, inverse(divisor >> twos));
-        let mut place = self.with_constant(compare, op::G_ADD, product, (below_zero << twos) as i64);
-        if twos > 0 {
-            place = self.with_constant(compare, op::G_ROTR, place, twos.into());
-        }
-        let last = self.function.add_constant(ty, last as i64);
-        let pred = if pred == Pred::Eq { Pred::Ule } else { Pred::Ugt };
-        let condition = self.build(compare, op::G_ICMP, Ty::I1, (pred, place, last), Flags::empty());
-        self.replace(compare, condition);
-        Some(())
-    }
-
-    /// The absolute difference of two extended words, as a select between `a - b` and `b - a`.
-    fn distance_of_words(&mut self, abs: Inst) -> Option<()> {
-        let function = &*self.function;
-        let difference = self.only_for(function.input(abs, 0), op::G_SUB, abs)?;
-        let (a, b, pred) =
-            [(op::G_SEXT, Pred::Sgt), (op::G_ZEXT, Pred::Ugt)].into_iter().find_map(|(opcode, pred)| {
-                let word = |index| {
-                    let extension = self.only_for(function.input(difference, index), opcode, abs)?;
-                    Some(function.input(extension, 0)).filter(|&word| function.ty(word) == Ty::I32)
-                };
-                Some((word(0)?, word(1)?, pred))
-            })?;
-        if self.costs.extension_cost(Extension::Sign, 32) == 0 {
-            return None;
-        }
-        let ty = function.ty(function.result(abs));
-        let (down, up) = (self.plain(abs, op::G_SUB, b, a), self.plain(abs, op::G_SUB, a, b));
-        let is_above = self.build(abs, op::G_ICMP, Ty::I1, (pred, a, b), Flags::empty());
-        let distance = self.build(abs, op::G_SELECT, Ty::I32, (is_above, up, down), Flags::empty());
-        let wide = self.build(abs, op::G_ZEXT, ty, distance, Flags::empty());
-        self.because(|| "the distance between two words fits a word".to_owned());
-        self.replace(abs, wide);
         Some(())
     }
 

@@ -56,6 +56,13 @@ impl Known {
         }
         self.facts[reg.index()] = facts;
     }
+
+    /// Finds the facts of `result` from those of the inputs of `inst`.
+    #[inline(never)]
+    fn derive(&mut self, function: &Function, inst: Inst, result: Reg) {
+        let facts = transfer(function, inst, result, |reg| Some(self.get(function, reg)));
+        self.set(result, facts.unwrap_or(Facts::unknown(function.ty(result).bits())));
+    }
 }
 
 /// Whether the facts of the result of `inst` depend on those of its inputs.
@@ -91,15 +98,16 @@ impl Rewriter<'_> {
     }
 
     /// Finds the facts of the results of `inst`.
-    #[inline]
+    #[inline(always)]
     pub fn learn(&mut self, inst: Inst) {
-        let (function, phase) = (&*self.function, self.phase);
-        let known = &mut self.tables.known;
-        for result in function.result_regs(inst) {
-            let ty = function.ty(result);
-            let is_opaque = matches!(function[inst].opcode(), op::G_LOAD | op::CALL) || !phase.tracks(ty);
-            let facts = (!is_opaque).then(|| transfer(function, inst, result, |reg| Some(known.get(function, reg))));
-            known.set(result, facts.flatten().unwrap_or(Facts::unknown(ty.bits())));
+        let is_opaque = matches!(self.function[inst].opcode(), op::G_LOAD | op::CALL);
+        for result in self.function.result_regs(inst) {
+            let ty = self.function.ty(result);
+            if is_opaque || !self.phase.tracks(ty) {
+                self.tables.known.set(result, Facts::unknown(ty.bits()));
+            } else {
+                self.tables.known.derive(self.function, inst, result);
+            }
         }
     }
 

@@ -45,11 +45,16 @@ impl Rewriter<'_> {
             return None;
         }
         let (whole, lowest, mut bits) = self.extended_field(inst)?;
-        let load = only_producer(function, whole)?;
+        let mut load = only_producer(function, whole)?;
+        let has_own_width = matches!(function[inst].opcode(), op::G_AND | op::G_SEXT_INREG);
+        let is_cast = has_own_width && matches!(function[load].opcode(), op::G_ANYEXT | op::G_ZEXT | op::G_SEXT);
+        if is_cast {
+            load = only_producer(function, function.input(load, 0))?;
+        }
         let (access, origin) = (function[load].access, function[load].origin);
         let extending =
             if matches!(function[inst].opcode(), op::G_AND | op::G_LSHR) { op::G_ZEXTLOAD } else { op::G_SEXTLOAD };
-        if function[load].opcode() == extending {
+        if function[load].opcode() == extending && !is_cast {
             bits = bits.min((8 * access.bytes).checked_sub(lowest)?);
         }
         let is_load = matches!(function[load].opcode(), op::G_LOAD | op::G_ZEXTLOAD | op::G_SEXTLOAD);

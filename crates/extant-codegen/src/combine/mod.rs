@@ -25,7 +25,7 @@ mod simplify;
 mod wide;
 mod widen;
 
-use extant_mir::{ControlFlow, Function, Opcode, Ty};
+use extant_mir::{ControlFlow, EntityRef, Function, Opcode, Reg, Ty};
 use extant_opt::TargetCosts;
 
 use crate::journal::Journal;
@@ -49,6 +49,14 @@ pub trait Costs: TargetCosts {
 
     /// What a multiplication by a constant is worth. Shifts and additions replace it if they cost less.
     fn multiply_cost(&self) -> u32;
+
+    /// Whether a branch on any one bit costs no more than one on the sign of a register.
+    fn has_bit_test(&self) -> bool {
+        true
+    }
+
+    /// The cost of a comparison whose result, 0 or 1, fills a register.
+    fn condition_cost(&self) -> u32;
 
     /// The cost of `a + (b << amount)`.
     fn shifted_add_cost(&self, amount: u32) -> u32;
@@ -98,13 +106,41 @@ impl Combiner {
         phase: Phase,
         journal: &mut Journal,
     ) {
+        self.combine(function, flow, costs, phase, journal, true);
+    }
+
+    /// The same before legalization, for code that comes straight from the optimiser. If no value has to be split,
+    /// demanded bits wait for the run after legalization.
+    pub fn run_on_optimized(
+        &mut self,
+        function: &mut Function,
+        flow: &mut ControlFlow,
+        costs: &dyn Costs,
+        journal: &mut Journal,
+    ) {
+        let fits_register = |ty: Ty| !ty.is_vector() && (ty.is_float() || ty.bits() <= function.machine.word.bits());
+        let is_simple = (0..function.reg_count()).all(|index| fits_register(function.ty(Reg::new(index))));
+        self.combine(function, flow, costs, Phase::BeforeLegalization, journal, !is_simple);
+    }
+
+    fn combine(
+        &mut self,
+        function: &mut Function,
+        flow: &mut ControlFlow,
+        costs: &dyn Costs,
+        phase: Phase,
+        journal: &mut Journal,
+        uses_demand: bool,
+    ) {
         let mut rewriter = Rewriter::new(function, flow, costs, phase, journal, &mut self.tables);
         self.widener.run(&mut rewriter);
         simplify::run(&mut rewriter, &mut self.stores);
         if phase == Phase::AfterLegalization {
             freeze::remove_all(&mut rewriter);
         }
-        demand::run(&mut rewriter);
+        if uses_demand {
+            demand::run(&mut rewriter);
+        }
         if rewriter.has_lost_edges {
             branches::remove_unreachable_code(function, flow);
         }

@@ -5,9 +5,10 @@
 
 use extant_bits::{DemandSolver, low_bits};
 use extant_mir::{
-    ControlFlow, Def, EntityRef, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position, Properties, Reg,
-    SecondaryMap, Ty, op,
+    ControlFlow, EntityRef, Flags, Function, Inst, Opcode, Operand, Operands, Position, Properties, Reg, SecondaryMap,
+    Ty, op,
 };
+use extant_rules::NewType;
 use smallvec::SmallVec;
 
 use super::known::Known;
@@ -72,6 +73,10 @@ pub struct Rewriter<'a> {
     pub phase: Phase,
     pub journal: &'a mut Journal,
     pub tables: &'a mut Tables,
+    /// The most bits that the rules at hand can reason about.
+    pub widest: u32,
+    /// The type that they may truncate to.
+    pub narrow: Ty,
     /// Whether a branch has been decided.
     pub has_lost_edges: bool,
     /// Whether the demanded-bits walk is running. Known bits are not valid then.
@@ -100,6 +105,8 @@ impl<'a> Rewriter<'a> {
             phase,
             journal,
             tables,
+            widest: 64,
+            narrow: Ty::I32,
             has_lost_edges: false,
             is_changing_bits: false,
             reason: None,
@@ -115,12 +122,17 @@ impl<'a> Rewriter<'a> {
 
     #[inline]
     pub fn value(&self, reg: Reg) -> Value {
-        let source = match self.function.def(reg) {
-            Def::Inst(inst) => Source::Inst(inst, self.function[inst].opcode()),
-            Def::Leaf(Leaf::Constant(value)) => Source::Constant(value),
-            _ => Source::Other,
+        let source = match self.function.producer_and_opcode(reg) {
+            Some((inst, opcode)) => Source::Inst(inst, opcode),
+            None => self.function.constant(reg).map_or(Source::Other, Source::Constant),
         };
         Value { reg, ty: self.function.ty(reg), source }
+    }
+
+    /// What a rule takes the type `ty` from. It names no register.
+    #[inline]
+    pub fn of_type(&self, ty: NewType) -> Value {
+        Value { reg: Reg::new(0), ty: if ty == NewType::Narrow { self.narrow } else { Ty::I1 }, source: Source::Other }
     }
 
     /// Whether `inner` goes away with `root`, and its work would not move into a loop.

@@ -27,6 +27,10 @@ fn opcode(op: Op) -> Opcode {
         Op::AShr => op::G_ASHR,
         Op::SMin => op::G_SMIN,
         Op::SMax => op::G_SMAX,
+        Op::UMin => op::G_UMIN,
+        Op::UMax => op::G_UMAX,
+        Op::FunnelRight => op::G_FSHR,
+        Op::Abs => op::G_ABS,
         Op::Ctpop => op::G_CTPOP,
         Op::ZExt => op::G_ZEXT,
         Op::SExt => op::G_SEXT,
@@ -77,11 +81,11 @@ impl Rewrite for Rewriter<'_> {
         let mut operands = [root; N];
         for (slot, input) in operands.iter_mut().zip(&self.function.inputs(inst)[first_register(op)..][..N]) {
             *slot = self.value(input.reg());
-            if slot.ty.bits() > 64 || slot.ty.is_vector() != root.ty.is_vector() {
+            if slot.ty.bits() > self.widest || slot.ty.is_vector() != root.ty.is_vector() {
                 return None;
             }
         }
-        (root.ty.bits() <= 64 && self.tracks(root.ty)).then_some((root, operands))
+        (root.ty.bits() <= self.widest && self.tracks(root.ty)).then_some((root, operands))
     }
 
     #[inline(always)]
@@ -91,7 +95,8 @@ impl Rewrite for Rewriter<'_> {
 
     #[inline]
     fn operand(&self, inst: Inst, op: Op, index: usize) -> Option<Value> {
-        Some(self.value(self.function.input(inst, first_register(op) + index))).filter(|value| value.ty.bits() <= 64)
+        Some(self.value(self.function.input(inst, first_register(op) + index)))
+            .filter(|value| value.ty.bits() <= self.widest)
     }
 
     #[inline]
@@ -136,6 +141,8 @@ impl Rewrite for Rewriter<'_> {
         let (opcode, ty) = (opcode(op), like.ty);
         match op {
             Op::ZExt | Op::SExt | Op::AnyExt => self.resize(root, opcode, ty, inputs[0], flags),
+            Op::FunnelRight if self.function.constant(inputs[2]) == Some(0) => inputs[1],
+            Op::FunnelRight if inputs[0] == inputs[1] => self.build(root, op::G_ROTR, ty, &inputs[1..], flags),
             Op::SExtInReg(from) => self.build(root, opcode, ty, (inputs[0], i64::from(from)), flags),
             Op::Compare(wanted) => {
                 let pred = *Pred::ALL.iter().find(|&&pred| predicate(pred) == Some(wanted)).expect("the MIR has each");

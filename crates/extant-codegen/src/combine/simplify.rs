@@ -14,6 +14,7 @@ pub fn run(rewriter: &mut Rewriter, stores: &mut StoreMerger) {
     let tables = &mut *rewriter.tables;
     tables.known.reset(rewriter.function);
     tables.extension_of.clear();
+    tables.extension_of.resize(rewriter.function.reg_count());
     tables.freezes.clear();
     for &block in rewriter.flow.dominators.preorder() {
         rewriter.enter(block);
@@ -44,7 +45,8 @@ impl Rewriter<'_> {
         if !may_rewrite || !data.opcode().is_generic() {
             return false;
         }
-        if self.fold_constant(inst) {
+        let operation = operation(self.function, inst);
+        if operation.is_some_and(|op| self.fold_constant(inst, op)) {
             return true;
         }
         let is_rewritten = match data.opcode() {
@@ -52,15 +54,14 @@ impl Rewriter<'_> {
             op::G_AND | op::G_SEXT_INREG | op::G_LSHR | op::G_ASHR => self.narrow_load(inst),
             op::G_ZEXT => self.share_extension(inst),
             op::G_SEXT => self.widen_step(inst).or_else(|| self.share_extension(inst)),
-            op::G_TRUNC => self.truncate_wide_extension(inst),
-            op::G_ICMP => self.narrow_wide_comparison(inst),
+            op::G_TRUNC | op::G_ICMP => self.narrow_wide(inst),
             op::G_XOR => self.invert_float_comparison(inst),
             op::G_SELECT => self.decide_select(inst),
             op::G_BRCOND => self.simplify_branch(inst),
             op::G_FREEZE => self.simplify_freeze(inst),
             _ => None,
         };
-        is_rewritten.is_some() || matcher::keep_value(self, inst) || self.idiom(inst).is_some()
+        is_rewritten.is_some() || (operation.is_some() && matcher::keep_value(self, inst)) || self.idiom(inst).is_some()
     }
 
     fn simplify_phi(&mut self, phi: Inst) -> bool {
@@ -89,8 +90,7 @@ impl Rewriter<'_> {
 
     /// Replaces a result of which every bit is known.
     #[inline]
-    fn fold_constant(&mut self, inst: Inst) -> bool {
-        let Some(op) = operation(self.function, inst) else { return false };
+    fn fold_constant(&mut self, inst: Inst, op: Op) -> bool {
         let result = self.function.result(inst);
         let ty = self.function.ty(result);
         if !self.tracks(ty) {
@@ -122,10 +122,10 @@ impl Rewriter<'_> {
 
     /// The quotient or remainder of two constants, which known bits only bound.
     fn divide(&self, inst: Inst, op: Op) -> Option<i64> {
-        let ty = self.function.ty(self.function.result(inst));
-        if !matches!(op, Op::SDiv | Op::SRem | Op::UDiv | Op::URem) || ty.bits() > 64 {
+        if !matches!(op, Op::SDiv | Op::SRem | Op::UDiv | Op::URem) {
             return None;
         }
+        let ty = Some(self.function.ty(self.function.result(inst))).filter(|ty| ty.bits() <= 64)?;
         let constant = |index| self.function.constant(self.function.input(inst, index));
         let (a, b) = (constant(0)?, constant(1)?);
         match op {

@@ -92,6 +92,7 @@ impl Widener {
         self.voters.clear();
         self.candidates.clear();
         rewriter.tables.is_address.clear();
+        rewriter.tables.is_address.resize(rewriter.function.reg_count());
         for &block in rewriter.flow.cfg.order() {
             let mut cursor = rewriter.function.first(block);
             while let Some(inst) = cursor {
@@ -194,10 +195,15 @@ impl Widener {
         let is_constant = function.constant(b).is_some();
         let is_signed =
             function.inputs(compare)[0].pred().is_signed() && !function[compare].flags.contains(Flags::SAMESIGN);
+        let tests_sign = matches!(
+            (function.inputs(compare)[0].pred(), function.constant(b)),
+            (Pred::Slt, Some(0)) | (Pred::Sgt, Some(-1))
+        );
         let compares_words_extended = rewriter.costs.extension_cost(Sign, 32) < rewriter.costs.extension_cost(Zero, 32);
         let wishes: &[Extension] = match () {
             () if ty == Ty::I32 && compares_words_extended => &[Sign],
             () if (ty.is_vector() && !is_constant) || (!ty.is_vector() && ty.bits() >= 32) => return,
+            () if tests_sign && !ty.is_vector() && rewriter.costs.has_bit_test() => &[Zero, Sign],
             () if is_signed => &[Sign],
             () if is_constant => &[Zero, Sign],
             () => &[Zero],

@@ -88,7 +88,12 @@ impl Demanded {
         }
         self.ends.sort_unstable();
         self.ends.dedup();
+        let all = low_bits(function.machine.word.bits());
         let mut pass = |inst, demanded, solver: &mut DemandSolver| {
+            let may_grow = |input| slice.number(input).is_some_and(|number| !solver.get(number) & all != 0);
+            if !function.input_regs(inst).any(may_grow) {
+                return;
+            }
             transfer(function, target, semantics, inst, demanded, |input, bits| {
                 slice.number(input).into_iter().for_each(|number| solver.demand(number, bits));
             });
@@ -100,7 +105,7 @@ impl Demanded {
         self.solver.solve((0..slice.regs().len() as u32).rev(), |number, demanded, solver| {
             function.producer(slice.regs()[number as usize]).into_iter().for_each(|inst| pass(inst, demanded, solver));
         });
-        self.all = low_bits(function.machine.word.bits());
+        self.all = all;
     }
 
     /// The bits that are read of a register that was solved for.

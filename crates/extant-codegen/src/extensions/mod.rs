@@ -126,11 +126,12 @@ impl ExtensionRemover {
     ) {
         self.changes.clear();
         if target.has_better_variants() {
-            for inst in flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
-                let variants = general_result(function, inst).into_iter().flat_map(|_| target.variants(function, inst));
-                self.changes
-                    .extend(variants.filter(|variant| variant.is_better).take(1).map(|variant| (inst, variant)));
-            }
+            let insts = flow.cfg.order().iter().flat_map(|&block| function.insts(block));
+            insts.filter(|&inst| general_result(function, inst).is_some()).for_each(|inst| {
+                if let Some(&variant) = target.variants(function, inst).iter().find(|variant| variant.is_better) {
+                    self.changes.push((inst, variant));
+                }
+            });
         }
         let subjects =
             self.extensions.iter().map(|extension| extension.inst).chain(self.changes.iter().map(|change| change.0));

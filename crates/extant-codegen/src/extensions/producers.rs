@@ -69,7 +69,8 @@ impl Planner<'_> {
         let variant = self.target.variants(self.function, producer).into_iter().find(|variant| {
             variant.apply(self.function, producer);
             let facts = known::by_producer_alone(self.function, self.target, self.semantics, reg);
-            self.function[producer] = original;
+            self.function.set_opcode(producer, original.opcode());
+            self.function[producer].shape = original.shape;
             self.suffices(facts)
         })?;
         Some(Step::Vary(producer, variant))

@@ -65,7 +65,7 @@ fn tail(function: &Function, block: Block) -> impl Iterator<Item = Inst> {
 
 fn candidate(function: &Function, block: Block) -> Option<Candidate> {
     let is_plain = matches!(function[function.terminator(block)].opcode(), op::JUMP | op::UNREACHABLE);
-    let last = tail(function, block).next().filter(|_| is_plain)?;
+    let last = is_plain.then(|| tail(function, block).next())??;
     let hash = FxBuildHasher.hash_one((function[last].opcode(), function.operands(last)));
     Some(Candidate { next: function.successors(block).next(), hash, block })
 }

@@ -100,10 +100,8 @@ fn fall_through(function: &mut Function, block: Block, next: Option<Block>, targ
     let origin = function[branch].origin;
     let otherwise = match function[branch].opcode() {
         op::JUMP if function[branch].flags.contains(Flags::NO_MERGE) => return,
-        op::JUMP => {
-            function.erase(branch);
-            function.inputs(branch)[0]
-        }
+        op::JUMP if Some(function.inputs(branch)[0].block()) != next => return,
+        op::JUMP => return function.erase(branch),
         op::INVOKE => {
             let inputs = function.inputs(branch).to_vec();
             let (call, &[normal, pad]) = inputs.split_last_chunk().expect("an invoke has two edges");

@@ -12,12 +12,15 @@ pub(super) struct Shortcuts {
 impl Shortcuts {
     pub(super) fn take(&mut self, function: &mut Function) {
         self.destination.clear();
+        self.destination.resize(function.block_count());
         for position in 0..function.layout.len() {
             let branch = function.terminator(function.layout[position]);
             for index in 0..function.inputs(branch).len() {
                 if let Operand::Edge(to, weight) = function.inputs(branch)[index] {
-                    let end = self.follow(function, to);
-                    function.set_input(branch, index, Operand::Edge(end, weight));
+                    let end = self.destination[to].unwrap_or_else(|| self.follow(function, to));
+                    if end != to {
+                        function.inputs_mut(branch)[index] = Operand::Edge(end, weight);
+                    }
                 }
             }
         }

@@ -35,6 +35,7 @@ impl Increments {
         self.uses.clear();
         self.scans = 0;
         self.feeds_phi.clear();
+        self.feeds_phi.resize(function.reg_count());
         for phi in flow.cfg.order().iter().flat_map(|&block| function.phis(block)) {
             function.input_regs(phi).for_each(|reg| self.feeds_phi[reg] = true);
         }
@@ -43,7 +44,8 @@ impl Increments {
     pub(super) fn join(&mut self, function: &mut Function, block: Block, target: &dyn Peepholes) {
         self.candidates.clear();
         self.candidates.extend(function.insts(block).filter(|&inst| target.increment(function, inst).is_some()));
-        if self.candidates.is_empty() {
+        let may_move = |&increment: &Inst| target.joins_accesses() || self.feeds_phi[function.result(increment)];
+        if !self.candidates.iter().any(may_move) {
             return;
         }
         self.scan(function, block);

@@ -38,6 +38,11 @@ pub enum Indexing {
 /// A target's part in this pass. A hook that joins instructions adds the new one at the builder and returns true, and the
 /// caller erases the old ones; otherwise it changes nothing. By default nothing can be joined.
 pub trait Peepholes {
+    /// Whether it has pairs of accesses, or accesses that add to their base register.
+    fn joins_accesses(&self) -> bool {
+        false
+    }
+
     /// What `inst` accesses, if it has that simple a form.
     fn transfer(&self, _function: &Function, _inst: Inst) -> Option<Transfer> {
         None
@@ -100,8 +105,10 @@ impl Peephole {
     pub fn run(&mut self, function: &mut Function, flow: &ControlFlow, target: &dyn Peepholes) {
         self.increments.start(function, flow);
         for &block in flow.cfg.order() {
-            pairs::join(function, block, target);
-            self.increments.join_steps(function, block, target);
+            if target.joins_accesses() {
+                pairs::join(function, block, target);
+                self.increments.join_steps(function, block, target);
+            }
             self.increments.join(function, block, target);
             let mut cursor = function.first(block);
             while let Some(inst) = cursor {

@@ -38,6 +38,8 @@ impl Increments {
             }
             self.candidates.push(inst);
         }
+        // An addition that gives a later access its address keeps the base alive, like any other user.
+        self.candidates.retain(|&sum| self.feeds_phi[function.result(sum)]);
         self.scan(function, block);
         let mut cursor = function.last(block);
         while let Some(access) = cursor {

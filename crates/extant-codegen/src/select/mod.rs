@@ -141,7 +141,9 @@ fn still_placed(function: &Function, inst: Option<Inst>) -> Option<Inst> {
 
 /// Gives each leaf that `inst` reads a definition close to it; later passes share and hoist those.
 fn materialize_inputs(function: &mut Function, inst: Inst, target: &dyn Selection, settings: &Settings) {
-    for index in 0..function.inputs(inst).len() {
+    let is_leaf = |input: &Operand| input.as_reg().is_some_and(|reg| function.leaf(reg).is_some());
+    let Some(first) = function.inputs(inst).iter().position(is_leaf) else { return };
+    for index in first..function.inputs(inst).len() {
         let Some(reg) = function.inputs(inst)[index].as_reg() else { continue };
         let Some(leaf) = function.leaf(reg) else { continue };
         let is_phi = function[inst].opcode() == op::PHI;

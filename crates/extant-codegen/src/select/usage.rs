@@ -16,6 +16,8 @@ struct Roles {
 #[derive(Debug, Default)]
 pub(super) struct Usage {
     roles: SecondaryMap<Reg, Roles>,
+    /// The additions of a constant.
+    offset_sums: Vec<Inst>,
     /// For each symbol, at how many different offsets it is used.
     offsets: SecondaryMap<Symbol, u32>,
     /// The frame as it would be without spills.
@@ -26,10 +28,8 @@ impl Usage {
     pub(super) fn compute(&mut self, function: &Function) {
         self.roles.clear();
         self.roles.resize(function.reg_count());
-        let insts = || function.all_insts();
-        let adds_constant =
-            |inst: Inst| function[inst].opcode() == op::G_ADD && function.constant(function.input(inst, 1)).is_some();
-        for inst in insts() {
+        self.offset_sums.clear();
+        function.all_insts().for_each(|inst| {
             let inputs = function.inputs(inst);
             let opcode = function[inst].opcode();
             let data = match opcode {
@@ -37,14 +37,18 @@ impl Usage {
                 op::G_STORE | op::G_MASKED_LOAD | op::G_MASKED_STORE => &inputs[..inputs.len() - 1],
                 _ => inputs,
             };
+            let adds_constant = opcode == op::G_ADD && function.constant(inputs[1].reg()).is_some();
+            if adds_constant {
+                self.offset_sums.push(inst);
+            }
             for reg in data.iter().filter_map(|input| input.as_reg()) {
                 let roles = &mut self.roles[reg];
                 roles.is_data = true;
                 roles.feeds_phi |= opcode == op::PHI;
-                roles.is_more_than_a_base |= !adds_constant(inst);
+                roles.is_more_than_a_base |= !adds_constant;
             }
-        }
-        for sum in insts().filter(|&inst| adds_constant(inst)) {
+        });
+        for &sum in &self.offset_sums {
             let is_data = self.roles[function.result(sum)].is_data;
             self.roles[function.input(sum, 0)].is_more_than_a_base |= is_data;
         }

@@ -4,12 +4,27 @@ use extant_bits::{ALL, Facts, Op, low_bits};
 
 use super::{Semantics, Source, Step, Term};
 
+/// Whether the facts of its operands can change which of their bits `op` reads for the `demanded` ones.
+fn leans_on_facts(op: Op, demanded: u128) -> bool {
+    match op {
+        Op::Add | Op::Sub => demanded & demanded.wrapping_add(1) != 0,
+        Op::Mul | Op::Xor | Op::Trunc | Op::AnyExt | Op::ZExt | Op::SExt | Op::SExtInReg(_) | Op::Select => false,
+        _ => demanded != 0,
+    }
+}
+
 impl Semantics {
     /// The facts of the first result's whole register. `input` gives those of an input's whole register, or `None` if
     /// they are not there yet.
-    pub fn forward(&mut self, mut input: impl FnMut(usize) -> Option<Facts>) -> Option<Facts> {
+    pub fn forward(&mut self, input: impl FnMut(usize) -> Option<Facts>) -> Option<Facts> {
+        self.find_facts(self.steps.len(), input)?;
+        Some(self.result.map_or(Facts::unknown(self.word), |term| self.facts[term.0 as usize]))
+    }
+
+    /// Finds the facts of the first `count` terms.
+    fn find_facts(&mut self, count: usize, mut input: impl FnMut(usize) -> Option<Facts>) -> Option<()> {
         self.facts.clear();
-        for &Step { source, width } in &self.steps {
+        for &Step { source, width } in &self.steps[..count] {
             let facts = match source {
                 Source::Input(index) => input(index as usize)?.trunc(width),
                 Source::Constant(value) => Facts::constant(width, value as u128),
@@ -18,7 +33,7 @@ impl Semantics {
             };
             self.facts.push(facts);
         }
-        Some(self.result.map_or(Facts::unknown(self.word), |term| self.facts[term.0 as usize]))
+        Some(())
     }
 
     /// The facts of the two sides, if it compares. `input` is as for [`Semantics::forward`].
@@ -36,14 +51,15 @@ impl Semantics {
     /// do, and the flags too if `flags_are_used`. It relies on constants only.
     pub fn backward(&mut self, demanded: u128, flags_are_used: bool, mut read: impl FnMut(usize, u128)) {
         let unknown = Facts::unknown(self.word);
-        self.forward(|_| Some(unknown));
+        self.facts.clear();
         let mut demands = [0; Semantics::MAX_TERMS];
         let reads_all = flags_are_used || (self.result.is_none() && demanded != 0);
         if let Some(result) = self.result {
             demands[result.0 as usize] = demanded;
         }
         let mut mentioned = 0u128;
-        for (term, &Step { source, width }) in self.steps.iter().enumerate().rev() {
+        for term in (0..self.steps.len()).rev() {
+            let Step { source, width } = self.steps[term];
             let demand =
                 low_bits(width) & if reads_all || self.observed >> term & 1 != 0 { ALL } else { demands[term] };
             match source {
@@ -52,7 +68,14 @@ impl Semantics {
                     read(index as usize, demand);
                 }
                 Source::Apply(op, count, terms) => {
-                    let operands = &self.facts_of(terms)[..count as usize];
+                    if self.facts.is_empty() && leans_on_facts(op, demand) {
+                        self.find_facts(term, |_| Some(unknown));
+                    }
+                    let operands = match self.facts.is_empty() {
+                        true => terms.map(|term| Facts::unknown(self.width(term))),
+                        false => self.facts_of(terms),
+                    };
+                    let operands = &operands[..count as usize];
                     for (index, operand) in terms[..count as usize].iter().enumerate() {
                         demands[operand.0 as usize] |= op.demanded(width, demand, index, operands);
                     }

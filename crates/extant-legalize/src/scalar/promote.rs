@@ -135,6 +135,9 @@ impl Walk<'_> {
 
     /// Whether `word` is that extension of its low `bits`.
     pub(super) fn is_extended(&self, word: Reg, bits: u32, extension: Opcode) -> bool {
+        if extension == op::G_ZEXT && self.emit.produced_by(word, op::G_ICMP).is_some() {
+            return true;
+        }
         let known = facts(&self.emit, word, &self.tables.values.recorded);
         if extension == op::G_SEXT { known.is_sign_extended(bits) } else { known.is_zero_extended(bits) }
     }

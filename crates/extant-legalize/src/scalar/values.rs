@@ -75,6 +75,7 @@ impl Values {
     pub fn clear(&mut self, function: &Function) {
         self.forwarding.reset(function);
         self.first_words.clear();
+        self.first_words.resize(function.reg_count());
         self.words.clear();
         self.recorded.clear();
         self.recorded.shrink_to(64);

@@ -14,7 +14,7 @@ mod lanes;
 mod operations;
 mod split;
 
-use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Opcode, Reg, Ty, Unsupported, op};
+use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Opcode, Operand, Reg, Ty, Unsupported, op};
 use rustc_hash::FxHashMap;
 
 pub use self::idioms::VectorIdioms;
@@ -107,7 +107,9 @@ fn has_vectors(function: &Function) -> bool {
 
 /// The type of the first vector input of `inst`, or else of its first vector result.
 fn vector_type(function: &Function, inst: Inst) -> Option<Ty> {
-    function.input_regs(inst).chain(function.result_regs(inst)).map(|reg| function.ty(reg)).find(|ty| ty.is_vector())
+    let vector = |operand: &Operand| Some(function.ty(operand.as_reg()?)).filter(|ty| ty.is_vector());
+    let first = function.operands(inst).iter().find_map(vector)?;
+    function.inputs(inst).iter().find_map(vector).or(Some(first))
 }
 
 /// Unused pieces would distort the use counts by which selection decides what to fold.

@@ -3,9 +3,16 @@
 use super::{Function, RegData};
 use crate::{Access, Constraint, Def, Flags, Inst, InstData, Leaf, Opcode, Operand, Origin, Properties, Reg, Shape};
 
+impl RegData {
+    #[inline]
+    fn define(&mut self, inst: Inst, opcode: Opcode) {
+        (self.def, self.opcode) = (Def::Inst(inst), opcode);
+    }
+}
+
 impl Function {
     /// Makes an instruction that stands nowhere yet. It takes over the definition of its results.
-    #[inline]
+    #[inline(always)]
     pub fn create(&mut self, opcode: Opcode, results: &[Operand], inputs: &[Operand], origin: Origin) -> Inst {
         let (start, properties) = (self.operands.len(), self.machine.describe(opcode).properties);
         let inst = self.insts.push(InstData {
@@ -22,16 +29,19 @@ impl Function {
             previous: None.into(),
             next: None.into(),
         });
-        for &result in results {
-            self.operands.push(result);
-            if let Operand::Reg(reg, _) = result {
-                self.regs[reg].def = Def::Inst(inst);
+        let regs = &mut self.regs;
+        self.operands.extend(results.iter().map(|result| {
+            if let Operand::Reg(reg, _) = *result {
+                regs[reg].define(inst, opcode);
             }
-        }
-        for &input in inputs {
-            self.operands.push(input);
-            self.count_uses(&[input]);
-        }
+            *result
+        }));
+        self.operands.extend(inputs.iter().map(|input| {
+            if let Operand::Reg(reg, _) = *input {
+                regs[reg].uses += 1;
+            }
+            *input
+        }));
         if properties.intersects(Properties::TIED | Properties::EARLY) {
             self.constrain_results(inst);
         }
@@ -69,6 +79,11 @@ impl Function {
         let properties = self.machine.describe(opcode).properties;
         let data = &mut self.insts[inst];
         (data.opcode, data.properties) = (opcode, properties);
+        for reg in self.operands[data.results()].iter().filter_map(|result| result.as_reg()) {
+            if matches!(self.regs[reg].def, Def::Inst(producer) if producer == inst) {
+                self.regs[reg].opcode = opcode;
+            }
+        }
         if properties.intersects(Properties::TIED | Properties::EARLY) {
             self.constrain_results(inst);
         }
@@ -150,7 +165,7 @@ impl Function {
         let old = std::mem::replace(&mut self.operands[start + index], result);
         self.undefine(old, inst);
         if let Operand::Reg(reg, _) = result {
-            self.regs[reg].def = Def::Inst(inst);
+            self.regs[reg].define(inst, self.insts[inst].opcode);
         }
     }
 
@@ -200,10 +215,8 @@ impl Function {
     /// Removes `inst` and all that only it kept alive, so that use counts stay exact.
     #[inline]
     pub fn erase_with_inputs(&mut self, inst: Inst) {
-        self.erase(inst);
-        for index in 0..self.inputs(inst).len() {
-            self.inputs(inst)[index].as_reg().into_iter().for_each(|reg| self.erase_if_unused(reg));
-        }
+        self.erase_and_note_unused(inst);
+        self.erase_dying();
     }
 
     /// Makes `inst` read zero in place of each undefined value.
@@ -221,24 +234,32 @@ impl Function {
     #[inline]
     pub fn erase_if_unused(&mut self, reg: Reg) {
         if let Some(producer) = self.producer(reg).filter(|_| self.use_count(reg) == 0) {
-            self.erase_if_dead(producer);
+            self.dying.push(producer);
+            self.erase_dying();
         }
     }
 
-    fn erase_if_dead(&mut self, first: Inst) {
-        let mut next = Some(first);
-        while let Some(inst) = next {
-            if self.is_placed(inst) && self.is_dead(inst) {
-                self.erase(inst);
-                for input in &self.operands[self.insts[inst].inputs()] {
-                    if let Operand::Reg(reg, _) = *input
-                        && let RegData { def: Def::Inst(producer), uses: 0, .. } = self.regs[reg]
-                    {
-                        self.dying.push(producer);
-                    }
-                }
+    /// Erases `inst`, and adds to `dying` the producers of the inputs that then have no use.
+    #[inline]
+    fn erase_and_note_unused(&mut self, inst: Inst) {
+        self.unlink(inst);
+        for index in self[inst].results() {
+            self.undefine(self.operands[index], inst);
+        }
+        for reg in self.operands[self.insts[inst].inputs()].iter().filter_map(|input| input.as_reg()) {
+            let data = &mut self.regs[reg];
+            data.uses -= 1;
+            if let RegData { def: Def::Inst(producer), uses: 0, .. } = *data {
+                self.dying.push(producer);
             }
-            next = self.dying.pop();
+        }
+    }
+
+    fn erase_dying(&mut self) {
+        while let Some(inst) = self.dying.pop() {
+            if self.is_placed(inst) && self.is_dead(inst) {
+                self.erase_and_note_unused(inst);
+            }
         }
     }
 }

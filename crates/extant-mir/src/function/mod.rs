@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 
 pub use self::order::Position;
 use crate::{
-    Block, BlockData, ClobberSet, Def, Exceptions, Frame, Inst, InstData, JumpTable, Leaf, Machine, Operand, Reg,
-    RegClass, Symbol, SymbolData, SymbolKind, Ty, Units,
+    Block, BlockData, ClobberSet, Def, Exceptions, Frame, Inst, InstData, JumpTable, Leaf, Machine, Opcode, Operand,
+    Reg, RegClass, Symbol, SymbolData, SymbolKind, Ty, Units,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub(crate) struct RegData {
     def: Def,
     uses: u32,
     class: Option<RegClass>,
+    /// The opcode of its producer, if it has one. Most patterns fail on this, and so never load the instruction.
+    opcode: Opcode,
 }
 
 /// One function in MIR. [`Function::clear`] readies it for the next without freeing memory.

@@ -116,7 +116,7 @@ impl Function {
     }
 
     /// Puts an instruction that stands nowhere at `position`.
-    #[inline]
+    #[inline(always)]
     pub fn place(&mut self, inst: Inst, position: Position) {
         let (block, previous, next) = match position {
             Position::Before(next) => {

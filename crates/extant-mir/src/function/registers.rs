@@ -1,13 +1,13 @@
 //! A function's virtual registers and leaves.
 
 use super::{Function, RegData};
-use crate::{Def, Inst, Leaf, Opcode, Reg, RegClass, Ty};
+use crate::{Def, Inst, Leaf, Opcode, Reg, RegClass, Ty, op};
 
 impl Function {
     /// Adds a register that nothing defines yet.
     #[inline]
     pub fn add_reg(&mut self, ty: Ty) -> Reg {
-        self.regs.push(RegData { ty, def: Def::Missing, uses: 0, class: None })
+        self.regs.push(RegData { ty, def: Def::Missing, uses: 0, class: None, opcode: op::UNDEFINED })
     }
 
     /// Adds a register with the type and class of `model`.
@@ -17,7 +17,7 @@ impl Function {
 
     /// The one register that holds `leaf` as a `ty`.
     pub fn add_leaf(&mut self, ty: Ty, leaf: Leaf) -> Reg {
-        let data = RegData { ty, def: Def::Leaf(leaf), uses: 0, class: None };
+        let data = RegData { ty, def: Def::Leaf(leaf), uses: 0, class: None, opcode: op::UNDEFINED };
         *self.leaves.entry((ty, leaf)).or_insert_with(|| self.regs.push(data))
     }
 
@@ -64,7 +64,13 @@ impl Function {
     /// The instruction that defines `reg`, if it has `opcode`.
     #[inline]
     pub fn produced_by(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
-        self.producer(reg).filter(|&inst| self[inst].opcode == opcode)
+        if self.regs[reg].opcode == opcode { self.producer(reg) } else { None }
+    }
+
+    /// The instruction that defines `reg`, and its opcode.
+    #[inline]
+    pub fn producer_and_opcode(&self, reg: Reg) -> Option<(Inst, Opcode)> {
+        self.producer(reg).map(|inst| (inst, self.regs[reg].opcode))
     }
 
     /// The leaf that `reg` is.

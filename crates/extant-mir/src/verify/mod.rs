@@ -165,7 +165,7 @@ impl Verifier {
     fn definitions(&mut self, function: &Function, inst: Inst) -> Check {
         let block = function.block_of(inst);
         for reg in function.result_regs(inst) {
-            require!(function.def(reg) == Def::Inst(inst), "{reg} has another definition");
+            require!(function.produced_by(reg, function[inst].opcode()) == Some(inst), "{reg} has another definition");
         }
         if function[inst].opcode() == op::PHI {
             self.sources.clear();

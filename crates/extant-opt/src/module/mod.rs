@@ -10,6 +10,7 @@ mod globals;
 mod order;
 mod references;
 mod refusals;
+mod signatures;
 
 use std::sync::{Mutex, OnceLock};
 
@@ -353,6 +354,7 @@ impl Driver<'_> {
             self.program.finished.iter_mut().map(take_body).map(Mutex::new).collect();
         let mut reach = Reach::new(module, names, !options.is_full(), |id| self.roots[id.index()]);
         let (mut finished, mut tables, mut waiting) = (Vec::new(), FxHashMap::default(), Vec::new());
+        let mut is_addressed = SecondaryMap::<GlobalId, bool>::new();
         loop {
             let program = &self.program;
             let workers = Workers {
@@ -392,8 +394,11 @@ impl Driver<'_> {
             {
                 let outcomes = workers.run(wave, size, |pipeline, _, id| job(pipeline, id, resumes))?;
                 for (body, References { calls, others, .. }, own, undeclared) in outcomes {
-                    let named = calls.into_iter().chain(others).chain(own.iter().flat_map(|table| table.globals()));
-                    named.for_each(|named| reach.add(named));
+                    calls.into_iter().for_each(|callee| reach.add(callee));
+                    for named in others.into_iter().chain(own.iter().flat_map(|table| table.globals())) {
+                        reach.add(named);
+                        is_addressed[named] = true;
+                    }
                     if !own.is_empty() {
                         tables.insert(body.id(), own);
                     }
@@ -429,6 +434,14 @@ impl Driver<'_> {
                 .filter(|&effects| options.annotates && effects != Effects::default())
                 .inspect(|&effects| globals::annotate(module, body.id(), effects));
             bodies.push(body);
+        }
+        if options.has(Pass::Signatures) {
+            let start = options.time.then(std::time::Instant::now);
+            let count = signatures::run(module, &mut bodies, |id| !is_addressed[id] && !reach.is_in_data[id]);
+            self.report.add(Pass::Signatures, start, count);
+            if options.verify_each {
+                bodies.iter().try_for_each(|body| Verifier::default().verify(body.view(module)))?;
+            }
         }
         self.report.add(
             Pass::GlobalDce,

@@ -103,3 +103,15 @@ impl<'t, 'a> Encoder<'t, 'a> {
         self.promise(value, view.attrs(attributes.result))
     }
 }
+
+/// Pairs each choice in `old` with the next one of its width in `new`; or else with the one at its position, as suits a
+/// `freeze` that has moved across a cast; or else with zero.
+pub(crate) fn mirror<'t>(old: &[Term<'t>], new: &[Term<'t>]) -> Vec<(Term<'t>, Term<'t>)> {
+    let mut by_width = FxHashMap::<u32, Vec<Term<'t>>>::default();
+    new.iter().rev().for_each(|&choice| by_width.entry(choice.width()).or_default().push(choice));
+    let pair = |(position, &choice): (usize, &Term<'t>)| {
+        let partner = by_width.get_mut(&choice.width()).and_then(Vec::pop).or(new.get(position).copied());
+        (choice, partner.map_or(choice.number(0u8), |partner| partner.resize(choice.width())))
+    };
+    old.iter().enumerate().map(pair).collect()
+}

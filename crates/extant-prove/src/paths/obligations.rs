@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 use super::conditions::Effort;
 use super::memory::{Place, Root};
 use super::{Event, Run, Stop, Trace};
-use crate::encoder::{Role, is_misaligned};
-use crate::refinement::{mirror, number, write_arguments};
+use crate::encoder::{Role, is_misaligned, mirror};
 use crate::semantics::Lane;
 use crate::term::{Depth, Head};
+use crate::verdict::{number, write_arguments};
 use crate::{Counterexample, Search, Term, Verdict};
 
 /// A place of up to this many bytes is compared word by word, and a larger one at a byte that the solver picks.

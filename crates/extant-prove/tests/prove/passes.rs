@@ -104,11 +104,9 @@ fn a_fault_in_each_pass_is_caught() {
     let mut failures = Vec::new();
     for &pass in Pass::ALL {
         let fault = match pass {
-            Pass::Sroa | Pass::Simplify | Pass::Inline | Pass::IndVars | Pass::LoopUnroll => {
-                Fault::OffByOne(Opcode::Add)
-            }
+            Pass::Sroa | Pass::Simplify | Pass::Inline | Pass::LoopUnroll => Fault::OffByOne(Opcode::Add),
             Pass::LowerExpect | Pass::JumpThreading | Pass::LoopRotate => Fault::Swapped(Opcode::Br),
-            Pass::Tidy | Pass::Licm | Pass::Dse => Fault::LostStores,
+            Pass::Tidy | Pass::Licm | Pass::Dse | Pass::PartialUnroll => Fault::LostStores,
             Pass::SimplifyCfg => Fault::Swapped(Opcode::Select),
             Pass::LoopIdiom => Fault::OffByOne(Opcode::Call),
             Pass::LoopDeletion => Fault::OffByOne(Opcode::Ret),
@@ -116,9 +114,11 @@ fn a_fault_in_each_pass_is_caught() {
             Pass::FunctionAttrs => Fault::SaysReadOnly,
             Pass::TailCalls => Fault::AllTailCalls,
             Pass::Vectorize => Fault::Swapped(Opcode::Sub),
-            Pass::PartialUnroll => Fault::OffByOne(Opcode::Add),
+            Pass::IndVars => Fault::OffByOne(Opcode::SExt),
             // These are other names for the inliner and the walk.
             Pass::AlwaysInline | Pass::LowerConstantIntrinsics => continue,
+            // Functions with other signatures cannot be compared.
+            Pass::Signatures => continue,
             // These change no function.
             Pass::Read | Pass::GlobalOpt | Pass::GlobalDce => continue,
         };

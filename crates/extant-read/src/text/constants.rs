@@ -237,7 +237,9 @@ impl Parser<'_, '_> {
     #[inline]
     pub fn flags(&mut self, allowed: Flags) -> Flags {
         let mut flags = Flags::NONE;
-        while let Some(flag) = self.eat_keyword(|word| Flags::from_keyword(word).filter(|&flag| allowed.contains(flag)))
+        while allowed != Flags::NONE
+            && let Some(flag) =
+                self.eat_keyword(|word| Flags::from_keyword(word).filter(|&flag| allowed.contains(flag)))
         {
             flags |= flag;
         }

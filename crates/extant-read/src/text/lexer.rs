@@ -67,6 +67,12 @@ const SPACE: u8 = 1;
 const NAME: u8 = 2;
 const DIGIT: u8 = 4;
 const BACKSLASH: u8 = 8;
+/// A byte that is a token by itself, whatever follows it.
+const MARK: u8 = 16;
+
+/// The bounds within which a token is found in one window of the text.
+const MOST_SPACES: usize = 4;
+const LONGEST_SHORT_TOKEN: usize = 16;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -77,6 +83,7 @@ static CLASSES: [u8; 256] = {
             b'0'..=b'9' => NAME | DIGIT,
             b'a'..=b'z' | b'A'..=b'Z' | b'-' | b'$' | b'.' | b'_' => NAME,
             b'\\' => BACKSLASH,
+            b',' | b'=' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' => MARK,
             _ => 0,
         };
         byte += 1;
@@ -137,6 +144,40 @@ impl<'a> Lexer<'a> {
     /// Moves to the next token.
     pub fn advance(&mut self) {
         self.quoted = false;
+        if self.advance_to_short_token().is_none() {
+            self.advance_to_any_token();
+        }
+    }
+
+    /// Moves to the next token if it is near, short and of a common kind, as most are.
+    #[inline(always)]
+    fn advance_to_short_token(&mut self) -> Option<()> {
+        let source = self.source;
+        let window = source.get(self.end..)?.first_chunk::<{ MOST_SPACES + LONGEST_SHORT_TOKEN + 1 }>()?;
+        let class = |byte: &u8| CLASSES[usize::from(*byte)];
+        let spaces = window[..MOST_SPACES].iter().position(|byte| class(byte) & SPACE == 0)?;
+        let bytes = window[spaces..].first_chunk::<{ LONGEST_SHORT_TOKEN + 1 }>()?;
+        let (token, text, length) = if class(&bytes[0]) & MARK != 0 {
+            (Token::Mark(bytes[0]), &bytes[..1], 1)
+        } else {
+            let length = 1 + bytes[1..].iter().position(|byte| class(byte) & NAME == 0)?;
+            let (whole, name, next) = (&bytes[..length], &bytes[1..length], bytes[length]);
+            let (token, text) = match bytes[0] {
+                b'a'..=b'z' if next != b':' => (Token::Word, whole),
+                b'%' if length > 1 => (Token::Local, name),
+                b'0'..=b'9' if next != b':' && name.iter().all(u8::is_ascii_digit) => (Token::Int, whole),
+                b'!' if length > 1 && next != b'\\' => (Token::Metadata, name),
+                _ => return None,
+            };
+            (token, text, length)
+        };
+        self.start = self.end + spaces;
+        (self.token, self.text, self.end) = (token, text, self.start + length);
+        Some(())
+    }
+
+    #[inline(never)]
+    fn advance_to_any_token(&mut self) {
         loop {
             let at = self.run(self.end, SPACE);
             self.start = at;

@@ -13,7 +13,7 @@ use extant_mir::Units;
 use smallvec::SmallVec;
 
 use super::Assigner;
-use crate::occupancy::RangeId;
+use crate::occupancy::{RangeId, UnitTree};
 use crate::order::{Order, Point, Rank};
 use crate::registers::{Members, ones};
 use crate::uses::{Kind, Use};
@@ -30,31 +30,40 @@ const ON_EDGES: f32 = 2.0;
 /// How much of the main loop's budget one span costs.
 const SPAN_WORK: usize = 16;
 
-/// Where a span meets the start or the end of its block.
-#[derive(Clone, Copy, Debug)]
-struct Border {
-    node: u32,
-    /// What is busy right at the border.
-    busy_at: Units,
-    /// What is busy between the border and the nearest use; all over the span if it has none.
-    busy_near: Units,
-}
-
 /// An unbroken stretch of the range within one block.
 #[derive(Clone, Debug)]
 struct Span {
     points: Range<Point>,
-    uses: Range<usize>,
     frequency: f32,
     busy: Units,
-    /// The entry, then the exit.
-    borders: [Option<Border>; 2],
+    /// The nodes at its *borders*, where it meets the start of its block and the end.
+    nodes: [Option<u32>; 2],
+    has_uses: bool,
 }
 
 impl Span {
-    fn is_live_through(&self) -> bool {
-        self.uses.is_empty() && self.borders.iter().all(Option::is_some)
+    /// What is busy right at its entry, or right at its exit.
+    #[inline]
+    fn busy_at(&self, busy: &UnitTree, side: usize) -> Units {
+        let Range { start, end } = self.points;
+        let (first, last) = if side == 0 { (start, start + 1) } else { (start.max(end - 2), end - 1) };
+        busy.at(first) | busy.at(last)
     }
+
+    /// The node at each of its borders, after 0 for the entry or 1 for the exit.
+    #[inline]
+    fn borders(&self) -> impl Iterator<Item = (usize, u32)> {
+        (0..2).filter_map(|side| Some((side, self.nodes[side]?)))
+    }
+}
+
+/// More about a span that has uses.
+#[derive(Clone, Debug)]
+struct UsedSpan {
+    span: usize,
+    uses: Range<usize>,
+    /// What is busy between each border and the nearest use.
+    busy_near: [Units; 2],
 }
 
 /// An edge bundle that the range crosses.
@@ -78,7 +87,8 @@ pub struct Regions {
     node_of: Vec<u32>,
     nodes: Vec<Node>,
     spans: Vec<Span>,
-    /// For each node, its neighbours, each with the live-through span that leads there.
+    used_spans: Vec<UsedSpan>,
+    /// For each node, its neighbours, each with the live-through span that leads there. Empty until first needed.
     links: Lists<(u32, u32)>,
     link_pairs: Vec<(u32, (u32, u32))>,
     queue: std::collections::VecDeque<u32>,
@@ -101,8 +111,7 @@ impl Regions {
         self.find_spans(assigner, range);
         assigner.budget = assigner.budget.saturating_sub(self.spans.len() * SPAN_WORK);
         let (family, _) = assigner.choices(range);
-        let in_memory: f32 =
-            self.used_spans().map(|span| span.frequency * span.borders.iter().flatten().count() as f32).sum();
+        let in_memory: f32 = self.used_spans().map(|(span, _)| span.frequency * span.borders().count() as f32).sum();
         // A rematerialised value needs no spill, which is half of the cost.
         let scale = if assigner.values[assigner.state.ranges[range].web].is_remat() { 2.0 } else { 1.0 };
         let mut best_gain = price.map_or(0.0, |price| (in_memory - price * scale).max(0.0));
@@ -110,7 +119,11 @@ impl Regions {
         // No register can save more than all of `in_memory`.
         let candidates = if best_gain < in_memory { self.candidates(assigner, range) } else { SmallVec::new() };
         for member in candidates {
-            let gain = self.solve(assigner.registers.member_units(family)[member]);
+            let units = assigner.registers.member_units(family)[member];
+            if self.most_gain(units) <= best_gain || self.weigh(&assigner.occupancy.busy, units) <= best_gain {
+                continue;
+            }
+            let gain = self.solve(units);
             if gain > best_gain {
                 (best, best_gain) = (Some(member), gain);
                 self.best.clear();
@@ -135,8 +148,8 @@ impl Regions {
         true
     }
 
-    fn used_spans(&self) -> impl Iterator<Item = &Span> {
-        self.spans.iter().filter(|span| !span.uses.is_empty())
+    fn used_spans(&self) -> impl Iterator<Item = (&Span, &UsedSpan)> {
+        self.used_spans.iter().map(|used| (&self.spans[used.span], used))
     }
 
     fn find_bundles(&mut self, order: &Order) {
@@ -176,7 +189,8 @@ impl Regions {
         let uses = assigner.state.ranges.uses(range);
         self.nodes.clear();
         self.spans.clear();
-        self.link_pairs.clear();
+        self.used_spans.clear();
+        self.links.clear();
         let mut next_use = 0;
         for run in assigner.state.ranges.segments(range).chunk_by(|a, b| a.end == b.start) {
             let (mut start, run_end) = (run[0].start, run[run.len() - 1].end);
@@ -185,33 +199,35 @@ impl Regions {
                 let block = order.block(rank);
                 let end = run_end.min(block.end);
                 let own = next_use..next_use + uses[next_use..].iter().take_while(|used| used.point < end).count();
-                let all = busy.over(start..end);
-                let entry = (start == block.start).then(|| Border {
-                    node: self.node(rank, 0),
-                    busy_at: busy.at(start) | busy.at(start + 1),
-                    busy_near: uses[own.clone()].first().map_or(all, |first| busy.over(start..first.end().min(end))),
-                });
-                let exit = (end == block.end).then(|| Border {
-                    node: self.node(rank, 1),
-                    busy_at: busy.over(block.last_gap().max(start)..end),
-                    busy_near: uses[own.clone()].last().map_or(all, |last| busy.over(last.point..end)),
-                });
-                if let (Some(entry), Some(exit)) = (entry, exit)
-                    && own.is_empty()
-                    && entry.node != exit.node
-                {
-                    let span = self.spans.len() as u32;
-                    self.link_pairs.extend([(entry.node, (exit.node, span)), (exit.node, (entry.node, span))]);
+                let entry = (start == block.start).then(|| self.node(rank, 0));
+                let exit = (end == block.end).then(|| self.node(rank, 1));
+                if !own.is_empty() {
+                    let busy_near = [
+                        entry.map_or(0, |_| busy.over(start..uses[own.start].end().min(end))),
+                        exit.map_or(0, |_| busy.over(uses[own.end - 1].point..end)),
+                    ];
+                    self.used_spans.push(UsedSpan { span: self.spans.len(), uses: own.clone(), busy_near });
                 }
-                let frequency = block.frequency;
                 self.spans.push(Span {
                     points: start..end,
-                    uses: own.clone(),
-                    frequency,
-                    busy: all,
-                    borders: [entry, exit],
+                    frequency: block.frequency,
+                    busy: busy.over(start..end),
+                    nodes: [entry, exit],
+                    has_uses: !own.is_empty(),
                 });
                 (next_use, start) = (own.end, end);
+            }
+        }
+    }
+
+    fn find_links(&mut self) {
+        self.link_pairs.clear();
+        for (index, span) in (0..).zip(&self.spans) {
+            if let [Some(entry), Some(exit)] = span.nodes
+                && !span.has_uses
+                && entry != exit
+            {
+                self.link_pairs.extend([(entry, (exit, index)), (exit, (entry, index))]);
             }
         }
         self.links.group(self.nodes.len(), &self.link_pairs);
@@ -235,8 +251,8 @@ impl Regions {
         for alike in self.spans.chunk_by(|a, b| (a.busy ^ b.busy) & all == 0) {
             add(alike[0].busy, alike.iter().map(|span| span.frequency).sum());
         }
-        for span in self.used_spans() {
-            span.borders.iter().flatten().for_each(|border| add(border.busy_near, span.frequency));
+        for (span, used) in self.used_spans() {
+            span.borders().for_each(|(side, _)| add(used.busy_near[side], span.frequency));
         }
         let mut scores = [0.0_f32; Members::BITS as usize];
         for member in ones(allowed) {
@@ -251,38 +267,59 @@ impl Regions {
         members.into_iter().take(CANDIDATES).collect()
     }
 
-    /// Decides each node's side for the register with `units`, and gives what that saves.
-    fn solve(&mut self, units: Units) -> f32 {
+    /// An upper bound on what the register with `units` saves, from the spans with uses alone.
+    fn most_gain(&self, units: Units) -> f32 {
+        let served = |span: &Span, used: &UsedSpan| {
+            span.borders().filter(|&(side, _)| used.busy_near[side] & units == 0).count() as f32
+        };
+        self.used_spans().map(|(span, used)| span.frequency * served(span, used)).sum()
+    }
+
+    /// Finds each node's bias for the register with `units`, and gives a closer bound on what that saves.
+    fn weigh(&mut self, busy: &UnitTree, units: Units) -> f32 {
         for node in &mut self.nodes {
-            *node = Node { bundle: node.bundle, ..Node::default() };
+            node.bias = 0.0;
         }
-        for span in self.spans.iter().filter(|span| !span.is_live_through() || span.busy & units != 0) {
-            for border in span.borders.iter().flatten() {
-                self.nodes[border.node as usize].bias += if border.busy_at & units != 0 {
+        let mut used_spans = self.used_spans.iter();
+        for span in &self.spans {
+            let used = if span.has_uses { used_spans.next() } else { None };
+            if used.is_none() && span.busy & units == 0 && span.nodes.iter().all(Option::is_some) {
+                continue;
+            }
+            for (side, node) in span.borders() {
+                self.nodes[node as usize].bias += if span.busy_at(busy, side) & units != 0 {
                     -ON_EDGES * span.frequency
-                } else if span.uses.is_empty() || border.busy_near & units != 0 {
+                } else if used.is_none_or(|used| used.busy_near[side] & units != 0) {
                     -span.frequency
                 } else {
                     span.frequency
                 };
             }
         }
+        self.nodes.iter().filter(|node| node.bias > 0.0).map(|node| node.bias).sum()
+    }
+
+    /// Decides each node's side for the register with `units`, and gives what that saves.
+    fn solve(&mut self, units: Units) -> f32 {
+        if self.links.count() == 0 {
+            self.find_links();
+        }
         self.queue.clear();
         for (index, node) in self.nodes.iter_mut().enumerate() {
             node.side = if node.bias < 0.0 { -1 } else { i8::from(node.bias > 0.0) };
             node.pull = node.bias.into();
-            if node.side > 0 {
-                node.is_queued = true;
+            node.is_queued = node.side > 0;
+            if node.is_queued {
                 self.queue.push_back(index as u32);
             }
         }
-        if self.queue.is_empty() {
-            return 0.0;
-        }
-        for &(node, (other, span)) in &self.link_pairs {
-            let (span, side) = (&self.spans[span as usize], self.nodes[other as usize].side);
-            if span.busy & units == 0 {
-                self.nodes[node as usize].pull += f64::from(span.frequency) * f64::from(side);
+        for span in self.spans.iter().filter(|span| !span.has_uses && span.busy & units == 0) {
+            if let [Some(entry), Some(exit)] = span.nodes
+                && entry != exit
+            {
+                let (entry, exit, frequency) = (entry as usize, exit as usize, f64::from(span.frequency));
+                self.nodes[entry].pull += frequency * f64::from(self.nodes[exit].side);
+                self.nodes[exit].pull += frequency * f64::from(self.nodes[entry].side);
             }
         }
         self.settle(units);
@@ -337,14 +374,17 @@ impl Regions {
         };
         self.inside.clear();
         self.outside.clear();
+        let (busy, mut used_spans) = (&assigner.occupancy.busy, self.used_spans.iter());
         for span in &self.spans {
-            let [enters, leaves] = span.borders.map(|border| {
-                border.is_some_and(|border| self.best[border.node as usize] && border.busy_at & units == 0)
-            });
+            let is_inside = |side: usize| {
+                span.nodes[side].is_some_and(|node| self.best[node as usize] && span.busy_at(busy, side) & units == 0)
+            };
+            let (enters, leaves) = (is_inside(0), is_inside(1));
             let Range { start, end } = span.points;
-            let uses = &assigner.state.ranges.uses(range)[span.uses.clone()];
+            let used = if span.has_uses { used_spans.next() } else { None };
+            let uses = used.map_or(&[][..], |used| &assigner.state.ranges.uses(range)[used.uses.clone()]);
             let (head, tail) =
-                if span.busy & units == 0 && enters && (leaves || span.borders[1].is_none() && !uses.is_empty()) {
+                if span.busy & units == 0 && enters && (leaves || span.nodes[1].is_none() && !uses.is_empty()) {
                     (end, end)
                 } else {
                     let head = if enters { head_end(assigner, span, uses, units) } else { start };
@@ -385,17 +425,17 @@ mod tests {
     #[test]
     fn a_bundle_with_many_links_does_not_use_up_the_budget() {
         const LINKS: u32 = 1000;
-        let border = |node| Some(Border { node, busy_at: 0, busy_near: 0 });
-        let span = |uses, frequency, borders| Span { points: 0..0, uses, frequency, busy: 0, borders };
         let mut regions = Regions { nodes: vec![Node::default(); LINKS as usize + 1], ..Regions::default() };
-        regions.spans.push(span(0..1, 1.0, [None, border(1)]));
-        regions.spans.push(Span { busy: 1, ..span(0..0, 1.0, [border(0), None]) });
+        (regions.nodes[0].bias, regions.nodes[1].bias) = (-1.0, 1.0);
         for (from, to, frequency) in (1..LINKS).flat_map(|link| [(link, link + 1, 1.0), (link, 0, 1e-6)]) {
-            let index = regions.spans.len() as u32;
-            regions.spans.push(span(0..0, frequency, [border(from), border(to)]));
-            regions.link_pairs.extend([(from, (to, index)), (to, (from, index))]);
+            regions.spans.push(Span {
+                points: 0..0,
+                frequency,
+                busy: 0,
+                nodes: [Some(from), Some(to)],
+                has_uses: false,
+            });
         }
-        regions.links.group(regions.nodes.len(), &regions.link_pairs);
         regions.solve(1);
         assert_eq!(regions.nodes.iter().filter(|node| node.side > 0).count(), LINKS as usize);
     }

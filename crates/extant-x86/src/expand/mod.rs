@@ -21,11 +21,16 @@ pub fn expand(b: &mut Builder, inst: Inst, layout: &FrameLayout, features: Featu
     let shape = b[inst].shape;
     match b[inst].opcode() {
         op::COPY if is_general(operand(b, 0).phys()) => {
-            _ = b.emit_shaped(MOV, Shape::S64, operand(b, 0), operand(b, 1))
+            b.set_opcode(inst, MOV);
+            b[inst].shape = Shape::S64;
+            return true;
         }
         op::COPY => _ = b.emit(like(b, 0, MOVAPS), operand(b, 0), operand(b, 1)),
         op::SPILL | op::RELOAD => spill_or_reload(b, inst, layout),
-        op::JUMP => _ = b.emit(JMP, (), operand(b, 0)),
+        op::JUMP => {
+            b.set_opcode(inst, JMP);
+            return true;
+        }
         op::RETURN => calls::leave(b, inst),
         op::CALL | op::TAIL_CALL => calls::call(b, inst),
         BARRIER => {}
@@ -90,9 +95,20 @@ fn ones(b: &mut Builder, result: PhysReg, features: Features) {
 fn constant(b: &mut Builder, inst: Inst, result: PhysReg, value: i64) {
     match value {
         0 if !flags_are_live_after(b, inst) => b.emit_shaped(XOR, Shape::S32, result, (result, result)),
+        0 if let Some(compare) = comparison_without(b, inst, result) => {
+            b.before(compare).emit_shaped(XOR, Shape::S32, result, (result, result))
+        }
         0..=0xffff_ffff => b.emit_shaped(MOV_IMM, Shape::S32, result, i64::from(value as i32)),
         _ => b.emit_shaped(if fits_signed(value, 32) { MOV_NEGATIVE } else { MOVABS }, Shape::S64, result, value),
     };
+}
+
+/// The comparison just before `inst`, if it does not read `register`.
+fn comparison_without(b: &Builder, inst: Inst, register: PhysReg) -> Option<Inst> {
+    b.previous(inst).filter(|&compare| {
+        matches!(in_registers(b[compare].opcode()), CMP | CMP_IMM | TEST | TEST_IMM)
+            && !b.inputs(compare).contains(&register.into())
+    })
 }
 
 fn resolve_slot(b: &mut Builder, inst: Inst, layout: &FrameLayout) {

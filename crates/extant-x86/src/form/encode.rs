@@ -19,7 +19,8 @@ enum Rm {
     None,
     InOpcode(u8),
     Register(u8),
-    Memory(Address),
+    /// The numbers of the base and the index of an [`Address`].
+    Memory(Option<u8>, Option<u8>),
 }
 
 /// An instruction with its operands sorted into the parts of the encoding.
@@ -41,15 +42,30 @@ impl Form {
         let reg = (bits >> 8 & 7) as u8;
         let mut parts =
             Parts { bits, reg, rm: Rm::None, vex_register: 0, needs_rex: false, immediate: 0, immediate_bytes: 0 };
-        let mut destination = None;
-        for (field, own) in self.split(operands) {
+        let (mut next, mut has_address, mut destination) = (0, false, None);
+        for field in self.fields() {
             match field {
-                Field::Near | Field::Far => destination = Some((field, own[0])),
-                _ => parts.take(field, own, shape),
+                None => {}
+                Some(Field::Memory) => has_address = true,
+                Some(Field::FixedRm(number)) => parts.rm = Rm::Register(number),
+                Some(Field::Tied | Field::Implied) => next += 1,
+                Some(field @ (Field::Near | Field::Far)) => {
+                    destination = Some((field, operands[next]));
+                    next += 1;
+                }
+                Some(field) => {
+                    parts.take(field, &operands[next], shape);
+                    next += 1;
+                }
             }
         }
-        parts.prefer_short_prefix();
-        parts.put(code);
+        if has_address {
+            parts.put_with_address(Address::read(&operands[next..]), code);
+        } else {
+            parts.prefer_short_prefix();
+            parts.put_without_address(code);
+        }
+        put_low_bytes(code, parts.immediate, parts.immediate_bytes);
         match destination {
             None => {}
             Some((Field::Near, Operand::Imm(skipped))) => code.put(&[skipped as u8]),
@@ -71,35 +87,34 @@ impl Form {
 }
 
 impl Parts {
-    #[inline]
-    fn register(&mut self, kind: Kind, operand: Operand, shape: Shape) -> u8 {
+    #[inline(always)]
+    fn register(&mut self, kind: Kind, operand: &Operand, shape: Shape) -> u8 {
         let number = number(operand.phys());
-        self.needs_rex |= kind.is_general() && number >= 4 && kind.bytes(shape) == 1;
+        self.needs_rex |= number >= 4 && (kind == Kind::IntOf(1) || (kind == Kind::Int && shape == Shape::S8));
         number
     }
 
-    #[inline]
-    fn take(&mut self, field: Field, own: &[Operand], shape: Shape) {
+    #[inline(always)]
+    fn take(&mut self, field: Field, operand: &Operand, shape: Shape) {
         match field {
-            Field::Reg(kind) => self.reg = self.register(kind, own[0], shape),
+            Field::Reg(kind) => self.reg = self.register(kind, operand, shape),
             Field::Rm(kind) | Field::Dest(kind) | Field::Direct(kind) => {
-                self.rm = Rm::Register(self.register(kind, own[0], shape));
+                self.rm = Rm::Register(self.register(kind, operand, shape));
             }
-            Field::InOpcode(kind) => self.rm = Rm::InOpcode(self.register(kind, own[0], shape)),
-            Field::InVex(kind) => self.vex_register = self.register(kind, own[0], shape),
-            Field::InByte(_) => (self.immediate, self.immediate_bytes) = (i64::from(number(own[0].phys())) << 4, 1),
-            Field::Memory | Field::Gathered(_) => self.rm = Rm::Memory(Address::read(own)),
-            Field::FixedRm(number) => self.rm = Rm::Register(number),
-            Field::Imm => self.take_immediate(own[0].imm(), shape),
-            Field::FullImm => (self.immediate, self.immediate_bytes) = (own[0].imm(), shape.bits() as usize / 8),
-            Field::Count if own[0].imm() == 1 => self.bits += 0x10,
-            Field::Byte | Field::Count => (self.immediate, self.immediate_bytes) = (own[0].imm(), 1),
-            Field::Cond => self.bits += own[0].imm() as u32,
-            Field::Tied | Field::Implied | Field::Near | Field::Far => {}
+            Field::InOpcode(kind) => self.rm = Rm::InOpcode(self.register(kind, operand, shape)),
+            Field::InVex(kind) => self.vex_register = self.register(kind, operand, shape),
+            Field::InByte(_) => (self.immediate, self.immediate_bytes) = (i64::from(number(operand.phys())) << 4, 1),
+            Field::Imm => self.take_immediate(operand.imm(), shape),
+            Field::FullImm => (self.immediate, self.immediate_bytes) = (operand.imm(), shape.bits() as usize / 8),
+            Field::Count if operand.imm() == 1 => self.bits += 0x10,
+            Field::Byte | Field::Count => (self.immediate, self.immediate_bytes) = (operand.imm(), 1),
+            Field::Cond => self.bits += operand.imm() as u32,
+            _ => {}
         }
     }
 
     /// Picks the shortest opcode, as the assemblers do.
+    #[inline(always)]
     fn take_immediate(&mut self, value: i64, shape: Shape) {
         let has_short_form = self.bits & HAS_SHORT_IMMEDIATE != 0;
         (self.immediate, self.immediate_bytes) = (value, shape.bits().min(32) as usize / 8);
@@ -127,22 +142,21 @@ impl Parts {
     }
 
     /// The bits W, R, X and B of a REX prefix.
+    #[inline(always)]
     fn extension_bits(&self) -> u8 {
-        let high = |register: Option<Operand>| register.map_or(0, |register| number(register.phys()) >> 3);
+        let high = |number: Option<u8>| number.unwrap_or(0) >> 3;
         let index_and_base = match self.rm {
             Rm::None => 0,
             Rm::InOpcode(number) | Rm::Register(number) => number >> 3,
-            Rm::Memory(address) => high(address.index) << 1 | high(address.base),
+            Rm::Memory(base, index) => high(index) << 1 | high(base),
         };
         u8::from(self.bits & REX_W != 0) << 3 | self.reg >> 3 << 2 | index_and_base
     }
 
+    #[inline(always)]
     fn put_prefixes(&self, code: &mut CodeBuffer) {
         let (map, prefix, extension) =
             ((self.bits >> 11 & 3) as u8, (self.bits >> 13 & 3) as u8, self.extension_bits());
-        if matches!(self.rm, Rm::Memory(address) if address.is_in_thread) {
-            code.put(&[0x64]);
-        }
         if self.bits & VEX != 0 {
             let last = (!self.vex_register & 15) << 3 | u8::from(self.bits & VEX_256 != 0) << 2 | prefix;
             return match (map, extension) {
@@ -150,46 +164,45 @@ impl Parts {
                 _ => code.put(&[0xc4, !extension << 5 | map, extension >> 3 << 7 | last]),
             };
         }
-        let optional = [
-            (self.bits & WORD_SIZE != 0, 0x66),
-            (self.bits & LOCK != 0, 0xf0),
-            (prefix != 0, [0, 0x66, 0xf3, 0xf2][usize::from(prefix)]),
-            (extension != 0 || self.needs_rex, 0x40 | extension),
-            (map != 0, 0x0f),
-            (map > 1, if map == 2 { 0x38 } else { 0x3a }),
-        ];
-        for (is_present, byte) in optional {
+        let mut put_if = |is_present: bool, byte: u8| {
             if is_present {
-                code.put(&[byte]);
+                code.bytes.push(byte);
             }
+        };
+        if self.bits & (WORD_SIZE | LOCK) != 0 || prefix != 0 {
+            put_if(self.bits & WORD_SIZE != 0, 0x66);
+            put_if(self.bits & LOCK != 0, 0xf0);
+            put_if(prefix != 0, [0, 0x66, 0xf3, 0xf2][usize::from(prefix)]);
         }
+        put_if(extension != 0 || self.needs_rex, 0x40 | extension);
+        put_if(map != 0, 0x0f);
+        put_if(map > 1, if map == 2 { 0x38 } else { 0x3a });
     }
 
-    fn put(&self, code: &mut CodeBuffer) {
+    #[inline(always)]
+    fn put_without_address(&self, code: &mut CodeBuffer) {
         self.put_prefixes(code);
         let opcode = self.bits as u8;
         match self.rm {
-            Rm::None => code.put(&[opcode]),
             Rm::InOpcode(number) => code.put(&[opcode + (number & 7)]),
             Rm::Register(number) => code.put(&[opcode, triple(3, self.reg, number)]),
-            Rm::Memory(mut address) => {
-                if address.reference == Reference::ThreadCall {
-                    code.fixup_plus(
-                        &relocations::THREAD_CALL,
-                        std::mem::replace(&mut address.displacement, 0.into()),
-                        0,
-                    );
-                }
-                code.put(&[opcode]);
-                self.put_address(address, code);
-            }
+            _ => code.put(&[opcode]),
         }
-        code.put(&self.immediate.to_le_bytes()[..self.immediate_bytes]);
     }
 
-    fn put_address(&self, address: Address, code: &mut CodeBuffer) {
-        let [base, index] =
-            [address.base, address.index].map(|register| register.map(|register| number(register.phys())));
+    #[inline(always)]
+    fn put_with_address(&mut self, mut address: Address, code: &mut CodeBuffer) {
+        let number_of = |register: Option<Operand>| register.map(|register| number(register.phys()));
+        let (base, index) = (number_of(address.base), number_of(address.index));
+        self.rm = Rm::Memory(base, index);
+        if address.is_in_thread {
+            code.put(&[0x64]);
+        }
+        self.put_prefixes(code);
+        if address.reference == Reference::ThreadCall {
+            code.fixup(&relocations::THREAD_CALL, std::mem::replace(&mut address.displacement, 0.into()));
+        }
+        code.put(&[self.bits as u8]);
         let (mode, bytes) = match (base, address.displacement) {
             (None, _) => (0, 4),
             (Some(base), Operand::Imm(0)) if base & 7 != NO_BASE => (0, 0),
@@ -205,7 +218,7 @@ impl Parts {
             ]),
         }
         if let Operand::Imm(offset) = address.displacement {
-            return code.put(&offset.to_le_bytes()[..bytes]);
+            return put_low_bytes(code, offset, bytes);
         }
         let kind = match address.reference {
             Reference::Direct => &relocations::RELATIVE,
@@ -220,6 +233,16 @@ impl Parts {
         let to_the_end = if address.is_relative() { 4 + self.immediate_bytes as i64 } else { 0 };
         code.fixup_plus(kind, address.displacement, -to_the_end);
         code.put_u32(0);
+    }
+}
+
+/// Appends the `count` low bytes of `value`. A copy of a fixed length needs no call.
+#[inline(always)]
+fn put_low_bytes(code: &mut CodeBuffer, value: i64, count: usize) {
+    if count != 0 {
+        let end = code.bytes.len() + count;
+        code.put(&value.to_le_bytes());
+        code.bytes.truncate(end);
     }
 }
 

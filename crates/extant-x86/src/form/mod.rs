@@ -238,7 +238,11 @@ impl Form {
     /// The operand that could be read from memory instead, and its kind.
     #[inline]
     pub fn rm_operand(self) -> Option<(usize, Kind)> {
-        self.plain_fields().enumerate().find_map(|(index, field)| match field {
+        if self.is_in_memory {
+            return None;
+        }
+        // A row with such a field has no other in `r/m`, so each field stands for one operand.
+        self.row.fields.iter().enumerate().find_map(|(index, field)| match *field {
             Field::Rm(kind) => Some((index, kind)),
             _ => None,
         })

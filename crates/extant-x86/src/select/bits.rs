@@ -170,7 +170,7 @@ pub fn shift(s: &mut Selector, inst: Inst, features: Features) {
     };
     match (s.constant(amount).map(|amount| amount & (bits - 1)), by_any.filter(|_| has_bmi2)) {
         (Some(0), _) => _ = s.emit(COPY, result, value),
-        (Some(_), _) if extend_by_move(s, inst) => {}
+        (Some(_), _) if extend_by_move(s, inst) || opcode == G_SHL && scale_field(s, inst) => {}
         (Some(16), _) if opcode == G_LSHR && bits == 32 && s.foldable(value, G_BSWAP).is_some() => {
             let original = s.foldable(value, G_BSWAP).map_or(value, |swap| s.input(swap, 0));
             let swapped = s.value_shaped(ROL_IMM, Shape::S16, Ty::I32, (original, 8));
@@ -183,6 +183,21 @@ pub fn shift(s: &mut Selector, inst: Inst, features: Features) {
         (None, Some(by_any)) => define(s, inst, by_any, (value, count(s, amount))),
         (None, None) => define(s, inst, by_cl, (value, Operand::fixed(count(s, amount), RCX))),
     }
+}
+
+/// A field that is taken out and then scaled needs one shift and a mask.
+fn scale_field(s: &mut Selector, inst: Inst) -> bool {
+    let fits = |field: BitField| !field.is_signed && field.from > field.to && field.from + field.width < 32;
+    let Some(field) = s.bit_field(inst, fits) else { return false };
+    let mut part = s.input(inst, 0);
+    while part != field.source {
+        let Some(step) = s.sole(part) else { return false };
+        part = s.input(step, 0);
+    }
+    let moved = s.value_shaped(SHR_IMM, Shape::S32, Ty::I32, (field.source, i64::from(field.from - field.to)));
+    let (result, mask) = (s.result(inst), ((1_i64 << field.width) - 1) << field.to);
+    s.emit_shaped(AND_IMM, Shape::S32, result, (moved, mask));
+    true
 }
 
 pub fn funnel_shift(s: &mut Selector, inst: Inst) {
@@ -215,8 +230,8 @@ fn search_inputs(s: &mut Selector, inst: Inst) -> (Reg, Reg) {
     let (ty, bits) = (s.ty(value), i64::from(s.ty(value).bits()));
     let has_set_bit = s.with_constant(value, G_OR).is_some_and(|(_, constant)| constant != 0);
     let for_zero = match has_set_bit || s[inst].flags.contains(Flags::ZERO_IS_POISON) {
-        // Starting from the input adds no wait for an unrelated result.
-        true if s.use_count(value) == 1 && s.produced_by(value, ARGUMENTS).is_none() => value,
+        // Starting from the input adds no wait for an unrelated result, but may cost a move.
+        true if s.use_count(value) == 1 && s.is_in_hot_code() => value,
         true => s.add_leaf(ty, Leaf::Undefined),
         false => s.add_constant(ty, if is_leading { 2 * bits - 1 } else { bits }),
     };

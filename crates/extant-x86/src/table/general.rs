@@ -175,6 +175,8 @@ extant_mir::instructions! {
     BT_IMM [WRITES_FLAGS] = row("bt{s} {1}, {0}", X0F + 0xba + digit(4), WIDE, &[Direct(Int), Byte]);
     /// Leaves all but the low byte as it was.
     SET [READS_FLAGS] = row("set{1} {0}", X0F + 0x90, SHAPELESS, &[Dest(IntOf(1)), Cond]);
+    /// `= old, test`: the same, where those other bytes matter.
+    SET_INTO [TIED READS_FLAGS] = row("set{2} {0}", X0F + 0x90, SHAPELESS, &[Direct(IntOf(1)), Tied, Cond]);
     /// `= if it fails, if it passes, test`.
     CMOV [TIED COMMUTES READS_FLAGS] = row("cmov{3}{s} {2}, {0}", X0F + 0x40, WIDE, &[Reg(Int), Tied, Rm(Int), Cond]);
 

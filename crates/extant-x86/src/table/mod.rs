@@ -137,10 +137,11 @@ fn describe_memory_form((plain, row): (&InstDesc, &Row)) -> InstDesc {
 pub fn descriptions() -> &'static [&'static [InstDesc]] {
     let mut tables = vec![op::DESCRIPTIONS];
     for suffix in ["", "_V", "_Y"] {
-        let in_registers = WRITTEN.map(|(plain, rows)| match suffix {
-            "" => plain,
-            _ if std::ptr::eq(rows, general::ROWS) => &[],
-            _ => {
+        let in_registers: [_; WRITTEN.len()] = std::array::from_fn(|index| match WRITTEN[index] {
+            (plain, _) if suffix.is_empty() => plain,
+            // Instructions on general registers have no forms in AVX.
+            _ if index == 0 => &[],
+            (plain, rows) => {
                 Vec::leak(plain.iter().zip(rows).map(|(plain, row)| describe_form_in_avx(plain, row, suffix)).collect())
             }
         });

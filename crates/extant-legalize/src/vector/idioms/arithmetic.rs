@@ -1,6 +1,7 @@
 //! Absolute differences, averages, saturating and rounding truncations, and pairwise additions.
 
 use extant_mir::{Flags, Inst, Opcode, Pred, Reg, VectorMatch, op};
+use smallvec::{SmallVec, smallvec};
 
 use super::{Matcher, is_natural, picks, progression};
 use crate::Emitter;
@@ -12,7 +13,7 @@ impl Matcher<'_> {
         match self.function[inst].opcode() {
             op::G_ABS => self.distance(inst),
             op::G_SUB => self.distance_of_extremes(inst),
-            op::G_ADD => self.neighbours(inst),
+            op::G_ADD => self.neighbours(inst).or_else(|| self.subtract_product(inst)),
             op::G_LSHR | op::G_ASHR => self.mean(inst, inst).or_else(|| self.round_last(inst)),
             op::G_TRUNC => self.truncated_mean(inst).or_else(|| self.saturation(inst)),
             _ => None,
@@ -125,21 +126,48 @@ impl Matcher<'_> {
         self.mean(trunc, self.function.produced_by(self.function.input(trunc, 0), op::G_LSHR)?)
     }
 
-    /// In `(a + half + b) >> n`, adds `half` last, where a rounding shift can take it.
+    /// In `(a + half + b + ...) >> n`, adds `half` last, where a rounding shift can take it.
     fn round_last(&mut self, shift: Inst) -> Option<()> {
+        const MOST_TERMS: usize = 8;
         let (sum, amount) = self.function.constant_shift(shift).filter(|&(sum, _)| is_natural(self.ty(sum)))?;
-        let ([a, b], half) = (self.sole(sum, op::G_ADD)?, 1 << (amount - 1));
-        let (a, b) = [(a, b), (b, a)].into_iter().find_map(|(rounded, other)| {
-            let (term, constant) = self.sole_with_constant(rounded, op::G_ADD)?;
-            (constant == half && self.function.leaf(other).is_none()).then_some((term, other))
-        })?;
-        if self.sole_with_constant(a, op::G_ADD).or(self.sole_with_constant(b, op::G_ADD)).is_some() {
+        let half = 1 << (amount - 1);
+        if self.sole_with_constant(sum, op::G_ADD).is_some() {
             return None;
         }
-        let mut builder = self.function.before(shift);
-        let sum = builder.binary(op::G_ADD, a, b);
-        let rounded = builder.binary_with(op::G_ADD, sum, half);
-        self.function.set_input_reg(shift, 0, rounded);
+        let mut sums: SmallVec<[Reg; MOST_TERMS]> = smallvec![sum];
+        for next in 0..MOST_TERMS {
+            let Some(terms) = self.sole(*sums.get(next)?, op::G_ADD) else { continue };
+            if self.function.constant(terms[1]) != Some(half) {
+                sums.extend(terms.into_iter().filter(|&term| self.sole(term, op::G_ADD).is_some()));
+                continue;
+            }
+            // The sums on the way down change their values, so their flags no longer hold.
+            for &changed in &sums {
+                let (inst, rounded) = (self.function.producer(changed)?, sums[next]);
+                self.function[inst].flags = Flags::empty();
+                self.function.replace_input_regs(inst, |reg| if reg == rounded { terms[0] } else { reg });
+            }
+            self.function.erase_if_unused(sums[next]);
+            let rounded = self.function.before(shift).binary_with(op::G_ADD, sum, half);
+            self.function.set_input_reg(shift, 0, rounded);
+            return Some(());
+        }
+        None
+    }
+
+    /// An unsigned lane times a small negative constant is a widening product only if that is subtracted.
+    fn subtract_product(&mut self, add: Inst) -> Option<()> {
+        let [a, b] = self.pair(add);
+        let (sum, (wide, factor)) = [(a, b), (b, a)].into_iter().find_map(|(sum, term)| {
+            let (wide, factor) = self.sole_with_constant(term, op::G_MUL)?;
+            let (narrow, is_signed) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;
+            let largest = self.ty(narrow).unsigned(-1) as i64;
+            let fits = !is_signed && (-largest..0).contains(&factor) && self.has(op::G_UMULL, self.ty(narrow));
+            fits.then_some((sum, (wide, factor)))
+        })?;
+        let product = self.function.before(add).binary_with(op::G_MUL, wide, -factor);
+        self.function.rewrite(add, op::G_SUB, &[sum.into(), product.into()]);
+        self.function[add].flags = Flags::empty();
         Some(())
     }
 

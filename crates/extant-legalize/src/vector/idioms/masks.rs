@@ -1,9 +1,9 @@
 //! Makes masks in the lane width of their users, and tests them without gathering their bits.
 
-use extant_mir::{Inst, Opcode, Pred, Reg, Ty, op};
+use extant_mir::{Inst, Opcode, Pred, Reg, Ty, VectorMatch, op};
 
 use super::super::lanes::{FULL, filling};
-use super::Matcher;
+use super::{Matcher, is_natural};
 
 impl Matcher<'_> {
     pub(super) fn mask(&mut self, inst: Inst) -> Option<()> {
@@ -12,9 +12,11 @@ impl Matcher<'_> {
                 self.extensions.insert((self.function.input(inst, 0), self.result_type(inst).bits()), inst);
                 self.compare_wide(inst)
             }
-            op::G_SELECT if self.ty(self.function.input(inst, 0)).is_vector() => self.compare_wide(inst),
-            op::G_SELECT => self.select_by_mask(inst),
-            op::G_ICMP => self.compare_narrow(inst),
+            op::G_SELECT if self.ty(self.function.input(inst, 0)).is_vector() => {
+                self.select_narrow(inst).or_else(|| self.compare_wide(inst))
+            }
+            op::G_SELECT => self.negate_narrow(inst).or_else(|| self.select_by_mask(inst)),
+            op::G_ICMP => self.test_narrow(inst).or_else(|| self.compare_narrow(inst)),
             op::G_BITCAST => self.any_or_all(inst),
             op::G_REDUCE => self.reduce_by_bits(inst),
             _ => None,
@@ -50,6 +52,67 @@ impl Matcher<'_> {
         Some(())
     }
 
+    /// Chooses before extending, if the mask is as narrow and that spares the extensions.
+    fn select_narrow(&mut self, select: Inst) -> Option<()> {
+        let [mask, a, b] = [0, 1, 2].map(|at| self.function.input(select, at));
+        let compared = self.ty(self.function.input(self.function.produced_by(mask, op::G_ICMP)?, 1));
+        if ![a, b].iter().all(|&arm| self.is_spared(arm)) || !(self.is_extension(a) || self.is_extension(b)) {
+            return None;
+        }
+        let width = self.free_common_width([a, b]).filter(|width| width.bits == compared.bits())?;
+        let [a, b] = [a, b].map(|arm| self.narrowed(select, arm, width.bits));
+        let chosen = self.compute(select, op::G_SELECT, self.ty(a), (mask, a, b));
+        self.replace(select, chosen, width.is_signed)
+    }
+
+    /// Whether `input` is a constant, or an extension that its one user could do without.
+    fn is_spared(&self, input: Reg) -> bool {
+        self.function.leaf(input).is_some() || (self.is_extension(input) && self.function.use_count(input) == 1)
+    }
+
+    /// A zero extension or its negation, as a condition from outside the loop says. The negation is the extension of
+    /// the complement, less the largest narrow value.
+    fn negate_narrow(&mut self, select: Inst) -> Option<()> {
+        let [condition, a, b] = [0, 1, 2].map(|at| self.function.input(select, at));
+        let negates = |negation, wide| {
+            self.sole(negation, op::G_SUB)
+                .is_some_and(|[zero, of]| of == wide && self.function.constant(zero) == Some(0))
+        };
+        let (wide, ones) = if negates(a, b) { (b, [-1, 0]) } else { negates(b, a).then_some((a, [0, -1]))? };
+        let (narrow, is_signed) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;
+        let producer = self.function.producer(condition).filter(|&inst| self.function[inst].opcode().is_generic())?;
+        let [made, used] = [producer, select].map(|inst| self.function[self.function.block_of(inst)].frequency);
+        let (ty, wide_ty) = (self.ty(narrow), self.ty(wide));
+        if is_signed || made >= used || !is_natural(wide_ty) || self.function.use_count(wide) != 2 {
+            return None;
+        }
+        let (position, origin) = (self.function.after(producer), self.function[select].origin);
+        let mut builder = self.function.at(position, origin);
+        let [flip, bias] = [(ty, 1), (wide_ty, ty.unsigned(-1) as i64)].map(|(ty, scale)| {
+            let [a, b] = ones.map(|one| builder.add_constant(ty.element(), one * scale));
+            let scalar = builder.value(op::G_SELECT, ty.element(), (condition, a, b));
+            builder.value(op::G_SPLAT, ty, scalar)
+        });
+        let flipped = self.compute(select, op::G_XOR, ty, (narrow, flip));
+        let extended = self.compute(select, op::G_ZEXT, wide_ty, flipped);
+        let sum = self.compute(select, op::G_ADD, wide_ty, (bias, extended));
+        self.replace(select, sum, false)
+    }
+
+    /// Tests bits of an extension in its source.
+    fn test_narrow(&mut self, compare: Inst) -> Option<()> {
+        let masked = self.function.input(compare, 1);
+        let (wide, bits) = self.sole_with_constant(masked, op::G_AND)?;
+        let (narrow, _) = self.function.extended(wide).filter(|_| self.is_extension(wide))?;
+        let ty = self.ty(narrow);
+        if self.function.constant(self.function.input(compare, 2)) != Some(0) || ty.unsigned(bits) as i64 != bits {
+            return None;
+        }
+        let and = self.function.producer(masked)?;
+        let tested = self.function.before(and).binary_with(op::G_AND, narrow, ty.signed(bits));
+        self.replace(and, tested, false)
+    }
+
     /// A scalar condition becomes a mask, if that is made once for several registers or outside a loop.
     fn select_by_mask(&mut self, select: Inst) -> Option<()> {
         let (condition, ty) = (self.function.input(select, 0), self.result_type(select));
@@ -69,10 +132,9 @@ impl Matcher<'_> {
     fn compare_narrow(&mut self, compare: Inst) -> Option<()> {
         let (pred, inputs) =
             (self.function.inputs(compare)[0].pred(), [1, 2].map(|at| self.function.input(compare, at)));
-        let is_spared = |&input: &Reg| {
-            self.function.leaf(input).is_some() || (self.is_extension(input) && self.function.use_count(input) == 1)
-        };
-        if self.ty(inputs[0]).bits() <= self.target.widest_comparison() && !inputs.iter().all(is_spared) {
+        if self.ty(inputs[0]).bits() <= self.target.widest_comparison()
+            && !inputs.iter().all(|&input| self.is_spared(input))
+        {
             return None;
         }
         let width = self.free_common_width(inputs)?;
