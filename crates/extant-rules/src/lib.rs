@@ -1,7 +1,7 @@
 //! Internal to extant: the combiner's rewrite rules, and the language that they are written in.
 //!
 //! The build scripts of the optimiser and of the code generator turn each [`Rule`] into Rust with [`matcher`], and `extant-prove` turns the same
-//! [`Rule`] into an SMT query. `docs/extensions.md` describes the language.
+//! [`Rule`] into an SMT query. `docs/rules.md` describes the language.
 
 mod matcher;
 pub mod numbers;
