@@ -79,7 +79,9 @@ fn split(triple: &str) -> (&str, &str) {
 
 /// The architecture and the triple to compile for, given the module's own triple.
 pub(crate) fn choose(options: &Options, own: &str) -> Result<(Architecture, String), Error> {
-    let given = options.triple.as_deref().filter(|triple| !triple.is_empty()).unwrap_or(own);
+    // llvmlite's default names no architecture.
+    let is_named = |triple: &&str| !matches!(split(triple).0, "" | "unknown") || triple.starts_with('-');
+    let given = options.triple.as_deref().filter(is_named).or(Some(own).filter(is_named)).unwrap_or_default();
     let (name, system) = if given.is_empty() { (std::env::consts::ARCH, "") } else { split(given) };
     let name = options.architecture.as_deref().unwrap_or(name);
     let is_same = |architecture: Architecture| (architecture.0.is_named)(split(given).0);

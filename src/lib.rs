@@ -17,7 +17,7 @@
 //! text](Module::compile), or a [`Jit`] that runs in this process:
 //!
 //! ```
-//! # #[cfg(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu"))] {
+//! # #[cfg(all(target_os = "linux", target_env = "gnu"))] {
 //! use extant::{Host, Module, Options};
 //!
 //! let ir = "define i32 @double(i32 %x) {\n  %y = shl i32 %x, 1\n  ret i32 %y\n}";
@@ -28,7 +28,7 @@
 //! # Ok::<(), extant::Error>(())
 //! ```
 //!
-//! There is no global state, so any number of threads can compile at once.
+//! An [`Engine`] holds any number of modules, which come and go. Any number of threads can compile at once.
 
 mod architecture;
 pub mod builder;
@@ -42,7 +42,7 @@ mod options;
 
 pub use architecture::Architecture;
 pub use error::Error;
-pub use jit::{FunctionPointer, Host, Jit, Scalar};
+pub use jit::{Engine, FunctionPointer, Handle, Host, Jit, JitFunction, ModuleId, Scalar, Symbol};
 pub use module::{Compiled, Module};
 pub use options::{
     Compression, FileType, FloatAbi, FramePointer, Inspection, OptLevel, Optimizer, Options, RelocationModel,

@@ -1,5 +1,6 @@
 //! A module, from its source to its code.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -20,7 +21,7 @@ pub struct Module<'a> {
     pub(crate) name: String,
     origin: Origin<'a>,
     pub(crate) ir: extant_ir::Module,
-    bodies: Bodies<'a>,
+    pub(crate) bodies: Bodies<'a>,
 }
 
 /// What a module is compiled for.
@@ -29,14 +30,16 @@ pub(crate) enum Purpose {
     File,
     /// Any definition that is not internal may be asked for.
     Jit,
+    /// The same, but the code is kept for later.
+    Cache,
     Explanation,
 }
 
 /// What the positions in a module point into.
 pub(crate) enum Origin<'a> {
-    Source(&'a [u8]),
+    Source(Cow<'a, [u8]>),
     /// The calls that built it.
-    Calls(Vec<&'static Location<'static>>),
+    Calls(Cow<'a, [&'static Location<'static>]>),
 }
 
 impl Origin<'_> {
@@ -55,22 +58,44 @@ impl<'a> Module<'a> {
     /// Reads all of a module but the bodies of its functions. Errors call the source by `name`.
     pub fn parse(name: &str, source: &'a [u8]) -> Result<Module<'a>, Error> {
         let (ir, bodies) = extant_read::read(source).map_err(|error| Error::in_source(&error, name, source))?;
-        Ok(Module { name: name.to_owned(), origin: Origin::Source(source), ir, bodies })
+        Ok(Module { name: name.to_owned(), origin: Origin::Source(source.into()), ir, bodies })
     }
 
     pub(crate) fn built(name: String, origin: Origin<'a>, ir: extant_ir::Module, bodies: Vec<Body>) -> Module<'a> {
         Module { name, origin, ir, bodies: Bodies::built(bodies) }
     }
 
+    /// The same module, apart from its source and without its bodies.
+    pub(crate) fn without_bodies(self) -> Module<'static> {
+        let origin = match self.origin {
+            Origin::Source(source) => Origin::Source(source.into_owned().into()),
+            Origin::Calls(callers) => Origin::Calls(callers.into_owned().into()),
+        };
+        Module::built(self.name, origin, self.ir, Vec::new())
+    }
+
+    /// Another module whose positions point into the same source.
+    pub(crate) fn sibling<'b>(&'b self, ir: extant_ir::Module, bodies: Bodies<'b>) -> Module<'b> {
+        let origin = match &self.origin {
+            Origin::Source(source) => Origin::Source(Cow::Borrowed(source)),
+            Origin::Calls(callers) => Origin::Calls(Cow::Borrowed(callers)),
+        };
+        Module { name: self.name.clone(), origin, ir, bodies }
+    }
+
     /// Verifies the module, and gives it as LLVM's text.
     pub fn to_text(&self) -> Result<String, Error> {
+        self.verified_bodies().map(|bodies| extant_ir::print_module(&self.ir, &bodies))
+    }
+
+    pub(crate) fn verified_bodies(&self) -> Result<Vec<Body>, Error> {
         let verified = || {
             let bodies = self.bodies.read_all(&self.ir)?;
             extant_ir::verify_module(&self.ir)?;
             let mut verifier = Verifier::default();
             bodies.iter().try_for_each(|body| verifier.verify(body.view(&self.ir))).map(|()| bodies)
         };
-        verified().map(|bodies| extant_ir::print_module(&self.ir, &bodies)).map_err(|error| self.error(&error))
+        verified().map_err(|error| self.error(&error))
     }
 
     /// The architecture that `options` would compile it for.
@@ -78,10 +103,23 @@ impl<'a> Module<'a> {
         Ok(architecture::choose(options, &self.ir.triple)?.0)
     }
 
+    /// Runs only the optimiser, and gives the result as LLVM's text.
+    pub fn into_optimized_text(mut self, options: &Options) -> Result<String, Error> {
+        let settled = self.settle(options, Purpose::File)?;
+        let optimized =
+            extant_driver::optimize(&mut self.ir, &self.bodies, &settled).map_err(|error| self.error(&error))?;
+        self.bodies = optimized.map_or(self.bodies, |(bodies, _)| bodies);
+        self.ir.triple = settled.triple;
+        self.to_text()
+    }
+
     /// Verifies the module and compiles it. If several functions are at fault, the error is about the first.
     pub fn compile(mut self, options: &Options) -> Result<Compiled<'a>, Error> {
-        let result = self.generate(options, Purpose::File)?;
-        Ok(Compiled { module: self, file_type: options.file_type, result })
+        let result = match options.file_type {
+            FileType::Jit => self.generate_loadable(options, Purpose::Cache)?,
+            FileType::Object | FileType::Assembly => self.generate(options, Purpose::File)?,
+        };
+        Ok(Compiled { architecture: self.architecture(options)?, module: self, file_type: options.file_type, result })
     }
 
     pub(crate) fn generate(&mut self, options: &Options, purpose: Purpose) -> Result<extant_driver::Compiled, Error> {
@@ -126,6 +164,7 @@ impl<'a> Module<'a> {
                 Compression::Zlib => extant_object::Compression::Zlib,
                 Compression::Zstd => extant_object::Compression::Zstd,
             }),
+            lists_features: purpose == Purpose::Cache,
             needs_listing: options.file_type == FileType::Assembly,
             threads: options.threads.map_or(1, NonZeroUsize::get),
             inspection: extant_driver::Inspection {
@@ -139,11 +178,20 @@ impl<'a> Module<'a> {
         })
     }
 
-    fn error(&self, error: &extant_ir::Error) -> Error {
+    pub(crate) fn error(&self, error: &extant_ir::Error) -> Error {
         self.origin.locate(error, &self.name)
     }
 
-    pub(crate) fn object_error(&self, error: extant_object::Error) -> Error {
+    pub(crate) fn write(&self, output: Output, file_type: FileType, out: &mut dyn Write) -> Result<(), Error> {
+        let written = match (output, file_type) {
+            (Output::Object(object), FileType::Object | FileType::Jit) => object.write_elf(out),
+            (Output::Object(object), FileType::Assembly) => object.write_assembly(out),
+            (Output::Text(text), _) => out.write_all(text.as_bytes()).map_err(Into::into),
+        };
+        written.map_err(|error| self.object_error(error))
+    }
+
+    fn object_error(&self, error: extant_object::Error) -> Error {
         match error {
             extant_object::Error::Io(error) => Error::new(format!("cannot write the output: {error}")),
             extant_object::Error::Unrepresentable { symbol, message } => {
@@ -184,6 +232,7 @@ impl fmt::Debug for Compiled<'_> {
 /// A module's code and data, ready to be written.
 pub struct Compiled<'a> {
     module: Module<'a>,
+    architecture: Architecture,
     file_type: FileType,
     pub(crate) result: extant_driver::Compiled,
 }
@@ -191,12 +240,14 @@ pub struct Compiled<'a> {
 impl Compiled<'_> {
     /// Writes the file, in many small pieces. If the module is at fault, nothing is written.
     pub fn write_to(self, mut out: impl Write) -> Result<(), Error> {
-        let written = match (self.result.output, self.file_type) {
-            (Output::Object(object), FileType::Object) => object.write_elf(&mut out),
-            (Output::Object(object), FileType::Assembly) => object.write_assembly(&mut out),
-            (Output::Text(text), _) => out.write_all(text.as_bytes()).map_err(Into::into),
-        };
-        written.map_err(|error| self.module.object_error(error))
+        let Compiled { module, architecture, file_type, result } = self;
+        if file_type != FileType::Jit {
+            return module.write(result.output, file_type, &mut out);
+        }
+        let mut bytes = Vec::new();
+        module.write(result.output, file_type, &mut bytes)?;
+        module.add_trailer(&mut bytes, architecture, &result.features);
+        out.write_all(&bytes).map_err(|error| module.object_error(error.into()))
     }
 
     /// The contents of the file.

@@ -116,6 +116,9 @@ pub enum FileType {
     Object,
     /// Text for GNU `as` or `llvm-mc`.
     Assembly,
+    /// An object for [`Engine::load`](crate::Engine::load), with its functions' types and a checksum. It is compiled as
+    /// an engine would compile it: by default, for this machine's processor.
+    Jit,
 }
 
 /// A way to compress debug sections.

@@ -27,6 +27,33 @@ impl Builder {
         })
     }
 
+    /// A structure with no padding. A load or a store of one of its fields must state its [alignment](super::Access).
+    #[track_caller]
+    pub fn packed_struct_type(&mut self, fields: &[Type]) -> Type {
+        self.compound(fields, |out, fields| {
+            checked::compound_type(out, TypeKind::Struct(StructType { fields, packed: true }))
+        })
+    }
+
+    /// How many bytes into a structure one of its fields starts.
+    #[track_caller]
+    pub fn offset_of(&mut self, ty: Type, field: u32) -> u64 {
+        self.attempt(0, |b| {
+            let (ty, view) = (b.sized(ty)?, b.module.view());
+            let offsets = if let TypeKind::Struct(_) = view.kind(ty) { view.field_offsets(ty) } else { &[] };
+            offsets
+                .get(field as usize)
+                .copied()
+                .ok_or_else(|| format!("the type '{}' has no field {field}", view.show(ty)))
+        })
+    }
+
+    /// The alignment of `ty`, in bytes.
+    #[track_caller]
+    pub fn align_of(&mut self, ty: Type) -> u64 {
+        self.attempt(0, |b| Ok(b.module.view().abi_align(b.sized(ty)?).bytes()))
+    }
+
     /// How many bytes apart the elements of an array of `ty` are.
     #[track_caller]
     pub fn size_of(&mut self, ty: Type) -> u64 {

@@ -1,9 +1,21 @@
 //! Blocks, branches and calls.
 
-use extant_ir::{self as ir, Attributes, CallSite, Detail, EntityRef, GlobalKind, InstData, Intrinsic, Opcode};
+use extant_ir::{
+    self as ir, AttrSetId, Attributes, CallSite, Detail, EntityRef, GlobalKind, InstData, Intrinsic, MdKind, Metadata,
+    Opcode,
+};
 use extant_read::checked::Checked;
 
 use super::{Block, Builder, Function, Signature, Type, Value};
+
+mirror! {
+    /// What a call says about being a tail call. The optimiser finds plain ones by itself.
+    TailCall = ir::TailKind {
+        Tail "It may be one: the callee uses none of the caller's allocas.",
+        MustTail "It must be one. A `ret` of its result comes next, and the two functions have one signature.",
+        NoTail "It must not be one.",
+    }
+}
 
 /// Blocks, and the instructions that end them.
 impl Builder {
@@ -77,6 +89,29 @@ impl Builder {
         });
     }
 
+    /// Says how often the branch that ends the current block goes each way: for a `switch`, to the default first.
+    #[track_caller]
+    pub fn set_branch_weights(&mut self, weights: &[u32]) {
+        self.attempt((), |b| {
+            let (block, body) = (b.position()?.1, b.body()?);
+            let branch =
+                body.last_inst(block).filter(|_| weights.len() > 1 && body.successors(block).count() == weights.len());
+            let branch =
+                branch.ok_or_else(|| format!("the block does not end in a branch that goes {} ways", weights.len()))?;
+            let mut out = b.module.interner();
+            let mut operands = vec![out.metadata(Metadata::String(b"branch_weights"))];
+            for &weight in weights {
+                let weight = out.int(ir::Type::I32, weight.into());
+                operands.push(out.metadata(Metadata::Value(weight)));
+            }
+            let node = out.metadata(Metadata::Tuple(&operands));
+            let body = b.body()?;
+            body.retain_attachments(branch, |kind| kind != MdKind::Prof);
+            body.attach(branch, MdKind::Prof, node);
+            Ok(())
+        });
+    }
+
     /// Returns `value`.
     #[track_caller]
     pub fn ret(&mut self, value: Value) {
@@ -96,7 +131,7 @@ impl Builder {
     }
 
     #[track_caller]
-    fn terminator(&mut self, opcode: Opcode, operands: impl FnOnce(&Builder) -> Checked<Vec<ir::Value>>) {
+    pub(super) fn terminator(&mut self, opcode: Opcode, operands: impl FnOnce(&Builder) -> Checked<Vec<ir::Value>>) {
         self.attempt((), |b| {
             let operands = operands(b)?;
             b.append(InstData::new(opcode, ir::Type::VOID), &operands).map(drop)
@@ -109,7 +144,7 @@ impl Builder {
     /// Calls a function.
     #[track_caller]
     pub fn call(&mut self, function: Function, arguments: &[Value]) -> Value {
-        self.attempt(Value::STAND_IN, |b| b.call_global(b.function(function)?, arguments))
+        self.attempt(Value::STAND_IN, |b| b.call_global(b.function(function)?, arguments, &[]))
     }
 
     /// Calls the function at `address`.
@@ -117,7 +152,7 @@ impl Builder {
     pub fn call_indirect(&mut self, signature: &Signature, address: Value, arguments: &[Value]) -> Value {
         self.attempt(Value::STAND_IN, |b| {
             let (ty, attributes) = b.signature(signature)?;
-            b.append_call(ty, attributes, b.operand(address)?, arguments)
+            b.append_call(ty, attributes, b.operand(address)?, arguments, &[])
         })
     }
 
@@ -137,29 +172,48 @@ impl Builder {
                 Some(_) => return Err(format!("`{name}` was called with other types before")),
                 None => b.add_global(name, ty, GlobalKind::Function(ir::Function { intrinsic, ..Default::default() })),
             };
-            b.call_global(id, arguments)
+            b.call_global(id, arguments, &[])
         })
     }
 
-    fn call_global(&mut self, id: ir::GlobalId, arguments: &[Value]) -> Checked<Value> {
-        let attributes = self.module[id].as_function().map(|function| function.attributes).unwrap_or_default();
-        self.append_call(self.module[id].value_type, attributes, id.into(), arguments)
+    /// Marks the call that was added last to the current block.
+    #[track_caller]
+    pub fn set_tail_call(&mut self, kind: TailCall) {
+        self.attempt((), |b| {
+            let (block, body) = (b.position()?.1, b.body()?);
+            let call = body.last_inst(block).filter(|&last| body[last].opcode == Opcode::Call);
+            let Some(Detail::Call(site)) = call.map(|call| body[call].detail) else {
+                return Err("the block does not end in a call".into());
+            };
+            body.call_site_mut(site).tail = Some(kind.raw());
+            Ok(())
+        });
     }
 
-    fn append_call(
+    pub(super) fn call_global(&mut self, id: ir::GlobalId, arguments: &[Value], targets: &[Block]) -> Checked<Value> {
+        let own = self.module[id].as_function().map(|function| function.attributes).unwrap_or_default();
+        let params = self.module.view().param_attr_ids(own).to_vec();
+        let attributes = self.module.interner().attributes(AttrSetId::default(), own.result, &params);
+        self.append_call(self.module[id].value_type, attributes, id.into(), arguments, targets)
+    }
+
+    /// With `targets`, it is an `invoke`.
+    pub(super) fn append_call(
         &mut self,
         function_type: ir::Type,
         attributes: Attributes,
         callee: ir::Value,
         arguments: &[Value],
+        targets: &[Block],
     ) -> Checked<Value> {
         let mut operands = self.operands(arguments)?;
+        targets.iter().try_for_each(|&block| self.target(block).map(|target| operands.push(target)))?;
         operands.push(callee);
         let (arg_count, call_conv) = (arguments.len() as u32, ir::CallConv::C);
         let site = CallSite { function_type, arg_count, call_conv, tail: None, attributes, bundles: Vec::new() };
-        let (function, _) = self.position()?;
-        let detail = Detail::Call(self.drafts[function.index()].body.add_call_site(site));
+        let detail = Detail::Call(self.body()?.add_call_site(site));
         let result = self.view().as_function_type(function_type).expect("a signature gives a function type").result;
-        self.append(InstData { detail, ..InstData::new(Opcode::Call, result) }, &operands)
+        let opcode = if targets.is_empty() { Opcode::Call } else { Opcode::Invoke };
+        self.append(InstData { detail, ..InstData::new(opcode, result) }, &operands)
     }
 }

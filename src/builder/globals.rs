@@ -3,7 +3,7 @@
 use extant_ir::{self as ir, Attr, AttrBuilder, AttrSetId, Attributes, FunctionType, Global, GlobalKind, TypeKind};
 use extant_read::checked::{self, Checked};
 
-use super::{Builder, Draft, Function, Type, Value};
+use super::{Builder, Draft, Function, ParamAttribute, Type, Value};
 
 /// Who can name a function or a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,13 +36,14 @@ pub struct Signature {
     is_variadic: bool,
     result_extension: Option<Extension>,
     param_extensions: Vec<(usize, Extension)>,
+    param_attributes: Vec<(usize, ParamAttribute)>,
 }
 
 impl Signature {
     /// The result may be [`Type::VOID`].
     pub fn new(result: Type, params: &[Type]) -> Signature {
-        let params = params.to_vec();
-        Signature { result, params, is_variadic: false, result_extension: None, param_extensions: Vec::new() }
+        let (params, param_extensions, param_attributes) = (params.to_vec(), Vec::new(), Vec::new());
+        Signature { result, params, is_variadic: false, result_extension: None, param_extensions, param_attributes }
     }
 
     /// Lets calls pass more arguments, as to `printf`.
@@ -55,6 +56,13 @@ impl Signature {
     #[must_use]
     pub fn extend_param(mut self, index: usize, extension: Extension) -> Signature {
         self.param_extensions.push((index, extension));
+        self
+    }
+
+    /// Gives the parameter at `index` an attribute, in functions and in calls that have this signature.
+    #[must_use]
+    pub fn param_attribute(mut self, index: usize, attribute: ParamAttribute) -> Signature {
+        self.param_attributes.push((index, attribute));
         self
     }
 
@@ -117,6 +125,23 @@ impl Builder {
         })
     }
 
+    /// Gives each thread its own copy of a variable that has been added or declared.
+    /// [`thread_local_address`](Self::thread_local_address) finds that copy.
+    #[track_caller]
+    pub fn set_thread_local(&mut self, variable: Value) {
+        self.attempt((), |b| {
+            let id = b.constant(variable)?.as_global().filter(|&id| b.module[id].as_variable().is_some());
+            b.module[id.ok_or("only a variable can be thread-local")?].tls = Some(ir::TlsModel::GeneralDynamic);
+            Ok(())
+        });
+    }
+
+    /// The address of the running thread's copy of a thread-local variable.
+    #[track_caller]
+    pub fn thread_local_address(&mut self, variable: Value) -> Value {
+        self.call_intrinsic("llvm.threadlocal.address.p0", Type::PTR, &[variable])
+    }
+
     #[track_caller]
     fn add_data(&mut self, name: &str, initial: Value, linkage: Linkage, constant: bool) -> Value {
         self.attempt(Value::STAND_IN, |b| {
@@ -156,21 +181,26 @@ impl Builder {
             *extensions.get_mut(index).ok_or_else(|| format!("there is no parameter {index} to extend"))? =
                 Some(extension);
         }
+        let mut sets: Vec<_> = params.iter().zip(extensions).map(|(&ty, how)| extension_set(ty, how)).collect();
+        for &(index, attribute) in &signature.param_attributes {
+            let set = sets.get_mut(index).ok_or_else(|| format!("there is no parameter {index} for an attribute"))?;
+            self.add_param_attribute(params[index], attribute, set)?;
+        }
         let mut out = self.module.interner();
         let function = FunctionType { result, params: &params, variadic: signature.is_variadic };
         let ty = checked::compound_type(&mut out, TypeKind::Function(function))?;
-        let result = extension_set(&mut out, result, signature.result_extension);
-        let params: Vec<_> = params.iter().zip(extensions).map(|(&ty, how)| extension_set(&mut out, ty, how)).collect();
+        let result = out.attr_set(&mut extension_set(result, signature.result_extension));
+        let params: Vec<_> = sets.iter_mut().map(|set| out.attr_set(set)).collect();
         Ok((ty, out.attributes(AttrSetId::default(), result, &params)))
     }
 }
 
-fn extension_set(out: &mut ir::Interner, ty: ir::Type, extension: Option<Extension>) -> AttrSetId {
+fn extension_set(ty: ir::Type, extension: Option<Extension>) -> AttrBuilder {
     let mut set = AttrBuilder::default();
     match extension.or((ty == ir::Type::I1).then_some(Extension::Zero)) {
         Some(Extension::Sign) => set.add(Attr::SignExt),
         Some(Extension::Zero) => set.add(Attr::ZeroExt),
         None => {}
     }
-    out.attr_set(&mut set)
+    set
 }

@@ -44,6 +44,17 @@ impl Builder {
         })
     }
 
+    /// The address of room for `count` values of `ty`. Each time that this runs, it takes more of the stack, until the
+    /// function returns or the intrinsic `llvm.stackrestore` gives it back.
+    #[track_caller]
+    pub fn array_alloca(&mut self, ty: Type, count: Value) -> Value {
+        self.instruction(&[count], |b, _| {
+            let ty = b.sized(ty)?;
+            let detail = Detail::Alloca(ty, b.view().preferred_align(ty));
+            Ok(InstData { detail, ..InstData::new(Opcode::Alloca, ir::Type::PTR) })
+        })
+    }
+
     /// Reads from an address that is aligned for `ty`.
     #[track_caller]
     pub fn load(&mut self, ty: Type, address: Value) -> Value {

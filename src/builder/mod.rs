@@ -43,10 +43,13 @@ macro_rules! mirror {
     };
 }
 
+mod attributes;
 mod constants;
 mod control;
+mod exceptions;
 mod globals;
 mod handles;
+mod lines;
 mod memory;
 mod operations;
 
@@ -58,6 +61,8 @@ use std::panic::Location;
 use extant_ir::{self as ir, DataLayout, EntityRef, InstData, Pos, Verifier};
 use extant_read::checked::Checked;
 
+pub use self::attributes::{FunctionAttribute, ParamAttribute};
+pub use self::control::TailCall;
 pub use self::globals::{Extension, Linkage, Signature};
 use self::handles::Owner;
 pub use self::handles::{Block, Function, Type, Value};
@@ -80,6 +85,7 @@ pub struct Builder {
     /// The caller of each method so far. A `Pos` in the IR is an index into this.
     callers: Vec<&'static Location<'static>>,
     mistake: Option<ir::Error>,
+    lines: lines::Lines,
 }
 
 /// A function's body so far.
@@ -90,6 +96,8 @@ struct Draft {
     block_positions: Vec<Pos>,
     /// The inputs of the phis, as each phi with a value and a block.
     incoming: Vec<(ir::Inst, [ir::Value; 2])>,
+    /// The place in the source program of the instructions that come next.
+    location: ir::Md,
 }
 
 impl Builder {
@@ -114,19 +122,21 @@ impl Builder {
             position: None,
             callers: Vec::new(),
             mistake: None,
+            lines: lines::Lines::default(),
         })
     }
 
     /// Verifies the module, and hands it over to be compiled.
     pub fn finish(mut self) -> Result<Module<'static>, Error> {
         let bodies = self.take_bodies();
-        let origin = Origin::Calls(self.callers);
+        let origin = Origin::Calls(self.callers.into());
         let bodies = bodies.map_err(|error| origin.locate(&error, &self.name))?;
         Ok(Module::built(self.name, origin, self.module, bodies))
     }
 
     fn take_bodies(&mut self) -> ir::Result<Vec<ir::Body>> {
         self.mistake.take().map_or(Ok(()), Err)?;
+        self.finish_lines();
         ir::verify_module(&self.module)?;
         let mut verifier = Verifier::default();
         let finish = |id: ir::GlobalId| {
@@ -177,10 +187,16 @@ impl Builder {
 
     fn create(&mut self, function: ir::GlobalId, data: InstData, operands: &[ir::Value]) -> ir::Inst {
         let pos = self.pos();
-        let body = &mut self.drafts[function.index()].body;
+        let Draft { body, location, .. } = &mut self.drafts[function.index()];
         let inst = body.create(data, operands);
         body.set_pos(inst, pos);
+        body.set_location(inst, *location);
         inst
+    }
+
+    /// The current function's body.
+    fn body(&mut self) -> Checked<&mut ir::Body> {
+        self.position().map(|(function, _)| &mut self.drafts[function.index()].body)
     }
 
     fn position(&self) -> Checked<(ir::GlobalId, ir::Block)> {

@@ -6,17 +6,18 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use extant::{Host, Jit, Module, OptLevel, Options};
+use extant::{Engine, Host, Module, OptLevel, Options};
 
 use super::files::Input;
 use super::threads::Threads;
 
 const EXAMPLES: &str = "\
-The exit status is the program's, or 1 if it cannot be started. This needs x86-64 Linux.
+The exit status is the program's, or 1 if it cannot be started.
 
 Examples:
   extant run program.ll one two                      passes two arguments
   extant run --load libz.so.1 program.ll             finds symbols in zlib too
+  extant run --extra-module b.ll a.ll                links two modules
   clang -S -emit-llvm -o - a.c | extant run -        runs a C program";
 
 /// Compile LLVM IR into memory and run its main, as lli does
@@ -26,6 +27,18 @@ pub struct Run {
     /// A shared library in which to find symbols; may be repeated
     #[arg(long, alias = "dlopen", value_name = "LIBRARY")]
     load: Vec<PathBuf>,
+    /// Another module to link in; may be repeated
+    #[arg(long, value_name = "MODULE")]
+    extra_module: Vec<PathBuf>,
+    /// Compile each external function on its first call
+    #[arg(long, conflicts_with = "extra_module")]
+    lazy: bool,
+    /// Name the functions for perf, in /tmp/perf-PID.map
+    #[arg(long)]
+    perf_map: bool,
+    /// Write the functions to jit-PID.dump in this folder, for perf inject
+    #[arg(long, value_name = "FOLDER")]
+    jitdump: Option<PathBuf>,
     /// 0 leaves out the optimiser and the optional passes; 1, 2 and 3 are the same
     #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
@@ -47,16 +60,18 @@ pub struct Run {
 impl Run {
     /// Returns only if the program cannot be started.
     pub fn run(&self) -> Result<()> {
-        let mut jit = self.load()?;
-        super::warn(jit.warnings());
-        let status = unsafe { jit.run_main(&self.words) }?;
+        let engine = self.load()?;
+        let status = unsafe { engine.run_main(&self.words) }?;
         // The code stays in memory: C's `exit` runs its destructors, and its other threads go on until then.
         std::process::exit(status)
     }
 
-    fn load(&self) -> Result<Jit> {
+    fn load(&self) -> Result<Engine> {
         let threads = Threads::claim(self.threads);
-        let input = Input::read(Path::new(&self.words[0]))?;
+        let paths = [Path::new(&self.words[0])].into_iter().chain(self.extra_module.iter().map(PathBuf::as_path));
+        let inputs = paths.map(Input::read).collect::<Result<Vec<_>, _>>()?;
+        let mut modules =
+            inputs.iter().map(|input| Module::parse(&input.name, &input.bytes)).collect::<Result<Vec<_>, _>>()?;
         let mut options = Options::default();
         options.opt_level = if self.level == 0 { OptLevel::None } else { OptLevel::Full };
         options.cpu = self.mcpu.clone();
@@ -67,8 +82,17 @@ impl Run {
             // `dlopen` would not look in the working directory.
             host.library(if library.is_file() { path::absolute(library)? } else { library.clone() });
         }
+        if self.perf_map {
+            host.perf_map();
+        }
+        if let Some(folder) = &self.jitdump {
+            host.jitdump(folder);
+        }
         // Rust ignores this signal, but a C program expects to die of a closed pipe.
         sigpipe::reset();
-        Ok(unsafe { Module::parse(&input.name, &input.bytes)?.jit(&options, &host) }?)
+        let engine = unsafe { Engine::new(&options, &host) }?;
+        let id = unsafe { if self.lazy { engine.add_lazy(modules.remove(0)) } else { engine.add_together(modules) } }?;
+        super::warn(&engine.warnings(id));
+        Ok(engine)
     }
 }

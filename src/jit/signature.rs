@@ -1,21 +1,25 @@
-//! Compares the type of a compiled function with that of a Rust function pointer.
+//! The type of a compiled function, and whether a Rust function pointer can call it.
 
 use std::fmt;
 
 use extant_ir::{Attr, AttrSet, CallConv, Global, GlobalKind, Type, View};
 
-/// What a function takes and returns.
-pub(super) struct Signature {
-    /// The result, then the parameters. None if no [`FunctionPointer`] can call the function.
-    scalars: Option<Vec<Type>>,
-    /// For each of those, the extension that the function relies on its caller for.
-    extensions: Vec<Option<Attr>>,
-    text: String,
+use super::FunctionPointer;
+use crate::{Architecture, Error};
+
+/// What a function takes and returns. Both parts are stored in [cached objects](super::object).
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Signature {
+    /// Its type, and what keeps Rust from calling it.
+    pub text: String,
+    /// The result and the parameters, between commas, each with the extension that one side relies on the other for:
+    /// `i32,i8 signext,ptr`. Empty if no [`FunctionPointer`] can call the function.
+    pub scalars: String,
 }
 
 impl Signature {
     /// None unless `global` is a function, or an alias for one.
-    pub fn of(view: View<'_>, global: &Global) -> Option<Signature> {
+    pub fn of(view: View<'_>, global: &Global, architecture: Architecture) -> Option<Signature> {
         let ty = view.as_function_type(global.value_type)?;
         let aliasee = |alias: &&Global| match alias.kind {
             GlobalKind::Alias(value) => Some(&view.module[value.as_global()?]),
@@ -24,45 +28,67 @@ impl Signature {
         let mut names = std::iter::successors(Some(global), aliasee).take(view.module.globals.len());
         let function = names.find_map(Global::as_function);
         let (convention, attributes) = function.map(|f| (f.call_conv, f.attributes)).unwrap_or_default();
-        let extension = |(index, param): (usize, &Type)| {
-            let is_stated = |&attr: &Attr| view.param_attrs(attributes, index).has(attr);
-            let is_narrow = [Type::I1, Type::I8, Type::I16].contains(param);
-            [Attr::ZeroExt, Attr::SignExt].into_iter().find(is_stated).filter(|_| is_narrow)
+        let is_narrow = |ty: Type| [Type::I1, Type::I8, Type::I16].contains(&ty);
+        let extension = |ty: Type, set: AttrSet<'_>| {
+            [Attr::ZeroExt, Attr::SignExt].into_iter().find(|&attr| is_narrow(ty) && set.has(attr))
         };
-        let is_special = |set: AttrSet<'_>| {
+        let is_special = |(index, &ty): (usize, &Type)| {
+            let set = view.param_attrs(attributes, index);
             [Attr::ByVal, Attr::Nest, Attr::SwiftSelf, Attr::SwiftError, Attr::SwiftAsync].iter().any(|&a| set.has(a))
+                || architecture.name() == "aarch64" && set.has(Attr::StructRet)
+                || architecture.name() == "riscv64" && ty == Type::I32 && set.has(Attr::ZeroExt)
         };
-        let obstacles = [
-            (convention != CallConv::C, " with a calling convention of its own"),
-            ((0..ty.params.len()).any(|i| is_special(view.param_attrs(attributes, i))), " with a special parameter"),
-            (ty.result == Type::I1 && !view.attrs(attributes.result).has(Attr::ZeroExt), " without zeroext"),
-            (ty.variadic, ""),
-        ];
-        let obstacle = obstacles.iter().find(|(is_present, _)| *is_present).map(|&(_, words)| words);
-        Some(Signature {
-            scalars: obstacle.is_none().then(|| [&[ty.result], ty.params].concat()),
-            extensions: [None].into_iter().chain(ty.params.iter().enumerate().map(extension)).collect(),
-            text: format!("{}{}", view.show(global.value_type), obstacle.unwrap_or_default()),
-        })
+        // Rust relies on the extension of a `bool` result everywhere, and of any narrow one on these.
+        let relies_on_result = ty.result == Type::I1 || matches!(architecture.name(), "arm" | "riscv64");
+        let result = extension(ty.result, view.attrs(attributes.result)).filter(|_| relies_on_result);
+        let obstacle = match () {
+            () if convention != CallConv::C => Some(format!(" with the calling convention {convention}")),
+            () if ty.params.iter().enumerate().any(is_special) => Some(" with a special parameter".into()),
+            () if ty.result == Type::I1 && result != Some(Attr::ZeroExt) => Some(" without zeroext".into()),
+            () if relies_on_result && is_narrow(ty.result) && result.is_none() => {
+                Some(" without zeroext or signext".into())
+            }
+            () => (ty.variadic || !ty.params.iter().all(|ty| ty.is_scalar())).then(String::new),
+        };
+        let params =
+            ty.params.iter().enumerate().map(|(index, &ty)| (ty, extension(ty, view.param_attrs(attributes, index))));
+        let scalar = |(ty, extension): (Type, Option<Attr>)| match extension {
+            Some(extension) => format!("{} {extension}", view.show(ty)),
+            None => view.show(ty).to_string(),
+        };
+        let scalars: Vec<_> =
+            [(ty.result, result)].into_iter().chain(params).filter(|_| obstacle.is_none()).map(scalar).collect();
+        let text = format!("{}{}", view.show(global.value_type), obstacle.unwrap_or_default());
+        Some(Signature { text, scalars: scalars.join(",") })
     }
 
-    pub fn is_that_of<F: FunctionPointer>(&self) -> bool {
-        self.scalars.as_deref() == Some(F::TYPES)
+    fn parts(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.scalars.split(',').map(|part| part.split_once(' ').unwrap_or((part, "")))
     }
 
-    /// The first parameter, counted from 1, that Rust would extend otherwise than the function expects, and what it expects.
-    pub fn misextended_by<F: FunctionPointer>(&self) -> Option<(usize, Attr)> {
-        self.extensions.iter().zip(F::ARE_SIGNED).enumerate().find_map(|(position, (expected, &is_signed))| {
-            Some((position, expected.filter(|&attr| (attr == Attr::SignExt) != is_signed)?))
-        })
+    /// Fails unless an `F` can call the function, which is `name`.
+    pub fn check<F: FunctionPointer>(&self, name: &str) -> Result<(), Error> {
+        let asked = std::any::type_name::<F>();
+        if !self.parts().map(|(ty, _)| ty).eq(F::TYPES.iter().copied()) {
+            return Err(Error::new(format!("`{name}` is `{self}`, not `{asked}`")));
+        }
+        let mut parts = self.parts().zip(F::ARE_SIGNED).enumerate();
+        match parts
+            .find(|&(_, ((_, extension), &is_signed))| extension == if is_signed { "zeroext" } else { "signext" })
+        {
+            Some((position, ((_, extension), _))) => {
+                let part = if position == 0 { "the result".into() } else { format!("parameter {position}") };
+                Err(Error::new(format!("{part} of `{name}` is `{extension}`, unlike in `{asked}`")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// If C allows `main` this type, whether it returns a status.
     pub fn main_has_result(&self) -> Option<bool> {
-        let (&result, params) = self.scalars.as_ref()?.split_first()?;
-        let is_allowed =
-            [Type::I32, Type::VOID].contains(&result) && [Type::I32, Type::PTR, Type::PTR].starts_with(params);
-        is_allowed.then_some(result == Type::I32)
+        let types: Vec<_> = self.parts().map(|(ty, _)| ty).collect();
+        (["i32", "void"].contains(&types[0]) && ["i32", "ptr", "ptr"].starts_with(&types[1..]))
+            .then(|| types[0] == "i32")
     }
 }
 
@@ -71,79 +97,3 @@ impl fmt::Display for Signature {
         f.write_str(&self.text)
     }
 }
-
-mod sealed {
-    use extant_ir::Type;
-
-    pub trait Scalar {
-        #[doc(hidden)]
-        const TYPE: Type;
-        #[doc(hidden)]
-        const IS_SIGNED: bool = false;
-    }
-
-    pub trait FunctionPointer {
-        /// The result, then the parameters.
-        #[doc(hidden)]
-        const TYPES: &'static [Type];
-        #[doc(hidden)]
-        const ARE_SIGNED: &'static [bool];
-    }
-}
-
-/// What a [`FunctionPointer`] can take or return: an integer, `bool`, a float, a raw pointer or `()`.
-pub trait Scalar: sealed::Scalar {}
-
-/// An `unsafe extern "C" fn` or `unsafe extern "C-unwind" fn` of up to twelve [`Scalar`]s.
-///
-/// For any other type of function, convert what [`Jit::address`](crate::Jit::address) gives.
-pub trait FunctionPointer: sealed::FunctionPointer + Copy {}
-
-impl<T: sealed::Scalar> Scalar for T {}
-impl<F: sealed::FunctionPointer + Copy> FunctionPointer for F {}
-
-macro_rules! scalars {
-    ($($rust:ty $(, $signed:ty)? => $ir:expr;)*) => {
-        $(
-            impl sealed::Scalar for $rust { const TYPE: Type = $ir; }
-            $(impl sealed::Scalar for $signed { const TYPE: Type = $ir; const IS_SIGNED: bool = true; })?
-        )*
-    };
-}
-
-scalars! {
-    () => Type::VOID;
-    bool => Type::I1;
-    u8, i8 => Type::I8;
-    u16, i16 => Type::I16;
-    u32, i32 => Type::I32;
-    u64, i64 => Type::I64;
-    u128, i128 => Type::I128;
-    usize, isize => Type::int(usize::BITS);
-    f32 => Type::FLOAT;
-    f64 => Type::DOUBLE;
-}
-
-impl<T> sealed::Scalar for *const T {
-    const TYPE: Type = Type::PTR;
-}
-
-impl<T> sealed::Scalar for *mut T {
-    const TYPE: Type = Type::PTR;
-}
-
-macro_rules! function_pointers {
-    ($abi:literal; $($param:ident)*) => {
-        impl<R: Scalar, $($param: Scalar),*> sealed::FunctionPointer for unsafe extern $abi fn($($param),*) -> R {
-            const TYPES: &'static [Type] = &[R::TYPE, $($param::TYPE),*];
-            const ARE_SIGNED: &'static [bool] = &[R::IS_SIGNED, $($param::IS_SIGNED),*];
-        }
-    };
-    ($($first:ident $($rest:ident)*)?) => {
-        function_pointers!("C"; $($first $($rest)*)?);
-        function_pointers!("C-unwind"; $($first $($rest)*)?);
-        $(function_pointers!($($rest)*);)?
-    };
-}
-
-function_pointers!(A B C D E F G H I J K L);

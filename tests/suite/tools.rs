@@ -34,9 +34,3 @@ pub fn find(folder: &str, extensions: &[&str]) -> Vec<(String, PathBuf)> {
     let wanted = paths.filter(|path| path.extension().is_some_and(|found| extensions.iter().any(|e| found == *e)));
     wanted.map(|path| (path.strip_prefix(&root).expect("it is inside").display().to_string(), path)).collect()
 }
-
-/// What follows `NAME:` on each line of `text` that begins with a comment and that name.
-pub fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
-    let comments = text.lines().filter_map(|line| [";", "//", "#"].iter().find_map(|mark| line.strip_prefix(mark)));
-    comments.filter_map(move |comment| Some(comment.trim_start().strip_prefix(name)?.strip_prefix(':')?.trim()))
-}

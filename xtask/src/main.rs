@@ -1,7 +1,9 @@
 //! Tasks for working on extant, run as `cargo xtask TASK`.
 
 mod bench;
+mod bindings;
 mod codecs;
+mod hosts;
 mod packages;
 mod passes;
 mod prove;
@@ -26,13 +28,17 @@ enum Task {
     Setup,
     /// Measure compile time and code quality beside llc
     Bench(bench::Benchmark),
+    /// Lint the Python, and test the interfaces for C and Python
+    Bindings,
     /// Build libwebp and Opus with their SIMD code, and compare their results with clang's build
     Codecs(codecs::Campaign),
     /// Look for wrong code on seeded random inputs
     Fuzz(xtask::fuzz::Fuzz),
+    /// Build extant for the other targets, and test its JIT under QEMU
+    Hosts(hosts::Campaign),
     /// Check the licences of the crates that the command is built from
     Licences,
-    /// Install the command from git and from its packages, outside the checkout, and try it
+    /// Install the command and the libraries from git and from packages, outside the checkout, and try them
     Installation,
     /// Check each pass of the optimiser with Z3, on each function of real programs
     Passes(passes::Campaign),
@@ -62,6 +68,8 @@ fn main() -> Result<()> {
         Task::Bench(benchmark) => {
             packages::install(&[packages::FOR_TESTS, &["time"]].concat()).and_then(|()| benchmark.run())
         }
+        Task::Bindings => packages::install(packages::FOR_TESTS).and_then(|()| bindings::test()),
+        Task::Hosts(campaign) => packages::install(packages::FOR_TESTS).and_then(|()| campaign.run()),
         Task::Codecs(campaign) => campaign.run(),
         Task::Fuzz(fuzz) => {
             if fuzz.still_fails.is_none() && fuzz.extant.is_none() {
@@ -71,7 +79,7 @@ fn main() -> Result<()> {
         }
         Task::Passes(campaign) => campaign.run(),
         Task::Licences => release::check_licences(),
-        Task::Installation => release::check_installation(),
+        Task::Installation => packages::install(packages::FOR_TESTS).and_then(|()| release::check_installation()),
         Task::Prove { filter, timeout, harder } => {
             harder.map_or(Ok(()), |_| packages::install(&["cvc5"]))?;
             prove::prove(&filter, Duration::from_secs(timeout), harder.map(Duration::from_secs))
@@ -79,7 +87,11 @@ fn main() -> Result<()> {
         Task::Test { arguments } => {
             packages::install(packages::FOR_TESTS)?;
             run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(&arguments))?;
-            if arguments.is_empty() { prove::prove("", PROOF_LIMIT, None) } else { Ok(()) }
+            if arguments.is_empty() {
+                bindings::test().and_then(|()| prove::prove("", PROOF_LIMIT, None))
+            } else {
+                Ok(())
+            }
         }
     }
 }

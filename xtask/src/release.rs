@@ -6,15 +6,15 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use xtask::tools;
 
-use crate::{cargo, root, run};
+use crate::{bindings, cargo, root, run};
 
 /// The licences that ask no more of extant's users than its own do.
 const PERMITTED: [&str; 6] =
     ["MIT", "Apache-2.0", "Apache-2.0 WITH LLVM-exception", "BSD-3-Clause", "Unicode-3.0", "Zlib"];
 
-/// Checks every crate that goes into building the command.
+/// Checks every crate that goes into building the command and the libraries.
 pub fn check_licences() -> Result<()> {
-    let only_built = ["--locked", "--package=extant", "--edges=normal,build", "--no-dedupe"];
+    let only_built = ["--locked", "--package=extant", "--package=extant-python", "--edges=normal,build", "--no-dedupe"];
     let tree = tools::run(cargo().arg("tree").args(only_built).args(["--prefix=none", "--format={l}|{p}"]))?;
     let mut crates: Vec<_> = tree.lines().filter_map(|line| line.split_once('|')).collect();
     crates.sort_unstable();
@@ -35,9 +35,20 @@ fn is_permitted(expression: &str) -> bool {
 pub fn check_installation() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let (folder, url) = (scratch.path(), format!("file://{}", root().canonicalize()?.display()));
-    install_and_try(folder, "from-git", &["--locked".into(), "--git".into(), url, "extant".into()])?;
+    install_and_try(folder, "from-git", &["--locked".into(), "--git".into(), url.clone(), "extant".into()])?;
+    run(Command::new("git").args(["clone", "--quiet", &url, "clone"]).current_dir(folder))?;
+    try_libraries(&folder.join("clone"), &format!("git+{url}"), &folder.join("libraries-from-git"))?;
 
-    let package = ["package", "--workspace", "--exclude=xtask", "--locked", "--allow-dirty", "--no-verify"];
+    let package = [
+        "package",
+        "--workspace",
+        "--exclude=xtask",
+        "--exclude=extant-c",
+        "--exclude=extant-python",
+        "--locked",
+        "--allow-dirty",
+        "--no-verify",
+    ];
     run(cargo().args(package).arg("--target-dir").arg(folder))?;
     let suffix = concat!("-", env!("CARGO_PKG_VERSION"));
     let mut source = vec!["--path".to_owned(), format!("extant{suffix}")];
@@ -50,7 +61,24 @@ pub fn check_installation() -> Result<()> {
         let name = unpacked.trim_end_matches(suffix);
         source.extend((name != "extant").then(|| format!("--config=patch.crates-io.{name}.path='{unpacked}'")));
     }
-    install_and_try(folder, "from-packages", &source)
+    install_and_try(folder, "from-packages", &source)?;
+
+    let sources = folder.join("sources");
+    let archive = bindings::source_distribution(&sources)?;
+    run(Command::new("tar").arg("-xf").arg(&archive).current_dir(&sources))?;
+    try_libraries(
+        &sources.join(format!("extant{suffix}")),
+        &archive.to_string_lossy(),
+        &folder.join("libraries-from-package"),
+    )
+}
+
+/// Builds the C library in `tree`, has pip install `python`, and runs the examples.
+fn try_libraries(tree: &Path, python: &str, folder: &Path) -> Result<()> {
+    bindings::try_c(&tree.join("bindings/c"), None, folder)?;
+    bindings::try_python(python, folder)?;
+    println!("{}: work", folder.file_name().unwrap_or_default().display());
+    Ok(())
 }
 
 /// The builds are not optimised, and share what they can.

@@ -24,7 +24,7 @@ pub struct Target {
     /// The emulator, unless this machine runs its code.
     qemu: Option<&'static str>,
     /// A processor with few extensions, on which the C library picks its usual routines.
-    plain_cpu: &'static str,
+    pub plain_cpu: &'static str,
 }
 
 static TARGETS: [Target; 4] = [
@@ -199,4 +199,10 @@ pub fn run(command: &mut Command) -> Result<String> {
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     ensure!(output.status.success(), "{}\n{}\n{stdout}{stderr}", shell_line(command), output.status);
     Ok(stdout.into_owned())
+}
+
+/// What follows `NAME:` on each line of `text` that begins with a comment and that name.
+pub fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str> {
+    let comments = text.lines().filter_map(|line| [";", "//", "#"].iter().find_map(|mark| line.strip_prefix(mark)));
+    comments.filter_map(move |comment| Some(comment.trim_start().strip_prefix(name)?.strip_prefix(':')?.trim()))
 }

@@ -74,7 +74,20 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
 impl Features {
     /// The features of a CPU; none if it is unknown.
     pub fn of_cpu(name: &str) -> Option<Features> {
-        CPUS.by_start(name).map(|features| BASE | features)
+        CPUS.by_start(name).or_else(|| (name == "native").then(Features::of_host).flatten()).map(|own| BASE | own)
+    }
+
+    fn of_host() -> Option<Features> {
+        std::cfg_select! {
+            target_arch = "aarch64" => {
+                macro_rules! detect {
+                    ($($name:tt)*) => { [$((std::arch::is_aarch64_feature_detected!($name), $name)),*] };
+                }
+                let found = detect!("lse" "lse2" "crc" "aes" "sha2" "sha3" "dotprod" "rdm");
+                found.into_iter().filter(|&(is_there, _)| is_there).map(|(_, name)| NAMED.get(name)).collect()
+            }
+            _ => { None }
+        }
     }
 
     /// What LLVM's feature `name` stands for; none if it changes no code here.

@@ -18,7 +18,7 @@ mod operands;
 mod peepholes;
 mod protection;
 pub mod registers;
-mod relocations;
+pub mod relocations;
 mod select;
 pub mod table;
 mod translation;
@@ -44,5 +44,9 @@ struct Aarch64 {
 impl Target for Aarch64 {
     fn machine(&self) -> &'static Machine {
         &MACHINE
+    }
+
+    fn required_features(&self) -> Vec<&'static str> {
+        features::NAMED.names_of(self.features - Features::RESERVE_X18 - Features::FIX_835769)
     }
 }

@@ -66,7 +66,7 @@ fn configure(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Arm {
         _ => "armv6",
     };
     let request = TargetRequest { cpu: if request.cpu == "generic" { baseline } else { request.cpu }, ..*request };
-    let mut features = request.features(baseline, |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
+    let mut features = request.features(baseline, Features::of_cpu, |name| NAMED.get(name), warnings);
     if request.is_disabled("d32") || request.is_disabled("vfp3") && !features.contains(Features::VFP4) {
         features.remove(Features::NEON);
     }

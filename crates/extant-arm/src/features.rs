@@ -1,5 +1,7 @@
 //! The optional parts of the architecture, by LLVM's names for them and for CPUs. The floor is ARMv6 with VFPv2.
 
+use std::sync::LazyLock;
+
 use extant_target::features::FeatureNames;
 
 bitflags::bitflags! {
@@ -57,6 +59,22 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
 ]);
 
 impl Features {
+    /// The features of a CPU; none if it is unknown.
+    pub fn of_cpu(name: &str) -> Option<Features> {
+        static OF_HOST: LazyLock<Option<Features>> = LazyLock::new(Features::of_host);
+        CPUS.get(name).or_else(|| OF_HOST.filter(|_| name == "native"))
+    }
+
+    /// By the kernel's `AT_HWCAP`.
+    fn of_host() -> Option<Features> {
+        const HWCAP: u32 = 16;
+        let vector = cfg!(target_arch = "arm").then(|| std::fs::read("/proc/self/auxv").unwrap_or_default())?;
+        let words: Vec<u32> = vector.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let bits = words.as_chunks().0.iter().find(|&&[key, _]| key == HWCAP).map_or(0, |&[_, bits]| bits);
+        let known = [(12, V7_NEON), (13, V7), (16, Features::VFP4), (17, Features::DIVIDE), (19, Features::D32)];
+        Some(known.into_iter().filter(|&(bit, _)| bits >> bit & 1 != 0).map(|(_, feature)| feature).collect())
+    }
+
     /// The arguments of the `.arch` and `.fpu` directives that allow these features.
     pub fn architecture(self) -> (&'static str, &'static str) {
         let [v7, neon, vfp4, vfp3, d32] =

@@ -19,7 +19,7 @@ mod operands;
 mod peepholes;
 mod protection;
 mod registers;
-mod relocations;
+pub mod relocations;
 mod select;
 mod table;
 mod translation;
@@ -51,5 +51,10 @@ impl Arm {
 impl Target for Arm {
     fn machine(&self) -> &'static Machine {
         &MACHINE
+    }
+
+    fn required_features(&self) -> Vec<&'static str> {
+        features::NAMED
+            .names_of(self.features - Features::STRICT_ALIGN - Features::RESERVE_R9 - Features::THREAD_REGISTER)
     }
 }

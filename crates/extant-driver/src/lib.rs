@@ -82,6 +82,8 @@ pub struct Options {
     pub force_debug_frame: bool,
     /// How an ELF file's debug sections are compressed.
     pub debug_compression: Option<Compression>,
+    /// Whether to find the features that the code needs.
+    pub lists_features: bool,
     /// Whether the object will be written as assembly text.
     pub needs_listing: bool,
     /// The most threads to use.
@@ -119,6 +121,8 @@ pub enum Output {
 pub struct Compiled {
     /// The result.
     pub output: Output,
+    /// The features that a processor needs to run it, if [`Options::lists_features`] is set.
+    pub features: Vec<&'static str>,
     /// What was ignored, or is doubtful.
     pub warnings: Vec<String>,
     /// What each of those is about.
@@ -150,9 +154,6 @@ struct Piece {
 /// Verifies and compiles a module, whose data layout it first replaces with the target's.
 pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> Result<Compiled> {
     check_step_names(&options.inspection)?;
-    module.set_layout(DataLayout::parse(options.architecture.data_layout).expect("a target's data layout is valid"));
-    extant_ir::verify_module(module)?;
-    extant_translate::check_module(module).map_err(|error| Error::new(Pos::NONE, error.message))?;
     let (optimized, optimizer_report) = optimize(module, bodies, options)?.unzip();
     let (module, bodies) = (&*module, optimized.as_ref().unwrap_or(bodies));
     let plan = Plan::new(module, options)?;
@@ -170,15 +171,20 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
         None => Output::Object(Box::new(gather(plan, &subtargets, pieces)?)),
     };
     let loops = std::mem::take(&mut report.optimizer.loops);
-    Ok(Compiled { output, warnings, warning_kinds, report, explanations, loops })
+    let features = if options.lists_features { subtargets.required_features() } else { Vec::new() };
+    Ok(Compiled { output, features, warnings, warning_kinds, report, explanations, loops })
 }
 
-/// Runs the optimiser, if it is asked for and has anything to do.
-fn optimize(
+/// Gives the module the target's data layout and verifies it. Then runs the optimiser, if that is asked for and has
+/// anything to do.
+pub fn optimize(
     module: &mut Module,
     bodies: &Bodies<'_>,
     options: &Options,
 ) -> Result<Option<(Bodies<'static>, extant_opt::Report)>> {
+    module.set_layout(DataLayout::parse(options.architecture.data_layout).expect("a target's data layout is valid"));
+    extant_ir::verify_module(module)?;
+    extant_translate::check_module(module).map_err(|error| Error::new(Pos::NONE, error.message))?;
     if !options.optimize_ir || !options.optimize && !extant_opt::is_always_needed(module) {
         return Ok(None);
     }

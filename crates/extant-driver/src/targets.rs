@@ -1,5 +1,7 @@
 //! Picks the CPU and the features of each function.
 
+use std::collections::BTreeSet;
+
 use extant_ir::{Error, GlobalId, Module, Pos, Result, View};
 use extant_target::{Architecture, Target, TargetCosts, TargetRequest};
 use rustc_hash::FxHashMap;
@@ -102,6 +104,13 @@ impl Subtargets {
     pub fn elf_flags(&self) -> u32 {
         let own = self.by_function.iter().map(|&index| self.all[index as usize].target.elf_flags());
         own.fold(self.main().target.elf_flags(), |all, flags| all | flags)
+    }
+
+    /// The features that a processor needs to run every function, sorted.
+    pub fn required_features(&self) -> Vec<&'static str> {
+        let used = self.all.iter().zip(0..).filter(|(_, index)| self.by_function.contains(index));
+        let all: BTreeSet<_> = used.flat_map(|(each, _)| each.target.required_features()).collect();
+        all.into_iter().collect()
     }
 
     /// That of the function at `position` among the module's definitions.

@@ -33,6 +33,7 @@ pub use model::attributes::{Attr, AttrBuilder, AttrSet, AttrSetId, AttrValue, At
 pub use model::body::{Body, Bundle, Call, CallSite, CallSiteId, DebugRecord, RecordKind};
 pub use model::compact::Compactor;
 pub use model::constants::{Const, ConstExpr, InlineAsm, Label};
+pub use model::copy::Copier;
 pub use model::debug::{DiKey, DiKind, DiNode, DiValue, DiVocabulary, di_flags, dw_op};
 pub use model::instruction::{
     Access, CallConv, Detail, Flags, FloatPredicate, Inst, InstData, IntPredicate, Opcode, Ordering, RmwOp, TailKind,

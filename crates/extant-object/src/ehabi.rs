@@ -19,7 +19,8 @@ const FIRST_DOUBLE: u16 = 256;
 const CANNOT_UNWIND: u32 = 1;
 const FINISH: u8 = 0xb0;
 
-static DISTANCE: FixupKind = FixupKind {
+/// The distance from a word of an unwind table to code, or to another table.
+pub static DISTANCE: FixupKind = FixupKind {
     relocation: abi::R_ARM_PREL31,
     formula: Formula::Relative,
     patch: |bytes, distance| {
@@ -30,7 +31,7 @@ static DISTANCE: FixupKind = FixupKind {
 };
 
 /// A relocation that patches nothing, and only makes the linker include a personality routine.
-static DEPENDENCY: FixupKind =
+pub static DEPENDENCY: FixupKind =
     FixupKind { relocation: abi::R_ARM_NONE, formula: Formula::Symbolic, patch: |_, _| true, growth: 0 };
 
 /// The opcodes that undo the prologue.

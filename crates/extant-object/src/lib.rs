@@ -1,4 +1,4 @@
-//! One description of a compiled module, and the files and the running code that are made from it.
+//! One description of a compiled module, and the files that are made from it.
 //!
 //! An [`Object`] is a table of symbols and a list of [`Atom`]s. An atom is a function or a piece of data: it names its
 //! section, and refers to other atoms only through symbols and labels, so atoms can be made in any order and on any
@@ -16,9 +16,6 @@ mod frame_rules;
 mod layout;
 mod listing;
 mod machine;
-#[allow(unsafe_code, reason = "this maps memory and runs code; each block says why it is sound")]
-#[cfg_attr(not(all(target_arch = "x86_64", target_os = "linux", target_env = "gnu")), path = "memory/elsewhere.rs")]
-mod memory;
 mod relocate;
 mod section;
 mod symbol;
@@ -28,19 +25,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use atom::{Atom, Reference, Style};
 pub use attributes::{Attribute, Attributes};
 pub use dwarf::{code_address, symbol_address};
+pub use ehabi::{DEPENDENCY as UNWIND_DEPENDENCY, DISTANCE as UNWIND_DISTANCE};
 pub use elf::Compression;
 pub use fixup::{Fixup, FixupKind, Formula};
 pub use frame::INDIRECT_POINTER;
 pub use frame_rules::{Frame, FrameRule};
 pub use listing::Listing;
 pub use machine::{DataRelocations, DwarfFrames, Machine};
-pub use memory::Image;
 /// The numbers of ELF's machines, flags and relocations.
 pub use object::elf as abi;
 pub use section::{Contents, Group, GroupId, Section, SectionKind};
 pub use symbol::{Binding, Label, Role, Symbol, SymbolId, SymbolKind, SymbolTable, Target, Value, Visibility};
 
-/// Why an object could not be written or loaded.
+/// Why an object could not be written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The file format has no way to say what an atom or a symbol asks for.

@@ -56,7 +56,9 @@ impl PassChecker {
         let before = before.view(view.module);
         let is_changed = step.inferred != Effects::default() || !is_same(before, view);
         if let Some(pass) = step.pass.filter(|_| is_changed && finding.texts.is_none()) {
-            match self.compare(before, step) {
+            // An undecided function can still get a counterexample, and those are mostly found quickly.
+            let share = if matches!(finding.verdict, Verdict::Undecided(_)) { 20 } else { 1 };
+            match self.compare(before, step, Limits { time: self.limits.time / share, ..self.limits }) {
                 Ok(verdict) => finding.add(pass, verdict, [before, view]),
                 Err(error) => *self.failure.lock().expect(POISONED) = Some(error),
             }
@@ -72,12 +74,12 @@ impl PassChecker {
         bodies.iter().for_each(|body| self.check(&Step::of(pass, body.view(module), &effects)));
     }
 
-    fn compare(&self, before: View, step: &Step) -> io::Result<Verdict> {
+    fn compare(&self, before: View, step: &Step, limits: Limits) -> io::Result<Verdict> {
         let followed = |id| step.inlined.iter().copied().find(|callee| callee.id() == id);
         let old = Version { followed: &followed, effects: step.effects, tables: step.tables, ..Version::of(before) };
         let new = Version { view: step.view, promised: old.promised.refine(step.inferred), ..old };
         let mut solver = self.idle.lock().expect(POISONED).pop().unwrap_or_default();
-        let verdict = check_versions(&old, &new, &mut solver, self.limits);
+        let verdict = check_versions(&old, &new, &mut solver, limits);
         self.idle.lock().expect(POISONED).push(solver);
         verdict
     }

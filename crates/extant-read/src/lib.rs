@@ -23,7 +23,7 @@ pub fn read(source: &[u8]) -> Result<(Module, Bodies<'_>)> {
         text::read(source).map(|(module, bodies)| (module, Format::Text(Box::new(bodies))))?
     };
     let upgrades = upgrade::module(&mut module);
-    Ok((module, Bodies { format, upgrades }))
+    Ok((module, Bodies { format, upgrades, built: Vec::new() }))
 }
 
 /// Reads the whole of `source`: the module, and the bodies of its defined functions in order.
@@ -37,13 +37,15 @@ pub fn read_all(source: &[u8]) -> Result<(Module, Vec<Body>)> {
 pub struct Bodies<'a> {
     format: Format<'a>,
     upgrades: upgrade::Upgrades,
+    /// Those that are not in the source, in the order of their functions.
+    built: Vec<Body>,
 }
 
 enum Format<'a> {
     Text(Box<text::Bodies<'a>>),
     Bitcode(Box<bitcode::Bodies<'a>>),
-    /// In the order of their functions.
-    Built(Vec<Body>),
+    /// There is no source.
+    None,
 }
 
 /// Memory that one thread reuses from body to body.
@@ -56,23 +58,32 @@ pub struct ReadContext {
 /// About how many bytes of text an instruction takes.
 const INSTRUCTION_BYTES: usize = 40;
 
-fn find(bodies: &[Body], function: GlobalId) -> &Body {
-    &bodies[bodies.partition_point(|body| body.id() < function)]
-}
-
 impl Bodies<'_> {
     /// Bodies that are already in memory: one for each defined function, in order.
     pub fn built(bodies: Vec<Body>) -> Self {
-        Bodies { format: Format::Built(bodies), upgrades: upgrade::Upgrades::default() }
+        Bodies { format: Format::None, upgrades: upgrade::Upgrades::default(), built: bodies }
+    }
+
+    /// Adds the bodies of functions that have been defined since the module was read.
+    pub fn add(&mut self, bodies: Vec<Body>) {
+        self.built.extend(bodies);
+        self.built.sort_by_key(Body::id);
+    }
+
+    fn find(&self, function: GlobalId) -> Option<&Body> {
+        self.built.binary_search_by_key(&function, Body::id).ok().map(|index| &self.built[index])
     }
 
     /// Reads the body of `function`, one of [`Module::defined_functions`], in place of what `body` held.
     pub fn read(&self, module: &Module, function: GlobalId, body: &mut Body, context: &mut ReadContext) -> Result<()> {
         body.start(module, function);
-        match &self.format {
-            Format::Text(bodies) => bodies.read(module, body, &mut context.text)?,
-            Format::Bitcode(bodies) => bodies.read(module, body, &mut context.bitcode)?,
-            Format::Built(bodies) => body.copy_from(find(bodies, function)),
+        match (self.find(function), &self.format) {
+            (None, Format::Text(bodies)) => bodies.read(module, body, &mut context.text)?,
+            (None, Format::Bitcode(bodies)) => bodies.read(module, body, &mut context.bitcode)?,
+            (built, _) => {
+                body.copy_from(built.expect("each defined function has a body"));
+                return Ok(());
+            }
         }
         self.upgrades.apply(module, body);
         Ok(())
@@ -90,10 +101,10 @@ impl Bodies<'_> {
 
     /// How long the body of `function` is, or would roughly be, in bytes of text: a measure for sharing out work.
     pub fn size(&self, function: GlobalId) -> usize {
-        match &self.format {
-            Format::Text(bodies) => bodies.size(function),
-            Format::Bitcode(bodies) => bodies.size(function),
-            Format::Built(bodies) => find(bodies, function).inst_count() * INSTRUCTION_BYTES,
+        match (self.find(function), &self.format) {
+            (None, Format::Text(bodies)) => bodies.size(function),
+            (None, Format::Bitcode(bodies)) => bodies.size(function),
+            (built, _) => built.map_or(0, Body::inst_count) * INSTRUCTION_BYTES,
         }
     }
 }

@@ -32,7 +32,7 @@ fn new_target(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> Result
 }
 
 fn configure(request: &TargetRequest<'_>, warnings: &mut Vec<String>) -> RiscV {
-    let mut features = request.features("generic-rv64", |cpu| CPUS.get(cpu), |name| NAMED.get(name), warnings);
+    let mut features = request.features("generic-rv64", Features::of_cpu, |name| NAMED.get(name), warnings);
     // RV64GC is the default only where nothing says which extensions there are.
     let is_spelled_out = request.enabled().any(|name| matches!(name, "i" | "m" | "a" | "f" | "d"));
     if !is_spelled_out && !request.is_disabled("c") {

@@ -38,6 +38,22 @@ pub const NAMED: FeatureNames<Features> = FeatureNames(&[
 ]);
 
 impl Features {
+    /// The features of a CPU; none if it is unknown.
+    pub fn of_cpu(name: &str) -> Option<Features> {
+        CPUS.get(name).or_else(|| (name == "native").then(Features::of_host).flatten())
+    }
+
+    fn of_host() -> Option<Features> {
+        std::cfg_select! {
+            target_arch = "riscv64" => {
+                use std::arch::is_riscv_feature_detected as has;
+                let found = [(has!("c"), Features::C), (has!("zba"), Features::ZBA), (has!("zbb"), Features::ZBB)];
+                Some(found.into_iter().filter(|&(is_there, _)| is_there).map(|(_, feature)| feature).collect())
+            }
+            _ => { None }
+        }
+    }
+
     /// These features, and those that they imply.
     pub fn with_implied(self) -> Features {
         if self.contains(Features::B) { self | Features::ZBA | Features::ZBB } else { self }

@@ -20,7 +20,7 @@ mod operands;
 mod peepholes;
 mod protection;
 mod registers;
-mod relocations;
+pub mod relocations;
 mod select;
 mod table;
 mod translation;
@@ -51,5 +51,9 @@ impl RiscV {
 impl Target for RiscV {
     fn machine(&self) -> &'static Machine {
         &MACHINE
+    }
+
+    fn required_features(&self) -> Vec<&'static str> {
+        features::NAMED.names_of(self.features - Features::B - Features::UNALIGNED)
     }
 }

@@ -16,6 +16,15 @@ impl<F: Copy> FeatureNames<F> {
         family.map(|&(_, features)| features)
     }
 
+    /// A name for each of `features`.
+    pub fn names_of(&self, features: F) -> Vec<&'static str>
+    where
+        F: bitflags::Flags,
+    {
+        let name = |one: F| self.0.iter().rfind(|(_, named)| named.bits() == one.bits()).map(|(names, _)| names[0]);
+        features.iter().filter_map(name).collect()
+    }
+
     /// Every name.
     pub fn all(&self) -> Vec<&'static str> {
         self.0.iter().flat_map(|(names, _)| *names).copied().collect()

@@ -45,6 +45,9 @@ pub trait Target:
 {
     /// Its registers and instructions.
     fn machine(&self) -> &'static Machine;
+
+    /// The names of the features that a processor needs to run its code. The CPU `native` has this machine's.
+    fn required_features(&self) -> Vec<&'static str>;
 }
 
 /// Makes a target, and adds a warning for each name that it ignores. Fails if right code is impossible.

@@ -24,7 +24,7 @@ mod operands;
 mod peepholes;
 mod protection;
 mod registers;
-mod relocations;
+pub mod relocations;
 mod select;
 mod table;
 #[cfg(test)]
@@ -58,5 +58,9 @@ impl X86 {
 impl Target for X86 {
     fn machine(&self) -> &'static Machine {
         &MACHINE
+    }
+
+    fn required_features(&self) -> Vec<&'static str> {
+        features::NAMED.names_of(self.features - Features::AVX512)
     }
 }

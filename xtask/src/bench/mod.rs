@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: extant beside llc and clang on real programs. `docs/performance.md` describes the method.
 
+mod jit;
 mod measure;
 mod plot;
 pub mod programs;
@@ -8,12 +9,11 @@ mod report;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use xtask::tools::{Target, extant, run, targets};
+use xtask::tools::{Target, extant, targets};
 
 use self::measure::{Bench, COMPILERS, Figures, RAW_COMPILERS};
 use self::programs::{Form, PROGRAMS, Program};
@@ -22,6 +22,7 @@ use crate::{cargo, root};
 /// The results in `docs/performance.md` stand between one of these lines and the next `END`.
 const START: &str = "<!-- cargo xtask bench --write replaces this part -->\n";
 const RAW_START: &str = "<!-- cargo xtask bench --ir raw --write replaces this part -->\n";
+const JIT_START: &str = "<!-- cargo xtask bench --jit --write replaces this part -->\n";
 const END: &str = "<!-- up to here -->\n";
 
 #[derive(Args)]
@@ -44,8 +45,11 @@ pub struct Benchmark {
     /// Measure llc and clang again, though their results have been kept
     #[arg(long)]
     fresh: bool,
-    /// How many modules the JIT compiles and drops; 0 leaves it out
-    #[arg(long, value_name = "N", default_value_t = 2000)]
+    /// Only the JIT, beside Cranelift and LLVM; this needs x86-64
+    #[arg(long, conflicts_with_all = ["target", "only", "ir"])]
+    jit: bool,
+    /// How many modules it adds and removes
+    #[arg(long, value_name = "N", default_value_t = 100_000)]
     modules: usize,
     /// Put the results into docs/performance.md and docs/performance.svg
     #[arg(long, conflicts_with_all = ["target", "only"])]
@@ -79,10 +83,17 @@ impl Benchmark {
             }
         };
         let bench = Bench::new(command.clone(), &folder, self.runs, self.fresh)?;
-        if self.ir != Some(Form::Raw) {
-            let latency = self.latency(&command)?;
+        let is_everything = self.ir.is_none() && self.target.is_empty() && self.only.is_empty();
+        if self.jit || is_everything && cfg!(target_arch = "x86_64") {
+            let text = jit::measure(&command.with_file_name("examples").join("latency"), self.modules, &folder)?;
+            println!("{text}");
+            if self.write {
+                publish(JIT_START, &text)?;
+            }
+        }
+        if self.ir != Some(Form::Raw) && !self.jit {
             let tables = self.tables(&bench, Form::Optimized, &folder)?;
-            let (text, plot) = (report::markdown(&tables, latency.as_deref())?, plot::svg(&tables)?);
+            let (text, plot) = (report::markdown(&tables)?, plot::svg(&tables)?);
             println!("{text}");
             fs::write(folder.join("results.md"), &text)?;
             fs::write(folder.join("performance.svg"), &plot)?;
@@ -91,7 +102,7 @@ impl Benchmark {
                 fs::write(root().join("docs/performance.svg"), plot)?;
             }
         }
-        if self.ir != Some(Form::Optimized) {
+        if self.ir != Some(Form::Optimized) && !self.jit {
             let text = report::raw_markdown(&self.tables(&bench, Form::Raw, &folder)?)?;
             print!("{text}");
             fs::write(folder.join("results-raw.md"), &text)?;
@@ -101,16 +112,6 @@ impl Benchmark {
         }
         eprintln!("the results are in {}", folder.display());
         Ok(())
-    }
-
-    fn latency(&self, command: &Path) -> Result<Option<String>> {
-        if self.modules == 0 || !cfg!(target_arch = "x86_64") {
-            return Ok(None);
-        }
-        eprintln!("the JIT: {} modules", self.modules);
-        let printed =
-            run(Command::new(command.with_file_name("examples").join("latency")).arg(self.modules.to_string()))?;
-        Ok(Some(format!("over {} modules, {}", self.modules, printed.trim())))
     }
 
     fn tables(&self, bench: &Bench, form: Form, folder: &Path) -> Result<Vec<Table>> {

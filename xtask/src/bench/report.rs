@@ -51,7 +51,7 @@ impl fmt::Display for Ratios {
     }
 }
 
-pub(super) fn markdown(tables: &[Table], latency: Option<&str>) -> Result<String, fmt::Error> {
+pub(super) fn markdown(tables: &[Table]) -> Result<String, fmt::Error> {
     let mut out = format!("Over all programs, where `{}` is 1:\n\n", COMPILERS[0]);
     writeln!(out, "| target | compiler | {HEADINGS}\n| --- | --- |{}", " ---: |".repeat(4))?;
     for table in tables {
@@ -60,11 +60,7 @@ pub(super) fn markdown(tables: &[Table], latency: Option<&str>) -> Result<String
         }
     }
     writeln!(out, "\n`{}` on each program:\n", COMPILERS[SUBJECT])?;
-    each_program(&mut out, tables, "llc", SUBJECT)?;
-    if let Some(latency) = latency {
-        writeln!(out, "\nThe JIT, on a function of 100 instructions: {latency}.")?;
-    }
-    Ok(out)
+    each_program(&mut out, tables, "llc", SUBJECT).map(|()| out)
 }
 
 pub(super) fn raw_markdown(tables: &[Table]) -> Result<String, fmt::Error> {

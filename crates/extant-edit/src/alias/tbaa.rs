@@ -64,7 +64,8 @@ fn path(view: View, mut ty: Md, mut offset: u64) -> Option<Vec<(Md, u64)>> {
 fn compare(view: View, a: Md, b: Md) -> Option<bool> {
     let (a, b) = (tag(view, a)?, tag(view, b)?);
     let (above_a, above_b) = (path(view, a.access, 0)?, path(view, b.access, 0)?);
-    // Types of different roots say nothing of each other.
+    // Types of different roots say nothing of each other, even if two languages call them alike.
+    is_same(view, above_a.last()?.0, above_b.last()?.0).then_some(())?;
     let common = above_a.iter().find(|own| above_b.iter().any(|other| is_same(view, own.0, other.0)))?.0;
     let mut may_alias = false;
     for (outer, inner) in [(a, b), (b, a)] {

@@ -233,6 +233,15 @@ impl AttrBuilder {
         self.present |= set.present;
     }
 
+    /// The same for a set from other tables, whose values `map` translates.
+    pub fn add_mapped(&mut self, set: AttrSet, mut map: impl FnMut(AttrValue) -> AttrValue) {
+        set.strings().for_each(|(key, value)| self.add_string(key, value));
+        for attr in set.keywords() {
+            self.add(attr);
+            set.values(attr).for_each(|value| self.add_value(attr, map(value)));
+        }
+    }
+
     /// Takes `attr` out, and says whether it was there.
     pub fn remove(&mut self, attr: Attr) -> bool {
         let was_present = self.present & attr.bit() != 0;

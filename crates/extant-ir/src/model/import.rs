@@ -108,21 +108,13 @@ impl Interner<'_> {
             if !id.0.is_some_and(|slot| slot.is_local()) {
                 return id;
             }
-            let set = from.attrs(id);
-            set.strings().for_each(|(key, value)| builder.add_string(key, value));
-            for attr in set.keywords() {
-                builder.add(attr);
-                for value in set.values(attr) {
-                    let value = match value {
-                        AttrValue::Int(_) => value,
-                        AttrValue::Type(ty) => AttrValue::Type(self.import_type(from, ty)),
-                        AttrValue::Range(low, high) => {
-                            AttrValue::Range(self.import_value(from, low), self.import_value(from, high))
-                        }
-                    };
-                    builder.add_value(attr, value);
+            builder.add_mapped(from.attrs(id), |value| match value {
+                AttrValue::Int(_) => value,
+                AttrValue::Type(ty) => AttrValue::Type(self.import_type(from, ty)),
+                AttrValue::Range(low, high) => {
+                    AttrValue::Range(self.import_value(from, low), self.import_value(from, high))
                 }
-            }
+            });
             self.attr_set(builder)
         };
         let (function, result) = (import(attributes.function), import(attributes.result));

@@ -4,6 +4,7 @@ pub mod attributes;
 pub mod body;
 pub mod compact;
 pub mod constants;
+pub mod copy;
 pub mod debug;
 mod edit;
 mod import;

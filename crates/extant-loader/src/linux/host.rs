@@ -13,7 +13,7 @@ const RUN_TIME_LIBRARIES: [&CStr; 4] = [c"libm.so.6", c"libgcc_s.so.1", c"libstd
 /// libgcc's shared library has `__cpu_model` and its initializer only under this version.
 const CPU_MODEL_VERSION: &CStr = c"GCC_4.8.0";
 
-/// The libraries that one image keeps open.
+/// The libraries that one loader keeps open.
 pub struct Host {
     handles: Vec<usize>,
     unopened: slice::Iter<'static, &'static CStr>,
@@ -24,7 +24,7 @@ impl Host {
     pub unsafe fn new(libraries: &[PathBuf]) -> Result<Host, Error> {
         let mut host = Host { handles: Vec::new(), unopened: RUN_TIME_LIBRARIES.iter() };
         for library in libraries {
-            let cannot_load = |reason: &str| Error::at(None, format!("cannot load a library: {reason}"));
+            let cannot_load = |reason: &str| Error::new(format!("cannot load a library: {reason}"));
             let path = CString::new(library.as_os_str().as_bytes()).map_err(|e| cannot_load(&e.to_string()))?;
             // SAFETY: the caller vouches for the library, and after a failure `dlerror` gives this thread's message.
             unsafe {
@@ -91,7 +91,7 @@ pub fn locate_thread_local(address: usize) -> Option<[usize; 2]> {
             )
         };
         let offset = address.wrapping_sub(library.dlpi_tls_data as usize);
-        let is_here = headers.iter().any(|header| header.p_type == libc::PT_TLS && (offset as u64) < header.p_memsz);
+        let is_here = headers.iter().any(|header| header.p_type == libc::PT_TLS && offset < header.p_memsz as usize);
         *found = is_here.then_some([library.dlpi_tls_modid, offset]);
         is_here.into()
     }

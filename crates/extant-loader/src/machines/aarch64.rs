@@ -1,0 +1,102 @@
+//! AArch64.
+
+use extant_aarch64::relocations::*;
+use extant_object::Formula::{Absolute, Page, Relative};
+use extant_object::abi;
+
+use super::{Machine, Want, field, instructions, word};
+
+pub static MACHINE: Machine = Machine {
+    elf_machine: abi::EM_AARCH64,
+    relocations: || {
+        let mut all = vec![
+            field(&CALL.kind, Want::Call, Relative),
+            field(&JUMP.kind, Want::Call, Relative),
+            field(&CONDITIONAL.kind, Want::Call, Relative),
+            field(&TEST.kind, Want::Call, Relative),
+            field(&GOT_PAGE.kind, Want::Slot, Page),
+            field(&GOT_LOW.kind, Want::Slot, Absolute),
+            field(&DESCRIPTOR_PAGE.kind, Want::Descriptor, Page),
+            field(&DESCRIPTOR_LOAD.kind, Want::Descriptor, Absolute),
+            field(&DESCRIPTOR_LOW.kind, Want::Descriptor, Absolute),
+            field(&DESCRIPTOR_CALL.kind, Want::Nothing, Absolute),
+            word::<8>(abi::R_AARCH64_ABS64, Want::Symbol, Absolute),
+            word::<4>(abi::R_AARCH64_PREL32, Want::Symbol, Relative),
+            word::<8>(abi::R_AARCH64_PREL64, Want::Symbol, Relative),
+        ];
+        let plain = [&PAGE, &LOW, &NEARBY, &LITERAL].into_iter().chain(&ACCESS_LOW);
+        all.extend(plain.map(|each| field(&each.kind, Want::Symbol, each.kind.formula)));
+        all
+    },
+    addend: |_, _| 0,
+    arguments: [0, 1, 2, 3],
+    scratch: 16,
+    load: |register, value| {
+        const MOVZ: u32 = 0xd280_0000;
+        const MOVK: u32 = 0xf280_0000;
+        let half = |index: u32| index << 21 | u32::from((value as u64 >> (16 * index)) as u16) << 5 | u32::from(register);
+        instructions(&[MOVZ | half(0), MOVK | half(1), MOVK | half(2), MOVK | half(3)])
+    },
+    // ldr x17, [x16]; br x17
+    jump: &[0x11, 0x02, 0x40, 0xf9, 0x20, 0x02, 0x1f, 0xd6],
+    tls_bias: 0,
+};
+
+#[cfg(target_arch = "aarch64")]
+pub mod native {
+    use std::arch::naked_asm;
+    use std::ops::Range;
+
+    pub const ARCHITECTURE: &str = "aarch64";
+
+    unsafe extern "C" {
+        fn __clear_cache(start: usize, end: usize);
+    }
+
+    pub fn clear_cache(code: Range<usize>) {
+        // SAFETY: the bytes are mapped, and it changes none.
+        unsafe { __clear_cache(code.start, code.end) }
+    }
+
+    // SAFETY: it restores every register that may hold an argument.
+    #[unsafe(naked)]
+    extern "C" fn entry() {
+        naked_asm!(
+            "bti c",
+            "stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #208",
+            ".irp n, 0, 1, 2, 3, 4, 5, 6, 7; str q\\n, [sp, #16 * \\n]; str x\\n, [sp, #128 + 8 * \\n]; .endr",
+            "stp x8, x15, [sp, #192]",
+            "mov x0, x16; bl {enter}; mov x16, x0",
+            ".irp n, 0, 1, 2, 3, 4, 5, 6, 7; ldr q\\n, [sp, #16 * \\n]; ldr x\\n, [sp, #128 + 8 * \\n]; .endr",
+            "ldp x8, x15, [sp, #192]",
+            "mov sp, x29; ldp x29, x30, [sp], #16",
+            "isb; br x16",
+            enter = sym crate::linux::stubs::enter,
+        )
+    }
+
+    /// The code that calls `enter` with the scratch register, and goes on to what that gives.
+    pub fn lazy_entry() -> extern "C" fn() {
+        entry
+    }
+
+    // SAFETY: as the ABI asks, it takes a descriptor and gives an offset from the thread pointer, and keeps all else.
+    #[unsafe(naked)]
+    extern "C" fn descriptor() {
+        naked_asm!(
+            "bti c",
+            "stp x29, x30, [sp, #-16]!; mov x29, sp; sub sp, sp, #672",
+            ".irp n, 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18; str x\\n, [sp, #512 + 8 * \\n]; .endr",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+            "str q\\n, [sp, #16 * \\n]; .endr",
+            "add x0, x0, #8; bl {address_of}; mrs x1, tpidr_el0; sub x0, x0, x1",
+            ".irp n, 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18; ldr x\\n, [sp, #512 + 8 * \\n]; .endr",
+            ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31",
+            "ldr q\\n, [sp, #16 * \\n]; .endr",
+            "mov sp, x29; ldp x29, x30, [sp], #16; ret",
+            address_of = sym crate::linux::thread_locals::address_of,
+        )
+    }
+
+    pub const TLS_DESCRIPTOR: Option<extern "C" fn()> = Some(descriptor);
+}
