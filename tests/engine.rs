@@ -322,14 +322,19 @@ fn a_cached_object_loads_only_if_it_is_whole_and_for_this_machine() {
     refuses(engine.function::<unsafe extern "C" fn() -> i64>("f"), "`f` is `i32 ()`");
 }
 
-/// `cargo xtask hosts` runs this on processors that lack these features.
+#[cfg(target_arch = "arm")]
+unsafe extern "C" {
+    safe fn getauxval(key: u32) -> u32;
+}
+
+/// `cargo xtask hosts` runs this on an AArch64 processor that lacks the feature.
 #[test]
 fn a_cached_object_needs_its_features() {
     let (feature, is_there) = std::cfg_select! {
         target_arch = "x86_64" => { ("sha", is_x86_feature_detected!("sha")) }
         target_arch = "aarch64" => { ("lse", std::arch::is_aarch64_feature_detected!("lse")) }
         target_arch = "riscv64" => { ("zbb", std::arch::is_riscv_feature_detected!("zbb")) }
-        _ => { ("hwdiv-arm", std::fs::read_to_string("/proc/cpuinfo").unwrap().contains("idiva")) }
+        _ => { ("hwdiv-arm", getauxval(16) >> 17 & 1 != 0) }
     };
     let object = cached(&constant("f", 1), |options| options.features = vec![format!("+{feature}")]);
     let refusal = unsafe { engine().load(&object) }.err().map(|error| error.message().to_owned());

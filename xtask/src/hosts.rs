@@ -39,7 +39,13 @@ impl Campaign {
 fn build(target: &Target) -> Result<[PathBuf; 2]> {
     let (triple, linker) = (target.triple.replace("riscv64", "riscv64gc"), target.gnu("gcc"));
     let mut build = cargo();
-    build.args(["test", "--no-run", "--test=engine", "--message-format=json", "--config=profile.dev.opt-level=0"]);
+    build.args([
+        "test",
+        "--no-run",
+        "--test=engine",
+        "--message-format=json-render-diagnostics",
+        "--config=profile.dev.opt-level=0",
+    ]);
     build.arg(format!("--target={triple}")).arg(format!("--config=target.{triple}.linker={:?}", linker.get_program()));
     eprintln!("building for {triple}");
     let messages: Vec<serde_json::Value> =

@@ -167,5 +167,8 @@ pub extern "C" fn extant_engine_remove(engine: Option<&ExtantEngine>, id: u64) -
 /// Removes every module, and frees the engine. No thread may be running its code.
 #[unsafe(no_mangle)]
 pub extern "C" fn extant_engine_free(engine: Option<Box<ExtantEngine>>) {
-    guard(|| Ok(drop(engine)));
+    guard(|| {
+        drop(engine);
+        Ok(())
+    });
 }

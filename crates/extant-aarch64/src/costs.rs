@@ -5,6 +5,7 @@ use extant_bits::Extension;
 use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
+use extant_codegen::schedule::{Latencies, SLOW};
 use extant_ir::{Intrinsic, Type};
 use extant_mir::{Opcode, Ty, op};
 use extant_target::{Operation, TargetCosts, VectorCosts};
@@ -113,5 +114,20 @@ impl Allocation for Aarch64 {
     /// Registers are saved and restored in pairs.
     fn save_cost(&self) -> f32 {
         1.0
+    }
+}
+
+impl Latencies for Aarch64 {
+    fn unusual_latency(&self, opcode: Opcode) -> Option<u32> {
+        use crate::neon::table::{VAESD, VAESE};
+        use crate::table::*;
+        match opcode {
+            MUL | MADD | MSUB | SMULL | SMADDL | SMSUBL | UMULL | UMADDL | UMSUBL | SMULH | UMULH | SDIV | UDIV => {
+                Some(SLOW)
+            }
+            // Processors fuse each with the instruction that takes its result, if that comes next.
+            VAESE | VAESD => Some(0),
+            _ => None,
+        }
     }
 }

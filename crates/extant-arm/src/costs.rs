@@ -4,6 +4,7 @@ use extant_bits::Extension;
 use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
+use extant_codegen::schedule::{Latencies, SLOW};
 use extant_mir::{Opcode, Ty, op};
 use extant_target::{Operation, TargetCosts, VectorCosts};
 
@@ -93,5 +94,12 @@ impl Allocation for Arm {
     /// One instruction saves any number of registers, but each takes its time.
     fn save_cost(&self) -> f32 {
         0.75
+    }
+}
+
+impl Latencies for Arm {
+    fn unusual_latency(&self, opcode: Opcode) -> Option<u32> {
+        use crate::table::*;
+        matches!(opcode, MUL | MLA | MLS | SMMUL | SMMLA | UMULL | UMLAL | SMULL | SMLAL | SDIV | UDIV).then_some(SLOW)
     }
 }

@@ -16,5 +16,6 @@ pub mod journal;
 pub mod layout;
 pub mod motion;
 pub mod peephole;
+pub mod schedule;
 pub mod select;
 pub mod semantics;

@@ -192,12 +192,14 @@ impl Worker {
         match pass {
             Pass::Hoist | Pass::Sink => recorder.before_motion(&context.function),
             Pass::Allocate => recorder.before_allocation(&context.function),
+            Pass::Schedule => recorder.before_scheduling(&context.function),
             Pass::Frame => recorder.before_frame(&mut context.function),
             _ => {}
         }
         context.run(pass, target, settings)?;
         match pass {
             Pass::Hoist | Pass::Sink => recorder.after_motion(&context.function),
+            Pass::Schedule => recorder.after_scheduling(&context.function),
             Pass::Allocate => recorder.after_allocation(&context.function, &context.allocator),
             _ => {}
         }

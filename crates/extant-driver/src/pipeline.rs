@@ -3,7 +3,7 @@
 use extant_codegen::combine::{Combiner, Phase};
 use extant_codegen::extensions::ExtensionRemover;
 use extant_codegen::journal::Journal;
-use extant_codegen::{allocate, copies, frame, frequency, induction, layout, motion, peephole, select};
+use extant_codegen::{allocate, copies, frame, frequency, induction, layout, motion, peephole, schedule, select};
 use extant_legalize::divide;
 use extant_legalize::scalar::Legalizer;
 use extant_legalize::vector::{VectorIdioms, VectorLegalizer};
@@ -87,6 +87,8 @@ passes! {
         "Register allocation, which cannot handle `KNOWN_ZEXT` or `KNOWN_SEXT`."
     EraseCopies "erase-copies" true Allocated -> Allocated []
         "Elimination of redundant copies."
+    Schedule "schedule" true Allocated -> Allocated [EraseCopies]
+        "List scheduling, which has more freedom once copies are gone."
     Layout "layout" false Allocated -> LaidOut []
         "Block placement, tail merging, tail duplication and shrink-wrapping."
     Frame "frame" false LaidOut -> Expanded []
@@ -124,6 +126,7 @@ pub(crate) struct Passes {
     peephole: peephole::Peephole,
     copies: copies::Copies,
     layout: layout::Layout,
+    scheduler: schedule::Scheduler,
     pub frame: frame::FrameLowering,
 }
 
@@ -168,6 +171,7 @@ impl Context {
             }
             Pass::EraseCopies => passes.copies.run(function),
             Pass::Layout => passes.layout.run(function, flow, target, settings),
+            Pass::Schedule => passes.scheduler.run(function, target),
             Pass::Frame => passes.frame.run(function, target, settings)?,
         }
         Ok(())

@@ -143,6 +143,16 @@ impl Recorder {
         self.locations.ask_allocator(function, &self.steps, &self.values, allocator);
     }
 
+    /// Call before a pass that reorders allocated instructions within their blocks.
+    pub fn before_scheduling(&mut self, function: &Function) {
+        self.locations.remember_order(function);
+    }
+
+    /// Call after it.
+    pub fn after_scheduling(&mut self, function: &Function) {
+        self.locations.notice_order(function);
+    }
+
     /// Call once the blocks are in their final order, before the frame is made.
     pub fn before_frame(&mut self, function: &mut Function) {
         self.steps.number(function);

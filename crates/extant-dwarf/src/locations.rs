@@ -8,7 +8,7 @@
 use extant_graph::Cfg;
 use extant_mir::{Block, EntityRef, Flags, Function, Inst, Operand, Properties, Units, op};
 use extant_regalloc::{Allocator, Location};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Budget;
@@ -39,6 +39,8 @@ struct Facts {
 #[derive(Default)]
 pub(super) struct Locations {
     facts: FxHashMap<Inst, Facts>,
+    /// The instructions as they stood before scheduling.
+    order: Vec<Inst>,
     /// In the end: sorted by word and point, and disjoint.
     ranges: Vec<LocationRange>,
     /// The ranges that have not ended.
@@ -116,6 +118,25 @@ impl Locations {
                 self.facts.entry(first.unwrap_or(run.first)).or_default().before.push((word as u32, run.location));
             }
         }
+    }
+
+    pub fn remember_order(&mut self, function: &Function) {
+        self.order = function.layout.iter().flat_map(|&block| function.insts(block)).collect();
+    }
+
+    /// What held before an instruction now holds at its old position, if the same instructions come before that.
+    pub fn notice_order(&mut self, function: &Function) {
+        let (mut unmatched, mut moved) = (FxHashSet::default(), Vec::new());
+        for (&old, new) in self.order.iter().zip(function.layout.iter().flat_map(|&block| function.insts(block))) {
+            let held = self.facts.get_mut(&old).map(|facts| std::mem::take(&mut facts.before));
+            moved.extend(held.filter(|_| unmatched.is_empty()).map(|held| (new, held)));
+            for inst in [old, new] {
+                if !unmatched.remove(&inst) {
+                    unmatched.insert(inst);
+                }
+            }
+        }
+        moved.into_iter().for_each(|(inst, held)| self.facts.entry(inst).or_default().before = held);
     }
 
     /// Walks the code in its final order, whose origins are the numbers of its steps.

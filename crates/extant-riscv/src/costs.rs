@@ -4,6 +4,7 @@ use extant_bits::Extension;
 use extant_codegen::allocate::Allocation;
 use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
+use extant_codegen::schedule::{Latencies, SLOW};
 use extant_mir::{Opcode, Ty};
 use extant_target::{TargetCosts, VectorCosts};
 
@@ -82,3 +83,10 @@ impl Addressing for RiscV {
 }
 
 impl Allocation for RiscV {}
+
+impl Latencies for RiscV {
+    fn unusual_latency(&self, opcode: Opcode) -> Option<u32> {
+        use crate::table::*;
+        matches!(opcode, MUL | MULH | MULHU | DIV | DIVU | REM | REMU).then_some(SLOW)
+    }
+}

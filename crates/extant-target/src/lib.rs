@@ -11,6 +11,7 @@ use extant_codegen::emit::Emission;
 use extant_codegen::frame::Frames;
 use extant_codegen::induction::Addressing;
 use extant_codegen::peephole::Peepholes;
+use extant_codegen::schedule::Latencies;
 use extant_codegen::select::Selection;
 use extant_codegen::semantics::BitFacts;
 use extant_legalize::Legality;
@@ -33,6 +34,7 @@ pub trait Target:
     + Costs
     + Emission
     + Frames
+    + Latencies
     + Legality
     + OperandRules
     + Peepholes

@@ -4,6 +4,7 @@ use extant_asm::forms::fits_signed;
 use extant_bits::Extension;
 use extant_codegen::combine::Costs;
 use extant_codegen::induction::Addressing;
+use extant_codegen::schedule::Latencies;
 use extant_mir::{Opcode, Ty, op};
 use extant_target::TargetCosts;
 
@@ -61,6 +62,12 @@ impl Addressing for X86 {
     }
 
     fn increments_for_free(&self, _: Ty, _: u32, _: i64) -> bool {
+        false
+    }
+}
+
+impl Latencies for X86 {
+    fn is_scheduled(&self) -> bool {
         false
     }
 }

@@ -50,7 +50,10 @@ impl Linker {
         library.compile(self, constructors.map(|(global, _)| global).collect())?;
         let mut registry = self.registry();
         let imports = &registry.entry(id).imports;
-        let exported = ir.globals.iter().filter(|(_, own)| is_exported(own) && !imports.contains_key(symbol_name(own)));
+        let exported = ir
+            .globals
+            .iter()
+            .filter(|(_, own)| is_exported(own) && !(is_weak(own) && imports.contains_key(symbol_name(own))));
         let exports = exported.map(|(global, own)| {
             let signature = Signature::of(ir.view(), own, architecture).map(Arc::new);
             let target = Target::Deferred(library.clone(), global);
@@ -92,7 +95,8 @@ impl Library {
     fn add_stand_ins(self: &Arc<Self>, linker: &Arc<Linker>) -> Result<(), Error> {
         let (mut stand_ins, mut lazy) = (lock(&self.stand_ins), Vec::new());
         for (global, own) in self.source.module.ir.globals.iter().filter(|(_, own)| is_exported(own)) {
-            let earlier = linker.registry().entry(self.id).imports.get(symbol_name(own)).cloned();
+            let earlier =
+                linker.registry().entry(self.id).imports.get(symbol_name(own)).filter(|_| is_weak(own)).cloned();
             if let Some(earlier) = earlier {
                 stand_ins.insert(global, linker.definition(&earlier)?);
             } else if self.is_runtime {

@@ -5,7 +5,8 @@
 ; CHECK-LABEL: walk:
 ; CHECK: ldr {{w[0-9]+}}, [{{x[0-9]+}}], #12
 ; CHECK: sub [[LEFT:x[0-9]+]], [[LEFT]], #1
-; CHECK-NEXT: cbnz [[LEFT]]
+; CHECK-NOT: cmp
+; CHECK: cbnz [[LEFT]]
 define i32 @walk(ptr %p, i64 %n) {
 entry:
   br label %loop

@@ -4,9 +4,9 @@
 
 ; CHECK: [[LOOP:.LBB0_[0-9]+]]:
 ; CHECK-NEXT: lh [[VALUE:a[0-9]]], 0([[FROM:a[0-9]]])
+; CHECK-NEXT: addi [[FROM]], [[FROM]], 2
 ; CHECK-NEXT: sw [[VALUE]], 0([[TO:a[0-9]]])
-; CHECK-DAG: addi [[FROM]], [[FROM]], 2
-; CHECK-DAG: addi [[TO]], [[TO]], 4
+; CHECK-NEXT: addi [[TO]], [[TO]], 4
 ; CHECK-NEXT: bne {{.*}}, [[LOOP]]
 define void @widen(ptr %to, ptr %from, i64 %count) {
 entry:

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use crate::Error;
+use crate::machines::ROUTINES;
 
 /// The run-time libraries of C and C++. Each is opened only once a symbol is missing, and then stays open.
 const RUN_TIME_LIBRARIES: [&CStr; 4] = [c"libm.so.6", c"libgcc_s.so.1", c"libstdc++.so.6", c"libatomic.so.1"];
@@ -45,6 +46,9 @@ impl Host {
 
     /// The address of `name`; for a thread-local variable, that of this thread's copy.
     pub fn find(&mut self, name: &[u8]) -> Option<usize> {
+        if let Some(&(_, routine)) = ROUTINES.iter().find(|(start, _)| name.starts_with(start)) {
+            return Some(routine as usize);
+        }
         let name = CString::new(name).ok()?;
         let find_in = |handle: usize| {
             let (handle, name) = (handle as *mut c_void, name.as_ptr());

@@ -35,6 +35,9 @@ static WRAPPERS: [Wrapper; 3] = [
 #[derive(Clone, Copy)]
 pub struct Place(pub Kind, pub usize);
 
+/// Where a section is, if it is loaded.
+type Placement = Option<(Segment, Place)>;
+
 /// What `__dso_handle` stands for. No two images share it.
 pub const HANDLE: Place = Place(Kind::Code, 0);
 
@@ -149,8 +152,8 @@ impl<'a> Plan<'a> {
         Place(kind, offset)
     }
 
-    /// Gives the segment and the place of each section of each object, if it is loaded.
-    fn place_sections(&mut self, inputs: &[Input<'a>]) -> Result<Vec<Vec<Option<(Segment, Place)>>>, Error> {
+    /// Places each section of each object.
+    fn place_sections(&mut self, inputs: &[Input<'a>]) -> Result<Vec<Vec<Placement>>, Error> {
         let mut places: Vec<_> = inputs.iter().map(|input| vec![None; input.section_count()]).collect();
         let mut sections = Vec::new();
         for (object, input) in inputs.iter().enumerate() {
@@ -171,7 +174,7 @@ impl<'a> Plan<'a> {
         Ok(places)
     }
 
-    fn add_symbol(&mut self, symbol: input::Symbol<'a>, places: &[Option<(Segment, Place)>]) -> Result<usize, Error> {
+    fn add_symbol(&mut self, symbol: input::Symbol<'a>, places: &[Placement]) -> Result<usize, Error> {
         let input::Symbol { name, kind, binding, value, size } = symbol;
         let is_weak = binding == elf::STB_WEAK || matches!(value, Value::Common { .. });
         let own = match value {
@@ -216,7 +219,7 @@ impl<'a> Plan<'a> {
     fn add_field(
         &mut self,
         entry: input::Relocation,
-        places: &[Option<(Segment, Place)>],
+        places: &[Placement],
         targets: &[usize],
     ) -> Result<(), Error> {
         let target = *targets.get(entry.symbol).ok_or_else(damaged)?;

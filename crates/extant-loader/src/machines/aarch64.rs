@@ -98,5 +98,19 @@ pub mod native {
         )
     }
 
+    // SAFETY: it takes the expected value, the new one and the address, and gives the old value, as libgcc's does. Only a
+    // store shows that the two halves were read at once, so on a mismatch it stores what it has read.
+    #[unsafe(naked)]
+    extern "C" fn compare_exchange_pair() {
+        naked_asm!(
+            "bti c; mov x16, x0; mov x17, x1",
+            "2: ldaxp x0, x1, [x4]; cmp x0, x16; ccmp x1, x17, #0, eq",
+            "csel x14, x2, x0, eq; csel x15, x3, x1, eq",
+            "stlxp w13, x14, x15, [x4]; cbnz w13, 2b; ret",
+        )
+    }
+
     pub const TLS_DESCRIPTOR: Option<extern "C" fn()> = Some(descriptor);
+    /// By the starts of their names, the routines that the back end calls and that only static libraries have.
+    pub const ROUTINES: &[(&[u8], extern "C" fn())] = &[(b"__aarch64_cas16_", compare_exchange_pair)];
 }

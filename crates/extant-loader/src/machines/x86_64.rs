@@ -74,4 +74,5 @@ pub mod native {
     }
 
     pub const TLS_DESCRIPTOR: Option<extern "C" fn()> = None;
+    pub const ROUTINES: &[(&[u8], extern "C" fn())] = &[];
 }

@@ -54,8 +54,9 @@ pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegal
 fn folded_bits(function: &Function, target: &dyn VectorLegality, term: Reg) -> Option<u32> {
     let (ty, wide) = (function.ty(term), target.register_bits());
     let register = if target.has_vector(op::G_ADD, filling(wide, Ty::I32)) { wide } else { FULL };
-    let bits = register.min(ty.total_bits() / 2);
-    if factors(function, target, term).is_some() {
+    // An accumulator of 128 bits cannot shrink, and gains only from a sum of distances.
+    let (bits, can_shrink) = (register.min(ty.total_bits() / 2).max(FULL), ty.total_bits() > FULL);
+    if can_shrink && factors(function, target, term).is_some() {
         return Some(bits);
     }
     let (narrow, is_signed) = function.extended(term).filter(|&(narrow, _)| is_natural(function.ty(narrow)))?;
@@ -65,11 +66,11 @@ fn folded_bits(function: &Function, target: &dyn VectorLegality, term: Reg) -> O
         let gains = is_split || function.produced_by(narrow, op::G_UABD).is_some();
         return gains.then_some(function.ty(narrow).total_bits().clamp(FULL, bits));
     }
-    let gains = is_split || byte_factors(function, target, narrow, is_signed).is_some();
+    let gains = is_split || can_shrink && byte_factors(function, target, narrow, is_signed).is_some();
     (gains && target.has_vector(op::G_UADD_NEIGHBOURS, filling(FULL, function.ty(narrow)))).then_some(bits)
 }
 
-/// Whether `inst` is a sum, a phi or an additive reduction of vectors of over 128 bits.
+/// Whether `inst` is a sum, a phi or an additive reduction of vectors of at least 128 bits.
 fn is_candidate(function: &Function, inst: Inst) -> bool {
     let adds = match function[inst].opcode() {
         op::G_ADD | op::PHI => true,
@@ -78,7 +79,7 @@ fn is_candidate(function: &Function, inst: Inst) -> bool {
     };
     adds && {
         let ty = function.ty(function.input(inst, 0));
-        is_natural(ty) && !ty.is_float() && ty.lanes().is_power_of_two() && ty.total_bits() > FULL
+        is_natural(ty) && !ty.is_float() && ty.lanes().is_power_of_two() && ty.total_bits() >= FULL
     }
 }
 
@@ -164,7 +165,7 @@ fn byte_factors(function: &Function, target: &dyn VectorLegality, product: Reg, 
 fn adds_distances(target: &dyn VectorLegality, narrow: Ty, is_signed: bool) -> bool {
     !is_signed
         && narrow.bits() == 8
-        && narrow.lanes() >= 8
+        && narrow.lanes() >= 4
         && target.has_vector(op::G_ADD_DISTANCES, filling(FULL, narrow))
 }
 
@@ -173,7 +174,8 @@ fn add_bytes(builder: &mut Builder, bytes: Reg, element: Ty) -> Reg {
     let ty = builder.ty(bytes);
     let (zero, count) = (builder.add_constant(ty, 0), ty.lanes().max(FULL / 8));
     let sides = builder.both(bytes, op::G_UABD).unwrap_or([bytes, zero]);
-    let sides = sides.map(|side| builder.shuffle(side, zero, (0..count).map(Some)));
+    let sides =
+        sides.map(|side| builder.shuffle(side, zero, (0..count).map(|lane| Some(lane.min(2 * ty.lanes() - 1)))));
     let sums = builder.value(op::G_ADD_DISTANCES, Ty::I64.with_lanes(count / 8), &sides[..]);
     builder.bitcast(filling(8 * count, element), sums)
 }
@@ -209,7 +211,7 @@ fn registers_of(builder: &mut Builder, target: &dyn VectorLegality, mut term: Re
             term = builder.resize(extension(is_signed), wide, narrow);
         }
         None => {
-            if let Some(factors) = factors(builder, target, term) {
+            if let Some(factors) = factors(builder, target, term).filter(|_| builder.ty(term).lanes() > ty.lanes()) {
                 let sums = paired(builder.ty(factors[0]));
                 term = builder.value(op::G_SADD_PRODUCTS, sums, &factors[..]);
             }
