@@ -45,7 +45,11 @@ impl Architecture {
         // A distribution puts its own name before `linux`.
         let system =
             system.split_once('-').filter(|(_, rest)| rest.starts_with("linux")).map_or(system, |(_, rest)| rest);
-        match system.split('-').find(|word| !word.is_empty() && !SYSTEM_WORDS.split(' ').any(|known| known == *word)) {
+        // Zig adds the versions of the kernel and of the C library.
+        let mut words = system.split('-').map(|word| {
+            if word.contains('.') { word.trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()) } else { word }
+        });
+        match words.find(|word| !word.is_empty() && !SYSTEM_WORDS.split(' ').any(|known| known == *word)) {
             Some(word) => Err(Error::new(format!("cannot compile for `{triple}`: `{word}` is not supported"))),
             None => Ok(architecture),
         }

@@ -12,17 +12,16 @@ use anyhow::{Context, Result, ensure};
 use extant::internal::WarningKind;
 use extant::{OptLevel, Optimizer, Options};
 
+use super::archive::{self, Member};
 use super::arguments::read_response_file;
-use super::files::Input;
+use super::files::{self, Input};
 use super::toolchain::{self, Severity};
 
 const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
-const ARCHIVE_MAGIC: &[u8] = b"!<arch>\n";
-/// The header of an archive's member, and the place in it of the member's size.
-const HEADER_BYTES: usize = 60;
-const SIZE_FIELD: std::ops::Range<usize> = 48..58;
 /// How the argument starts in which rustc tells the linker's plugin how to compile.
 const PLUGIN_OPTIONS: &str = "-Wl,-plugin-opt";
+/// Says that the bitcode has not been optimised.
+pub const OPTIMIZE: &str = "-Wl,-plugin-opt=optimize";
 
 pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     let mut words = Vec::new();
@@ -50,6 +49,14 @@ pub fn run(arguments: &[OsString]) -> Result<ExitCode> {
     toolchain::run(toolchain::program("EXTANT_LINKER", "cc").args(words))
 }
 
+/// Replaces the bitcode in the archive at `path` by objects.
+pub fn compile_archive(path: &Path, for_plugin: &[OsString], scratch: &Path) -> Result<()> {
+    let Some(compiled) = Inputs { options: options(for_plugin), scratch, files_made: 0 }.replace(path)? else {
+        return Ok(());
+    };
+    files::write(path, |out| Ok(out.write_all(&Input::read(&compiled)?.bytes)?))
+}
+
 fn options(for_plugin: &[OsString]) -> Options {
     let mut options = Options::default();
     options.optimizer = Optimizer::Off;
@@ -58,6 +65,8 @@ fn options(for_plugin: &[OsString]) -> Options {
     for option in pieces.filter_map(|piece| piece.strip_prefix("-plugin-opt=")) {
         if option == "O0" {
             options.opt_level = OptLevel::None;
+        } else if option == "optimize" {
+            options.optimizer = Optimizer::On;
         } else if let Some(cpu) = option.strip_prefix("mcpu=") {
             options.cpu = Some(cpu.to_owned());
         }
@@ -93,12 +102,12 @@ struct Inputs<'a> {
 impl Inputs<'_> {
     /// The file to link instead, if `word` names one that holds bitcode. What cannot be read is the linker's to report.
     fn replace(&mut self, word: &Path) -> Result<Option<PathBuf>> {
-        let mut magic = [0; ARCHIVE_MAGIC.len()];
+        let mut magic = [0; archive::MAGIC.len()];
         if !word.is_file() || File::open(word).and_then(|mut file| file.read_exact(&mut magic)).is_err() {
             Ok(None)
         } else if magic.starts_with(BITCODE_MAGIC) {
             self.object(&word.display().to_string(), word).map(Some)
-        } else if magic == ARCHIVE_MAGIC {
+        } else if magic == archive::MAGIC {
             self.archive(&Input::read(word)?)
         } else {
             Ok(None)
@@ -120,49 +129,35 @@ impl Inputs<'_> {
             let mut clang = toolchain::clang();
             clang.arg(format!("--target={}", module.triple));
             clang.arg(if self.options.opt_level == OptLevel::None { "-O0" } else { "-O2" });
-            clang.args(["-c", "-w", "-fPIC", "-ffunction-sections", "-Xclang", "-disable-llvm-passes", "-x", "ir"]);
+            clang.args(["-c", "-w", "-fPIC", "-ffunction-sections", "-x", "ir"]);
+            if self.options.optimizer == Optimizer::Off {
+                clang.args(["-Xclang", "-disable-llvm-passes"]);
+            }
             succeed(clang.arg(bitcode).arg("-o").arg(&object))?;
         }
         Ok(object)
     }
 
     /// A copy of `archive` in which the members that were bitcode are objects, if it has any such.
-    fn archive(&mut self, archive: &Input) -> Result<Option<PathBuf>> {
-        let members = members(&archive.bytes).with_context(|| format!("{} is a damaged archive", archive.name))?;
-        if !members.iter().any(|(_, contents)| contents.starts_with(BITCODE_MAGIC)) {
+    fn archive<'a>(&mut self, archive: &'a Input) -> Result<Option<PathBuf>> {
+        let members =
+            archive::members(&archive.bytes).with_context(|| format!("{} is a damaged archive", archive.name))?;
+        if !members.iter().any(|member| member.contents.starts_with(BITCODE_MAGIC)) {
             return Ok(None);
         }
-        let mut copy = ARCHIVE_MAGIC.to_vec();
-        // The old index of symbols is left out, and `ranlib` makes another.
-        for (header, mut contents) in members.into_iter().filter(|(header, _)| !header.starts_with(b"/ ")) {
-            let compiled;
-            if contents.starts_with(BITCODE_MAGIC) {
+        let mut compile = |mut member: Member<'a>| {
+            if member.contents.starts_with(BITCODE_MAGIC) {
                 let bitcode = self.new_path("bc");
-                write(&bitcode, contents)?;
-                compiled = Input::read(&self.object(&archive.name, &bitcode)?)?.bytes;
-                contents = &compiled;
+                write(&bitcode, &member.contents)?;
+                member.contents = Input::read(&self.object(&archive.name, &bitcode)?)?.bytes.to_vec().into();
             }
-            let size = format!("{:<10}", contents.len());
-            copy.extend([&header[..SIZE_FIELD.start], size.as_bytes(), &header[SIZE_FIELD.end..], contents].concat());
-            copy.resize(copy.len().next_multiple_of(2), b'\n');
-        }
+            Ok(member)
+        };
+        let members = members.into_iter().map(&mut compile).collect::<Result<Vec<_>>>()?;
         let path = self.new_path("a");
-        write(&path, &copy)?;
-        succeed(Command::new("ranlib").arg(&path))?;
+        write(&path, &archive::join(&members).with_context(|| format!("{} is too large", archive.name))?)?;
         Ok(Some(path))
     }
-}
-
-/// The header and the contents of each member.
-fn members(archive: &[u8]) -> Option<Vec<(&[u8], &[u8])>> {
-    let (mut members, mut rest) = (Vec::new(), archive.strip_prefix(ARCHIVE_MAGIC)?);
-    while !rest.is_empty() {
-        let header = rest.split_off(..HEADER_BYTES)?;
-        let size: usize = str::from_utf8(&header[SIZE_FIELD]).ok()?.trim_end().parse().ok()?;
-        members.push((header, rest.split_off(..size)?));
-        rest = rest.get(size % 2..).unwrap_or_default();
-    }
-    Some(members)
 }
 
 fn succeed(command: &mut Command) -> Result<()> {

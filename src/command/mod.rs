@@ -1,5 +1,6 @@
 //! The subcommands, and what they share: LLVM's way with arguments, files, and errors.
 
+mod archive;
 mod arguments;
 mod cc;
 mod explain;
@@ -8,6 +9,7 @@ mod link;
 mod llc;
 mod opt;
 mod run;
+mod rustc;
 mod signals;
 mod target;
 mod threads;
@@ -33,6 +35,7 @@ const LINK_NAMES: &[(&str, &str)] = &[
     ("extant-cc", "cc"),
     ("extant-c++", "c++"),
     ("extant-link", "link"),
+    ("extant-rustc", "rustc"),
 ];
 
 const EXAMPLES: &str = "\
@@ -56,7 +59,7 @@ enum Command {
     Opt(opt::Opt),
     Verify(verify::Verify),
     Explain(explain::Explain),
-    /// Compile C as clang does, with extant as the back end
+    /// Compile C as clang does, with extant as the optimiser and the back end
     #[command(after_help = toolchain::ENVIRONMENT)]
     Cc(toolchain::Words),
     /// The same for C++
@@ -65,6 +68,9 @@ enum Command {
     /// Link as cc does, after compiling the inputs that are bitcode; for rustc
     #[command(after_help = toolchain::ENVIRONMENT)]
     Link(toolchain::Words),
+    /// Run rustc with extant as the optimiser and the back end; for RUSTC_WRAPPER
+    #[command(after_help = toolchain::ENVIRONMENT)]
+    Rustc(toolchain::Words),
     /// Print the script that completes these commands in a shell
     #[command(after_help = COMPLETION_EXAMPLES)]
     Completions {
@@ -83,6 +89,7 @@ impl Command {
             Command::Cc(words) => return cc::run(cc::Language::C, &words.arguments),
             Command::Cxx(words) => return cc::run(cc::Language::Cxx, &words.arguments),
             Command::Link(words) => return link::run(&words.arguments),
+            Command::Rustc(words) => return rustc::run(&words.arguments),
             Command::Completions { shell } => print_completions(shell)?,
         }
         Ok(ExitCode::SUCCESS)
@@ -127,7 +134,7 @@ fn parse(mut words: Vec<OsString>) -> Result<Command> {
     }
     let mut command = Command::command();
     command.build();
-    if words.get(1).is_some_and(|name| name == "cc" || name == "c++" || name == "link") {
+    if words.get(1).is_some_and(|name| ["cc", "c++", "link", "rustc"].iter().any(|own| name == own)) {
         // Every word is for another program, even `--help`.
         words.insert(2, "--".into());
     } else if let Some(subcommand) = words.get(1).and_then(|name| command.find_subcommand(name)) {

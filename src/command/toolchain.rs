@@ -1,4 +1,4 @@
-//! What `extant cc` and `extant link` share: running other programs, and compiling the bitcode that they make.
+//! What `extant cc`, `link` and `rustc` share: running other programs, and compiling the bitcode that they make.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -16,6 +16,7 @@ use super::threads::Threads;
 pub const ENVIRONMENT: &str = "\
 Environment:
   EXTANT_CLANG       the clang to run [default: clang-22]
+  EXTANT_OPTIMIZER   `clang` leaves optimising C and C++ to clang [default: extant]
   EXTANT_LINKER      what `extant link` links with [default: cc]
   EXTANT_FALLBACK=1  lets clang compile a file that extant cannot, with a warning";
 
@@ -47,11 +48,13 @@ pub fn run(command: &mut Command) -> Result<ExitCode> {
 }
 
 /// What becomes of a warning.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Severity {
     Ignored,
     Warning,
     Error,
+    /// The file is to be compiled in another way, so nothing is said of it.
+    Retry,
 }
 
 /// Compiles the bitcode in the file `input`, which messages call `name`.
@@ -67,10 +70,12 @@ pub fn compile(
     let bitcode = files::Input::read(input)?.bytes;
     let compiled = Module::parse(name, &bitcode)?.compile(&options)?;
     drop(threads);
+    let is_final = internal::warnings(&compiled).all(|(kind, _)| severity(kind) != Severity::Retry);
+    ensure!(is_final, "{name} must be compiled again");
     let mut errors = Vec::new();
     for (kind, message) in internal::warnings(&compiled) {
         match severity(kind) {
-            Severity::Ignored => {}
+            Severity::Ignored | Severity::Retry => {}
             Severity::Warning => super::warn(&[format!("{name}: {message}")]),
             Severity::Error => errors.push(format!("{name}: {message} [-Werror]")),
         }

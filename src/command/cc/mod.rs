@@ -1,9 +1,11 @@
-//! `extant cc` and `extant c++`: clang, with extant as its back end.
+//! `extant cc` and `extant c++`: clang, with extant as its optimiser and its back end.
 //!
 //! clang's driver is asked which jobs it would run, so every option means just what it means to clang. A job that makes
-//! machine code is changed to stop at optimised bitcode, which extant compiles. The others run as they are.
+//! machine code is changed to stop at bitcode, which extant compiles. The others run as they are. Whatever needs a pass of
+//! LLVM's goes through clang's optimiser first.
 
 mod options;
+mod simple;
 mod table;
 
 use std::ffi::OsString;
@@ -13,9 +15,13 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use extant::Optimizer;
+use extant::internal::WarningKind;
 
-use super::toolchain::{self, cannot_start};
+use self::simple::Simple;
+use super::files::Input;
+use super::toolchain::{self, Severity, cannot_start};
 
 /// How the lines start with which the driver introduces itself.
 const BANNER: &[&str] = &["Target: ", "Thread model: ", "InstalledDir: ", "Build config: ", "Configuration file: "];
@@ -33,10 +39,14 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
         driver
     };
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let (bitcode, optimizes) = (scratch.path().join("extant.bc"), optimizes()?);
+    if let Some(simple) = Simple::of(arguments).filter(|_| optimizes) {
+        return simple.run(driver(), &bitcode);
+    }
     let only_shows_jobs = arguments.iter().any(|word| word == "-###");
     match Plan::ask(driver(), arguments, scratch.path())? {
         Some(plan) if !only_shows_jobs && plan.jobs.iter().any(|job| job.action().is_some()) => {
-            plan.run(scratch.path())
+            plan.run(&bitcode, optimizes)
         }
         _ => {
             drop(scratch);
@@ -44,6 +54,22 @@ pub fn run(language: Language, arguments: &[OsString]) -> Result<ExitCode> {
             Err(driver.args(arguments).exec()).context(cannot_start(&driver))
         }
     }
+}
+
+/// Whether extant's optimiser is wanted.
+fn optimizes() -> Result<bool> {
+    match std::env::var_os("EXTANT_OPTIMIZER").unwrap_or_default().to_str() {
+        Some("" | "extant") => Ok(true),
+        Some("clang") => Ok(false),
+        _ => bail!("EXTANT_OPTIMIZER is `extant` or `clang`"),
+    }
+}
+
+/// Whether `bitcode` asks for the size of an object. How much `_FORTIFY_SOURCE` catches depends on the optimiser.
+fn is_fortified(bitcode: &Path) -> Result<bool> {
+    let input = Input::read(bitcode)?;
+    let module = extant_read::read(&input.bytes).map(|(module, _)| module);
+    Ok(module.is_ok_and(|module| module.globals.values().any(|global| global.name.starts_with(b"llvm.objectsize"))))
 }
 
 /// What clang's driver would do.
@@ -79,11 +105,11 @@ impl Plan {
         Ok(Some(plan))
     }
 
-    fn run(&self, scratch: &Path) -> Result<ExitCode> {
+    fn run(&self, bitcode: &Path, optimizes: bool) -> Result<ExitCode> {
         eprint!("{}", self.warnings);
         for job in &self.jobs {
             let status = match job.action() {
-                Some(action) => job.compile(action, &scratch.join("extant.bc"))?,
+                Some(action) => job.translate(action, bitcode, optimizes)?,
                 None => job.run()?,
             };
             if status != ExitCode::SUCCESS {
@@ -131,29 +157,79 @@ impl Job {
         toolchain::run(Command::new(&self.0[0]).args(&self.0[1..]))
     }
 
-    fn compile(&self, action: usize, bitcode: &Path) -> Result<ExitCode> {
-        let output = self.position("-o").context("clang names no output")? + 1;
-        let name = self.0.last().expect("a job has words").to_string_lossy();
-        let words: Vec<_> = self.0[1..].iter().map(|word| word.to_string_lossy()).collect();
-        let arguments = table::parse(words.iter().map(|word| &**word));
+    /// Where the output's name is.
+    fn output(&self) -> Result<usize> {
+        Ok(self.position("-o").context("clang names no output")? + 1)
+    }
+
+    fn words(&self) -> Vec<String> {
+        self.0[1..].iter().map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
+    /// The same job, which writes `bitcode`.
+    fn writing(&self, action: usize, bitcode: &Path) -> Result<Job> {
+        let (mut job, output) = (self.clone(), self.output()?);
+        (job.0[action], job.0[output]) = ("-emit-llvm-bc".into(), bitcode.into());
+        Ok(job)
+    }
+
+    /// The same job, which reads `bitcode`.
+    fn reading(mut self, bitcode: &Path) -> Result<Job> {
+        self.0.truncate(self.position("-x").context("clang names no language")?);
+        self.0.extend(["-x".into(), "ir".into(), bitcode.into()]);
+        Ok(self)
+    }
+
+    fn without_passes(mut self) -> Job {
+        self.0.insert(2, "-disable-llvm-passes".into());
+        self
+    }
+
+    /// Runs the front end, and then compiles what that gives.
+    fn translate(&self, action: usize, bitcode: &Path, optimizes: bool) -> Result<ExitCode> {
+        let words = self.words();
+        let arguments = table::parse(words.iter().map(String::as_str));
+        let (is_raw, front_end) =
+            (optimizes && !options::needs_llvm_passes(&arguments), self.writing(action, bitcode)?);
+        let status = match options::translate(&arguments) {
+            Err(_) => ExitCode::SUCCESS,
+            Ok(_) if is_raw => front_end.without_passes().run()?,
+            Ok(_) => front_end.run()?,
+        };
+        if status == ExitCode::SUCCESS { self.compile(action, bitcode, is_raw) } else { Ok(status) }
+    }
+
+    /// Makes the job's output from `bitcode`, on which no pass has run if it `is_raw`.
+    fn compile(&self, action: usize, bitcode: &Path, is_raw: bool) -> Result<ExitCode> {
+        let (name, words) = (self.0.last().expect("a job has words").to_string_lossy(), self.words());
+        let (arguments, output) = (table::parse(words.iter().map(String::as_str)), Path::new(&self.0[self.output()?]));
         let options = match options::translate(&arguments) {
             Ok(options) => options,
             Err(refusal) => return toolchain::allow_fallback(&name, refusal.into()).and_then(|()| self.run()),
         };
-        let mut front_end = self.clone();
-        (front_end.0[action], front_end.0[output]) = ("-emit-llvm-bc".into(), bitcode.into());
-        let status = front_end.run()?;
-        if status != ExitCode::SUCCESS {
-            return Ok(status);
-        }
         let severity = |kind| options::severity(&arguments, kind);
-        let Err(refusal) = toolchain::compile(&name, bitcode, self.0[output].as_ref(), options, severity) else {
-            return Ok(status);
+        if is_raw {
+            // The source may rely on LLVM's optimiser: to split a coroutine, to make an operand of `asm` constant, or to
+            // remove a call that must not stay. So any such complaint is a reason to try that.
+            let strict = |kind| match (kind, severity(kind)) {
+                (WarningKind::DiscouragedCall, Severity::Warning) | (_, Severity::Error) => Severity::Retry,
+                (_, severity) => severity,
+            };
+            let mut options = options.clone();
+            options.optimizer = Optimizer::On;
+            let can_stay = !options::needs_llvm_passes(&arguments) && !is_fortified(bitcode)?;
+            if can_stay && toolchain::compile(&name, bitcode, output, options, strict).is_ok() {
+                return Ok(ExitCode::SUCCESS);
+            }
+            let status = self.writing(action, bitcode)?.reading(bitcode)?.run()?;
+            if status != ExitCode::SUCCESS {
+                return Ok(status);
+            }
+        }
+        let Err(refusal) = toolchain::compile(&name, bitcode, output, options, severity) else {
+            return Ok(ExitCode::SUCCESS);
         };
         toolchain::allow_fallback(&name, refusal)?;
-        let mut back_end = self.clone();
-        back_end.0.truncate(self.position("-x").context("clang names no language")?);
-        back_end.0.extend(["-disable-llvm-passes".into(), "-x".into(), "ir".into(), bitcode.into()]);
-        back_end.run()
+        self.clone().reading(bitcode)?.without_passes().run()
     }
 }

@@ -57,6 +57,15 @@ pub fn translate(arguments: &[Argument<'_>]) -> Result<Options, UnsupportedOptio
     Ok(options)
 }
 
+/// Whether `arguments` ask for one of LLVM's passes, or for a report on them.
+pub fn needs_llvm_passes(arguments: &[Argument<'_>]) -> bool {
+    const STARTS: &str = "
+        -fsanitize -fexperimental-sanitize -fprofile- -fcoverage-mapping -coverage- -fmemory-profile -fpseudo-probe -fopenmp
+        -fpass-plugin -load -plugin -add-plugin -fxray -finstrument-function -pg -fenable-matrix -falloc-token -fobjc-arc
+        -fmerge-functions -fthinlto-index -fverify-debuginfo -fdebug-pass-manager -R -opt-record- -disable-llvm-passes";
+    arguments.iter().any(|argument| STARTS.split_ascii_whitespace().any(|start| argument.word.starts_with(start)))
+}
+
 /// What the `-W` options among `arguments` make of a warning.
 pub fn severity(arguments: &[Argument<'_>], kind: WarningKind) -> Severity {
     let group = match kind {
