@@ -53,7 +53,7 @@ impl<'t> Run<'_, 't, '_, '_> {
         let address = *self.search.addresses.entry((role, site.clone())).or_insert_with(fresh);
         let object = Object { size, is_whole: true, align, global: None, is_constant: false, contents: None };
         self.encoder().objects.insert(address.index, object);
-        self.sites.insert(address.index, site);
+        let is_repeated = self.sites.insert(address.index, site).is_some();
         self.own.memory.allocate(Place {
             address,
             size: address.number(size),
@@ -61,6 +61,12 @@ impl<'t> Run<'_, 't, '_, '_> {
             align,
             tag: None,
         });
+        // An earlier call has let this address escape. No call may see the new object there before its lifetime starts.
+        let starts =
+            |user| view.intrinsic(user) == Some(Intrinsic::LifetimeStart) && view.operands(user)[0] == inst.into();
+        if is_repeated && view.all_insts().any(starts) {
+            self.own.memory.set_live(address.index, false);
+        }
         self.path.assume(!address.is_zero());
         Ok(Lane::defined(address).into())
     }
