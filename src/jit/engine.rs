@@ -165,7 +165,8 @@ impl Engine {
     /// The function `name`, whose type is a pointer such as `unsafe extern "C" fn(i64, *const u8) -> bool`.
     ///
     /// It is an error if that is not the function's type. An `i8` or `i16` parameter needs a signed type if it is
-    /// `signext`, and an unsigned one if it is `zeroext`. On Arm and RISC-V, such a result must be one of the two.
+    /// `signext`, and an unsigned one if it is `zeroext`. On Arm and RISC-V, such a result must be one of the two. On
+    /// RISC-V, a function with a tail call must also state `signext` for a result of 32 bits.
     pub fn function<F: FunctionPointer>(&self, name: &str) -> Result<JitFunction<F>, Error> {
         let (handle, ()) = self.find_function(name, |signature| signature.check::<F>(name))?;
         // SAFETY: `F` is a pointer to an unsafe function, and the address is not null.

@@ -2,7 +2,7 @@
 //!
 //! A cached object is an ELF file with a trailer. `docs/jit.md` describes that, and each version must stay readable.
 
-use extant_ir::{self as ir, Attr, AttrBuilder, GlobalKind, Linkage, TlsModel, Type, Visibility};
+use extant_ir::{self as ir, Attr, AttrBuilder, GlobalKind, Linkage, TailKind, TlsModel, Type, Visibility};
 use extant_loader::Loader;
 use extant_target::TargetRequest;
 
@@ -71,7 +71,8 @@ impl Module<'_> {
         if options.inspection.stop_after.is_some() {
             return Err(Error::new("code cannot run if compiling stops after a pass"));
         }
-        make_loadable(&mut self.ir, architecture);
+        make_loadable(&mut self.ir);
+        self.extend_results(architecture);
         let mut options = Options {
             file_type: FileType::Object,
             relocation_model: Some(RelocationModel::Pic),
@@ -87,6 +88,32 @@ impl Module<'_> {
             options.default_features.splice(..0, (architecture.name() == "x86-64").then(|| "-avx512f".into()));
         }
         self.generate(&options, purpose)
+    }
+
+    /// On RISC-V, C and Rust rely on a result of 32 bits being sign-extended, whatever its sign. A function with a tail call
+    /// is left alone, since it would have to return in order to extend.
+    pub(super) fn extend_results(&mut self, architecture: Architecture) {
+        let (mut body, mut context) = Default::default();
+        for id in self.ir.defined_functions().filter(|_| architecture.name() == "riscv64").collect::<Vec<_>>() {
+            let (view, global, mut set) = (self.ir.view(), &self.ir[id], AttrBuilder::default());
+            let stated =
+                view.attrs(global.as_function().map(|function| function.attributes.result).unwrap_or_default());
+            let is_open = view.as_function_type(global.value_type).is_some_and(|ty| ty.result == Type::I32)
+                && ![Attr::SignExt, Attr::ZeroExt, Attr::NoExt].into_iter().any(|attr| stated.has(attr));
+            // A fault in the body is reported when it is compiled.
+            if !is_open || !is_exported(global) || self.bodies.read(&self.ir, id, &mut body, &mut context).is_err() {
+                continue;
+            }
+            let mut markers = body.all_insts().filter_map(|inst| body.call(inst)?.site.tail);
+            if markers.all(|marker| marker == TailKind::NoTail) {
+                set.add_all(stated);
+                set.add(Attr::SignExt);
+                let set = self.ir.interner().attr_set(&mut set);
+                if let GlobalKind::Function(function) = &mut self.ir[id].kind {
+                    function.attributes.result = set;
+                }
+            }
+        }
     }
 
     pub(super) fn compile_for_engine(&mut self, options: &Options) -> Result<Object, Error> {
@@ -121,7 +148,7 @@ impl Module<'_> {
 
 /// Takes back what the module assumes of a static linker. What only it can define is near; anything else may be far
 /// away; and its thread-local variables are at no fixed distance from the thread pointer.
-fn make_loadable(module: &mut ir::Module, architecture: Architecture) {
+fn make_loadable(module: &mut ir::Module) {
     for global in module.globals.values_mut() {
         global.dso_local = !is_outside(global) && !is_weak(global);
         if !global.dso_local {
@@ -133,31 +160,11 @@ fn make_loadable(module: &mut ir::Module, architecture: Architecture) {
         }
         global.tls = global.tls.map(|_| TlsModel::GeneralDynamic);
     }
-    if architecture.name() == "riscv64" {
-        module.defined_functions().collect::<Vec<_>>().into_iter().for_each(|id| extend_result(module, id));
-    }
     let view = module.view();
     let is_pie_level =
         |&flag: &ir::Md| view.md_tuple(flag).get(1).and_then(|&key| view.md_string(key)) == Some(b"PIE Level");
     let pie_levels: Vec<_> = module.named("llvm.module.flags").iter().copied().filter(is_pie_level).collect();
     module.named_metadata.iter_mut().for_each(|(_, nodes)| nodes.retain(|node| !pie_levels.contains(node)));
-}
-
-/// On RISC-V, C and Rust rely on a result of 32 bits being sign-extended, whatever its sign.
-fn extend_result(module: &mut ir::Module, id: ir::GlobalId) {
-    let (view, mut set) = (module.view(), AttrBuilder::default());
-    let Some((function, ty)) = module[id].as_function().zip(view.as_function_type(module[id].value_type)) else {
-        return;
-    };
-    let stated = view.attrs(function.attributes.result);
-    if ty.result == Type::I32 && !stated.has(Attr::ZeroExt) && !stated.has(Attr::NoExt) {
-        set.add_all(stated);
-        set.add(Attr::SignExt);
-        let set = module.interner().attr_set(&mut set);
-        if let GlobalKind::Function(function) = &mut module[id].kind {
-            function.attributes.result = set;
-        }
-    }
 }
 
 impl Object {

@@ -41,6 +41,10 @@ impl Signature {
         // Rust relies on the extension of a `bool` result everywhere, and of any narrow one on these.
         let relies_on_result = ty.result == Type::I1 || matches!(architecture.name(), "arm" | "riscv64");
         let result = extension(ty.result, view.attrs(attributes.result)).filter(|_| relies_on_result);
+        let is_unextended = architecture.name() == "riscv64"
+            && ty.result == Type::I32
+            && !view.attrs(attributes.result).has(Attr::SignExt);
+        let result = result.or(is_unextended.then_some(Attr::NoExt));
         let obstacle = match () {
             () if convention != CallConv::C => Some(format!(" with the calling convention {convention}")),
             () if ty.params.iter().enumerate().any(is_special) => Some(" with a special parameter".into()),
@@ -71,6 +75,9 @@ impl Signature {
         let asked = std::any::type_name::<F>();
         if !self.parts().map(|(ty, _)| ty).eq(F::TYPES.iter().copied()) {
             return Err(Error::new(format!("`{name}` is `{self}`, not `{asked}`")));
+        }
+        if self.scalars.starts_with("i32 noext") {
+            return Err(Error::new(format!("the result of `{name}` must be `signext` on this machine")));
         }
         let mut parts = self.parts().zip(F::ARE_SIGNED).enumerate();
         match parts

@@ -50,6 +50,7 @@ impl Source {
             return Err(module.error(&ir::Error::new(module.ir.asm_pos, message)));
         }
         module.ir.set_layout(DataLayout::parse(architecture.0.data_layout).expect("a target's data layout is valid"));
+        module.extend_results(architecture);
         let bodies = module.verified_bodies()?.into_iter().map(|body| (body.id(), body)).collect();
         let mut module = module.without_bodies();
         for (id, global) in module.ir.globals.iter_mut().filter(|(_, global)| symbol_name(global).is_empty()) {

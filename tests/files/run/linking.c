@@ -40,6 +40,12 @@ static void at_exit(void) { printf("atexit %s\n", name); }
 __attribute__((destructor(200))) static void final(void) { puts("destructor 200"); }
 __attribute__((destructor)) static void early(void) { puts("destructor"); }
 
+#ifdef __SIZEOF_INT128__
+typedef __int128 TwoWords;
+#else
+typedef long long TwoWords;
+#endif
+
 static int count_writable_code(void) {
     FILE *maps = fopen("/proc/self/maps", "r");
     int count = 0;
@@ -58,7 +64,7 @@ int main(int argc, char **argv) {
     // CHECK-NEXT: data 5 0 0 ab
     far_function(far_function == puts ? "same" : "different");
     // CHECK-NEXT: same
-    volatile __int128 huge = (__int128)argc << 100;
+    volatile TwoWords huge = (TwoWords)argc << (8 * sizeof huge - 10);
     printf("libraries %lld %.3f\n", (long long)(huge / (huge / 1000)), cbrt(argc + 1));
     // CHECK-NEXT: libraries 1000 1.260
     name = "main";
