@@ -201,7 +201,7 @@ impl Promoter {
             _ => Some((variable, (Block::from_u32(block), !matches!(access, Access::Load)))),
         });
         self.placer.group_accesses(self.variables.len(), accesses);
-        self.placer.place(&graph.cfg, &self.open_edges, body.inst_count(), |variable| {
+        self.placer.place(&graph.cfg, &self.open_edges, body, |variable| {
             self.variables[variable as usize].stays = true;
         });
         self.forget_staying();

@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 
 use extant_graph::{Cfg, Lists};
-use extant_ir::{Block, EntityRef};
+use extant_ir::{Block, Body, EntityRef};
 
 use super::NONE;
 use crate::{Graph, refill};
@@ -88,10 +88,12 @@ impl Placer {
 
     /// Finds the [phis](Self::phis), and calls `give_up` with each variable that cannot afford its own. `edges` says
     /// how many edges lead to each block.
-    pub fn place(&mut self, cfg: &Cfg, edges: &[u32], inst_count: usize, mut give_up: impl FnMut(u32)) {
+    pub fn place(&mut self, cfg: &Cfg, edges: &[u32], body: &Body, mut give_up: impl FnMut(u32)) {
         self.phis.clear();
         refill(&mut self.marks, cfg.block_count(), Marks { assigned: NONE, live_in: NONE, has_phi: NONE });
-        let mut shared = SHARED_INPUTS.0 * inst_count + SHARED_INPUTS.1;
+        // The optimiser promotes several times, and each must not spend the budget anew.
+        let spent: usize = body.blocks().map(|block| body.phis(block).count() * edges[block.index()] as usize).sum();
+        let mut shared = (SHARED_INPUTS.0 * body.inst_count() + SHARED_INPUTS.1).saturating_sub(spent);
         for position in 0..self.order.len() {
             let (variable, first) = (self.order[position], self.phis.len());
             let own = INPUTS_PER_ACCESS * self.accesses.get(variable as usize).len();
