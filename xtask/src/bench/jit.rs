@@ -36,7 +36,7 @@ fn runtime(cache: &Path, folder: &Path) -> Result<PathBuf> {
     link.arg(root().join("examples/query/operators.ll")).arg("-o").arg(&runtime);
     for program in PROGRAMS {
         // Each has a `main`.
-        link.arg("--override").arg(program.ir(x86_64(), Form::Optimized, cache)?);
+        link.arg("--override").arg(program.ir(x86_64(), Form::Raw, cache)?);
     }
     run(&mut link).map(|_| runtime)
 }
