@@ -7,7 +7,8 @@ use super::WORD;
 use super::host::locate_thread_local;
 use super::memory::{Block, ByKind, Kind};
 use super::plan::{Field, HANDLE, Location, Place, Plan, Target};
-use crate::machines::{HOST, TLS_DESCRIPTOR, Want};
+use super::native::TLS_DESCRIPTOR;
+use crate::machines::{HOST, Want};
 use crate::{Binding, Definition, Error};
 
 /// Turns places into addresses.

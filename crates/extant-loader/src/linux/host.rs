@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::slice;
 
 use crate::Error;
-use crate::machines::ROUTINES;
+use super::native::ROUTINES;
 
 /// The run-time libraries of C and C++. Each is opened only once a symbol is missing, and then stays open.
 const RUN_TIME_LIBRARIES: [&CStr; 4] = [c"libm.so.6", c"libgcc_s.so.1", c"libstdc++.so.6", c"libatomic.so.1"];

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::{io, ptr};
 
-use crate::machines;
+use super::native;
 
 // SAFETY: it only reads.
 pub static PAGE: LazyLock<usize> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
@@ -122,7 +122,7 @@ impl Memory {
         }
         is_sealed.fill(true);
         if kind == Kind::Code {
-            machines::clear_cache(pages);
+            native::clear_cache(pages);
         }
         Ok(())
     }

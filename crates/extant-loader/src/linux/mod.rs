@@ -8,10 +8,11 @@ mod debugger;
 mod host;
 mod input;
 mod memory;
+mod native;
 mod plan;
 mod profiler;
-pub(crate) mod stubs;
-pub(crate) mod thread_locals;
+mod stubs;
+mod thread_locals;
 mod unwinder;
 
 use std::ffi::{c_char, c_int, c_ulong};
@@ -28,7 +29,7 @@ use self::plan::{HANDLE, Location, Plan};
 use self::profiler::Profilers;
 pub use self::stubs::Stubs;
 use self::thread_locals::ThreadLocals;
-use crate::{Binding, Definition, Error, Resolver, Settings, Symbol, machines};
+use crate::{Binding, Definition, Error, Resolver, Settings, Symbol};
 
 const WORD: usize = size_of::<usize>();
 
@@ -76,7 +77,7 @@ pub struct Image {
 
 impl Loader {
     /// The name of this machine's architecture.
-    pub const ARCHITECTURE: &str = machines::ARCHITECTURE;
+    pub const ARCHITECTURE: &str = native::ARCHITECTURE;
 
     /// Opens the libraries, and the profilers' files.
     ///

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::memory::{Extent, Kind};
 use super::{Allocation, Loader};
-use crate::machines::{HOST, lazy_entry};
+use super::native::lazy_entry;
+use crate::machines::HOST;
 use crate::{Compiler, Error};
 
 #[repr(C)]

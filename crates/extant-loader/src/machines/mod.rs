@@ -18,13 +18,6 @@ pub static HOST: &Machine = if cfg!(target_arch = "x86_64") {
     &arm::MACHINE
 };
 
-std::cfg_select! {
-    target_arch = "x86_64" => { pub use x86_64::native::*; }
-    target_arch = "aarch64" => { pub use aarch64::native::*; }
-    target_arch = "riscv64" => { pub use riscv64::native::*; }
-    _ => { pub use arm::native::*; }
-}
-
 /// What a relocation takes the address of.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Want {
