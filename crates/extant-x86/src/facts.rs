@@ -16,6 +16,10 @@ use crate::table::*;
 impl BitFacts for X86 {
     fn state(&self, function: &Function, inst: Inst, s: &mut Semantics) {
         let (opcode, width, inputs) = (function[inst].opcode(), function[inst].shape.bits(), function.inputs(inst));
+        // Not every instruction of SSE has a form in AVX.
+        if as_written(opcode) != opcode && !form(opcode).exists() {
+            return;
+        }
         let (opcode, vector_bits) = (as_written(opcode), if is_wide_form(opcode) { 256 } else { 128 });
         let above = match width {
             32.. => Above::Zeros,

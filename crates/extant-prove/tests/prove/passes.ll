@@ -127,13 +127,14 @@ exit:
   ret void
 }
 
+; No `inbounds`: a difference that depends on the bounds of an object is undecided.
 define void @indvars(ptr %p, i32 %n) {
 entry:
   br label %loop
 loop:
   %i = phi i32 [0, %entry], [%next, %loop]
   %wide = sext i32 %i to i64
-  %e = getelementptr inbounds i32, ptr %p, i64 %wide
+  %e = getelementptr i32, ptr %p, i64 %wide
   store i32 %i, ptr %e
   %next = add nsw i32 %i, 1
   %c = icmp slt i32 %next, %n
