@@ -83,7 +83,7 @@ pub static RIGS: [Rig; 4] = [
         branches_from_start: false,
         reserved: &["rsp"],
         results: |desc| match desc.name {
-            "CMP" | "CMP_IMM" | "TEST" | "TEST_IMM" | "BT" | "BT_IMM" | "STORE" => 0,
+            "CMP" | "CMP_IMM" | "TEST" | "TEST_IMM" | "BT" | "BT_IMM" | "MOV_M" => 0,
             "DIV" | "IDIV" | "MUL_WIDE" | "IMUL_WIDE" | "MULX" => 2,
             _ => 1,
         },
