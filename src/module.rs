@@ -160,6 +160,7 @@ impl<'a> Module<'a> {
             tls_descriptors: options.tls_descriptors,
             relaxes_got: !options.plain_got_relocations,
             force_debug_frame: options.force_debug_frame,
+            lists_stack_usage: options.inspection.stack_usage,
             debug_compression: options.debug_compression.map(|compression| match compression {
                 Compression::Zlib => extant_object::Compression::Zlib,
                 Compression::Zstd => extant_object::Compression::Zstd,
@@ -270,5 +271,11 @@ impl Compiled<'_> {
     /// A table of how much code each pass left, if [`statistics`](crate::Inspection::statistics) was set.
     pub fn statistics(&self) -> String {
         self.result.report.statistics()
+    }
+
+    /// The size of each function's frame in the format of `-fstack-usage`, if
+    /// [`stack_usage`](crate::Inspection::stack_usage) was set.
+    pub fn stack_usage(&self) -> String {
+        self.result.stack_usage.iter().map(|usage| format!("{usage}\n")).collect()
     }
 }

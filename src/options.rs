@@ -147,4 +147,6 @@ pub struct Inspection {
     pub time_passes: bool,
     /// Gathers [`Compiled::statistics`](crate::Compiled::statistics).
     pub statistics: bool,
+    /// Gathers [`Compiled::stack_usage`](crate::Compiled::stack_usage).
+    pub stack_usage: bool,
 }

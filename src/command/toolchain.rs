@@ -57,14 +57,14 @@ pub enum Severity {
     Retry,
 }
 
-/// Compiles the bitcode in the file `input`, which messages call `name`.
+/// Compiles the bitcode in the file `input`, which messages call `name`. Gives the report on its frames, if that is wanted.
 pub fn compile(
     name: &str,
     input: &Path,
     output: &Path,
     mut options: Options,
     severity: impl Fn(WarningKind) -> Severity,
-) -> Result<()> {
+) -> Result<String> {
     let threads = Threads::claim(None);
     options.threads = Some(threads.count);
     let bitcode = files::Input::read(input)?.bytes;
@@ -81,8 +81,8 @@ pub fn compile(
         }
     }
     ensure!(errors.is_empty(), errors.join("\nerror: "));
-    let contents = compiled.into_bytes()?;
-    files::write(output, |out| Ok(out.write_all(&contents)?))
+    let (stack_usage, contents) = (compiled.stack_usage(), compiled.into_bytes()?);
+    files::write(output, |out| Ok(out.write_all(&contents)?)).map(|()| stack_usage)
 }
 
 /// Why extant cannot compile a file, other than for what is in it.

@@ -17,6 +17,7 @@ pub const FOR_TESTS: &[&str] = &[
     "gdb-multiarch",
     "libcsmith-dev",
     "lld-22",
+    "llvm-14",
     "llvm-22",
     "llvm-22-tools",
     "make",

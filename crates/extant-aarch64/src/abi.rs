@@ -3,17 +3,19 @@
 //! The standard leaves the bits above a small integer undefined, and gcc does not extend them. So an extension
 //! that the IR asks for is provided, but it is relied on only under `fastcc`, which gcc does not have.
 
-use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
+use extant_abi::{Abi, CallConv, Context, Cut, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
 use extant_bits::Extension;
 use extant_mir::{PhysReg, Ty, Units};
 
-use crate::registers::{CALL_CLOBBERED, FP, d, q, x};
+use crate::registers::{CALL_CLOBBERED, CALLEE_SAVED, FP, d, q, q_units, x, x_units};
 use crate::{Aarch64, Features};
 
 /// How many registers of each bank carry values.
 const ARGUMENT_REGISTERS: u16 = 8;
 /// Carries the address of a result in memory.
 const RESULT_ADDRESS: PhysReg = x(8);
+const PRESERVE_NONE_ARGUMENTS: [u16; 24] =
+    [20, 21, 22, 23, 24, 25, 26, 27, 28, 0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 9, 15];
 
 impl Abi for Aarch64 {
     fn long_double(&self) -> Ty {
@@ -24,10 +26,39 @@ impl Abi for Aarch64 {
         FP
     }
 
+    fn has_convention(&self, convention: CallConv) -> bool {
+        matches!(
+            convention,
+            CallConv::C
+                | CallConv::FAST
+                | CallConv::COLD
+                | CallConv::TAIL
+                | CallConv::SWIFT
+                | CallConv::PRESERVE_MOST
+                | CallConv::PRESERVE_ALL
+                | CallConv::PRESERVE_NONE
+        )
+    }
+
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
-        let mut assigner = Assigner { plan, next: [0; 2] };
+        let has_more =
+            signature.convention == CallConv::PRESERVE_NONE && !signature.is_variadic && role != Role::Results;
+        let general = if has_more { &PRESERVE_NONE_ARGUMENTS[..] } else { &[0, 1, 2, 3, 4, 5, 6, 7] };
+        let mut assigner = Assigner { plan, general, next: [0; 2] };
         let mut rest_of_array = 0;
         for item in items {
+            if let Some(context) = item.context {
+                assigner.plan.add_word(item.ty, x(if context == Context::Nest { 15 } else { 20 }));
+                continue;
+            }
+            if has_more
+                && (item.is_result_address
+                    || item.by_value.is_some()
+                    || item.run.is_some_and(|run| run.is_array)
+                    || item.ty == Ty::I128)
+            {
+                assigner.plan.refusal = Some("an array, an `i128` or an object in memory under `preserve_nonecc`");
+            }
             let (cut, ty, count) = if item.by_value.is_some() { (Cut::Memory, Ty::I64, 1) } else { self.cut(item.ty) };
             // clang's code relies on a `bool` being 0 or 1 whatever its attributes.
             let is_bool = item.ty == Ty::I1 && item.extension.is_none();
@@ -55,7 +86,8 @@ impl Abi for Aarch64 {
                 assigner.place(ty, count, ty.bytes().max(8), ty.bytes().max(8));
             }
         }
-        assigner.plan.stack_bytes = assigner.plan.stack_bytes.next_multiple_of(8);
+        assigner.plan.stack_bytes =
+            assigner.plan.stack_bytes.next_multiple_of(if signature.callee_pops() { 16 } else { 8 });
         if signature.is_variadic && role == Role::Parameters {
             let [general, vector] = assigner.next;
             plan.spare.extend((general..ARGUMENT_REGISTERS).map(|number| (Ty::I64, x(number))));
@@ -63,8 +95,21 @@ impl Abi for Aarch64 {
         }
     }
 
-    fn call_clobbers(&self, _: Signature) -> Units {
-        CALL_CLOBBERED
+    fn call_clobbers(&self, signature: Signature) -> Units {
+        match signature.convention {
+            CallConv::PRESERVE_MOST => CALL_CLOBBERED & !x_units(9, 15),
+            CallConv::PRESERVE_ALL => CALL_CLOBBERED & !x_units(9, 15) & !q_units(8, 31),
+            CallConv::PRESERVE_NONE => CALL_CLOBBERED | CALLEE_SAVED & !x_units(29, 29),
+            _ => CALL_CLOBBERED,
+        }
+    }
+
+    fn also_preserved(&self, signature: Signature) -> Vec<PhysReg> {
+        match signature.convention {
+            CallConv::PRESERVE_MOST => (9..16).map(x).collect(),
+            CallConv::PRESERVE_ALL => (9..16).map(x).chain((8..32).map(q)).collect(),
+            _ => Vec::new(),
+        }
     }
 
     fn stack_align_log2(&self) -> u8 {
@@ -102,6 +147,8 @@ fn cut_scalar(ty: Ty) -> (Ty, u32) {
 
 struct Assigner<'a> {
     plan: &'a mut Plan,
+    /// The numbers of the general registers that carry values.
+    general: &'static [u16],
     /// The next general register and the next vector register.
     next: [u16; 2],
 }
@@ -130,7 +177,11 @@ impl Assigner<'_> {
     fn place(&mut self, ty: Ty, count: u32, stack_bytes: u32, align: u32) {
         for _ in 0..count {
             let number = *self.next_for(ty);
-            let location = if number < ARGUMENT_REGISTERS {
+            let free = match ty.is_scalar_int() {
+                true => self.general.get(usize::from(number)).copied(),
+                false => (number < ARGUMENT_REGISTERS).then_some(number),
+            };
+            let location = if let Some(number) = free {
                 *self.next_for(ty) += 1;
                 Location::Register(register_for(ty, number))
             } else {

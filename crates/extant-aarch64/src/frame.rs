@@ -23,6 +23,10 @@ impl Frames for Aarch64 {
         1 << SP.0 | 1 << SCRATCH.0 | platform
     }
 
+    fn scratch(&self) -> Units {
+        x_units(16, 17)
+    }
+
     /// With a stack protector, its guard must lie between the dynamic objects and the return address.
     fn is_based_above_locals(&self, frame: &Frame) -> bool {
         frame.is_dynamic && !frame.topmost.is_empty()
@@ -85,6 +89,10 @@ impl Frames for Aarch64 {
         record(builder, FrameEvent::Cfa(SP, apart));
         record_restored(builder, &layout.saved);
         adjust(builder, Some(apart), apart);
+    }
+
+    fn move_arguments(&self, builder: &mut Builder, bytes: i64) {
+        adjust(builder, None, bytes);
     }
 
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {

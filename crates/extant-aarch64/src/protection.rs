@@ -3,12 +3,12 @@
 
 use extant_abi::hardening::{Arrival, PROBE_STEP, Property, Protection};
 use extant_codegen::frame::record;
-use extant_mir::{Builder, FrameEvent, Key, Operand, Reg, Shape, Ty};
+use extant_mir::{Builder, FrameEvent, Key, Operand, PhysReg, Reg, RegDesc, Shape, Ty};
 
 use crate::Aarch64;
 use crate::expand::add_constant;
 use crate::modifiers::{Cond, Extend};
-use crate::registers::{LR, SP, ZR, x};
+use crate::registers::{GPR, LR, SP, ZR, x};
 use crate::table::*;
 
 const GNU_PROPERTY_AARCH64_FEATURE_1_AND: u32 = 0xc000_0000;
@@ -25,6 +25,11 @@ impl Protection for Aarch64 {
         add_constant(b, SP, SP, bytes);
         record(b, FrameEvent::Cfa(SP, 0));
         true
+    }
+
+    fn zero(&self, register: PhysReg) -> Option<String> {
+        let RegDesc { class, encoding, .. } = *crate::MACHINE.register(register);
+        Some(if class == GPR { format!("mov x{encoding}, #0") } else { format!("movi v{encoding}.2d, #0") })
     }
 
     fn mark_target(&self, b: &mut Builder, arrival: Arrival) -> bool {

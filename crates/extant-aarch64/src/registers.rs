@@ -61,6 +61,11 @@ const fn d_units(first: u32, last: u32) -> Units {
     x_units(first, last) << 32
 }
 
+/// The units of the Q registers from `first` to `last`.
+pub const fn q_units(first: u32, last: u32) -> Units {
+    d_units(first, last) | d_units(first + 32, last + 32)
+}
+
 /// What a callee must preserve. The link register is saved like one of these.
 pub const CALLEE_SAVED: Units = x_units(19, 30) | d_units(8, 15);
 

@@ -2,7 +2,7 @@
 
 use extant_abi::{Cut, Regs, call_runtime};
 use extant_mir::{Access, AtomicOp, Builder, Leaf, Ordering, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op};
-use extant_translate::{AsmIntrinsic, Translation, VaList};
+use extant_translate::{AsmIntrinsic, Trampoline, Translation, VaList};
 
 use crate::abi::register_for;
 use crate::modifiers::Update;
@@ -116,8 +116,14 @@ impl Translation for Aarch64 {
         Some(())
     }
 
-    fn tail_call_register(&self) -> PhysReg {
-        x(16)
+    fn tail_call_registers(&self) -> &'static [PhysReg] {
+        const { &[x(16)] }
+    }
+
+    fn trampoline(&self) -> Option<Trampoline> {
+        // `ldr x15, chain`, `ldr x17, function` and `br x17`.
+        let code = &[(0, 0x5800_008f, 4), (4, 0x5800_00b1, 4), (8, 0xd61f_0220, 4)];
+        Some(Trampoline { code, chain: 16, function: 24 })
     }
 
     fn frame_record_offsets(&self) -> [i64; 2] {

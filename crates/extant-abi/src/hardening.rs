@@ -3,7 +3,7 @@
 //! The stack protector is added in translation, and so are the probes of objects of variable size. The frame pass adds
 //! the rest.
 
-use extant_mir::{Builder, Key, Reg};
+use extant_mir::{Builder, EntryHook, Key, PhysReg, Reg};
 
 /// The stack is touched at least once in this many bytes. On AArch64 and RISC-V, a callee that gcc or clang compiled
 /// relies on its caller to leave no more than this untouched.
@@ -32,6 +32,26 @@ pub trait Protection {
     /// At a function's entry, moves the stack pointer down by `bytes`, touching each [`PROBE_STEP`], and back again.
     fn probe_stack(&self, _builder: &mut Builder, _bytes: i64) -> bool {
         false
+    }
+
+    /// Assembly that does the same by calling the function `name`, which is in quotes. None if a loop does it anyway.
+    fn probe_by_call(&self, _name: &str, _bytes: i64) -> Option<String> {
+        None
+    }
+
+    /// Assembly that calls `hook` at a function's entry.
+    fn call_hook(&self, _hook: EntryHook) -> Option<&'static str> {
+        None
+    }
+
+    /// Assembly that zeroes `register`, which is no group of others.
+    fn zero(&self, _register: PhysReg) -> Option<String> {
+        None
+    }
+
+    /// Assembly that zeroes the other registers that compiled code computes in.
+    fn zero_others(&self) -> &'static str {
+        ""
     }
 
     /// Adds the instruction on which an indirect branch may land.

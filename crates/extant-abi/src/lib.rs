@@ -14,7 +14,7 @@ use extant_mir::{Builder, Operand, PhysReg, Reg, SymbolData, Ty, Units, op};
 use smallvec::SmallVec;
 
 pub use pieces::{join_bits, split_bits};
-pub use plan::{Cut, Homogeneous, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
+pub use plan::{Context, Cut, Homogeneous, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
 pub use transfer::{OperandList, outgoing_area};
 
 /// A short list of registers.
@@ -27,9 +27,7 @@ pub const RUNTIME_STACK_BYTES: u64 = 64;
 /// A target's calling conventions.
 pub trait Abi {
     /// Whether functions may have this convention.
-    fn has_convention(&self, convention: CallConv) -> bool {
-        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD)
-    }
+    fn has_convention(&self, convention: CallConv) -> bool;
 
     /// Adds each of `items` to the empty `plan`, in order. Results that do not fit in registers are given
     /// places on the stack, and are then returned through a hidden pointer instead.
@@ -41,6 +39,11 @@ pub trait Abi {
     /// What a call may overwrite.
     fn call_clobbers(&self, signature: Signature) -> Units;
 
+    /// The registers that a function must preserve though a C function need not.
+    fn also_preserved(&self, _signature: Signature) -> Vec<PhysReg> {
+        Vec::new()
+    }
+
     /// The power of two that the stack pointer is a multiple of at a call.
     fn stack_align_log2(&self) -> u8;
 
@@ -48,7 +51,7 @@ pub trait Abi {
     fn frame_pointer(&self) -> PhysReg;
 
     /// The register in which a function hands back the address of its result in memory, if it must.
-    fn result_address_register(&self) -> Option<PhysReg> {
+    fn result_address_register(&self, _signature: Signature) -> Option<PhysReg> {
         None
     }
 }

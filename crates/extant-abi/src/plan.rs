@@ -22,6 +22,11 @@ impl Signature {
     pub fn runtime(name: &'static str) -> Signature {
         Signature { convention: CallConv::C, is_variadic: false, runtime: Some(name) }
     }
+
+    /// Whether the callee pops the stack arguments, so that any tail call can be a jump.
+    pub fn callee_pops(self) -> bool {
+        self.convention == CallConv::TAIL && !self.is_variadic
+    }
 }
 
 /// Which values of a call are meant.
@@ -44,6 +49,15 @@ pub struct Homogeneous {
     pub is_array: bool,
 }
 
+/// A pointer that has a register of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Context {
+    /// The static chain of a nested function.
+    Nest,
+    /// Swift's `self`, or Julia's task.
+    SwiftSelf,
+}
+
 /// One scalar or vector that crosses a call. An aggregate is one item for each of its members.
 #[derive(Clone, Copy, Debug)]
 pub struct Item {
@@ -61,6 +75,8 @@ pub struct Item {
     pub by_value: Option<u64>,
     /// Whether it is the address at which the callee leaves its result.
     pub is_result_address: bool,
+    /// What `nest` or `swiftself` says that it is.
+    pub context: Option<Context>,
     /// Whether it comes after the named parameters of a variadic function.
     pub is_unnamed: bool,
 }
@@ -75,6 +91,7 @@ impl Item {
             run: None,
             by_value: None,
             is_result_address: false,
+            context: None,
             is_member: false,
             is_unnamed: false,
         }
@@ -163,6 +180,19 @@ impl Plan {
         let offset = self.stack_bytes.next_multiple_of(align);
         self.stack_bytes = offset + bytes;
         Location::Stack(offset)
+    }
+
+    /// Adds a word that is passed in `register`.
+    pub fn add_word(&mut self, ty: Ty, register: PhysReg) {
+        self.passings.push(Passing { ty, cut: Cut::Bits, pieces: 1, extension: None, is_trusted: false });
+        self.pieces.push(Piece { ty, location: Location::Register(register) });
+    }
+
+    /// The registers that carry pieces.
+    pub fn registers(&self) -> impl Iterator<Item = PhysReg> {
+        self.pieces
+            .iter()
+            .filter_map(|piece| if let Location::Register(own) = piece.location { Some(own) } else { None })
     }
 
     /// Each item's passing, with its pieces.

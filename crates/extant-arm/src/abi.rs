@@ -4,7 +4,7 @@
 //! the run-time helpers use the base standard instead, in which everything goes in general registers. Callers and
 //! callees both extend small integers, in gcc's code and in clang's.
 
-use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
+use extant_abi::{Abi, CallConv, Context, Cut, Item, Location, Passing, Piece, Plan, Role, Signature, vector_register};
 use extant_bits::Extension;
 use extant_mir::{PhysReg, Ty, Units};
 
@@ -18,6 +18,11 @@ const SINGLE_REGISTERS: u32 = 16;
 const BASE_STANDARD: CallConv = CallConv(67);
 const VFP_STANDARD: CallConv = CallConv(68);
 
+/// LLVM takes the conventions that preserve more for the base standard here.
+fn is_base_standard(convention: CallConv) -> bool {
+    matches!(convention, BASE_STANDARD | CallConv::PRESERVE_MOST | CallConv::PRESERVE_ALL)
+}
+
 impl Abi for Arm {
     fn long_double(&self) -> Ty {
         Ty::F64
@@ -28,16 +33,23 @@ impl Abi for Arm {
     }
 
     fn has_convention(&self, convention: CallConv) -> bool {
-        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD | BASE_STANDARD | VFP_STANDARD)
+        matches!(
+            convention,
+            CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::TAIL | CallConv::SWIFT | VFP_STANDARD
+        ) || is_base_standard(convention)
     }
 
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
         let is_helper =
             signature.runtime.is_some_and(|name| name.starts_with("__aeabi_") || name.starts_with("__gnu_"));
-        let is_base = signature.is_variadic || is_helper || signature.convention == BASE_STANDARD;
+        let is_base = signature.is_variadic || is_helper || is_base_standard(signature.convention);
         let mut assigner = Assigner { plan, next: 0, free_singles: (1 << SINGLE_REGISTERS) - 1, run: None };
         let mut rest_of_run = 0;
         for item in items {
+            if let Some(context) = item.context.filter(|&context| is_base || context == Context::SwiftSelf) {
+                assigner.plan.add_word(item.ty, r(if context == Context::Nest { 12 } else { 10 }));
+                continue;
+            }
             let (cut, ty, mut pieces) = self.cut(item.ty, is_base);
             let is_bool = item.ty == Ty::I1 && item.extension.is_none();
             let extension = if is_bool { Some(Extension::Zero) } else { item.extension };
@@ -60,6 +72,9 @@ impl Abi for Arm {
             }
             let cut = if item.by_value.is_some() { Cut::Memory } else { cut };
             assigner.plan.passings.push(Passing { ty: item.ty, cut, pieces, extension, is_trusted: !is_bool });
+        }
+        if signature.callee_pops() {
+            assigner.plan.take_stack(0, 8);
         }
         if signature.is_variadic && role == Role::Parameters {
             let next = assigner.next;

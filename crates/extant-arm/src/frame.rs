@@ -99,6 +99,10 @@ impl Frames for Arm {
         }
     }
 
+    fn move_arguments(&self, builder: &mut Builder, bytes: i64) {
+        move_stack(builder, None, immediates::chunks(bytes.abs()).map(|chunk| chunk * bytes.signum()), add_constant);
+    }
+
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         self.expand_inst(builder, inst, layout)
     }

@@ -2,7 +2,7 @@
 
 use extant_abi::hardening::{PROBE_STEP, Protection};
 use extant_codegen::frame::record;
-use extant_mir::{Builder, FrameEvent};
+use extant_mir::{Builder, EntryHook, FrameEvent};
 use extant_neon::nzcv::Cond;
 
 use crate::Arm;
@@ -21,5 +21,9 @@ impl Protection for Arm {
         add_constant(b, SP, SP, bytes);
         record(b, FrameEvent::Cfa(SP, 0));
         true
+    }
+
+    fn call_hook(&self, hook: EntryHook) -> Option<&'static str> {
+        (hook == EntryHook::GnuMcount).then_some("push {lr}\nbl __gnu_mcount_nc")
     }
 }

@@ -101,8 +101,8 @@ impl Translation for Arm {
         matches!(opcode, op::G_FCMP | op::G_FPTOUI)
     }
 
-    fn tail_call_register(&self) -> PhysReg {
-        IP
+    fn tail_call_registers(&self) -> &'static [PhysReg] {
+        &[IP]
     }
 
     fn frame_record_offsets(&self) -> [i64; 2] {

@@ -7,6 +7,7 @@ use super::round::Round;
 use super::source::{data_size, leading_name, string, symbol_names};
 use super::unit::{Declaration, Field, FrameDirective, Holder};
 use crate::line::expression::Sum;
+use crate::macros::ONCE;
 
 const LARGEST_GAP: i64 = 1 << 24;
 const LARGEST_ALIGN_LOG2: i64 = 16;
@@ -34,6 +35,16 @@ impl<'a> Round<'_, 'a> {
             }
             // These only say where the text came from.
             ".file" | ".ident" => string(arguments).filter(|(_, rest)| rest.trim().is_empty()).map(drop),
+            // All that is left of a condition is this guard around a label. Its sections may be repeated, but no code.
+            ONCE => {
+                self.unit.guarded.push(arguments.to_owned());
+                self.guard_start = Some(self.unit.fragments[0].bytes.len());
+                Some(())
+            }
+            ".endif" => {
+                let first = &self.unit.fragments[0];
+                self.guard_start.take().filter(|&start| first.section.is_some() || start == first.bytes.len()).map(drop)
+            }
             ".globl" | ".global" => self.declare_each(arguments, || Declaration::Global),
             ".weak" => self.declare_each(arguments, || Declaration::Weak),
             ".hidden" => self.declare_each(arguments, || Declaration::Visibility(Visibility::Hidden)),

@@ -10,6 +10,7 @@ pub mod forms;
 mod frames;
 mod line;
 mod link;
+mod macros;
 mod names;
 mod printer;
 mod round;
@@ -18,7 +19,7 @@ mod source;
 pub mod template;
 mod unit;
 
-use extant_mir::{Function, Inst, Operand, PhysReg, Shape, Units, Unsupported, op};
+use extant_mir::{Builder, Function, Inst, Operand, PhysReg, Shape, Units, Unsupported, op};
 use extant_object::Machine as ObjectMachine;
 
 pub use self::buffer::{Branch, CodeBuffer, Destination, OpenField};
@@ -27,6 +28,7 @@ pub use self::link::{Inlined, Linker};
 pub use self::names::{LocalAlias, Name, Names};
 pub use self::printer::Printer;
 use self::round::Start;
+use self::source::Context;
 pub use self::unit::Unit;
 use crate::forms::{Field, Form};
 
@@ -170,12 +172,22 @@ pub fn bytes_of_text(text: &str, target: &dyn Encoding) -> Result<Vec<u8>, Strin
 /// Assembles a module's `asm`. Also gives its text for assembly output.
 pub fn assemble_module(text: &[u8], target: &dyn Encoding) -> Result<(Unit, String), String> {
     let text = str::from_utf8(text).map_err(|_| "`module asm` that is not UTF-8 is not supported")?;
-    Ok((assemble(text, Start::InModule, target)?, source::listing(&source::split(text, assembler(target)?))))
+    Ok((
+        assemble(text, Start::InModule, target)?,
+        source::listing(&source::split(Context::default(), text, assembler(target)?)?),
+    ))
+}
+
+/// Text that defines the macros and the numbers that a module's `asm` leaves, if there are any.
+pub fn prelude(text: &[u8], target: &dyn Encoding) -> Result<Option<String>, String> {
+    let definitions =
+        source::expand(Context::default(), &String::from_utf8_lossy(text), assembler(target)?)?.definitions();
+    Ok(Some(definitions).filter(|text| !text.is_empty()))
 }
 
 fn assemble(text: &str, start: Start, target: &dyn Encoding) -> Result<Unit, String> {
     let assembler = assembler(target)?;
-    round::assemble(&source::split(text, assembler), start, assembler)
+    round::assemble(&source::split(Context::default(), text, assembler)?, start, assembler)
 }
 
 /// Turns an `INLINE_ASM` whose registers are allocated into an `ASSEMBLED`, or erases it if it is empty.
@@ -196,11 +208,22 @@ pub fn finish_statement(
         let text = template::fill(&template, function.operands(inst), assembler).map_err(fail)?;
         let number = Operand::Imm(function.assembly.len() as i64);
         let inputs: Vec<Operand> = [number].into_iter().chain(addresses_of(function, inst)).collect();
-        function.assembly.push(source::listing(&source::split(&text, assembler)).into_bytes());
+        let prelude = function.assembly_prelude.as_deref().unwrap_or_default();
+        let first_invocation = (u64::from(function.number) + 1) << 40 | (function.assembly.len() as u64) << 20;
+        let statements = source::split(Context { prelude, first_invocation }, &text, assembler);
+        let listing = source::listing(&statements.map_err(fail)?);
+        function.assembly.push(listing.into_bytes());
         function.before(inst).emit(op::ASSEMBLED, (), &inputs[..]);
     }
     function.erase(inst);
     Ok(())
+}
+
+/// Adds an `ASSEMBLED` of `text`, which the compiler has written.
+pub fn insert_statement(builder: &mut Builder, text: impl Into<Vec<u8>>) {
+    let number = builder.assembly.len() as i64;
+    builder.assembly.push([text.into(), b"\n".into()].concat());
+    builder.emit(op::ASSEMBLED, (), number);
 }
 
 /// Assembles an `ASSEMBLED` that is `offset` bytes into its function.

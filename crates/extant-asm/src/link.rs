@@ -53,12 +53,20 @@ impl Linker {
 
     fn add(
         &mut self,
-        unit: Unit,
+        mut unit: Unit,
         function: Option<(&mut Atom, u32)>,
         operands: &[(Target, i64)],
         object: &mut Object,
     ) -> Result<Vec<Atom>, String> {
-        let mut made: Vec<Atom> = unit.fragments.iter().filter_map(|fragment| new_atom(fragment, object)).collect();
+        for label in std::mem::take(&mut unit.guarded) {
+            let id = object.symbol_named(label.as_bytes());
+            if object.symbols[id].value != Value::Undefined {
+                unit.drop_definition(&label)?;
+            }
+        }
+        let own_group = function.as_ref().and_then(|(code, _)| code.section.group);
+        let mut made: Vec<Atom> =
+            unit.fragments.iter().filter_map(|fragment| new_atom(fragment, own_group, object)).collect();
         let placements = function.into_iter().chain(made.iter_mut().map(|atom| (atom, 0))).collect();
         let mut joiner = Joiner { linker: self, object, placements, operands };
         for (name, declaration) in unit.declarations {
@@ -107,6 +115,28 @@ impl Linker {
         }
         // Assembly output keeps the `.symver` directive instead.
         self.versions.iter().filter(|_| !needs_listing).try_for_each(|(id, name)| add_version(*id, name, object))
+    }
+}
+
+impl Unit {
+    /// Empties the fragment that holds `label`, which must be there for nothing else.
+    fn drop_definition(&mut self, label: &str) -> Result<(), String> {
+        let home = |declaration: &Declaration| match declaration {
+            Declaration::At(Referent::Place(place), _) => Some(place.fragment),
+            _ => None,
+        };
+        let own = self.declarations.iter().find_map(|(name, declaration)| home(declaration).filter(|_| name == label));
+        self.declarations.retain(|(name, _)| name != label);
+        let is_alone = |&index: &usize| {
+            self.fragments[index].section.as_ref().is_some_and(|section| section.group.is_some())
+                && self.declarations.iter().all(|(_, other)| home(other) != Some(index))
+        };
+        let index = own
+            .filter(is_alone)
+            .ok_or_else(|| format!("`.ifndef {label}` around more than a comdat of that label is not supported"))?;
+        self.fragments[index] =
+            Fragment { section: self.fragments[index].section.take(), align: 1, ..Fragment::default() };
+        Ok(())
     }
 }
 
@@ -205,10 +235,12 @@ fn define(symbol: &mut Symbol, base: SymbolId, offset: i64) -> Result<(), String
 }
 
 /// The atom for a fragment that has a section of its own.
-fn new_atom(fragment: &Fragment, object: &mut Object) -> Option<Atom> {
+fn new_atom(fragment: &Fragment, own_group: Option<GroupId>, object: &mut Object) -> Option<Atom> {
     let NamedSection { name, kind, group } = fragment.section.clone()?;
-    let section =
-        Section { group: group.map(|name| group_named(&name, object)), ..Section::named(name.into_bytes(), kind) };
+    let section = Section {
+        group: group.and_then(|name| if name == "?" { own_group } else { Some(group_named(&name, object)) }),
+        ..Section::named(name.into_bytes(), kind)
+    };
     let owner = object.add_nameless_symbol(Value::Defined);
     let mut atom = Atom::new(section, fragment.align);
     (atom.symbol, atom.is_handwritten) = (Some(owner), true);
@@ -235,7 +267,7 @@ fn add_version(id: SymbolId, versioned: &str, object: &mut Object) -> Result<(),
     match renamed.value {
         Value::Undefined => symbols[id] = renamed,
         Value::Defined => _ = symbols.push(Symbol { value: Value::Alias { base: id, offset: 0 }, ..renamed }),
-        Value::Alias { .. } | Value::Label { .. } => _ = symbols.push(renamed),
+        Value::Alias { .. } | Value::Label { .. } | Value::Absolute(_) => _ = symbols.push(renamed),
         Value::Common { .. } => return Err(format!("a `common` symbol cannot have the version `{versioned}`")),
     }
     Ok(())

@@ -38,8 +38,8 @@ pub(super) fn assemble(statements: &[Statement], start: Start, assembler: &dyn A
     scope.places = sections.of_statement.iter().map(start_of).collect();
     for _ in 0..MOST_ROUNDS {
         let fragments = sections.all.iter().map(|section| Fragment::new(section.clone(), assembler)).collect();
-        let unit = Unit { fragments, declarations: Vec::new() };
-        let mut round = Round { assembler, scope: &mut scope, unit, origin, fragment: 0 };
+        let unit = Unit { fragments, declarations: Vec::new(), guarded: Vec::new() };
+        let mut round = Round { assembler, scope: &mut scope, unit, origin, fragment: 0, guard_start: None };
         let is_settled = round.run(statements, &sections)?;
         if is_settled || (round.unit.is_only_bytes() && !round.scope.has_labels() && round.scope.equates.is_empty()) {
             return round.finish();
@@ -60,6 +60,8 @@ pub(super) struct Round<'r, 'a> {
     pub assembler: &'r dyn Assembler,
     pub scope: &'r mut Scope<'a>,
     pub unit: Unit,
+    /// Within the guard around a label, how long the first fragment was at its start.
+    pub guard_start: Option<usize>,
     /// How far the first fragment is from an aligned address.
     origin: u32,
     /// The index of the fragment that is being filled.

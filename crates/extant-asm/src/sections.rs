@@ -69,7 +69,7 @@ impl NamedSection {
                 'T' => kind.thread_local = true,
                 'R' => kind.retained = true,
                 // Ignoring the merge flags is safe: they only save space.
-                'M' | 'S' | 'G' => {}
+                'M' | 'S' | 'G' | '?' => {}
                 _ => return None,
             }
         }
@@ -87,7 +87,11 @@ impl NamedSection {
         if flags.contains('M') {
             next()?;
         }
-        let group = if flags.contains('G') { Some(next().filter(|_| next() == Some("comdat"))?) } else { None };
+        let group = if flags.contains('G') {
+            Some(next().filter(|_| next() == Some("comdat"))?)
+        } else {
+            flags.contains('?').then_some("?")
+        };
         next().is_none().then(|| NamedSection { name: name.into(), kind, group: group.map(Into::into) })
     }
 }

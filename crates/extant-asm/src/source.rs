@@ -1,6 +1,7 @@
 //! Takes assembly text apart into statements, and puts those together again.
 
 use super::{Assembler, Mode, Setting};
+use crate::macros::Expander;
 
 /// One statement, without comments.
 #[derive(Debug)]
@@ -30,10 +31,30 @@ pub(super) fn data_size(directive: &str, assembler: &dyn Assembler) -> Option<u8
     })
 }
 
+/// What comes before some text.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Context<'a> {
+    /// Definitions of macros and numbers.
+    pub prelude: &'a str,
+    /// Where `\@` starts counting.
+    pub first_invocation: u64,
+}
+
+/// What the macros, repetitions and conditions of `text` come to.
+pub(super) fn expand(context: Context, text: &str, assembler: &dyn Assembler) -> Result<Expander, String> {
+    let [prelude, text] = [context.prelude, text].map(|text| pieces(text, assembler.dialect().comment));
+    let mut expander = Expander::default();
+    expander.invocations = context.first_invocation;
+    expander.expand(&prelude, 0)?;
+    expander.keep_numbers_for(&text);
+    expander.expand(&text, 0)?;
+    Ok(expander)
+}
+
 /// The statements of `text`. They leave the syntax as they found it.
-pub(super) fn split(text: &str, assembler: &dyn Assembler) -> Vec<Statement> {
+pub(super) fn split(context: Context, text: &str, assembler: &dyn Assembler) -> Result<Vec<Statement>, String> {
     let (mut statements, mut mode, mut saved_modes) = (Vec::new(), Mode::default(), Vec::new());
-    for piece in pieces(text, assembler.dialect().comment) {
+    for piece in expand(context, text, assembler)?.output {
         let mut rest = piece.trim();
         while let Some((label, after)) =
             leading_name(rest).and_then(|(name, after)| Some((name, after.strip_prefix(':')?)))
@@ -69,7 +90,7 @@ pub(super) fn split(text: &str, assembler: &dyn Assembler) -> Vec<Statement> {
         }
     }
     statements.extend(mode.is_intel.then(|| Statement::Setting(".att_syntax".into())));
-    statements
+    Ok(statements)
 }
 
 /// The name that `text` starts with, in quotes or not, and what follows it.
@@ -112,7 +133,7 @@ fn pieces(mut rest: &str, comment: &str) -> Vec<String> {
             pieces.push(std::mem::take(&mut piece));
         } else {
             if letter == '"' && !has_bad_string {
-                length = string(rest).map_or(1, |(_, after)| rest.len() - after.len());
+                length = quoted_length(rest).unwrap_or(1);
                 has_bad_string = length == 1;
             }
             piece += &rest[..length];
@@ -121,6 +142,17 @@ fn pieces(mut rest: &str, comment: &str) -> Vec<String> {
     }
     pieces.push(piece);
     pieces
+}
+
+/// The length of the string that `text` starts with, whose escapes may yet be the parameters of a macro.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut is_escaped = false;
+    let is_end = |byte: u8| {
+        let was_escaped = is_escaped;
+        is_escaped = !was_escaped && byte == b'\\';
+        byte == b'"' && !was_escaped
+    };
+    Some(text[1..].bytes().position(is_end)? + 2)
 }
 
 /// The bytes of the string that `text` starts with, and what follows it.
@@ -132,6 +164,12 @@ pub(super) fn string(text: &str) -> Option<(Vec<u8>, &str)> {
             b'\\' if rest.first().is_some_and(|digit| matches!(digit, b'0'..=b'7')) => {
                 let length = rest.iter().take(3).take_while(|digit| matches!(digit, b'0'..=b'7')).count();
                 bytes.push(rest.split_off(..length)?.iter().fold(0, |value: u8, digit| value << 3 | (digit - b'0')));
+            }
+            b'\\' if matches!(rest, [b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit()) => {
+                let length = rest[1..].iter().take_while(|digit| digit.is_ascii_hexdigit()).count();
+                let digits =
+                    rest.split_off(..1 + length)?[1..].iter().filter_map(|&digit| char::from(digit).to_digit(16));
+                bytes.push(digits.fold(0, |value: u8, digit| value << 4 | digit as u8));
             }
             b'\\' => bytes.push(match *rest.split_off_first()? {
                 b'n' => b'\n',

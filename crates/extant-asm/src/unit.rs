@@ -10,6 +10,8 @@ pub struct Unit {
     /// The first is where the text starts.
     pub fragments: Vec<Fragment>,
     pub(super) declarations: Vec<(String, Declaration)>,
+    /// The labels whose sections count only if nothing has defined them yet.
+    pub(super) guarded: Vec<String>,
 }
 
 impl Unit {
@@ -46,7 +48,7 @@ impl Fragment {
 pub(super) struct NamedSection {
     pub name: String,
     pub kind: SectionKind,
-    /// The signature of its comdat.
+    /// The signature of its comdat, or `?` for that of the function.
     pub group: Option<String>,
 }
 

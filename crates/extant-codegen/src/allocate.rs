@@ -1,6 +1,6 @@
 //! `allocate`: register allocation. It needs selected MIR in SSA form, and `extant-regalloc` does the work.
 
-use extant_mir::{ControlFlow, Function, Inst, Origin, Settings, Unsupported};
+use extant_mir::{Block, ControlFlow, Function, Inst, Operand, Origin, Settings, SlotKind, Unsupported, op};
 pub use extant_regalloc::{AbsorbsMove, FoldableInput};
 use extant_regalloc::{Allocator, Error, Options};
 
@@ -53,5 +53,26 @@ pub fn run(
         target.fold_reload(function, inst, index);
     }
     target.finish_allocation(function);
+    function.frame.written &= !function.frame.convention.unpreserved;
+    spill_preserved(function);
     Ok(())
+}
+
+/// Keeps in slots the registers that only the function's convention preserves, and that it writes.
+fn spill_preserved(function: &mut Function) {
+    for register in function.frame.convention.also_preserved.clone() {
+        let described = function.machine.register(register);
+        if described.units & function.frame.written == 0 {
+            continue;
+        }
+        let bytes = function.machine.class(described.class).bytes;
+        let slot = Operand::Slot(function.frame.add_slot(SlotKind::Spill, bytes.into(), bytes.ilog2().min(4) as u8), 0);
+        function.at(function.start_of(Block::ENTRY), Origin::NONE).emit(op::SPILL, (), (register, slot));
+        for position in 0..function.layout.len() {
+            let exit = function.terminator(function.layout[position]);
+            if matches!(function[exit].opcode(), op::RETURN | op::TAIL_CALL) {
+                function.before(exit).emit(op::RELOAD, register, slot);
+            }
+        }
+    }
 }

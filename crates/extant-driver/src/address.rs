@@ -89,6 +89,7 @@ pub(super) fn evaluate(view: View<'_>, value: Value) -> Result<Address, &'static
         Const::WideInt(words) => Address::number(u128::from(words[1]) << 64 | u128::from(words[0])),
         Const::Float(bits) => Address::number(bits),
         Const::Zero | Const::Undef | Const::Poison => Address::number(0),
+        Const::Global(global) if let Some(address) = view.absolute_address(global) => Address::number(address.into()),
         Const::DsoLocalEquivalent(global) if !view.module[global].dso_local => {
             return Err("`dso_local_equivalent` of a function that is not `dso_local` is not supported in data");
         }

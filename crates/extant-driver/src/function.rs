@@ -15,7 +15,7 @@ use extant_translate::Translator;
 use super::address::symbol_of;
 use super::plan::Plan;
 use super::targets::Subtarget;
-use super::{Piece, Report, warnings};
+use super::{Piece, Report, StackUsage, tracing, warnings};
 use crate::explain::Explainer;
 use crate::pipeline::{Context, PASSES, Pass};
 
@@ -176,6 +176,8 @@ impl Worker {
         let (view, context) = (self.body.view(job.shared.plan.module), &mut self.context);
         self.translator.run(view, &mut context.function, &*job.subtarget.target, &job.settings)?;
         context.flow.compute(&context.function);
+        context.function.number = job.id.as_u32();
+        context.function.assembly_prelude.clone_from(&job.shared.plan.assembly_prelude);
         if job.shared.plan.discourages_calls {
             piece.warnings = warnings::discouraged_calls(view.module, job.id, &context.function);
         }
@@ -212,7 +214,22 @@ impl Worker {
         let (plan, target, placement) = (job.shared.plan, &*job.subtarget.target, job.placement(&self.body));
         self.emitter.prepare_to_describe(self.recorder.is_some());
         self.emitter.emit(&mut self.context.function, target, &placement, &mut piece.atoms)?;
+        let site =
+            tracing::patch_site(plan.function_attributes(job.id), job.settings.hardening, &piece.atoms[0], target);
         piece.prefix = super::special::type_signature(self.body.view(plan.module), &piece.atoms[0]);
+        if let Some([nops, entry]) = site.map_err(|message| Unsupported::new(Origin::NONE, message))? {
+            if nops.size() != 0 && piece.prefix.replace(nops).is_some() {
+                return Err(Unsupported::new(
+                    Origin::NONE,
+                    "`nop`s before a function with `!func_sanitize` are not supported",
+                ));
+            }
+            piece.atoms.push(entry);
+        }
+        if plan.options.lists_stack_usage {
+            let (frame, layout) = (&self.context.function.frame, self.context.passes.frame.layout());
+            piece.stack_usage = Some(StackUsage::new(self.body.view(plan.module), frame, layout));
+        }
         piece.statements = self.emitter.take_statements(&self.context.function, placement.names);
         piece.warnings.extend(warnings::large_frame(plan, job.id, self.context.passes.frame.layout()));
         if let Some(recorder) = self.recorder.take() {
@@ -305,6 +322,10 @@ fn settings(plan: &Plan<'_>, id: GlobalId) -> Settings {
         tls_descriptors: plan.options.tls_descriptors,
         verify: plan.options.inspection.verify_each,
         hardening: super::hardening::requested(plan.module, attributes),
+        probe_function: attributes.string("probe-stack").filter(|&name| name != b"inline-asm").map(Into::into),
+        entry_nops: tracing::entry_nops(attributes),
+        entry_hook: tracing::entry_hook(attributes),
+        large_data_threshold: plan.large_data_threshold,
     }
 }
 

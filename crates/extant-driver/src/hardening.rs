@@ -2,7 +2,7 @@
 
 use extant_abi::hardening::{Property, Protection};
 use extant_ir::{Attr, AttrSet, Error, Module, Pos, Result};
-use extant_mir::{Hardening, Key, Signing};
+use extant_mir::{Hardening, Key, Signing, Zeroing};
 use extant_object::{Atom, Contents, Object, Section, SectionKind, abi};
 
 /// The module flags that promise something of all its code, on one architecture or another.
@@ -37,8 +37,16 @@ pub(crate) fn requested(module: &Module, attributes: AttrSet) -> Hardening {
         _ => Key::A,
     };
     let hides_entry = attributes.has(Attr::NoCfCheck) && is_default("cf-protection-branch");
-    let probes_stack = attributes.string("probe-stack") == Some(b"inline-asm");
-    Hardening { probes_stack, marks_targets, hides_entry, signing, key }
+    let probes_stack = attributes.string("probe-stack").is_some();
+    // Zeroing more than the argument registers does no harm.
+    let zeroing = attributes
+        .string("zero-call-used-regs")
+        .filter(|value| value.starts_with(b"used") || value.starts_with(b"all"));
+    let zeroing = zeroing.filter(|_| !attributes.has(Attr::Naked)).map(|value| Zeroing {
+        only_used: value.starts_with(b"used"),
+        only_general: value.split(|&byte| byte == b'-').any(|word| word == b"gpr"),
+    });
+    Hardening { probes_stack, marks_targets, hides_entry, zeroing, signing, key }
 }
 
 /// Adds `.note.gnu.property`, if the module promises anything.

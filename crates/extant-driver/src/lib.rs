@@ -16,7 +16,9 @@ mod preconditions;
 mod report;
 mod sections;
 mod special;
+mod stack_usage;
 mod targets;
+mod tracing;
 mod warnings;
 
 use extant_asm::{Inlined, Linker};
@@ -32,6 +34,7 @@ use self::function::{Shared, Worker};
 pub use self::listing::run_passes;
 use self::plan::Plan;
 pub use self::report::Report;
+pub use self::stack_usage::StackUsage;
 pub use self::targets::IrTargets;
 use self::targets::Subtargets;
 pub use self::warnings::WarningKind;
@@ -84,6 +87,8 @@ pub struct Options {
     pub debug_compression: Option<Compression>,
     /// Whether to find the features that the code needs.
     pub lists_features: bool,
+    /// Whether to report the size of each frame.
+    pub lists_stack_usage: bool,
     /// Whether the object will be written as assembly text.
     pub needs_listing: bool,
     /// The most threads to use.
@@ -123,6 +128,8 @@ pub struct Compiled {
     pub output: Output,
     /// The features that a processor needs to run it, if [`Options::lists_features`] is set.
     pub features: Vec<&'static str>,
+    /// The frame of each function, if [`Options::lists_stack_usage`] is set.
+    pub stack_usage: Vec<StackUsage>,
     /// What was ignored, or is doubtful.
     pub warnings: Vec<String>,
     /// What each of those is about.
@@ -147,6 +154,7 @@ struct Piece {
     debug: Option<Box<extant_dwarf::Summary>>,
     /// An entry for `.debug_frame` that `debug` does not hold: the function, its size and its rules.
     frame: Option<(SymbolId, u32, Frame)>,
+    stack_usage: Option<StackUsage>,
     explanations: Vec<Explanation>,
     warnings: Vec<(WarningKind, String)>,
 }
@@ -156,23 +164,28 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
     check_step_names(&options.inspection)?;
     let (optimized, optimizer_report) = optimize(module, bodies, options)?.unzip();
     let (module, bodies) = (&*module, optimized.as_ref().unwrap_or(bodies));
-    let plan = Plan::new(module, options)?;
+    let mut plan = Plan::new(module, options)?;
     let functions: Vec<GlobalId> = module.defined_functions().collect();
     let mut warnings = Vec::new();
     let subtargets = Subtargets::new(&plan, &functions, &mut warnings)?;
+    if !module.asm.is_empty() {
+        let prelude = extant_asm::prelude(&module.asm, &*subtargets.main().target);
+        plan.assembly_prelude = prelude.map_err(|message| Error::new(module.asm_pos, message))?.map(Into::into);
+    }
     let (mut pieces, mut report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
     report.optimizer = optimizer_report.unwrap_or_default();
     let unknown_names = warnings.into_iter().map(|message| (WarningKind::UnknownName, message));
     let (warning_kinds, warnings) =
         unknown_names.chain(pieces.iter_mut().flat_map(|piece| piece.warnings.drain(..))).unzip();
     let explanations = pieces.iter_mut().flat_map(|piece| piece.explanations.drain(..)).collect();
+    let stack_usage = pieces.iter_mut().filter_map(|piece| piece.stack_usage.take()).collect();
     let output = match options.inspection.stop_after {
         Some(_) => Output::Text(pieces.into_iter().map(|piece| piece.text).collect()),
         None => Output::Object(Box::new(gather(plan, &subtargets, pieces)?)),
     };
     let loops = std::mem::take(&mut report.optimizer.loops);
     let features = if options.lists_features { subtargets.required_features() } else { Vec::new() };
-    Ok(Compiled { output, features, warnings, warning_kinds, report, explanations, loops })
+    Ok(Compiled { output, features, stack_usage, warnings, warning_kinds, report, explanations, loops })
 }
 
 /// Gives the module the target's data layout and verifies it. Then runs the optimiser, if that is asked for and has
@@ -255,7 +268,8 @@ fn gather(plan: Plan<'_>, subtargets: &Subtargets, mut pieces: Vec<Piece>) -> Re
     object.flags = subtargets.elf_flags();
     object.attributes = main.target.attributes(sizes);
     object.directives = main.target.file_directives(sizes) + &main.directives;
-    object.relaxes_got = plan.options.relaxes_got;
+    // A linker might turn the load of a far address into an instruction that cannot reach it.
+    object.relaxes_got = plan.options.relaxes_got && plan.large_data_threshold.is_none();
     object.debug_compression = plan.options.debug_compression;
     let source_name = module.source_filename.as_deref().unwrap_or_default();
     object.source_name = source_name.rsplit(|&byte| byte == b'/' || byte == 0).next().unwrap_or_default().to_vec();

@@ -1,8 +1,11 @@
 //! What is decided about a module before any function or initializer is compiled: its symbols, above all.
 
+use std::sync::Arc;
+
 use extant_asm::LocalAlias;
 use extant_ir::{
     AttrSet, EntityRef, Error, Global, GlobalId, GlobalKind, Linkage, MdKind, Module, Result, Value, View, Visibility,
+    support,
 };
 use extant_mir::SecondaryMap;
 use extant_object::{self as object, Binding, Symbol, SymbolKind, SymbolTable, Target};
@@ -17,6 +20,10 @@ pub(super) struct Plan<'a> {
     pub binds_runtime_eagerly: bool,
     /// Whether any function asks not to be called.
     pub discourages_calls: bool,
+    /// The size over which a variable is large, if the module has any such.
+    pub large_data_threshold: Option<u64>,
+    /// What the module's `asm` defines for the statements in its functions.
+    pub assembly_prelude: Option<Arc<str>>,
     pub options: &'a Options,
     /// A symbol for each global, at the same index.
     pub symbols: SymbolTable,
@@ -38,6 +45,8 @@ impl<'a> Plan<'a> {
             options,
             binds_runtime_eagerly: module.int_flag("RtLibUseGOT").is_some_and(|value| value != 0),
             discourages_calls: module.globals.keys().any(|id| reason_not_to_call(module, id).is_some()),
+            large_data_threshold: large_data_threshold(module),
+            assembly_prelude: None,
             symbols: SymbolTable::new(symbols),
             local_aliases: vec![None; module.globals.len()],
             retained: special::retained_globals(module),
@@ -121,6 +130,17 @@ impl<'a> Plan<'a> {
     }
 }
 
+fn large_data_threshold(module: &Module) -> Option<u64> {
+    const USUAL: u64 = 1 << 16;
+    let is_marked =
+        |global: &Global| global.as_variable().is_some_and(|own| own.code_model.as_deref() == Some("large"));
+    match module.int_flag("Code Model") {
+        _ if !module.triple.starts_with("x86_64") => None,
+        Some(support::MEDIUM_CODE_MODEL) => Some(module.int_flag("Large Data Threshold").unwrap_or(USUAL)),
+        _ => module.globals.values().any(is_marked).then_some(u64::MAX),
+    }
+}
+
 fn aliasee(global: &Global) -> Option<Value> {
     if let GlobalKind::Alias(value) | GlobalKind::IFunc(value) = global.kind { Some(value) } else { None }
 }
@@ -128,7 +148,7 @@ fn aliasee(global: &Global) -> Option<Value> {
 /// The symbol of a global. An alias is undefined until it is resolved.
 fn declare(module: &Module, id: GlobalId, unnamed: &mut u32) -> Result<Symbol> {
     let (global, view) = (&module[id], module.view());
-    check_supported(global)?;
+    check_supported(global, module.triple.starts_with("x86_64"))?;
     let name = match global.name.strip_prefix(&[1]).unwrap_or(&global.name) {
         [] => {
             *unnamed += 1;
@@ -139,6 +159,7 @@ fn declare(module: &Module, id: GlobalId, unnamed: &mut u32) -> Result<Symbol> {
     let is_defined =
         !global.is_declaration() && global.linkage != Linkage::AvailableExternally && !special::is_directive(global);
     let value = match global.kind {
+        _ if let Some(address) = view.absolute_address(id) => object::Value::Absolute(address),
         GlobalKind::Alias(_) | GlobalKind::IFunc(_) => object::Value::Undefined,
         _ if !is_defined => object::Value::Undefined,
         _ if global.linkage == Linkage::Common && global.tls.is_none() => {
@@ -179,7 +200,7 @@ fn binding(global: &Global) -> Binding {
     }
 }
 
-fn check_supported(global: &Global) -> Result<()> {
+fn check_supported(global: &Global, has_large_data: bool) -> Result<()> {
     let function = global.as_function().filter(|function| function.defined);
     let variable = global.as_variable();
     let constructs = [
@@ -190,7 +211,10 @@ fn check_supported(global: &Global) -> Result<()> {
         (function.is_some_and(|function| function.prologue.is_some()), "`prologue` data"),
         (function.is_some_and(|function| function.gc.is_some()), "a garbage collector (`gc`)"),
         (variable.is_some_and(|variable| variable.sanitizers.contains(&"sanitize_memtag")), "`sanitize_memtag`"),
-        (variable.is_some_and(|variable| variable.code_model.as_deref() == Some("large")), "the large `code_model`"),
+        (
+            variable.is_some_and(|variable| variable.code_model.as_deref() == Some("large")) && !has_large_data,
+            "the large `code_model`",
+        ),
         (global.has_attachment(MdKind::Exclude), "`!exclude`"),
     ];
     match constructs.iter().find(|(is_present, _)| *is_present) {

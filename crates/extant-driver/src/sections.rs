@@ -76,6 +76,13 @@ impl Plan<'_> {
             _ if is_zero => (b".bss", ZEROS, Some("bss-section")),
             _ => (b".data", SectionKind::DATA, Some("data-section")),
         };
+        let is_large = self.module.view().is_large(id, self.large_data_threshold);
+        let (name, kind) = match name.strip_prefix(b".") {
+            Some(b"bss") if is_large => (&b".lbss"[..], SectionKind { large: true, ..kind }),
+            Some(b"rodata") if is_large => (&b".lrodata"[..], SectionKind { large: true, ..kind }),
+            _ if is_large => (&b".ldata"[..], SectionKind { large: true, ..kind }),
+            _ => (name, kind),
+        };
         let explicit = named_section(global).map(|name| (name, kind.holding(Contents::Bytes)));
         let by_pragma = || Some((self.module.view().attrs(variable.attributes).string(attribute?)?, kind));
         let section = if let Some((name, kind)) = by_pragma().or(explicit) {

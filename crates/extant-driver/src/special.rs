@@ -1,6 +1,8 @@
 //! What a module says to the tools and not to the program: `llvm.global_ctors`, `llvm.used`, comdats and the like.
 
-use extant_ir::{ComdatKind, EntityRef, Error, Global, GlobalId, Linkage, MdKind, Module, Pos, Result, Value, View};
+use extant_ir::{
+    ComdatKind, EntityRef, Error, Global, GlobalId, Intrinsic, Linkage, MdKind, Module, Pos, Result, Value, View,
+};
 use extant_object::{Atom, Binding, Contents, Group, GroupId, Object, Section, SectionKind, Style, Target};
 use rustc_hash::FxHashMap;
 
@@ -103,7 +105,7 @@ fn add_constructor(
     Ok(())
 }
 
-/// Adds the names and command lines of the compilers, and the note that the stack need not be executable.
+/// Adds the names and command lines of the compilers, and the note that only trampolines need an executable stack.
 pub(super) fn add_notes(module: &Module, object: &mut Object) -> Result<()> {
     let for_linker = ["llvm.dependent-libraries", "llvm.linker.options"];
     if let Some(name) = for_linker.iter().find(|name| !module.named(name).is_empty()) {
@@ -119,7 +121,10 @@ pub(super) fn add_notes(module: &Module, object: &mut Object) -> Result<()> {
         atom.push_bytes(&[command, b"\0"].concat(), Style::Text);
         object.add_atom(atom);
     }
-    object.add_atom(Atom::new(Section::new(b".note.GNU-stack", SectionKind::UNLOADED), 1));
+    let writes_code =
+        |global: &Global| global.as_function().is_some_and(|own| own.intrinsic == Some(Intrinsic::InitTrampoline));
+    let stack = SectionKind { executable: module.globals.values().any(writes_code), ..SectionKind::UNLOADED };
+    object.add_atom(Atom::new(Section::new(b".note.GNU-stack", stack), 1));
     Ok(())
 }
 

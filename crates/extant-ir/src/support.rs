@@ -6,6 +6,11 @@
 use self::Support::{Harmless, Honoured, Refused};
 use crate::Attr;
 
+/// The value of the module flag "Code Model" for `-mcmodel=medium`.
+pub const MEDIUM_CODE_MODEL: u64 = 3;
+/// What `-pg` calls under Arm's GNU EABI.
+pub const GNU_MCOUNT: &[u8] = b"llvm.arm.gnu.eabi.mcount";
+
 /// What becomes of something that the input asks for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Support {
@@ -65,7 +70,12 @@ pub fn of_string(name: &[u8], value: &[u8]) -> Support {
         | b"no-jump-tables" | b"stack-protector-buffer-size" | b"target-cpu" | b"target-features"
         | b"stackrealign" | b"warn-stack-size" => Honoured,
         _ if name.starts_with(b"no-builtin-") => Honoured,
-        b"probe-stack" => honoured_if(value == b"inline-asm"),
+        b"probe-stack" => honoured_if(!value.is_empty() && value.iter().all(|byte| byte.is_ascii_graphic() && !b"\"'\\".contains(byte))),
+        b"fentry-call" => Honoured,
+        b"instrument-function-entry-inlined" => honoured_if(value == GNU_MCOUNT || profiler_routine(value).is_some()),
+        b"patchable-function-entry" | b"patchable-function-prefix" => honoured_if(number(value).is_some_and(|nops| nops <= u16::MAX.into())),
+        b"patchable-function-entry-section" => honoured_if(!value.contains(&0)),
+        b"zero-call-used-regs" => honoured_if(is_off() || value.starts_with(b"used") || value.starts_with(b"all")),
         b"sign-return-address" => honoured_if(matches!(value, b"" | b"all" | b"non-leaf" | b"none")),
         b"sign-return-address-key" => honoured_if(matches!(value, b"a_key" | b"b_key")),
         b"stack-probe-size" => honoured_if(is_off() || number(value).is_some_and(is_wide_probe_step)),
@@ -81,20 +91,18 @@ pub fn of_string(name: &[u8], value: &[u8]) -> Support {
         // They forbid what is never done, or only allow leaving something out.
         b"no-realign-stack" | b"no-stack-arg-probe" => Harmless,
         // They only qualify an attribute that is refused.
-        b"patchable-function-entry-section" | b"save-fp" | b"xray-ignore-loops" | b"xray-log-args"
+        b"save-fp" | b"xray-ignore-loops" | b"xray-log-args"
         | b"xray-skip-entry" | b"xray-skip-exit" => Harmless,
         // They are for other systems and processors.
         b"guard_nocf" | b"loader-replaceable" | b"marked_for_windows_hot_patching" | b"mnop-mcount"
         | b"mrecord-mcount" | b"no-inline-line-tables" | b"safeseh" | b"thunk" => Harmless,
 
         b"aarch64-jump-table-hardening" | b"branch-protection-pauth-lr" | b"cmse_nonsecure_call"
-        | b"cmse_nonsecure_entry" | b"fentry-call" | b"function-instrument" | b"hw-shadow-stack"
-        | b"instrument-function-entry" | b"instrument-function-entry-inlined" | b"instrument-function-exit"
-        | b"instrument-function-exit-inlined" | b"interrupt" | b"no_callee_saved_registers"
-        | b"no_caller_saved_registers" | b"patchable-function" | b"patchable-function-entry"
-        | b"patchable-function-prefix" | b"ptrauth-auth-traps" | b"ptrauth-calls" | b"ptrauth-indirect-gotos"
-        | b"ptrauth-returns" | b"split-stack" | b"trap-func-name" | b"use-soft-float"
-        | b"zero-call-used-regs" => honoured_if(is_off()),
+        | b"cmse_nonsecure_entry" | b"function-instrument" | b"hw-shadow-stack" | b"instrument-function-entry"
+        | b"instrument-function-exit" | b"instrument-function-exit-inlined" | b"interrupt"
+        | b"no_callee_saved_registers" | b"no_caller_saved_registers" | b"patchable-function" | b"ptrauth-auth-traps"
+        | b"ptrauth-calls" | b"ptrauth-indirect-gotos" | b"ptrauth-returns" | b"split-stack" | b"trap-func-name"
+        | b"use-soft-float" => honoured_if(is_off()),
         b"xray-instruction-threshold" => Refused,
         // The streaming mode and the matrix state of SME.
         _ if name.starts_with(b"aarch64_") => Refused,
@@ -107,7 +115,6 @@ pub fn of_string(name: &[u8], value: &[u8]) -> Support {
 #[rustfmt::skip]
 pub fn of_flag(name: &[u8], number: Option<u64>, text: &[u8], triple: &str) -> Support {
     const SMALL_CODE_MODEL: u64 = 1;
-    const MEDIUM_CODE_MODEL: u64 = 3;
     match name {
         b"branch-target-enforcement" | b"cf-protection-branch" | b"cf-protection-return" | b"Debug Info Version"
         | b"Dwarf Version" | b"DWARF64" | b"guarded-control-stack" | b"min_enum_size" | b"PIC Level" | b"PIE Level"
@@ -116,6 +123,8 @@ pub fn of_flag(name: &[u8], number: Option<u64>, text: &[u8], triple: &str) -> S
         // The tiny model accepts the small one's code. RISC-V's medium model only asks for addresses that are relative
         // to the code, as all of ours are.
         b"Code Model" if triple.starts_with("riscv") => honoured_if(number <= Some(MEDIUM_CODE_MODEL)),
+        b"Code Model" if triple.starts_with("x86_64") && number == Some(MEDIUM_CODE_MODEL) => Honoured,
+        b"Large Data Threshold" => Honoured,
         b"Code Model" => honoured_if(number <= Some(SMALL_CODE_MODEL)),
         b"probe-stack" => honoured_if(text == b"inline-asm"),
         b"stack-probe-size" => honoured_if(number.is_some_and(|bytes| bytes == 0 || is_wide_probe_step(bytes))),
@@ -127,7 +136,7 @@ pub fn of_flag(name: &[u8], number: Option<u64>, text: &[u8], triple: &str) -> S
         // The debug records are read either way.
         b"debug-info-assignment-tracking" => Harmless,
         // They only qualify a flag that is refused.
-        b"cf-branch-label-scheme" | b"kcfi-arity" | b"kcfi-hash" | b"kcfi-offset" | b"Large Data Threshold" => Harmless,
+        b"cf-branch-label-scheme" | b"kcfi-arity" | b"kcfi-hash" | b"kcfi-offset" => Harmless,
         // They are for other systems and processors.
         b"CodeView" | b"CodeViewGHash" | b"ehcontguard" | b"import-call-optimization" | b"MaxTLSAlign"
         | b"ms-hotpatch" | b"ms-kernel" | b"NumRegisterParameters" | b"winx64-eh-unwindv2" => Harmless,
@@ -151,4 +160,10 @@ fn is_wide_probe_step(bytes: u64) -> bool {
 /// The number that the value of a string attribute spells.
 pub fn number(value: &[u8]) -> Option<u64> {
     str::from_utf8(value).ok()?.parse().ok()
+}
+
+/// The profiler's routine that `name` stands for, if it is called as a C function.
+pub fn profiler_routine(name: &[u8]) -> Option<&'static str> {
+    let name = name.strip_prefix(&[1]).unwrap_or(name);
+    ["mcount", "_mcount", "__cyg_profile_func_enter_bare"].into_iter().find(|known| known.as_bytes() == name)
 }

@@ -47,6 +47,19 @@ pub enum FrameEvent {
     ToggleSigning,
 }
 
+/// How a function's calling convention differs from C's.
+#[derive(Clone, Debug, Default)]
+pub struct Convention {
+    /// The callee-saved units that it need not preserve.
+    pub unpreserved: Units,
+    /// The other registers that it must preserve. Nothing restores them for an exception.
+    pub also_preserved: Vec<PhysReg>,
+    /// The bytes of stack arguments that it pops, if callees do that. The access of a tail call has its callee's.
+    pub popped_bytes: Option<u64>,
+    /// The bytes between those and the frame, for tail calls that pass more than the function received.
+    pub argument_room: u64,
+}
+
 /// What a function needs of its frame.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
@@ -56,6 +69,8 @@ pub struct Frame {
     pub topmost: Vec<Slot>,
     /// The most bytes of stack arguments that any call passes.
     pub outgoing_bytes: u64,
+    /// What its calling convention asks for.
+    pub convention: Convention,
     /// Whether the stack pointer moves after the prologue.
     pub is_dynamic: bool,
     /// Whether the caller may have aligned the stack only to a word. No slot is then more aligned than that.

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 
 use crate::{Frame, Function, Inst, Operand, PhysReg, Slot, SlotKind};
 
-/// The shape of a frame. Places are relative to the canonical frame address (CFA), and so negative.
+/// The shape of a frame. Places are relative to the canonical frame address (CFA), and so negative. Any
+/// [argument room](crate::Convention::argument_room) counts as the caller's here.
 #[derive(Debug, Default)]
 pub struct FrameLayout {
     /// The bytes that locals and spills take together, a multiple of 16.
@@ -73,7 +74,7 @@ impl FrameLayout {
     pub fn place(&self, frame: &Frame, slot: Slot) -> i64 {
         match frame.slots[slot].kind {
             SlotKind::Outgoing => -self.size,
-            SlotKind::Incoming(offset) => offset,
+            SlotKind::Incoming(offset) => offset + frame.convention.argument_room as i64,
             SlotKind::Local | SlotKind::Spill => self.locals_start + self.offsets[slot] as i64,
         }
     }

@@ -1,7 +1,7 @@
 //! The options that one function is compiled with.
 
 /// The choices that hold for one function, from the command line and from its attributes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// Whether the optional passes run.
     pub optimize: bool,
@@ -21,6 +21,32 @@ pub struct Settings {
     pub verify: bool,
     /// The protection that the function asks for.
     pub hardening: Hardening,
+    /// The function that probes a large frame, in place of a loop.
+    pub probe_function: Option<Box<[u8]>>,
+    /// How many `nop`s it starts with, for a tracer to overwrite.
+    pub entry_nops: u16,
+    /// The profiler's routine that it calls before its prologue.
+    pub entry_hook: Option<EntryHook>,
+    /// Whether large variables may be out of the code's reach, and from what size on.
+    pub large_data_threshold: Option<u64>,
+}
+
+/// A profiler's routine that sees the registers as the caller left them.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum EntryHook {
+    /// x86-64's `__fentry__`.
+    Fentry,
+    /// Arm's `__gnu_mcount_nc`.
+    GnuMcount,
+}
+
+/// Which of the registers that a caller cannot rely on are zeroed before a return.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Zeroing {
+    /// Only those that the function uses.
+    pub only_used: bool,
+    /// Only the general ones.
+    pub only_general: bool,
 }
 
 /// The protection that one function asks for.
@@ -32,6 +58,8 @@ pub struct Hardening {
     pub marks_targets: bool,
     /// Whether no indirect call may land on it, so that its entry has no mark.
     pub hides_entry: bool,
+    /// What it zeroes before it returns.
+    pub zeroing: Option<Zeroing>,
     /// Whether it signs its return address.
     pub signing: Signing,
     /// With what.

@@ -262,6 +262,10 @@ impl Printer<'_> {
                 self.attributes(id);
                 self.directive(".comm", id, format_args!(",{},{align}", symbol.size.unwrap_or(0)));
             }
+            Value::Absolute(address) => {
+                self.attributes(id);
+                self.directive(".set", id, format_args!(", {address}"));
+            }
             Value::Alias { base, offset } => {
                 self.attributes(id);
                 self.text.push("\t.set\t");

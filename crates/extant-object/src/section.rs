@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use crate::{SymbolId, abi};
 
+const SHF_X86_64_LARGE: abi::SectionFlags = abi::SectionFlags(0x1000_0000);
+
 /// An index into [`Object::groups`](crate::Object::groups).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GroupId(pub u32);
@@ -59,6 +61,8 @@ pub struct SectionKind {
     pub thread_local: bool,
     /// Whether the linker keeps it even if nothing refers to it.
     pub retained: bool,
+    /// On x86-64, whether the linker puts it after all that code reaches by 32 bits.
+    pub large: bool,
 }
 
 impl SectionKind {
@@ -70,6 +74,7 @@ impl SectionKind {
         executable: false,
         thread_local: false,
         retained: false,
+        large: false,
     };
     /// As `.rodata`.
     pub const READ_ONLY: Self = SectionKind { loaded: true, ..Self::UNLOADED };
@@ -135,6 +140,7 @@ impl Section {
             (kind.contents == Contents::UnwindIndex, abi::SHF_LINK_ORDER, 'o'),
             (kind.thread_local, abi::SHF_TLS, 'T'),
             (self.group.is_some(), abi::SHF_GROUP, 'G'),
+            (kind.large, SHF_X86_64_LARGE, 'l'),
             (kind.retained, abi::SHF_GNU_RETAIN, 'R'),
         ];
         all.into_iter().filter(|&(has, ..)| has).map(|(_, flag, letter)| (flag, letter))

@@ -55,6 +55,8 @@ pub enum Value {
     Undefined,
     /// The atom whose `symbol` it is.
     Defined,
+    /// This number.
+    Absolute(u64),
     /// A common symbol: zeroed memory that the linker allocates.
     Common {
         /// In bytes.

@@ -208,8 +208,9 @@ impl<'a> Checker<'a> {
                 return Err(self.fault(inst, "should not be here"));
             }
             let mut written: Units = 0;
+            let known = if after[inst].opcode() == op::ARGUMENTS { Units::MAX } else { after.frame.written };
             for units in after.results(inst).iter().map(|result| machine.register(result.phys()).units) {
-                if units & written != 0 || units & !after.frame.written != 0 {
+                if units & written != 0 || units & !known != 0 {
                     return Err(self.fault(inst, "has results that overlap, or that the frame does not know of"));
                 }
                 written |= units;

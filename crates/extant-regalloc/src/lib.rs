@@ -110,6 +110,7 @@ impl Allocator {
         let Allocator { registers, order, values, uses, liveness, webs, occupancy, assignment, storage, slots, .. } =
             self;
         registers.reserve(function.frame.reserved);
+        registers.callee_saved = function.callee_saved();
         values.compute(function, flow, registers, order);
         let original = (options.check || cfg!(debug_assertions)).then(|| function.clone());
         values.erase_copies(function);

@@ -31,6 +31,8 @@ struct Class {
 #[derive(Debug)]
 pub struct Registers {
     pub machine: &'static Machine,
+    /// What the current function must save before it may use it.
+    pub callee_saved: Units,
     classes: Vec<Class>,
     reserved: Units,
 }
@@ -49,7 +51,7 @@ impl Registers {
             let units = all.iter().map(|&register| machine.register(register).units).collect();
             Class { family, members, usable: members, units }
         };
-        Registers { machine, classes: (0..machine.classes.len()).map(describe).collect(), reserved: 0 }
+        Registers { machine, callee_saved: 0, classes: (0..machine.classes.len()).map(describe).collect(), reserved: 0 }
     }
 
     /// Takes the registers that touch `reserved` out of every class.

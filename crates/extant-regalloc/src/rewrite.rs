@@ -174,7 +174,9 @@ impl Rewriter<'_> {
                 other => other.phys(),
             };
             self.function.operands_mut(inst)[index] = Operand::Phys(register);
-            self.function.frame.written |= self.registers.units(register);
+            if self.function[inst].opcode() != op::ARGUMENTS {
+                self.function.frame.written |= self.registers.units(register);
+            }
         }
         true
     }

@@ -3,7 +3,7 @@
 //! The standard has every small integer extended to a whole register, and an `unsigned int` with its sign. gcc and
 //! clang both do so, so what `signext` and `zeroext` say is provided and relied on.
 
-use extant_abi::{Abi, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_abi::{Abi, CallConv, Context, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
 use extant_bits::Extension;
 use extant_mir::{PhysReg, Ty, Units};
 
@@ -14,6 +14,9 @@ use crate::registers::{CALL_CLOBBERED, FIRST_ARGUMENT, FP, f, x};
 const ARGUMENT_REGISTERS: u16 = 8;
 /// How many registers carry a result, in both banks together.
 const RESULT_REGISTERS: usize = 2;
+/// What `preserve_mostcc` keeps beside the saved general registers: `t0`, `a0` to `a7`, and `t4` to `t6`.
+const MOST: Units = 1 << 5 | 0xff << FIRST_ARGUMENT | 0b111 << 29;
+const FLOAT_UNITS: Units = 0xffff_ffff << 32;
 
 impl Abi for RiscV {
     fn long_double(&self) -> Ty {
@@ -24,10 +27,18 @@ impl Abi for RiscV {
         FP
     }
 
+    fn has_convention(&self, convention: CallConv) -> bool {
+        matches!(convention, CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::PRESERVE_MOST)
+    }
+
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
         let mut assigner = Assigner { plan, general: 0, float: 0 };
         let has_floats = items.iter().any(|item| item.ty.is_float());
         for item in items {
+            if item.context == Some(Context::Nest) {
+                assigner.plan.add_word(item.ty, x(7));
+                continue;
+            }
             let is_runtime_int = signature.runtime.is_some() && item.ty == Ty::I32;
             // clang gives no attribute to a `_Bool` that shares a structure with a float, but gcc reads its whole byte.
             let is_bare_bool = has_floats && item.ty == Ty::I1 && item.extension.is_none();
@@ -50,8 +61,17 @@ impl Abi for RiscV {
         }
     }
 
-    fn call_clobbers(&self, _: Signature) -> Units {
-        CALL_CLOBBERED
+    fn call_clobbers(&self, signature: Signature) -> Units {
+        if signature.convention == CallConv::PRESERVE_MOST {
+            CALL_CLOBBERED & !MOST | FLOAT_UNITS
+        } else {
+            CALL_CLOBBERED
+        }
+    }
+
+    fn also_preserved(&self, signature: Signature) -> Vec<PhysReg> {
+        let count = if signature.convention == CallConv::PRESERVE_MOST { 32 } else { 0 };
+        (0..count).filter(|number| MOST >> number & 1 != 0).map(x).collect()
     }
 
     fn stack_align_log2(&self) -> u8 {

@@ -6,12 +6,13 @@ use extant_mir::{Builder, FrameEvent, Shape};
 
 use crate::RiscV;
 use crate::expand::add_constant;
-use crate::registers::{OTHER_LINK, SP, ZERO};
+use crate::registers::{SP, ZERO, x};
 use crate::table::*;
 
 impl Protection for RiscV {
     fn probe_stack(&self, b: &mut Builder, bytes: i64) -> bool {
-        let limit = OTHER_LINK;
+        // No convention passes anything in `t3`, or preserves it.
+        let limit = x(28);
         add_constant(b, limit, SP, -bytes);
         record(b, FrameEvent::Cfa(limit, bytes));
         let step = b.emit_shaped(ADDI, Shape::S64, SP, (SP, -PROBE_STEP));

@@ -2,7 +2,7 @@
 
 use extant_abi::call_runtime;
 use extant_mir::{AtomicOp, Builder, Opcode, PhysReg, Reg, Ty, op};
-use extant_translate::{AsmIntrinsic, Translation, VaList, save_under_stack_arguments, step_va_pointer};
+use extant_translate::{AsmIntrinsic, Trampoline, Translation, VaList, save_under_stack_arguments, step_va_pointer};
 
 use crate::registers::{FIRST_ARGUMENT, FP, RESERVED, ZERO, f, is_general, x};
 use crate::{Features, MACHINE, RiscV};
@@ -53,8 +53,14 @@ impl Translation for RiscV {
     }
 
     /// `t2`.
-    fn tail_call_register(&self) -> PhysReg {
-        x(7)
+    fn tail_call_registers(&self) -> &'static [PhysReg] {
+        const { &[x(7), x(28)] }
+    }
+
+    fn trampoline(&self) -> Option<Trampoline> {
+        // `auipc t2, 0`, `ld t3, 24(t2)`, `ld t2, 16(t2)` and `jr t3`.
+        let code = &[(0, 0x0000_0397, 4), (4, 0x0183_be03, 4), (8, 0x0103_b383, 4), (12, 0x000e_0067, 4)];
+        Some(Trampoline { code, chain: 16, function: 24 })
     }
 
     fn frame_record_offsets(&self) -> [i64; 2] {

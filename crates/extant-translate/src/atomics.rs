@@ -175,8 +175,58 @@ impl Lowering<'_> {
         if operation != RmwOp::Xchg && self.is_bfloat(self.ir.body[inst].ty) {
             return self.reject("atomic arithmetic on `bfloat`");
         }
+        let old = self.modify_atomically(operation, address, value, self.access_of(inst));
+        self.define(inst, old);
+    }
+
+    /// The intrinsics into which x86's back end turns an `atomicrmw` of whose result only the flags or one bit matter.
+    pub(super) fn atomic_with_test(&mut self, name: &[u8], args: &[Reg], results: &[Ty]) -> Option<Reg> {
+        let (name, ty) = (str::from_utf8(name).ok()?.split('.').collect::<Vec<_>>(), *results.first()?);
+        let access = |ty: Ty| Access { ordering: Ordering::Sequential, ..Access::aligned(ty.bytes()) };
+        let is_integer = |ty| matches!(ty, Ty::I8 | Ty::I16 | Ty::I32 | Ty::I64);
+        let fits = |&reg: &Reg| is_integer(self.builder.ty(reg));
+        (self.builder.machine.name == "x86_64" && is_integer(ty) && args.iter().all(fits)).then_some(())?;
+        let address = *args.first().filter(|&&address| self.builder.ty(address) == self.word)?;
+        match (&name[..], &args[1..]) {
+            (&[operation @ ("add" | "sub" | "and" | "or" | "xor"), "cc", _], &[value, condition]) => {
+                let pred = match self.builder.constant(condition)? {
+                    4 => Pred::Eq,
+                    5 => Pred::Ne,
+                    8 => Pred::Slt,
+                    9 => Pred::Sge,
+                    _ => return None,
+                };
+                let operation = RmwOp::from_keyword(operation)?;
+                let old = self.modify_atomically(operation, address, value, access(self.builder.ty(value)));
+                let new = self.modified(operation, old, value);
+                let holds = self.compare_with(pred, new, 0);
+                Some(self.resize(op::G_ZEXT, ty, holds))
+            }
+            (&[operation @ ("bts" | "btc" | "btr"), ref rest @ ..], &[bit]) => {
+                // With `.rm`, the bit's number has the object's type, and the result is 0 or 1.
+                let is_flag = rest.first() == Some(&"rm");
+                let object = if is_flag { self.builder.ty(bit) } else { ty };
+                let (one, bit) = (self.builder.add_constant(object, 1), self.resize(op::G_ZEXT, object, bit));
+                let bit = self.builder.binary_with(op::G_AND, bit, i64::from(object.bits()) - 1);
+                let mask = self.builder.binary(op::G_SHL, one, bit);
+                let (operation, value) = match operation {
+                    "bts" => (RmwOp::Or, mask),
+                    "btc" => (RmwOp::Xor, mask),
+                    _ => (RmwOp::And, self.builder.binary_with(op::G_XOR, mask, -1)),
+                };
+                let old = self.modify_atomically(operation, address, value, access(object));
+                let tested = self.builder.binary(op::G_AND, old, mask);
+                let result = if is_flag { self.compare_with(Pred::Ne, tested, 0) } else { tested };
+                Some(self.resize(op::G_ZEXT, ty, result))
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives the old value.
+    fn modify_atomically(&mut self, operation: RmwOp, address: Reg, value: Reg, access: Access) -> Reg {
         let ty = self.builder.ty(value);
-        let (integer, access) = (Ty::int(ty.total_bits()), Access { bytes: ty.bytes(), ..self.access_of(inst) });
+        let (integer, access) = (Ty::int(ty.total_bits()), Access { bytes: ty.bytes(), ..access });
         let old = match atomic_op(operation) {
             Some(native) if self.is_native(access) && self.target.has_atomic(native, integer) => {
                 let (bits, old) = (self.builder.bitcast(integer, value), self.builder.add_reg(integer));
@@ -186,8 +236,7 @@ impl Lowering<'_> {
             }
             _ => self.exchange_loop(operation, address, value, access),
         };
-        let old = self.builder.bitcast(ty, old);
-        self.define(inst, old);
+        self.builder.bitcast(ty, old)
     }
 
     /// Gives the bits of the old value.

@@ -1,6 +1,8 @@
-//! Calls, invokes and tail calls.
+//! Calls and invokes.
 
-use extant_abi::{Cut, Item, Location, OperandList, Plan, Regs, Role, Signature, call_runtime, outgoing_area};
+use extant_abi::{
+    CallConv, Cut, Item, Location, OperandList, Plan, Regs, Role, Signature, call_runtime, outgoing_area,
+};
 use extant_ir::{self as ir, Attr, AttrSet, Call, Const, Intrinsic, Linkage, Opcode as Ir, TailKind, Type, Value};
 use extant_mir::{Access, Flags, Leaf, Operand, Reg, Slot, SlotKind, SymbolData, Ty, op};
 
@@ -9,35 +11,17 @@ use super::bytes::Transfer;
 use super::checks::unimplemented_string;
 use super::control::{Destination, can_unwind};
 use super::signature::Items;
-use super::usage::is_phi_beside;
-
-/// How many instructions without code may stand between a tail call and the return.
-const TAIL_LOOKAHEAD: usize = 32;
 
 /// A call whose arguments have been translated and assigned.
-struct Outgoing {
-    signature: Signature,
-    callee: Operand,
-    flags: Flags,
-    items: Items,
-    values: Regs,
-    arguments: Plan,
+pub(super) struct Outgoing {
+    pub signature: Signature,
+    pub callee: Operand,
+    pub flags: Flags,
+    pub items: Items,
+    pub values: Regs,
+    pub arguments: Plan,
     /// None if the result comes back through memory.
-    returned: Option<Plan>,
-}
-
-impl Outgoing {
-    /// Whether an argument is passed as the address of a copy in the caller's frame.
-    fn has_indirect_argument(&self) -> bool {
-        self.arguments.passings.iter().any(|passing| passing.cut == Cut::Indirect)
-    }
-}
-
-/// What a function returns right after some call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Returns {
-    Nothing,
-    ItsResult,
+    pub returned: Option<Plan>,
 }
 
 /// Whether a function with the string attribute `key` must really call the library's function `name`.
@@ -108,6 +92,9 @@ impl Lowering<'_> {
         let returns_twice = ir.call_has(call, Attr::ReturnsTwice);
         match call.site.tail {
             Some(TailKind::MustTail) => return self.required_tail_call(outgoing),
+            Some(TailKind::Tail) if self.is_guaranteed_jump(inst, &outgoing) => {
+                return self.required_tail_call(outgoing);
+            }
             Some(TailKind::Tail) if !is_weak && !returns_twice && self.can_jump(inst, &outgoing) => {
                 return self.tail_call(&outgoing, &[]);
             }
@@ -162,7 +149,10 @@ impl Lowering<'_> {
     }
 
     fn callee(&mut self, callee: Value) -> Operand {
-        match callee.as_global().filter(|&global| self.ir.module[global].as_variable().is_none()) {
+        match callee
+            .as_global()
+            .filter(|&id| self.ir.module[id].as_variable().is_none() && self.ir.absolute_address(id).is_none())
+        {
             Some(global) => Operand::Symbol(self.symbol(global), 0),
             None => self.value(callee).into(),
         }
@@ -170,22 +160,29 @@ impl Lowering<'_> {
 
     /// Makes a call, and gives its results unless they are in memory.
     fn returning_call(&mut self, call: &Outgoing, flags: Flags, unwinds: bool) -> Option<Regs> {
-        let unaligned = self.align_stack_for(call);
+        // Where callees pop, a chain of tail calls may pop another amount than was passed if an exception ends it.
+        let unpopped = call.signature.callee_pops().then(|| self.builder.value(op::G_GET_SP, self.word, ()));
+        let unaligned = self.align_stack_for(call).or(unpopped);
         let area = outgoing_area(&mut self.builder, self.target, &call.arguments);
         self.copy_by_value(call, area);
-        let clobbers = self.builder.clobbers(self.target.call_clobbers(call.signature));
+        // The unwinder restores only what C's convention preserves.
+        let usual = unwinds.then(|| self.target.call_clobbers(Signature { convention: CallConv::C, ..call.signature }));
+        let clobbers = self.builder.clobbers(self.target.call_clobbers(call.signature) | usual.unwrap_or(0));
         let mut inputs = OperandList::from_slice(&[call.callee, clobbers]);
         call.arguments.send(&mut self.builder, &call.values, area, &mut inputs);
         let landed = call.returned.as_ref().map(|plan| plan.landing_registers(&mut self.builder)).unwrap_or_default();
-        let inst =
-            if unwinds { self.invoke(&landed, inputs) } else { self.builder.emit(op::CALL, &landed[..], &inputs[..]) };
+        let inst = if unwinds {
+            self.invoke(&landed, inputs, unaligned)
+        } else {
+            self.builder.emit(op::CALL, &landed[..], &inputs[..])
+        };
         self.builder[inst].flags = flags;
         unaligned.into_iter().for_each(|pointer| self.set_stack_pointer(pointer));
         Some(call.returned.as_ref()?.receive(&mut self.builder, &landed, None))
     }
 
     /// Copies the `byval` arguments to their places in `area`.
-    fn copy_by_value(&mut self, call: &Outgoing, area: Option<Slot>) {
+    pub(super) fn copy_by_value(&mut self, call: &Outgoing, area: Option<Slot>) {
         let Some(area) = area else { return };
         for ((item, &from), (passing, pieces)) in call.items.iter().zip(&call.values).zip(call.arguments.items()) {
             if let (Some(bytes), Some(Location::Stack(offset))) =
@@ -248,106 +245,5 @@ impl Lowering<'_> {
             }
         }
         self.call_library(name, args, &[]);
-    }
-
-    /// Whether the call `inst`, which is marked `tail`, can be a jump.
-    fn can_jump(&self, inst: ir::Inst, call: &Outgoing) -> bool {
-        let (Some(returns), Some(returned)) = (self.returns_after(inst), &call.returned) else { return false };
-        let own = &self.interface.returned;
-        let provides_enough = own.passings.iter().zip(&returned.passings).all(|(own, callee)| {
-            own.extension.is_none() || (own.extension == callee.extension && own.is_trusted <= callee.is_trusted)
-        });
-        let result_fits = match returns {
-            // A result on x87's register stack has to be popped, and a third float may be there too.
-            Returns::Nothing => returned.pieces.len() <= 2 && returned.pieces.iter().all(|piece| piece.ty != Ty::F80),
-            Returns::ItsResult => own.pieces == returned.pieces && provides_enough,
-        };
-        let result_address = call.items.iter().position(|item| item.is_result_address).map(|index| call.values[index]);
-        result_fits
-            && self.interface.handed_back.is_none_or(|own| own.as_reg() == result_address)
-            && self.has_room_for(call)
-            && call.items.iter().all(|item| item.by_value.is_none())
-            && call.arguments.stack_align_log2 <= self.target.stack_align_log2()
-            && !call.has_indirect_argument()
-            && self.target.call_clobbers(call.signature) & !self.target.call_clobbers(self.own_signature()) == 0
-            && self.ir.function_attrs().string("disable-tail-calls") != Some(b"true")
-    }
-
-    fn has_room_for(&self, call: &Outgoing) -> bool {
-        call.arguments.stack_bytes <= self.interface.incoming.map_or(0, |slot| self.builder.frame.slots[slot].size)
-    }
-
-    /// What the function returns, if that is all it does after `call`: in the same block or after one jump.
-    fn returns_after(&self, call: ir::Inst) -> Option<Returns> {
-        let ir = self.ir;
-        let has_code = |&inst: &ir::Inst| {
-            use Intrinsic::{Assume, LifetimeEnd, NoAliasScopeDecl};
-            ir.body[inst].opcode != Ir::Phi
-                && !matches!(ir.intrinsic(inst), Some(LifetimeEnd | Assume | NoAliasScopeDecl))
-        };
-        let first_with_code =
-            |start| std::iter::successors(start, |&inst| ir.next_inst(inst)).take(TAIL_LOOKAHEAD).find(has_code);
-        let mut next = first_with_code(ir.next_inst(call))?;
-        if let (Ir::Br, &[target]) = (ir.body[next].opcode, ir.operands(next)) {
-            next = first_with_code(ir.first_inst(target.as_block()?))?;
-        }
-        match (ir.body[next].opcode, ir.operands(next)) {
-            (Ir::Ret, []) => Some(Returns::Nothing),
-            (Ir::Ret, &[value]) if value.is_undefined() => Some(Returns::Nothing),
-            (Ir::Ret, &[value]) => {
-                let value = value.as_inst()?;
-                let is_via_phi = self.usage(call).reaches_returned_phi && is_phi_beside(ir, value, next);
-                (value == call || is_via_phi).then_some(Returns::ItsResult)
-            }
-            _ => None,
-        }
-    }
-
-    fn required_tail_call(&mut self, mut call: Outgoing) {
-        if !self.has_room_for(&call) {
-            return self.reject("a `musttail` call with more stack arguments than its caller");
-        }
-        if call.has_indirect_argument() {
-            return self.reject("a `musttail` call with an argument that is passed by its address");
-        }
-        // A `byval` argument may lie where another is about to go, so each is first moved out of the way.
-        for (item, value) in call.items.iter().zip(&mut call.values) {
-            if let Some(bytes) = item.by_value {
-                let copy = self.local(bytes, item.align_log2);
-                self.copy_object(copy, *value, bytes, item.align_log2.min(self.target.stack_align_log2()));
-                *value = copy;
-            }
-        }
-        // Where its address is passed, it takes the place of the function's own, which outlives the frame.
-        for (index, (item, passing)) in call.items.iter().zip(&call.arguments.passings).enumerate() {
-            let Some(bytes) = item.by_value.filter(|_| passing.cut != Cut::Memory) else { continue };
-            let Some(&(own, _)) = self.interface.received.get(index).filter(|own| own.1 == Some(bytes)) else {
-                return self.reject("a `musttail` call whose `byval` arguments differ from its caller's");
-            };
-            self.copy_object(own, call.values[index], bytes, item.align_log2.min(self.target.stack_align_log2()));
-            call.values[index] = own;
-        }
-        let unnamed = if call.signature.is_variadic { self.interface.spare.clone() } else { Vec::new() };
-        if let Some((_, count)) = &mut call.arguments.vector_count {
-            *count += unnamed.iter().filter(|operand| !self.builder.ty(operand.reg()).is_scalar_int()).count() as i64;
-        }
-        self.tail_call(&call, &unnamed);
-    }
-
-    /// Leaves the function by a jump. Stack arguments replace the function's own.
-    fn tail_call(&mut self, call: &Outgoing, unnamed: &[Operand]) {
-        let area = self.interface.incoming;
-        if call.arguments.stack_bytes > 0 {
-            self.interface.unchanging_loads.clear();
-        }
-        self.copy_by_value(call, area);
-        let callee =
-            call.callee.as_reg().map_or(call.callee, |reg| Operand::fixed(reg, self.target.tail_call_register()));
-        let mut inputs = OperandList::from_slice(&[callee]);
-        call.arguments.send(&mut self.builder, &call.values, area, &mut inputs);
-        inputs.extend_from_slice(unnamed);
-        let jump = self.builder.emit(op::TAIL_CALL, (), &inputs[..]);
-        self.builder[jump].flags = call.flags;
-        self.has_left = true;
     }
 }

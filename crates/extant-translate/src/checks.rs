@@ -10,8 +10,7 @@ use extant_mir::{Origin, Unsupported};
 
 use super::Translation;
 
-const PARAMETER_KEYWORDS: &[Attr] =
-    &[Attr::InAlloca, Attr::Nest, Attr::Preallocated, Attr::SwiftAsync, Attr::SwiftError, Attr::SwiftSelf];
+const PARAMETER_KEYWORDS: &[Attr] = &[Attr::InAlloca, Attr::Preallocated, Attr::SwiftAsync, Attr::SwiftError];
 
 pub(super) fn unsupported(origin: Origin, what: impl Display) -> Unsupported {
     Unsupported::new(origin, format!("{what} is not supported"))

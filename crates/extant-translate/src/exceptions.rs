@@ -5,7 +5,7 @@
 
 use extant_abi::OperandList;
 use extant_ir::{self as ir, Const, Detail, Opcode as Ir, Value};
-use extant_mir::{Clause, Inst, LandingPad, Operand, Symbol, Ty, TypeId, Weight, op};
+use extant_mir::{Clause, Inst, LandingPad, Operand, Reg, Symbol, Ty, TypeId, Weight, op};
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
@@ -22,8 +22,9 @@ pub(super) struct Catches {
 }
 
 impl Lowering<'_> {
-    /// Ends the block with an `INVOKE`, and goes on in the block to which that returns.
-    pub(super) fn invoke(&mut self, results: &[Operand], mut inputs: OperandList) -> Inst {
+    /// Ends the block with an `INVOKE`, and goes on in the block to which that returns. An exception leaves the
+    /// stack pointer at `stack_pointer`, if that is given.
+    pub(super) fn invoke(&mut self, results: &[Operand], mut inputs: OperandList, stack_pointer: Option<Reg>) -> Inst {
         let ir = self.ir;
         let handler = ir.body.successors(self.source).nth(1).expect("an invoke has a landing pad");
         let (onward, landing) = (self.new_block(), self.new_block());
@@ -37,6 +38,7 @@ impl Lowering<'_> {
         let exception = Operand::fixed(self.builder.add_reg(self.word), exception);
         let selector = Operand::fixed(self.builder.add_reg(Ty::I32), selector);
         self.builder.emit(op::LANDING_PAD, (exception, selector), i64::from(pad));
+        stack_pointer.into_iter().for_each(|pointer| self.set_stack_pointer(pointer));
         self.jump(Destination::Ir(handler));
         self.enter(onward);
         invoke

@@ -8,6 +8,17 @@ use extant_mir::{Access, AtomicOp, Builder, Opcode, PhysReg, Reg, Ty};
 /// What `va_start` writes: the byte offset and the value of each field. The values are leaves.
 pub type VaList = Vec<(u32, Reg)>;
 
+/// Code that calls a nested function with its static chain.
+#[derive(Clone, Copy, Debug)]
+pub struct Trampoline {
+    /// The offset, the bits and the size in bytes of each fixed piece, in order.
+    pub code: &'static [(i64, u32, u32)],
+    /// The offset of the function's address.
+    pub function: i64,
+    /// The offset of the chain.
+    pub chain: i64,
+}
+
 /// A target's part in translation.
 pub trait Translation: Abi + Encoding + Protection {
     /// Whether `llvm.fmuladd` on this scalar type, or on vectors of it, becomes one operation.
@@ -78,8 +89,13 @@ pub trait Translation: Abi + Encoding + Protection {
         None
     }
 
-    /// The register that holds the callee of an indirect tail call: no argument or epilogue may need it.
-    fn tail_call_register(&self) -> PhysReg;
+    /// The registers that can hold the callee of an indirect tail call. No epilogue may need them.
+    fn tail_call_registers(&self) -> &'static [PhysReg];
+
+    /// What `llvm.init.trampoline` writes.
+    fn trampoline(&self) -> Option<Trampoline> {
+        None
+    }
 
     /// Where the caller's frame address and the return address are, from `G_FRAME_ADDRESS`.
     fn frame_record_offsets(&self) -> [i64; 2];

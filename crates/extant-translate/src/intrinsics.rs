@@ -112,6 +112,9 @@ impl<'a> Lowering<'a> {
         match intrinsic {
             EhSjljSetjmp => self.set_jump(args[0]),
             EhSjljLongjmp => self.long_jump(args[0]),
+            Target if let Some(name) = application.name.strip_prefix(b"llvm.x86.atomic.") => {
+                self.atomic_with_test(name, args, results).map(|result| smallvec![result])
+            }
             Target => self.target.intrinsic(&mut self.builder, str::from_utf8(application.name).ok()?, args, results),
             Constrained => self.constrained(application),
             _ if (Sqrt..=ArithmeticFence).contains(&intrinsic) => self.math(intrinsic, application),
@@ -193,7 +196,8 @@ impl<'a> Lowering<'a> {
             | StripInvariantGroup
             | LaunderInvariantGroup
             | PtrAnnotation
-            | Annotation => args[0],
+            | Annotation
+            | AdjustTrampoline => args[0],
             InvariantStart => self.builder.add_leaf(ty, Leaf::Undefined),
             IsConstant => self.builder.add_constant(ty, application.call.args[0].is_const().into()),
             AllowRuntimeCheck | AllowUbsanCheck => self.builder.add_constant(ty, 1),
@@ -203,14 +207,7 @@ impl<'a> Lowering<'a> {
                 self.builder.add_constant(ty, id.0.into())
             }
             FrameAddress => self.frame_address(args[0])?,
-            ReturnAddress => {
-                let frame = self.frame_address(args[0])?;
-                let address = self.frame_record_field(frame, self.target.frame_record_offsets()[1]);
-                match self.settings.hardening.signing {
-                    Signing::Never => address,
-                    _ => self.target.strip_signature(&mut self.builder, address),
-                }
-            }
+            ReturnAddress => self.return_address(args[0])?,
             AddressOfReturnAddress => {
                 let own = self.word_constant(0);
                 let frame = self.frame_address(own)?;
@@ -236,6 +233,16 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    /// The return address of the function `depth` calls up.
+    pub(super) fn return_address(&mut self, depth: Reg) -> Option<Reg> {
+        let frame = self.frame_address(depth)?;
+        let address = self.frame_record_field(frame, self.target.frame_record_offsets()[1]);
+        Some(match self.settings.hardening.signing {
+            Signing::Never => address,
+            _ => self.target.strip_signature(&mut self.builder, address),
+        })
+    }
+
     /// The frame address of the function `depth` calls up.
     fn frame_address(&mut self, depth: Reg) -> Option<Reg> {
         let depth = u16::try_from(self.builder.constant(depth)?).ok()?;
@@ -254,6 +261,28 @@ impl<'a> Lowering<'a> {
         Access::plain(self.word.bytes(), self.word.bytes().ilog2() as u8)
     }
 
+    fn clear_cache(&mut self, start: Reg, end: Reg) {
+        if !self.target.clear_cache(&mut self.builder, start, end) {
+            self.call_library("__clear_cache", &[start, end], &[]);
+        }
+    }
+
+    fn write_trampoline(&mut self, [start, function, chain]: [Reg; 3]) -> Option<()> {
+        let trampoline = self.target.trampoline()?;
+        let mut pieces = vec![(trampoline.function, function), (trampoline.chain, chain)];
+        for &(offset, bits, bytes) in trampoline.code {
+            pieces.push((offset, self.builder.add_constant(Ty::int(8 * bytes), bits.into())));
+        }
+        for (offset, value) in pieces {
+            let address = self.builder.offset(start, offset);
+            self.store_value(value, address, Access::plain(0, 0));
+        }
+        let &(last, _, bytes) = trampoline.code.last()?;
+        let end = self.builder.offset(start, last + i64::from(bytes));
+        self.clear_cache(start, end);
+        Some(())
+    }
+
     /// The intrinsics without a result.
     fn effect(&mut self, intrinsic: Intrinsic, application: &IntrinsicCall) -> Option<()> {
         let args = &application.args;
@@ -270,8 +299,8 @@ impl<'a> Lowering<'a> {
                 let trap = self.builder.emit(if intrinsic == DebugTrap { op::G_DEBUGTRAP } else { op::G_TRAP }, (), ());
                 self.builder[trap].flags.set(Flags::NO_MERGE, self.ir.call_has(application.call, Attr::NoMerge));
             }
-            ClearCache if self.target.clear_cache(&mut self.builder, args[0], args[1]) => {}
-            ClearCache => _ = self.call_library("__clear_cache", args, &[]),
+            ClearCache => self.clear_cache(args[0], args[1]),
+            InitTrampoline => self.write_trampoline([args[0], args[1], args[2]])?,
             Prefetch => {
                 let [write, locality, data] = [1, 2, 3].map(|index| self.builder.constant(args[index]));
                 self.builder.emit(op::G_PREFETCH, (), (args[0], write?, locality?, data?));

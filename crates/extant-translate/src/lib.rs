@@ -28,12 +28,14 @@ mod jumps;
 mod lifetimes;
 mod math;
 mod memory;
+mod profiling;
 mod protector;
 mod signature;
 mod stacked;
 mod strict;
 mod switch;
 mod symbols;
+mod tail_calls;
 mod usage;
 mod va_pointer;
 mod values;
@@ -52,7 +54,7 @@ pub use self::assembly::AsmIntrinsic;
 pub use self::jumps::BuiltinJumps;
 pub use self::stacked::StackMoves;
 pub use checks::check_module;
-pub use hooks::{Translation, VaList};
+pub use hooks::{Trampoline, Translation, VaList};
 pub use va_pointer::{save_under_stack_arguments, step_va_pointer};
 
 /// Translates functions. It holds only tables, which serve one function after another.
@@ -145,7 +147,7 @@ impl Translator {
             pin: None,
         };
         if ir.function_attrs().has(ir::Attr::Naked) {
-            lowering.naked_function();
+            lowering.naked_function(self.cfg.order());
             return lowering.error.into_inner().map_or(Ok(()), Err);
         }
         lowering.function(self.cfg.order());
@@ -178,6 +180,7 @@ impl Tables {
 impl Lowering<'_> {
     fn function(&mut self, order: &[Block]) {
         self.receive_parameters();
+        self.call_profiler();
         let body = self.ir.body;
         let mut order = order.iter().copied();
         while let Some(block) = self.tables.deferred.pop().or_else(|| order.next()) {

@@ -1,9 +1,10 @@
 //! The function's own side of its convention: parameters, variadic arguments and returning.
 
-use extant_abi::{Homogeneous, Item, OperandList, Plan, Role, Signature};
+use extant_abi::{CallConv, Context, Homogeneous, Item, OperandList, Plan, Role, Signature};
 use extant_bits::Extension;
 use extant_ir::{self as ir, Attr, AttrSet, Intrinsic, Type, TypeKind, Value};
-use extant_mir::{Access, Block, Flags, Inst, Leaf, Operand, Reg, Shape, Slot, SlotKind, op};
+use extant_mir::{Access, Block, Convention, Flags, Inst, Leaf, Operand, Reg, Shape, Slot, SlotKind, op};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::checks::unimplemented_on_value;
@@ -24,6 +25,8 @@ pub(super) struct Interface {
     pub incoming: Option<Slot>,
     /// The loads of those, as long as no tail call overwrites them.
     pub unchanging_loads: Vec<Inst>,
+    /// What arrived in registers.
+    pub landed: OperandList,
     /// The registers that may hold unnamed arguments, for a `musttail` call to pass on.
     pub spare: Vec<Operand>,
     /// If there is a `byval` parameter: each value that came in, and how many bytes it points to if it is one.
@@ -52,6 +55,14 @@ impl Lowering<'_> {
             true if has(Attr::SignExt) => Some(Extension::Sign),
             _ => None,
         };
+        let context = match () {
+            () if has(Attr::Nest) => Some(Context::Nest),
+            () if has(Attr::SwiftSelf) => Some(Context::SwiftSelf),
+            () => None,
+        };
+        if context.is_some() && (ty != Type::PTR && ty.int_bits() != Some(self.word.bits()) || copied.is_some()) {
+            self.reject("`nest` or `swiftself` on anything but a word");
+        }
         let layout = self.layout(ty);
         let is_member = !ty.is_scalar() && self.ir.is_aggregate(ty);
         let is_uniform = is_member && layout.windows(2).all(|pair| pair[0].0 == pair[1].0);
@@ -66,6 +77,7 @@ impl Lowering<'_> {
             run: run.take(),
             by_value: copied.map(|ty| self.ir.alloc_size(ty)),
             is_result_address: has(Attr::StructRet),
+            context,
             is_member,
             is_unnamed: false,
         }));
@@ -74,6 +86,11 @@ impl Lowering<'_> {
     pub(super) fn plan(&self, signature: Signature, role: Role, items: &[Item]) -> Plan {
         let plan = Plan::new(self.target, signature, role, items);
         plan.refusal.into_iter().for_each(|what| self.reject(what));
+        if items.iter().any(|item| item.context.is_some())
+            && plan.registers().collect::<FxHashSet<_>>().len() < plan.registers().count()
+        {
+            self.reject("a `nest` or `swiftself` whose register has another argument");
+        }
         plan
     }
 
@@ -122,7 +139,7 @@ impl Lowering<'_> {
         }
         let result_address = items.iter().position(|item| item.is_result_address).map(|index| values[index]);
         self.interface.handed_back = result_address
-            .zip(self.target.result_address_register())
+            .zip(self.target.result_address_register(signature))
             .map(|(reg, register)| Operand::fixed(reg, register));
         if items.iter().any(|item| item.by_value.is_some()) {
             self.interface.received = values.iter().zip(&items).map(|(&value, item)| (value, item.by_value)).collect();
@@ -131,12 +148,31 @@ impl Lowering<'_> {
         self.interface.result_address = hidden.first().copied();
         self.interface.returned = returned.unwrap_or_default();
         self.define_parameters(values);
+        if signature.convention != CallConv::C {
+            self.describe_convention(signature, &plan);
+        }
+        self.interface.landed = landed;
         if signature.is_variadic {
             self.prepare_variadic(plan.stack_bytes);
         }
         if let Some(align_log2) = realignment {
             self.align_stack_pointer(align_log2);
         }
+    }
+
+    /// Tells the frame how the function's convention differs from C's.
+    fn describe_convention(&mut self, signature: Signature, parameters: &Plan) {
+        let machine = self.builder.machine;
+        let usual = self.target.call_clobbers(Signature { convention: CallConv::C, ..signature });
+        let results = self.interface.returned.registers().fold(0, |all, own| all | machine.register(own).units);
+        let mut also_preserved = self.target.also_preserved(signature);
+        also_preserved.retain(|&register| machine.register(register).units & results == 0);
+        self.builder.frame.convention = Convention {
+            unpreserved: machine.callee_saved & self.target.call_clobbers(signature) & !usual,
+            also_preserved,
+            popped_bytes: signature.callee_pops().then_some(parameters.stack_bytes),
+            argument_room: 0,
+        };
     }
 
     fn read_frame_attributes(&mut self) {

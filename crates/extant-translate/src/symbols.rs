@@ -13,7 +13,9 @@ impl Lowering<'_> {
         let data = SymbolData {
             kind: SymbolKind::Global(id.as_u32()),
             // An undefined weak symbol is zero, which may be out of the code's reach.
-            is_direct: global.dso_local && global.linkage != Linkage::ExternWeak,
+            is_direct: global.dso_local
+                && global.linkage != Linkage::ExternWeak
+                && !self.ir.is_large(id, self.settings.large_data_threshold),
             tls: global.tls.map(|stated| self.tls_model(global, stated)),
             align_log2: if is_object { global.align.unwrap_or(self.ir.abi_align(global.value_type)).log2() } else { 0 },
             size: if is_object { self.ir.alloc_size(global.value_type) } else { 0 },
@@ -40,6 +42,9 @@ impl Lowering<'_> {
 
     /// The address of a global; for a thread-local one, that of this thread's copy.
     pub(super) fn global_address(&mut self, id: GlobalId) -> Reg {
+        if let Some(address) = self.ir.absolute_address(id) {
+            return self.word_constant(address as i64);
+        }
         let symbol = self.symbol(id);
         match self.builder[symbol].tls {
             Some(_) => self.builder.value(op::G_TLS_ADDRESS, self.word, Operand::Symbol(symbol, 0)),

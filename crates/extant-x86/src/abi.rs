@@ -3,16 +3,19 @@
 //! Both gcc and clang extend a `bool`, `char` or `short` argument to 32 bits, and clang's code relies on that. Neither
 //! extends such a result, save that a `bool` fills its byte.
 
-use extant_abi::{Abi, CallConv, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
+use extant_abi::{Abi, CallConv, Context, Cut, Item, Location, Passing, Piece, Plan, Role, Signature};
 use extant_legalize::vector::VectorLegality;
 use extant_mir::{PhysReg, Ty, Units};
 
-use crate::registers::{CALL_CLOBBERED, R8, R9, RAX, RBP, RCX, RDI, RDX, RSI, is_wide_type, x87_result, xmm, ymm};
+use crate::registers::*;
 use crate::{Features, X86};
 
 pub const GENERAL_ARGUMENTS: [PhysReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const XMM_ARGUMENTS: u16 = 8;
-const GENERAL_RESULTS: [PhysReg; 3] = [RAX, RDX, RCX];
+const PRESERVE_NONE_ARGUMENTS: [PhysReg; 12] = [R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX];
+/// Only Swift's convention has the last.
+const GENERAL_RESULTS: [PhysReg; 4] = [RAX, RDX, RCX, R8];
+const XMM_UNITS: Units = 0xffff << xmm(0).0;
 
 impl Abi for X86 {
     fn long_double(&self) -> Ty {
@@ -24,17 +27,40 @@ impl Abi for X86 {
     }
 
     fn has_convention(&self, convention: CallConv) -> bool {
-        matches!(convention, CallConv::C | CallConv::FAST | CallConv::X86_64_SYSV)
+        matches!(
+            convention,
+            CallConv::C
+                | CallConv::FAST
+                | CallConv::COLD
+                | CallConv::TAIL
+                | CallConv::SWIFT
+                | CallConv::PRESERVE_MOST
+                | CallConv::PRESERVE_ALL
+                | CallConv::PRESERVE_NONE
+                | CallConv::X86_64_SYSV
+        )
     }
 
     fn assign(&self, signature: Signature, role: Role, items: &[Item], plan: &mut Plan) {
-        let mut assigner = Assigner { target: self, plan, general: 0, xmm: 0, x87: 0 };
+        let convention = signature.convention;
+        let mut assigner = Assigner { target: self, convention, plan, general: 0, xmm: 0, x87: 0 };
         for item in items {
-            assigner.add(item, role, signature.is_variadic);
+            match item.context {
+                Some(Context::Nest) => assigner.plan.add_word(item.ty, R10),
+                Some(Context::SwiftSelf) => assigner.plan.add_word(item.ty, R13),
+                None if item.is_result_address && convention == CallConv::SWIFT => assigner.plan.add_word(item.ty, RAX),
+                None => assigner.add(item, role, signature.is_variadic),
+            }
         }
         let Assigner { general, xmm: vectors, .. } = assigner;
         plan.stack_bytes = plan.stack_bytes.next_multiple_of(8);
-        if signature.is_variadic && role == Role::Parameters {
+        if signature.callee_pops() && role != Role::Results {
+            // With the return address, they keep the stack aligned.
+            plan.stack_bytes = (plan.stack_bytes + 8).next_multiple_of(16) - 8;
+        }
+        if signature.is_variadic && matches!(convention, CallConv::PRESERVE_NONE | CallConv::SWIFT) {
+            plan.refusal = Some("a variadic function with this calling convention");
+        } else if signature.is_variadic && role == Role::Parameters {
             plan.spare.extend(GENERAL_ARGUMENTS[general..].iter().map(|&register| (Ty::I64, register)));
             plan.spare.extend((vectors..XMM_ARGUMENTS).map(|number| (Ty::F128, xmm(number))));
         } else if signature.is_variadic && role == Role::Arguments {
@@ -48,16 +74,34 @@ impl Abi for X86 {
         }
     }
 
-    fn call_clobbers(&self, _: Signature) -> Units {
-        CALL_CLOBBERED
+    fn call_clobbers(&self, signature: Signature) -> Units {
+        match signature.convention {
+            CallConv::PRESERVE_MOST => 1 << R11.0 | XMM_UNITS,
+            CallConv::PRESERVE_ALL => 1 << R11.0 | HIGH_HALVES,
+            CallConv::COLD => 1 << RAX.0 | HIGH_HALVES,
+            CallConv::PRESERVE_NONE => CALL_CLOBBERED | CALLEE_SAVED & !(1 << RBP.0),
+            _ => CALL_CLOBBERED,
+        }
+    }
+
+    fn also_preserved(&self, signature: Signature) -> Vec<PhysReg> {
+        let kept = CALL_CLOBBERED & !self.call_clobbers(signature);
+        let has_wide = signature.convention == CallConv::PRESERVE_ALL && self.has(Features::AVX);
+        let whole = |register| if has_wide && !is_general(register) { ymm(number(register).into()) } else { register };
+        if kept == 0 {
+            Vec::new()
+        } else {
+            (0..32).filter(|unit| kept >> unit & 1 != 0).map(PhysReg).map(whole).collect()
+        }
     }
 
     fn stack_align_log2(&self) -> u8 {
         4
     }
 
-    fn result_address_register(&self) -> Option<PhysReg> {
-        Some(RAX)
+    fn result_address_register(&self, signature: Signature) -> Option<PhysReg> {
+        (!matches!(signature.convention, CallConv::SWIFT | CallConv::PRESERVE_MOST | CallConv::PRESERVE_ALL))
+            .then_some(RAX)
     }
 }
 
@@ -103,6 +147,7 @@ fn vector_register(ty: Ty, widest: u32) -> Option<Ty> {
 
 struct Assigner<'a> {
     target: &'a X86,
+    convention: CallConv,
     plan: &'a mut Plan,
     /// How many registers of each bank are taken.
     general: usize,
@@ -118,7 +163,7 @@ impl Assigner<'_> {
         let is_split_pair = item.ty == Ty::I128
             && !item.is_member
             && role != Role::Results
-            && self.general + 2 > GENERAL_ARGUMENTS.len();
+            && self.general + 2 > self.general_arguments().len();
         for index in 0..count {
             let location = match item.by_value {
                 Some(bytes) => self.plan.take_stack(bytes.max(1).next_multiple_of(8), 8.max(1 << item.align_log2)),
@@ -150,6 +195,10 @@ impl Assigner<'_> {
         self.plan.take_stack(bytes, bytes)
     }
 
+    fn general_arguments(&self) -> &'static [PhysReg] {
+        if self.convention == CallConv::PRESERVE_NONE { &PRESERVE_NONE_ARGUMENTS } else { &GENERAL_ARGUMENTS }
+    }
+
     fn take_general(&mut self, registers: &[PhysReg]) -> Option<PhysReg> {
         registers.get(self.general).copied().inspect(|_| self.general += 1)
     }
@@ -162,16 +211,18 @@ impl Assigner<'_> {
 
     fn argument_register(&mut self, ty: Ty) -> Option<PhysReg> {
         match ty {
-            Ty::I32 | Ty::I64 => self.take_general(&GENERAL_ARGUMENTS),
+            Ty::I32 | Ty::I64 => self.take_general(self.general_arguments()),
             Ty::F80 => None,
             _ => self.take_vector(ty, XMM_ARGUMENTS),
         }
     }
 
     fn result_register(&mut self, ty: Ty) -> Option<PhysReg> {
+        let is_swift = self.convention == CallConv::SWIFT;
         let available = match ty {
-            Ty::I32 | Ty::I64 => return self.take_general(&GENERAL_RESULTS),
+            Ty::I32 | Ty::I64 => return self.take_general(&GENERAL_RESULTS[..3 + usize::from(is_swift)]),
             Ty::F80 => 0,
+            Ty::F32 | Ty::F64 if is_swift => 4,
             Ty::F32 | Ty::F64 | Ty::F128 => 2,
             _ => 4,
         };

@@ -24,10 +24,12 @@ pub enum Reference {
     ThreadDescriptor,
     /// Nothing: it only marks the call of that routine for the linker.
     ThreadCall,
+    /// No symbol: the displacement is a number, which counts from the next instruction.
+    Here,
 }
 
 impl Reference {
-    const ALL: [Reference; 7] = [
+    const ALL: [Reference; 8] = [
         Reference::Direct,
         Reference::Got,
         Reference::ThreadOffset,
@@ -35,11 +37,12 @@ impl Reference {
         Reference::ThreadIndex,
         Reference::ThreadDescriptor,
         Reference::ThreadCall,
+        Reference::Here,
     ];
 
     /// What follows the symbol in assembly.
     pub fn suffix(self) -> &'static str {
-        ["", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD", "@TLSDESC", "@TLSCALL"][self as usize]
+        ["", "@GOTPCREL", "@TPOFF", "@GOTTPOFF", "@TLSGD", "@TLSDESC", "@TLSCALL", ""][self as usize]
     }
 }
 
@@ -132,8 +135,9 @@ impl Address {
 
     /// Whether the displacement counts from the next instruction.
     pub fn is_relative(self) -> bool {
-        matches!(self.displacement, Operand::Symbol(..))
-            && !matches!(self.reference, Reference::ThreadOffset | Reference::ThreadCall)
+        self.reference == Reference::Here
+            || matches!(self.displacement, Operand::Symbol(..))
+                && !matches!(self.reference, Reference::ThreadOffset | Reference::ThreadCall)
     }
 
     pub fn uses(self, register: PhysReg) -> bool {

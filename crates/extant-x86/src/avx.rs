@@ -69,6 +69,7 @@ pub fn clear_high_halves(function: &mut Function) {
             let step = step(function, inst, are_in_use);
             if step.clears_first {
                 function.before(inst).emit(VZEROUPPER, (), ());
+                function.frame.written |= HIGH_HALVES;
             }
             (cursor, are_in_use) = (function.next(inst), step.after);
         }

@@ -72,6 +72,16 @@ impl Frames for X86 {
         }
     }
 
+    fn move_arguments(&self, b: &mut Builder, bytes: i64) {
+        // The return address goes along.
+        let code = match bytes {
+            ..0 => format!("addq ${}, %rsp\npushq {}(%rsp)", bytes + WORD, -bytes - WORD),
+            WORD => "popq (%rsp)".into(),
+            _ => format!("popq {0}(%rsp)\naddq ${0}, %rsp", bytes - WORD),
+        };
+        extant_asm::insert_statement(b, code);
+    }
+
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool {
         expand::expand(builder, inst, layout, self.features)
     }

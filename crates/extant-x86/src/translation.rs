@@ -4,7 +4,7 @@ use extant_abi::{Cut, Regs};
 use extant_mir::{
     Access, AtomicOp, Builder, Leaf, Opcode, Operand, Ordering, PhysReg, Pred, Reg, Shape, SlotKind, Ty, op,
 };
-use extant_translate::{AsmIntrinsic, BuiltinJumps, StackMoves, Translation, VaList};
+use extant_translate::{AsmIntrinsic, BuiltinJumps, StackMoves, Trampoline, Translation, VaList};
 
 use crate::abi::{GENERAL_ARGUMENTS, XMM_ARGUMENTS};
 use crate::address::{Address, MemoryBuilder};
@@ -112,8 +112,17 @@ impl Translation for X86 {
         !matches!(opcode, op::G_FPTOUI | op::G_FMINNUM | op::G_FMAXNUM | op::G_FROUND)
     }
 
-    fn tail_call_register(&self) -> PhysReg {
-        R11
+    fn tail_call_registers(&self) -> &'static [PhysReg] {
+        &[R11, crate::registers::R10]
+    }
+
+    fn trampoline(&self) -> Option<Trampoline> {
+        // `movabs $function, %r11`, `movabs $chain, %r10` and `jmp *%r11`.
+        Some(Trampoline {
+            code: &[(0, 0xbb49, 2), (10, 0xba49, 2), (20, 0xff49, 2), (22, 0xe3, 1)],
+            function: 2,
+            chain: 12,
+        })
     }
 
     fn frame_record_offsets(&self) -> [i64; 2] {

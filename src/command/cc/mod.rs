@@ -16,11 +16,11 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, bail};
-use extant::Optimizer;
 use extant::internal::WarningKind;
+use extant::{Module, Optimizer, Options};
 
 use self::simple::Simple;
-use super::files::Input;
+use super::files::{self, Input};
 use super::toolchain::{self, Severity, cannot_start};
 
 /// How the lines start with which the driver introduces itself.
@@ -199,6 +199,21 @@ impl Job {
         if status == ExitCode::SUCCESS { self.compile(action, bitcode, is_raw) } else { Ok(status) }
     }
 
+    /// Writes the other files that the job promises. The object keeps all debug information, so a `.dwo` has none.
+    fn write_side_files(&self, stack_usage: &str) -> Result<ExitCode> {
+        let value = |option| self.position(option).and_then(|index| self.0.get(index + 1));
+        if let Some(path) = value("-stack-usage-file") {
+            files::write(path.as_ref(), |out| Ok(out.write_all(stack_usage.as_bytes())?))?;
+        }
+        if let Some(path) = value("-split-dwarf-output") {
+            let mut options = Options::default();
+            options.triple = value("-triple").map(|triple| triple.to_string_lossy().into_owned());
+            let empty = Module::parse("", b"")?.compile(&options)?.into_bytes()?;
+            files::write(path.as_ref(), |out| Ok(out.write_all(&empty)?))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
     /// Makes the job's output from `bitcode`, on which no pass has run if it `is_raw`.
     fn compile(&self, action: usize, bitcode: &Path, is_raw: bool) -> Result<ExitCode> {
         let (name, words) = (self.0.last().expect("a job has words").to_string_lossy(), self.words());
@@ -218,18 +233,18 @@ impl Job {
             let mut options = options.clone();
             options.optimizer = Optimizer::On;
             let can_stay = !options::needs_llvm_passes(&arguments) && !is_fortified(bitcode)?;
-            if can_stay && toolchain::compile(&name, bitcode, output, options, strict).is_ok() {
-                return Ok(ExitCode::SUCCESS);
+            if can_stay && let Ok(stack_usage) = toolchain::compile(&name, bitcode, output, options, strict) {
+                return self.write_side_files(&stack_usage);
             }
             let status = self.writing(action, bitcode)?.reading(bitcode)?.run()?;
             if status != ExitCode::SUCCESS {
                 return Ok(status);
             }
         }
-        let Err(refusal) = toolchain::compile(&name, bitcode, output, options, severity) else {
-            return Ok(ExitCode::SUCCESS);
-        };
-        toolchain::allow_fallback(&name, refusal)?;
+        match toolchain::compile(&name, bitcode, output, options, severity) {
+            Ok(stack_usage) => return self.write_side_files(&stack_usage),
+            Err(refusal) => toolchain::allow_fallback(&name, refusal)?,
+        }
         self.clone().reading(bitcode)?.without_passes().run()
     }
 }

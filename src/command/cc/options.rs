@@ -47,9 +47,10 @@ pub fn translate(arguments: &[Argument<'_>]) -> Result<Options, UnsupportedOptio
             ("fforce-dwarf-frame", _) => options.force_debug_frame = true,
             ("ffunction-sections", _) => options.function_sections = true,
             ("fno-unique-section-names", _) => options.plain_section_names = true,
+            ("stack-usage-file", _) => options.inspection.stack_usage = true,
             ("mrelax-relocations", "no") => options.plain_got_relocations = true,
             // The job or the module says these, and `severity` reads the warnings.
-            ("o" | "x" | "triple" | "w" | "no-warnings", _) => {}
+            ("o" | "x" | "split-dwarf-output" | "triple" | "w" | "no-warnings", _) => {}
             (warning, _) if warning.starts_with('W') => {}
             _ => return Err(refusal()),
         }
@@ -61,7 +62,7 @@ pub fn translate(arguments: &[Argument<'_>]) -> Result<Options, UnsupportedOptio
 pub fn needs_llvm_passes(arguments: &[Argument<'_>]) -> bool {
     const STARTS: &str = "
         -fsanitize -fexperimental-sanitize -fprofile- -fcoverage-mapping -coverage- -fmemory-profile -fpseudo-probe -fopenmp
-        -fpass-plugin -load -plugin -add-plugin -fxray -finstrument-function -pg -fenable-matrix -falloc-token -fobjc-arc
+        -fpass-plugin -load -plugin -add-plugin -fxray -finstrument-function -fenable-matrix -falloc-token -fobjc-arc
         -fmerge-functions -fthinlto-index -fverify-debuginfo -fdebug-pass-manager -R -opt-record- -disable-llvm-passes";
     arguments.iter().any(|argument| STARTS.split_ascii_whitespace().any(|start| argument.word.starts_with(start)))
 }

@@ -59,6 +59,7 @@ const TABLE: &[(Support, &str)] = &[
     (Honoured, "
         -compress-debug-sections -compress-debug-sections= -enable-tlsdesc -falign-loops= -fdata-sections
         -fforce-dwarf-frame -ffunction-sections -fno-unique-section-names -mrelax-relocations=no
+        -split-dwarf-output: -stack-usage-file:
     "),
     // Warnings, some of which are the back end's.
     (Honoured, "
@@ -71,8 +72,7 @@ const TABLE: &[(Support, &str)] = &[
     // They ask for sections or files that extant does not write.
     (Refused, "
         --gsframe -fbasic-block-address-map -fbasic-block-sections= -fembed-bitcode= -fexperimental-call-graph-section
-        -ffat-lto-objects -fpartition-static-data-sections -fsplit-machine-functions -fstack-size-section
-        -split-dwarf-file: -split-dwarf-output: -stack-usage-file:
+        -fpartition-static-data-sections -fsplit-machine-functions -fstack-size-section
     "),
     // It could ask for anything.
     (Refused, "
@@ -84,7 +84,8 @@ const TABLE: &[(Support, &str)] = &[
     "),
     // They only make the code or the object smaller or faster, or let the linker do so.
     (Harmless, "
-        --crel -faddrsig -fseparate-named-sections -fveclib= -mglobal-merge -mno-global-merge -mmapsyms=implicit
+        --crel -faddrsig -ffat-lto-objects -split-dwarf-file:
+        -fseparate-named-sections -fveclib= -mglobal-merge -mno-global-merge -mmapsyms=implicit
         -mno-outline -moutline -mrelax-all -msse2avx -mthread-model: -tune-cpu:
     "),
     // Liberties with floats, which are not taken beyond what the IR says.
@@ -113,7 +114,7 @@ const TABLE: &[(Support, &str)] = &[
     "),
     // They only qualify something that is refused.
     (Harmless, "
-        -fno-xray-function-index -fswift-async-fp= -funique-basic-block-section-names -mlarge-data-threshold=
+        -fno-xray-function-index -fswift-async-fp= -funique-basic-block-section-names
     "),
     // They are for other systems and processors.
     (Harmless, "
@@ -128,7 +129,7 @@ const TABLE: &[(Support, &str)] = &[
         -fno-modules-* -fno-objc-* -fno-openmp* -fno-sanitize* -fobjc-* -foffload-* -fopenmp*
         -fpatchable-function-entry* -fpch-* -fprofile-* -fptrauth-* -fsanitize* -fstrict-* -ftrivial-auto-var-init*
         -fvisibility* -fxray-* -gcodeview* -mlong-double-* -mstack-protector-guard* -mvscale-* -pch-* -print-*
-        -rewrite-* -verify*
+        -rewrite-* -verify* -mlarge-data-threshold=
     "),
     // The rest.
     (InFrontEnd, "

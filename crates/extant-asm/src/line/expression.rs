@@ -17,12 +17,28 @@ pub(crate) struct Sum {
 
 type Operator = (&'static str, fn(i64, i64) -> Option<i64>);
 
-/// The operators that take only numbers, from the loosest to the tightest, as GNU `as` ranks them.
-const OPERATORS: [&[Operator]; 2] = [
+/// The rank of `+` and `-`, which also take symbols.
+const ADDITIVE: usize = 3;
+/// The operators that take only numbers, from the loosest to the tightest, as GNU `as` ranks them. A comparison that
+/// holds is -1.
+const OPERATORS: [&[Operator]; 6] = [
+    &[("||", |a, b| Some((a != 0 || b != 0).into()))],
+    &[("&&", |a, b| Some((a != 0 && b != 0).into()))],
+    &[
+        ("==", |a, b| Some(-i64::from(a == b))),
+        ("!=", |a, b| Some(-i64::from(a != b))),
+        ("<>", |a, b| Some(-i64::from(a != b))),
+        ("<=", |a, b| Some(-i64::from(a <= b))),
+        (">=", |a, b| Some(-i64::from(a >= b))),
+        ("<", |a, b| Some(-i64::from(a < b))),
+        (">", |a, b| Some(-i64::from(a > b))),
+    ],
+    &[],
     &[("|", |a, b| Some(a | b)), ("&", |a, b| Some(a & b)), ("^", |a, b| Some(a ^ b))],
     &[
         ("*", |a, b| Some(a.wrapping_mul(b))),
         ("/", i64::checked_div),
+        ("%", i64::checked_rem),
         ("<<", |a, b| a.checked_shl(b.try_into().ok()?)),
         (">>", |a, b| Some((a as u64).checked_shr(b.try_into().ok()?)? as i64)),
     ],
@@ -58,13 +74,13 @@ impl Sum {
 impl Line<'_> {
     /// The value of an expression. The distance between two labels of one section is a number.
     pub(crate) fn expression(&mut self) -> Option<Sum> {
-        self.sum(0)
+        self.operation(0, 0)
     }
 
     fn sum(&mut self, depth: u32) -> Option<Sum> {
-        let mut sum = self.operation(0, depth)?;
+        let mut sum = self.operation(ADDITIVE + 1, depth)?;
         while let Some(sign) = ["+", "-"].into_iter().find(|sign| self.eat(sign)) {
-            let term = self.operation(0, depth)?;
+            let term = self.operation(ADDITIVE + 1, depth)?;
             sum = self.add(sum, if sign == "-" { term.negated() } else { term })?;
         }
         Some(sum)
@@ -83,22 +99,38 @@ impl Line<'_> {
 
     fn operation(&mut self, rank: usize, depth: u32) -> Option<Sum> {
         let Some(operators) = OPERATORS.get(rank) else { return self.term(depth) };
+        if rank == ADDITIVE {
+            return self.sum(depth);
+        }
         let mut value = self.operation(rank + 1, depth)?;
-        while let Some((_, apply)) = operators.iter().find(|(mark, _)| self.eat(mark)) {
+        while let Some((_, apply)) = operators.iter().find(|(mark, _)| self.eat_operator(mark)) {
             value = apply(value.as_number()?, self.operation(rank + 1, depth)?.as_number()?)?.into();
         }
         Some(value)
+    }
+
+    /// Passes `mark`, unless it is half of `&&` or `||`, or starts the name of a register.
+    fn eat_operator(&mut self, mark: &str) -> bool {
+        let rest = self.rest.trim_start();
+        let is_other = match mark {
+            "&" | "|" => rest.get(1..2) == Some(mark),
+            "%" => rest.get(1..).is_some_and(|name| name.starts_with(|letter: char| letter.is_ascii_alphabetic())),
+            _ => false,
+        };
+        !is_other && self.eat(mark)
     }
 
     fn term(&mut self, depth: u32) -> Option<Sum> {
         if depth > DEEPEST {
             None
         } else if self.eat("(") {
-            self.sum(depth + 1).filter(|_| self.eat(")"))
+            self.operation(0, depth + 1).filter(|_| self.eat(")"))
         } else if self.eat("-") {
             self.term(depth + 1).map(Sum::negated)
         } else if self.eat("~") {
             Some((!self.term(depth + 1)?.as_number()?).into())
+        } else if self.eat("!") {
+            Some(i64::from(self.term(depth + 1)?.as_number()? == 0).into())
         } else if self.eat("+") {
             self.term(depth + 1)
         } else if let Some(quoted) = self.rest.trim_start().strip_prefix('"') {
@@ -137,6 +169,8 @@ mod tests {
         assert_eq!(value("1 + 2 << 3"), Some(17));
         assert_eq!(value("~(0x10 | 010) & 0b11111"), Some(7));
         assert_eq!(value("a + 3 - (a - 1)"), Some(4));
+        assert_eq!(value("(3 > 2) - (3 < 2) + 7 % 4"), Some(2));
+        assert_eq!(value("1 + 1 == 2 && !0 || 0"), Some(1));
         assert_eq!(value("a - b"), None);
         assert_eq!(value("1 / 0"), None);
         assert_eq!(value(&"(".repeat(100_000)), None);

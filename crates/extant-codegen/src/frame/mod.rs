@@ -5,6 +5,7 @@
 
 mod protect;
 mod spans;
+mod zeroing;
 
 use extant_abi::hardening::Protection;
 use extant_asm::Encoding;
@@ -25,6 +26,11 @@ pub trait Frames: Branches + Encoding + Protection {
     /// The units that are never allocated.
     fn reserved(&self) -> Units;
 
+    /// The units in which code that is added after allocation may leave something.
+    fn scratch(&self) -> Units {
+        0
+    }
+
     /// Whether the register that addresses the locals of `frame` points above them.
     fn is_based_above_locals(&self, frame: &Frame) -> bool {
         frame.is_dynamic
@@ -38,6 +44,11 @@ pub trait Frames: Branches + Encoding + Protection {
 
     /// Adds the code that removes it, short of returning.
     fn epilogue(&self, builder: &mut Builder, layout: &FrameLayout);
+
+    /// Where there is no frame, adds `bytes` to the stack pointer as a callee sees it. Only `tailcc` needs this.
+    fn move_arguments(&self, _builder: &mut Builder, _bytes: i64) {
+        unreachable!("no callee pops its arguments on this target")
+    }
 
     /// Makes `inst` encodable, in place or by adding code before it. Returns whether it is to stay.
     fn expand(&self, builder: &mut Builder, inst: Inst, layout: &FrameLayout) -> bool;
@@ -58,7 +69,12 @@ pub fn reserve(function: &mut Function, target: &dyn Frames) {
 
 /// Adds an event that holds from the builder's position on.
 pub fn record(builder: &mut Builder, event: FrameEvent) {
-    let index = builder.frame.events.len() as i64;
+    let (index, room) = (builder.frame.events.len() as i64, builder.frame.convention.argument_room as i64);
+    let event = match event {
+        FrameEvent::Cfa(register, offset) => FrameEvent::Cfa(register, offset + room),
+        FrameEvent::Saved(register, place) => FrameEvent::Saved(register, place - room),
+        other => other,
+    };
     builder.frame.events.push(event);
     builder.emit(op::FRAME_EVENT, (), index);
 }
@@ -124,7 +140,7 @@ impl FrameLowering {
         }
         layout.frame_register = target.frame_pointer();
         target.arrange(function, layout);
-        let guards = Guards::new(function, layout, target, settings.hardening);
+        let guards = Guards::new(function, layout, target, settings)?;
         guards.mark_jump_targets(function, target);
         let mut spans = Spans::new(layout, &guards, target);
         for position in 0..function.layout.len() {
@@ -143,7 +159,7 @@ impl FrameLowering {
             }
             spans.end_block(function, position);
         }
-        guards.enter(function)?;
+        guards.enter(function, layout)?;
         target.finish(function, settings);
         Ok(())
     }

@@ -1,16 +1,23 @@
-//! The instructions of hardening at a function's entry and exits, and where indirect branches land.
+//! The instructions of hardening and tracing at a function's entry and exits, and where indirect branches land.
 
-use extant_abi::hardening::{Arrival, PROBE_STEP, Protection};
+use extant_abi::hardening::{Arrival, PROBE_STEP};
+use extant_asm::insert_statement;
 use extant_mir::{
-    Block, Builder, Flags, FrameEvent, Function, Hardening, Key, Origin, Position, Properties, SecondaryMap, Signing,
-    Unsupported, op,
+    Block, Builder, Flags, FrameEvent, Function, Inst, Key, Origin, Position, Properties, SecondaryMap, Settings,
+    Signing, Units, Unsupported, op,
 };
 
-use super::{FrameLayout, Frames, record};
+use super::{FrameLayout, Frames, record, zeroing};
+
+/// A frame of at most this size cannot pass over the guard page.
+const PAGE: i64 = 4096;
 
 /// What one function needs, now that its frame is known.
 pub(super) struct Guards<'a> {
-    protection: &'a dyn Protection,
+    protection: &'a dyn Frames,
+    settings: &'a Settings,
+    /// What is zeroed before a return, unless it is a result.
+    zeroed: Vec<(Units, String)>,
     marks_targets: bool,
     marks_entry: bool,
     pub signs: bool,
@@ -19,32 +26,77 @@ pub(super) struct Guards<'a> {
 }
 
 impl<'a> Guards<'a> {
-    pub fn new(function: &Function, layout: &FrameLayout, target: &'a dyn Frames, wanted: Hardening) -> Self {
+    pub fn new(
+        function: &Function,
+        layout: &FrameLayout,
+        target: &'a dyn Frames,
+        settings: &'a Settings,
+    ) -> Result<Self, Unsupported> {
+        let wanted = settings.hardening;
         let return_address = target.object_machine().frames.return_address;
         let is_saved = || layout.saved.iter().any(|saved| function.machine.register(saved.0).dwarf == return_address);
-        Guards {
+        Ok(Guards {
             protection: target,
+            settings,
+            zeroed: wanted
+                .zeroing
+                .map_or(Some(Vec::new()), |zeroing| zeroing::code(function, zeroing, target))
+                .ok_or_else(|| refusal("zeroing registers"))?,
             marks_targets: wanted.marks_targets,
             marks_entry: wanted.marks_targets && !wanted.hides_entry,
             signs: wanted.signing == Signing::Always || (wanted.signing == Signing::IfSaved && is_saved()),
             key: wanted.key,
             probed_bytes: if wanted.probes_stack { (layout.size - 1) / PROBE_STEP * PROBE_STEP } else { 0 },
-        }
+        })
     }
 
     /// Adds what must come before the prologue.
-    pub fn enter(&self, function: &mut Function) -> Result<(), Unsupported> {
+    pub fn enter(&self, function: &mut Function, layout: &FrameLayout) -> Result<(), Unsupported> {
+        let (target, settings, room) = (self.protection, self.settings, function.frame.convention.argument_room as i64);
         let builder = &mut function.at(very_start(function, Block::ENTRY), Origin::NONE);
-        if self.signs {
-            require(self.protection.sign(builder, self.key), "signing return addresses")?;
-            record(builder, FrameEvent::ToggleSigning);
-        } else if self.marks_entry {
-            require(self.protection.mark_target(builder, Arrival::Call), "marking branch targets")?;
+        let is_traced = settings.entry_nops != 0 || settings.entry_hook.is_some();
+        if self.marks_entry && (is_traced || !self.signs) {
+            require(target.mark_target(builder, Arrival::Call), "marking branch targets")?;
         }
-        require(
-            self.probed_bytes == 0 || self.protection.probe_stack(builder, self.probed_bytes),
-            "probing a large frame",
-        )
+        if settings.entry_nops != 0 {
+            insert_statement(builder, "nop\n".repeat(settings.entry_nops.into()));
+        }
+        if let Some(hook) = settings.entry_hook {
+            insert_statement(builder, target.call_hook(hook).ok_or_else(|| refusal("this call of a profiler"))?);
+        }
+        if self.signs {
+            require(room == 0, "signing the return address before a tail call with more stack arguments")?;
+            require(target.sign(builder, self.key), "signing return addresses")?;
+            record(builder, FrameEvent::ToggleSigning);
+        }
+        if room != 0 {
+            target.move_arguments(builder, -room);
+            record(builder, FrameEvent::Cfa(builder.machine.stack_pointer, layout.pushed_by_call));
+        }
+        let by_call = |name: &[u8]| {
+            target.probe_by_call(&format!("\"{}\"", name.escape_ascii()), layout.size - layout.pushed_by_call)
+        };
+        match settings.probe_function.as_deref().and_then(by_call) {
+            Some(code) if layout.size > PAGE => insert_statement(builder, code),
+            Some(_) => {}
+            None => require(
+                self.probed_bytes == 0 || target.probe_stack(builder, self.probed_bytes),
+                "probing a large frame",
+            )?,
+        }
+        Ok(())
+    }
+
+    /// Adds what must come right before the return `exit`.
+    pub fn zero(&self, function: &mut Function, exit: Inst) {
+        if !self.zeroed.is_empty() {
+            let results = function.inputs(exit).iter().fold(0, |all, &result| all | function.units_of(result));
+            let lines = self.zeroed.iter().filter(|(units, _)| units & results == 0);
+            insert_statement(
+                &mut function.before(exit),
+                lines.map(|(_, line)| format!("{line}\n")).collect::<String>(),
+            );
+        }
     }
 
     /// Adds what must come after an epilogue.
@@ -88,8 +140,10 @@ fn very_start(function: &Function, block: Block) -> Position {
     function.first(block).map_or(Position::End(block), Position::Before)
 }
 
+fn refusal(what: &str) -> Unsupported {
+    Unsupported::new(Origin::NONE, format!("{what} is not supported on this target"))
+}
+
 fn require(is_done: bool, what: &str) -> Result<(), Unsupported> {
-    is_done
-        .then_some(())
-        .ok_or_else(|| Unsupported::new(Origin::NONE, format!("{what} is not supported on this target")))
+    is_done.then_some(()).ok_or_else(|| refusal(what))
 }

@@ -3,7 +3,7 @@
 //! Unwind rules hold in the order of the code. So a span without a frame that follows the prologue remembers the rules
 //! at its start, and brings them back at its end.
 
-use extant_mir::{Block, FrameEvent, Function, Inst, Origin, Position, op};
+use extant_mir::{Block, Convention, FrameEvent, Function, Inst, Origin, Position, op};
 
 use super::protect::Guards;
 use super::{FrameLayout, Frames, record, record_restored};
@@ -57,6 +57,9 @@ impl<'a> Spans<'a> {
             }
             op::RETURN | op::TAIL_CALL if self.state == State::Framed => {
                 self.leave(function, inst, position + 1 < function.layout.len());
+                if function[inst].opcode() == op::RETURN {
+                    self.guards.zero(function, inst);
+                }
                 return true;
             }
             _ => return true,
@@ -87,7 +90,10 @@ impl<'a> Spans<'a> {
     }
 
     fn leave(&self, function: &mut Function, exit: Inst, code_follows: bool) {
-        if self.layout.size <= self.layout.pushed_by_call && !self.guards.signs {
+        let Convention { popped_bytes, argument_room, .. } = function.frame.convention;
+        let passed_on = function[exit].access.bytes;
+        let released = popped_bytes.map_or(0, |popped| (popped + argument_room) as i64 - i64::from(passed_on));
+        if self.layout.size <= self.layout.pushed_by_call && !self.guards.signs && released == 0 {
             return;
         }
         let mut builder = function.before(exit);
@@ -96,6 +102,9 @@ impl<'a> Spans<'a> {
         }
         self.target.epilogue(&mut builder, self.layout);
         self.guards.leave(&mut builder);
+        if released != 0 {
+            self.target.move_arguments(&mut builder, released);
+        }
         if code_follows {
             builder.position = builder.after(exit);
             record(&mut builder, FrameEvent::RestoreState);

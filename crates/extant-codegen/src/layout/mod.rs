@@ -35,7 +35,8 @@ impl Layout {
             flow.compute(function);
             let may_shrink = !settings.prefer_size
                 && !settings.hardening.marks_targets
-                && settings.hardening.signing == Signing::Never;
+                && settings.hardening.signing == Signing::Never
+                && settings.hardening.zeroing.is_none();
             let root = may_shrink.then(|| wrap::shrink(function, flow, target)).flatten();
             if root.is_some() {
                 flow.compute(function);

@@ -17,7 +17,11 @@ const MOST_EXITS: usize = 2;
 /// `flow` is out of date.
 pub(super) fn shrink(function: &mut Function, flow: &ControlFlow, target: &dyn Branches) -> Option<Block> {
     let frame = &function.frame;
-    if frame.is_dynamic || frame.calls_returns_twice || !function.assembly.is_empty() {
+    if frame.is_dynamic
+        || frame.calls_returns_twice
+        || frame.convention.popped_bytes.is_some()
+        || !function.assembly.is_empty()
+    {
         return None;
     }
     let root = find_root(function, flow, target)?;
@@ -66,7 +70,7 @@ fn find_root(function: &Function, flow: &ControlFlow, target: &dyn Branches) -> 
     let mut root: Option<Block> = None;
     for &block in flow.cfg.order() {
         if !root.is_some_and(|root| dominators.dominates(root, block))
-            && function.insts(block).any(|inst| needs_frame(function, inst, machine.callee_saved | pointers))
+            && function.insts(block).any(|inst| needs_frame(function, inst, function.callee_saved() | pointers))
         {
             root = Some(
                 Some(root.map_or(block, |root| dominators.common(root, block))).filter(|&root| root != Block::ENTRY)?,

@@ -12,6 +12,7 @@ pub mod instruction;
 pub mod layout;
 pub mod metadata;
 pub mod module;
+mod placement;
 pub mod pool;
 pub mod types;
 pub mod value;

@@ -6,6 +6,7 @@ mod order;
 mod registers;
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -43,6 +44,10 @@ pub struct Function {
     pub exceptions: Exceptions,
     /// The template of each statement of inline assembly; later also its final text.
     pub assembly: Vec<Vec<u8>>,
+    /// Its index in the module, which keeps the labels of its assembly apart from others'.
+    pub number: u32,
+    /// Assembly text that defines the macros and the numbers that those may use.
+    pub assembly_prelude: Option<Arc<str>>,
     blocks: PrimaryMap<Block, BlockData>,
     insts: PrimaryMap<Inst, InstData>,
     operands: Vec<Operand>,
@@ -66,6 +71,8 @@ impl Function {
             jump_tables: Vec::new(),
             exceptions: Exceptions::default(),
             assembly: Vec::new(),
+            number: 0,
+            assembly_prelude: None,
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             operands: Vec::new(),
@@ -114,6 +121,11 @@ impl Function {
         let block = self.blocks.push(BlockData { frequency: 1.0, ..BlockData::default() });
         self.layout.push(block);
         block
+    }
+
+    /// The units that its prologue must save if it writes them.
+    pub fn callee_saved(&self) -> Units {
+        self.machine.callee_saved & !self.frame.convention.unpreserved
     }
 
     /// The size of a table indexed by block.

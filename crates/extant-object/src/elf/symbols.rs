@@ -191,8 +191,10 @@ impl Builder<'_> {
         entry.st_info = elf::SymbolInfo::new(binding, kind);
         entry.st_other = elf::SymbolOther(visibility.0);
         entry.st_size = self.layout.size(id).or(symbol.size).unwrap_or(0);
-        if let Value::Common { align } = symbol.value {
-            (entry.st_shndx, entry.st_value) = (elf::SHN_COMMON, align);
+        match symbol.value {
+            Value::Common { align } => (entry.st_shndx, entry.st_value) = (elf::SHN_COMMON, align),
+            Value::Absolute(address) => (entry.st_shndx, entry.st_value) = (elf::SHN_ABS, address),
+            _ => {}
         }
         entry
     }

@@ -113,7 +113,7 @@ impl Assigner<'_> {
         self.state.deferred.clear();
         self.state.regions.reset();
         self.state.avoidance_cost = 0.0;
-        self.state.unsaved = self.registers.machine.callee_saved;
+        self.state.unsaved = self.registers.callee_saved;
         self.state.webs.clear();
         self.state.webs.resize(values.count());
         for web in values.all().filter(|&value| webs.leader(value) == value) {

@@ -108,15 +108,24 @@ impl Lowering<'_> {
     }
 
     /// Translates a function that is only assembly, and has no frame.
-    pub(super) fn naked_function(&mut self) {
-        for inst in self.ir.body.insts(ir::Block::ENTRY) {
+    pub(super) fn naked_function(&mut self, order: &[ir::Block]) {
+        let ir = self.ir;
+        for inst in order.iter().flat_map(|&block| ir.body.insts(block)) {
             self.builder.origin = extant_mir::Origin(inst.as_u32());
-            let callee = self.ir.call(inst).and_then(|call| self.ir.constant(call.callee));
-            match (self.ir.body[inst].opcode, callee) {
-                (Ir::Call, Some(ir::Const::InlineAsm(_))) | (Ir::Unreachable, _) => self.instruction(inst),
-                (Ir::Ret, _) if self.ir.operands(inst).is_empty() => self.instruction(inst),
-                (Ir::Alloca, _) => {}
-                _ => return self.reject("anything but assembly in a `naked` function"),
+            let callee = ir.call(inst).and_then(|call| ir.constant(call.callee));
+            match (ir.body[inst].opcode, callee, ir.operands(inst)) {
+                (Ir::Call, Some(ir::Const::InlineAsm(_)), _) | (Ir::Unreachable, ..) | (Ir::Ret, _, []) => {
+                    self.instruction(inst)
+                }
+                (Ir::Call, ..)
+                    if matches!(ir.intrinsic(inst), Some(ir::Intrinsic::Trap | ir::Intrinsic::DebugTrap)) =>
+                {
+                    self.instruction(inst)
+                }
+                // The blocks are in reverse postorder, so a jump that makes no loop leads to the next.
+                (Ir::Br, _, [_]) if ir.block_of(inst) != order.last().copied() => {}
+                (Ir::Alloca, ..) => {}
+                _ => return self.reject("anything but assembly, jumps forward and traps in a `naked` function"),
             }
         }
     }

@@ -49,7 +49,8 @@ pub fn call(b: &mut Builder, inst: Inst) {
 fn take_load_of_callee(b: &mut Builder, call: Inst, callee: PhysReg) -> Option<Address> {
     const NEAR: usize = 6;
     let operand = Operand::Phys(callee);
-    if CALL_CLOBBERED >> callee.0 & 1 == 0 || b.inputs(call)[1..].contains(&operand) {
+    let clobbered = if b[call].opcode() == op::CALL { b.units_of(b.inputs(call)[1]) } else { CALL_CLOBBERED };
+    if clobbered >> callee.0 & 1 == 0 || b.inputs(call)[1..].contains(&operand) {
         return None;
     }
     let earlier = || b.preceding(call).take(NEAR);

@@ -228,7 +228,7 @@ impl Parts {
             Reference::GotThreadOffset => &relocations::GOT_THREAD_OFFSET,
             Reference::ThreadIndex => &relocations::THREAD_INDEX,
             Reference::ThreadDescriptor => &relocations::THREAD_DESCRIPTOR,
-            Reference::ThreadCall => unreachable!("a mark has no displacement"),
+            Reference::ThreadCall | Reference::Here => unreachable!("it has no symbol as its displacement"),
         };
         let to_the_end = if address.is_relative() { 4 + self.immediate_bytes as i64 } else { 0 };
         code.fixup_plus(kind, address.displacement, -to_the_end);

@@ -105,6 +105,10 @@ fn any_address(index: Kind, line: &mut Line) -> Option<Address> {
     if !line.eat("(") {
         return displacement.and(Some(address));
     }
+    if !address.is_relative() && line.eat("%rip") {
+        return (line.eat(")") && matches!(address.displacement, Operand::Imm(_)))
+            .then_some(Address { reference: Reference::Here, ..address });
+    }
     address.base = line.attempt(|line| register(Kind::Int, Shape::S64, line));
     if line.eat(",") {
         address.index = Some(register(index, Shape::S64, line).filter(|&index| index != RSP.into())?);
