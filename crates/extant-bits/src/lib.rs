@@ -33,7 +33,16 @@ pub const ALL: u128 = u128::MAX;
 /// The lowest `count` bits; all of them from 128 up.
 #[inline]
 pub const fn low_bits(count: u32) -> u128 {
-    if count >= MAX_WIDTH { ALL } else { (1 << count) - 1 }
+    /// A shift of two words by a variable amount takes longer than a load.
+    const MASKS: &[u128; MAX_WIDTH as usize + 1] = &{
+        let (mut masks, mut count) = ([ALL; _], 0);
+        while count < MAX_WIDTH as usize {
+            masks[count] = (1 << count) - 1;
+            count += 1;
+        }
+        masks
+    };
+    MASKS[if count < MAX_WIDTH { count } else { MAX_WIDTH } as usize]
 }
 
 /// The highest `count` bits of a value of `width` bits.

@@ -194,6 +194,12 @@ impl DemandSolver {
         }
     }
 
+    /// The demand of `node`, if it has grown since it was last passed on. The caller must then pass it on.
+    #[inline]
+    pub fn take(&mut self, node: u32) -> Option<u128> {
+        std::mem::take(&mut self.pending[node as usize]).then(|| self.demanded[node as usize])
+    }
+
     /// Calls `transfer` with each node whose demand has grown, until none has. `transfer` passes the demand on to the
     /// node's operands with [`DemandSolver::demand`].
     ///
@@ -201,8 +207,8 @@ impl DemandSolver {
     pub fn solve(&mut self, order: impl IntoIterator<Item = u32>, mut transfer: impl FnMut(u32, u128, &mut Self)) {
         let mut order = order.into_iter().fuse();
         while let Some(node) = order.next().or_else(|| self.worklist.pop()) {
-            if std::mem::take(&mut self.pending[node as usize]) {
-                transfer(node, self.demanded[node as usize], self);
+            if let Some(demanded) = self.take(node) {
+                transfer(node, demanded, self);
             }
         }
     }

@@ -148,9 +148,6 @@ impl Context {
         let Context { function, flow, journal, allocator, passes, .. } = self;
         match pass {
             Pass::Frequencies => passes.frequencies.run(function, flow),
-            Pass::Combine if settings.follows_optimizer => {
-                passes.combiner.run_on_optimized(function, flow, target, journal)
-            }
             Pass::Combine => passes.combiner.run(function, flow, target, Phase::BeforeLegalization, journal),
             Pass::DivideByConstants => divide::run(function, settings),
             Pass::VectorIdioms => passes.vector_idioms.run(function, flow, target),

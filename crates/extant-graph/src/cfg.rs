@@ -45,21 +45,20 @@ impl Cfg {
             return;
         }
         self.position[0] = 0;
-        self.stack.push((Block::ENTRY, 0));
-        while let Some((block, visited)) = self.stack.last_mut() {
+        let (mut block, mut rest) = (Block::ENTRY, self.successors.get(0));
+        loop {
             // Last successor first, so that the reversed order follows the source.
-            let mut rest = self.successors.get(block.index()).iter().rev().skip(*visited as usize);
-            match rest.find(|next| self.position[next.index()] == UNREACHED) {
-                Some(&next) => {
-                    *visited = (self.successors.get(block.index()).len() - rest.len()) as u32;
-                    self.position[next.index()] = 0;
-                    self.stack.push((next, 0));
+            if let Some((&next, earlier)) = rest.split_last() {
+                rest = earlier;
+                if std::mem::replace(&mut self.position[next.index()], 0) == UNREACHED {
+                    self.stack.push((block, rest.len() as u32));
+                    (block, rest) = (next, self.successors.get(next.index()));
                 }
-                None => {
-                    self.order.push(*block);
-                    self.stack.pop();
-                }
+                continue;
             }
+            self.order.push(block);
+            let Some((parent, left)) = self.stack.pop() else { break };
+            (block, rest) = (parent, &self.successors.get(parent.index())[..left as usize]);
         }
         self.order.reverse();
         for (position, block) in self.order.iter().enumerate() {

@@ -48,6 +48,10 @@ impl Dominators {
 
     fn attach_by_forward_edges(&mut self, cfg: &Cfg) {
         for &block in &cfg.order()[1..] {
+            if let [only] = *cfg.predecessors(block) {
+                self.attach(block, only);
+                continue;
+            }
             let earlier = cfg.predecessors(block).iter().copied().filter(|&p| cfg.position(p) < cfg.position(block));
             self.attach(block, earlier.reduce(|a, b| self.common(a, b)).unwrap_or(Block::ENTRY));
         }
@@ -84,10 +88,11 @@ impl Dominators {
         self.nodes[0].size = 0;
         // Children come last to first, and each notes how much of its parent's subtree lies from it on.
         for &block in order[1..].iter().rev() {
-            let Node { parent, size, .. } = self.node(block);
-            self.nodes[parent.index()].size += size + 1;
+            let (parent, size) = (self.node(block).parent, self.node(block).size + 1);
+            self.nodes[parent.index()].size += size;
             let first = self.node(parent).size;
-            self.nodes[block.index()] = Node { first, size: size + 1, ..self.node(block) };
+            let node = &mut self.nodes[block.index()];
+            (node.first, node.size) = (first, size);
         }
         self.nodes[0] = Node { first: 0, size: order.len() as u32, ..self.nodes[0] };
         self.preorder.resize(order.len(), Block::ENTRY);
@@ -100,8 +105,8 @@ impl Dominators {
     }
 
     #[inline]
-    fn node(&self, block: Block) -> Node {
-        self.nodes[block.index()]
+    fn node(&self, block: Block) -> &Node {
+        &self.nodes[block.index()]
     }
 
     /// The immediate dominator; none for the entry and for unreachable blocks.
@@ -130,7 +135,12 @@ impl Dominators {
     }
 
     /// The deepest block that dominates the reachable blocks `a` and `b`.
+    #[inline]
     pub fn common(&self, a: Block, b: Block) -> Block {
+        if a == b { a } else { self.climb(a, b) }
+    }
+
+    fn climb(&self, a: Block, b: Block) -> Block {
         let (mut a, mut b) = if self.depth(a) >= self.depth(b) { (a, b) } else { (b, a) };
         let depth = self.depth(b);
         while self.depth(a) > depth {

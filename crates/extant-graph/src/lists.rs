@@ -34,13 +34,17 @@ impl<T: Copy> Lists<T> {
     pub fn group(&mut self, count: usize, pairs: &[(u32, T)]) {
         self.starts.clear();
         self.starts.resize(count + 2, 0);
-        self.items.clear();
-        self.items.extend(pairs.iter().map(|pair| pair.1));
+        match pairs.first() {
+            Some(&(_, filler)) => self.items.resize(pairs.len(), filler),
+            None => self.items.clear(),
+        }
         for &(index, _) in pairs {
             self.starts[index as usize + 2] += 1;
         }
-        for index in 2..count + 2 {
-            self.starts[index] += self.starts[index - 1];
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
         }
         for &(index, item) in pairs {
             let next = &mut self.starts[index as usize + 1];

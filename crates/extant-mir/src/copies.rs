@@ -25,7 +25,7 @@ impl Function {
     /// Makes `inst` read the sources of such copies, and erases those that are then dead.
     #[inline(always)]
     pub fn forward_copies(&mut self, inst: Inst) {
-        if self.input_regs(inst).any(|reg| self.produced_by(reg, op::COPY).is_some()) {
+        if self.input_regs(inst).any(|reg| self.producing_opcode(reg) == op::COPY) {
             self.read_sources(inst);
         }
     }

@@ -33,7 +33,26 @@ pub fn predicate(pred: Pred) -> Option<Predicate> {
 /// What `inst` does to its register inputs, if the analyses know it.
 #[inline]
 pub fn operation(function: &Function, inst: Inst) -> Option<Op> {
-    Some(match function[inst].opcode() {
+    /// By row. A table spares the branch that a `match` would take.
+    const PLAIN: [Option<Op>; op::G_SEXT_INREG.row()] = {
+        let (mut table, mut row) = ([None; _], 0);
+        while row < table.len() {
+            table[row] = plain_operation(Opcode::new(0, row));
+            row += 1;
+        }
+        table
+    };
+    match function[inst].opcode() {
+        op::G_ICMP => predicate(function.inputs(inst)[0].pred()).map(Op::Compare),
+        op::G_SEXT_INREG => Some(Op::SExtInReg(function.inputs(inst)[1].imm() as u32)),
+        opcode if opcode.is_integer_operation() => PLAIN[opcode.row()],
+        _ => None,
+    }
+}
+
+/// The same, where the opcode says it all.
+const fn plain_operation(opcode: Opcode) -> Option<Op> {
+    Some(match opcode {
         op::G_ADD => Op::Add,
         op::G_SUB => Op::Sub,
         op::G_MUL => Op::Mul,
@@ -61,13 +80,11 @@ pub fn operation(function: &Function, inst: Inst) -> Option<Op> {
         op::G_CTPOP => Op::Ctpop,
         op::G_BSWAP => Op::Bswap,
         op::G_BITREVERSE => Op::BitReverse,
-        op::G_ICMP => Op::Compare(predicate(function.inputs(inst)[0].pred())?),
         op::G_SELECT => Op::Select,
         op::G_ZEXT => Op::ZExt,
         op::G_SEXT => Op::SExt,
         op::G_ANYEXT => Op::AnyExt,
         op::G_TRUNC => Op::Trunc,
-        op::G_SEXT_INREG => Op::SExtInReg(function.inputs(inst)[1].imm() as u32),
         _ => return None,
     })
 }

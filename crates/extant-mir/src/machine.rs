@@ -27,6 +27,12 @@ impl Opcode {
         self.0 as usize & ((1 << Opcode::ROW_BITS) - 1)
     }
 
+    /// Whether it is generic arithmetic on integers, a comparison of them, a select or a change of width.
+    #[inline]
+    pub const fn is_integer_operation(self) -> bool {
+        op::G_ADD.0 <= self.0 && self.0 <= op::G_SEXT_INREG.0
+    }
+
     /// Whether it is a `G_*` opcode, which selection must replace.
     #[inline]
     pub const fn is_generic(self) -> bool {

@@ -1,7 +1,7 @@
 //! Writes rules as Rust.
 //!
 //! The code is a function for each kind of rule, which calls one for each operation. That looks at the root's operands
-//! once, then tries its rules in order. It is included where `Flags` and a `Rewriter`, which implements
+//! once, then finds the first rule that matches. It is included where `Flags` and a `Rewriter`, which implements
 //! [`crate::Rewrite`], are in scope.
 
 use crate::{Comparison, Keeps, Level, NewType, NodeKind, Number, Operation, Operator, Rule, Signature};
@@ -32,13 +32,47 @@ pub fn matcher(rules: &[Rule], level: Level) -> String {
         for (operator, rules) in &groups {
             code += &format!("fn {entry}_of_{}(cx: &mut Rewriter, inst: Inst) -> bool {{\n", operator.name);
             code += &look_at_root(rules[0]);
-            for rule in rules {
-                code.extend(commuted(rule).iter().map(Writer::write));
-            }
+            code += &decide(rules.iter().flat_map(|rule| commuted(rule)).collect());
             code += "false\n}\n";
         }
     }
     code
+}
+
+/// What a rule asks of one operand of the root. No value is two of these.
+#[derive(Clone, Copy, PartialEq)]
+enum Head {
+    Constant,
+    Operation(Operator),
+}
+
+fn heads(rule: &Rule) -> Vec<Option<Head>> {
+    let head = |&operand: &usize| match &rule.nodes[operand].kind {
+        NodeKind::Value(_) => None,
+        NodeKind::Constant(_) | NodeKind::Number(_) => Some(Head::Constant),
+        NodeKind::Operation(operation) => Some(Head::Operation(operation.operator)),
+    };
+    rule.operation(rule.root).into_iter().flat_map(|root| &root.operands).map(head).collect()
+}
+
+/// The rules as a decision tree. Most operands are constants, loads or phis, so one test passes over all the rules that
+/// need some operand to be an operation. A rule joins such a group only across rules that cannot match with it.
+fn decide(rules: Vec<Rule>) -> String {
+    let excludes = |a: &Rule, b: &Rule| heads(a).into_iter().zip(heads(b)).any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
+    let mut groups: Vec<(Option<usize>, Vec<Rule>)> = Vec::new();
+    for rule in rules {
+        let nested = heads(&rule).iter().position(|head| matches!(head, Some(Head::Operation(_))));
+        let rival = groups.iter().rposition(|group| !group.1.iter().all(|other| excludes(&rule, other)));
+        match groups[rival.unwrap_or(0)..].iter_mut().find(|group| group.0 == nested) {
+            Some(group) => group.1.push(rule),
+            None => groups.push((nested, vec![rule])),
+        }
+    }
+    let write = |(nested, rules): &(Option<usize>, Vec<Rule>)| {
+        let code: String = rules.iter().map(Writer::write).collect();
+        nested.map_or(code.clone(), |index| format!("if cx.may_be_operation(operands[{index}]) {{\n{code}}}\n"))
+    };
+    groups.iter().map(write).collect()
 }
 
 /// The code that binds the root and its operands, which is the same for every rule with that operator.

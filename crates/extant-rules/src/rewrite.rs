@@ -25,6 +25,9 @@ pub trait Rewrite {
     /// The instruction that gives `value`, if it does `op`, whatever its predicate or its width.
     fn producer(&self, value: Self::Value, op: Op) -> Option<Self::Inst>;
 
+    /// A quick test that [`Rewrite::producer`] might find something.
+    fn may_be_operation(&self, value: Self::Value) -> bool;
+
     /// An operand of `inst`, which does `op`, if rules can reason about it.
     fn operand(&self, inst: Self::Inst, op: Op, index: usize) -> Option<Self::Value>;
 

@@ -49,7 +49,8 @@ pub struct Form {
 impl Form {
     /// All inputs, given the first.
     pub fn inputs(&self, first: impl Into<Operand>) -> smallvec::SmallVec<[Operand; 3]> {
-        [first.into(), self.operand].into_iter().chain(self.modifier.map(Operand::Imm)).collect()
+        let all = [first.into(), self.operand, Operand::Imm(self.modifier.unwrap_or(0))];
+        smallvec::SmallVec::from_buf_and_len(all, 2 + usize::from(self.modifier.is_some()))
     }
 }
 

@@ -170,6 +170,7 @@ pub type FieldPrinter<'a> = &'a dyn Fn(usize, &mut Printer<'_>);
 
 impl<F> Form<F> {
     /// The variant for `shape`, which must be there.
+    #[inline]
     #[track_caller]
     pub fn variant(&self, shape: Shape) -> &Variant {
         let found = self.variants.iter().find(|variant| variant.shape == shape);

@@ -5,7 +5,7 @@
 
 use extant_bits::{ALL, DemandSolver, Facts, low_bits};
 use extant_mir::facts::{of_leaf, operation};
-use extant_mir::{Flags, Function, Inst, Leaf, Reg, op};
+use extant_mir::{Flags, Function, Inst, Leaf, Operand, Reg, op};
 
 use super::rewriter::Rewriter;
 use super::{Phase, matcher};
@@ -26,34 +26,39 @@ fn demand_all_inputs(function: &Function, inst: Inst, solver: &mut DemandSolver)
     function.input_regs(inst).for_each(|input| solver.demand(input.as_u32(), ALL));
 }
 
+/// Demands what `inst` reads whether or not its results are read.
+#[inline]
+fn demand_as_root(function: &Function, inst: Inst, solver: &mut DemandSolver) {
+    if function[inst].opcode() == op::G_STORE && function.ty(function.input(inst, 0)).is_scalar_int() {
+        solver.demand(function.input(inst, 0).as_u32(), low_bits(function[inst].access.bytes.saturating_mul(8)));
+        solver.demand(function.input(inst, 1).as_u32(), ALL);
+    } else if let Some(bits) = function.narrow_result_bits(inst) {
+        solver.demand(function.input(inst, 0).as_u32(), low_bits(bits));
+    } else if function[inst].has_effects() || function.results(inst).iter().any(|result| result.as_reg().is_none()) {
+        demand_all_inputs(function, inst, solver);
+    }
+}
+
 impl Rewriter<'_> {
     fn solve_demand(&mut self) {
-        let (mut solver, mut order) = (std::mem::take(&mut self.tables.demand), std::mem::take(&mut self.tables.order));
+        let mut solver = std::mem::take(&mut self.tables.demand);
         let function = &*self.function;
         solver.reset(function.reg_count());
-        order.clear();
-        self.flow.cfg.order().iter().flat_map(|&block| function.insts(block)).for_each(|inst| {
-            let mut has_physical_result = false;
-            for result in function.results(inst) {
-                match result.as_reg() {
-                    Some(reg) => order.push(reg.as_u32()),
-                    None => has_physical_result = true,
+        // Users come before their inputs in this walk, so it leaves only what goes around a loop.
+        for &block in self.flow.cfg.order().iter().rev() {
+            for inst in function.insts_backward(block) {
+                match *function.results(inst) {
+                    [Operand::Reg(result, _)] if !function[inst].has_effects() => {
+                        if let Some(demanded) = solver.take(result.as_u32()) {
+                            self.pass_demand(result, demanded, &mut solver);
+                        }
+                    }
+                    _ => demand_as_root(function, inst, &mut solver),
                 }
             }
-            if function[inst].opcode() == op::G_STORE && function.ty(function.input(inst, 0)).is_scalar_int() {
-                solver
-                    .demand(function.input(inst, 0).as_u32(), low_bits(function[inst].access.bytes.saturating_mul(8)));
-                solver.demand(function.input(inst, 1).as_u32(), ALL);
-            } else if let Some(bits) = function.narrow_result_bits(inst) {
-                solver.demand(function.input(inst, 0).as_u32(), low_bits(bits));
-            } else if function[inst].has_effects() || has_physical_result {
-                demand_all_inputs(function, inst, &mut solver);
-            }
-        });
-        solver.solve(order.iter().rev().copied(), |reg, demanded, solver| {
-            self.pass_demand(Reg::from_u32(reg), demanded, solver)
-        });
-        (self.tables.demand, self.tables.order) = (solver, order);
+        }
+        solver.solve([], |reg, demanded, solver| self.pass_demand(Reg::from_u32(reg), demanded, solver));
+        self.tables.demand = solver;
     }
 
     #[inline]
@@ -85,8 +90,28 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Whether all that `inst` gives is read, and all that it reads is as it was. That is so for most instructions.
+    #[inline(always)]
+    fn is_unaffected(&self, inst: Inst) -> bool {
+        let function = &*self.function;
+        let is_read = match *function.results(inst) {
+            _ if function[inst].has_effects() => true,
+            [Operand::Reg(result, _)] => {
+                !self.tables.demand.get(result.as_u32()) & low_bits(function.ty(result).bits()) == 0
+                    && function.use_count(result) != 0
+                    && !matches!(function[inst].opcode(), op::PHI | op::G_TRUNC | op::G_ANYEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT)
+            }
+            _ => false,
+        };
+        let is_touched = |reg| self.tables.is_changed[reg] | (function.producing_opcode(reg) == op::COPY);
+        is_read && !function.input_regs(inst).fold(false, |any, reg| any | is_touched(reg))
+    }
+
     #[inline]
     fn change_unread_bits(&mut self, inst: Inst, may_rewrite: bool) -> bool {
+        if self.is_unaffected(inst) {
+            return false;
+        }
         let reads_changed_bits =
             !self.tables.is_changed.is_empty() && self.function.input_regs(inst).any(|reg| self.tables.is_changed[reg]);
         if reads_changed_bits {

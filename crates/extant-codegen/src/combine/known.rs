@@ -100,7 +100,12 @@ impl Rewriter<'_> {
     /// Finds the facts of the results of `inst`.
     #[inline(always)]
     pub fn learn(&mut self, inst: Inst) {
-        let is_opaque = matches!(self.function[inst].opcode(), op::G_LOAD | op::CALL);
+        let is_opaque = match self.function[inst].opcode() {
+            op::G_LOAD | op::CALL => true,
+            // Most additions make an address of a pointer, of which nothing is known.
+            op::G_ADD => !self.function[inst].flags.contains(Flags::NSW) && self.facts(self.function.input(inst, 0)).is_unknown(),
+            _ => false,
+        };
         for result in self.function.result_regs(inst) {
             let ty = self.function.ty(result);
             if is_opaque || !self.phase.tracks(ty) {

@@ -106,32 +106,10 @@ impl Combiner {
         phase: Phase,
         journal: &mut Journal,
     ) {
-        self.combine(function, flow, costs, phase, journal, true);
-    }
-
-    /// The same before legalization, for code that comes straight from the optimiser. If no value has to be split,
-    /// demanded bits wait for the run after legalization.
-    pub fn run_on_optimized(
-        &mut self,
-        function: &mut Function,
-        flow: &mut ControlFlow,
-        costs: &dyn Costs,
-        journal: &mut Journal,
-    ) {
+        // Unless a value has to be split, demanded bits can wait for the run after legalization.
         let fits_register = |ty: Ty| !ty.is_vector() && (ty.is_float() || ty.bits() <= function.machine.word.bits());
-        let is_simple = (0..function.reg_count()).all(|index| fits_register(function.ty(Reg::new(index))));
-        self.combine(function, flow, costs, Phase::BeforeLegalization, journal, !is_simple);
-    }
-
-    fn combine(
-        &mut self,
-        function: &mut Function,
-        flow: &mut ControlFlow,
-        costs: &dyn Costs,
-        phase: Phase,
-        journal: &mut Journal,
-        uses_demand: bool,
-    ) {
+        let uses_demand = phase == Phase::AfterLegalization
+            || !(0..function.reg_count()).all(|index| fits_register(function.ty(Reg::new(index))));
         let mut rewriter = Rewriter::new(function, flow, costs, phase, journal, &mut self.tables);
         self.widener.run(&mut rewriter);
         simplify::run(&mut rewriter, &mut self.stores);

@@ -5,7 +5,7 @@
 
 use extant_bits::{DemandSolver, low_bits};
 use extant_mir::{
-    ControlFlow, EntityRef, Flags, Function, Inst, Opcode, Operand, Operands, Position, Properties, Reg, SecondaryMap,
+    ControlFlow, Def, Leaf, EntityRef, Flags, Function, Inst, Opcode, Operand, Operands, Position, Properties, Reg, SecondaryMap,
     Ty, op,
 };
 use extant_rules::NewType;
@@ -31,7 +31,6 @@ pub struct Tables {
     pub is_changed: SecondaryMap<Reg, bool>,
     /// The instructions that the removal of freezes has visited.
     pub is_visited: SecondaryMap<Inst, bool>,
-    pub order: Vec<u32>,
     pub phis: Vec<Inst>,
     pub freezes: Vec<Inst>,
 }
@@ -41,26 +40,21 @@ pub struct Tables {
 pub struct Value {
     pub reg: Reg,
     pub ty: Ty,
-    source: Source,
-}
-
-#[derive(Clone, Copy)]
-enum Source {
-    Constant(i64),
-    Inst(Inst, Opcode),
-    Other,
+    /// That of its producer, or else `UNDEFINED`.
+    pub opcode: Opcode,
+    def: Def,
 }
 
 impl Value {
     #[inline]
     pub fn constant(self) -> Option<i64> {
-        if let Source::Constant(value) = self.source { Some(value) } else { None }
+        if let Def::Leaf(Leaf::Constant(value)) = self.def { Some(value) } else { None }
     }
 
     #[inline]
     pub fn produced_by(self, wanted: Opcode) -> Option<Inst> {
-        match self.source {
-            Source::Inst(inst, opcode) if opcode == wanted => Some(inst),
+        match self.def {
+            Def::Inst(inst) if self.opcode == wanted => Some(inst),
             _ => None,
         }
     }
@@ -122,17 +116,15 @@ impl<'a> Rewriter<'a> {
 
     #[inline]
     pub fn value(&self, reg: Reg) -> Value {
-        let source = match self.function.producer_and_opcode(reg) {
-            Some((inst, opcode)) => Source::Inst(inst, opcode),
-            None => self.function.constant(reg).map_or(Source::Other, Source::Constant),
-        };
-        Value { reg, ty: self.function.ty(reg), source }
+        let function = &*self.function;
+        Value { reg, ty: function.ty(reg), opcode: function.producing_opcode(reg), def: function.def(reg) }
     }
 
     /// What a rule takes the type `ty` from. It names no register.
     #[inline]
     pub fn of_type(&self, ty: NewType) -> Value {
-        Value { reg: Reg::new(0), ty: if ty == NewType::Narrow { self.narrow } else { Ty::I1 }, source: Source::Other }
+        let ty = if ty == NewType::Narrow { self.narrow } else { Ty::I1 };
+        Value { reg: Reg::new(0), ty, opcode: op::UNDEFINED, def: Def::Missing }
     }
 
     /// Whether `inner` goes away with `root`, and its work would not move into a loop.

@@ -93,6 +93,11 @@ impl Rewrite for Rewriter<'_> {
         value.produced_by(opcode(op))
     }
 
+    #[inline(always)]
+    fn may_be_operation(&self, value: Value) -> bool {
+        value.opcode.is_integer_operation()
+    }
+
     #[inline]
     fn operand(&self, inst: Inst, op: Op, index: usize) -> Option<Value> {
         Some(self.value(self.function.input(inst, first_register(op) + index)))

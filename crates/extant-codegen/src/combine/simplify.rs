@@ -33,23 +33,32 @@ pub fn run(rewriter: &mut Rewriter, stores: &mut StoreMerger) {
 impl Rewriter<'_> {
     #[inline]
     fn visit(&mut self, inst: Inst, may_rewrite: bool) -> bool {
-        let data = self.function[inst];
-        if data.opcode() == op::PHI {
+        let data = &self.function[inst];
+        let (opcode, commutes) = (data.opcode(), data.has(Properties::COMMUTES));
+        // Nothing below applies to a load, a call or a jump.
+        if data.has(Properties::LOADS) || opcode == op::JUMP {
+            self.learn(inst);
+            return false;
+        }
+        if opcode == op::G_STORE {
+            return may_rewrite && self.idiom(inst).is_some();
+        }
+        if opcode == op::PHI {
             self.learn_phi(inst);
             return self.simplify_phi(inst);
         }
-        if data.has(Properties::COMMUTES) || data.opcode() == op::G_ICMP {
+        if commutes || opcode == op::G_ICMP {
             self.move_constant_right(inst);
         }
         self.learn(inst);
-        if !may_rewrite || !data.opcode().is_generic() {
+        if !may_rewrite || !opcode.is_generic() {
             return false;
         }
         let operation = operation(self.function, inst);
         if operation.is_some_and(|op| self.fold_constant(inst, op)) {
             return true;
         }
-        let is_rewritten = match data.opcode() {
+        let is_rewritten = match opcode {
             op::G_ADD => self.fold_offset(inst),
             op::G_AND | op::G_SEXT_INREG | op::G_LSHR | op::G_ASHR => self.narrow_load(inst),
             op::G_ZEXT => self.share_extension(inst),

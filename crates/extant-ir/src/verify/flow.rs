@@ -2,7 +2,7 @@
 
 use extant_graph::{Cfg, Dominators};
 
-use super::{Check, fault};
+use super::{Check, check_instruction, fault};
 use crate::{Block, Const, EntityRef, Error, Inst, Opcode, Result, Value, View};
 
 #[derive(Clone, Copy, Default)]
@@ -57,12 +57,13 @@ impl Tables {
         Ok(())
     }
 
-    pub fn check_edges_and_uses(&mut self, ir: View, cfg: &Cfg, dominators: &Dominators) -> Result<()> {
+    pub fn check_instructions(&mut self, ir: View, cfg: &Cfg, dominators: &Dominators) -> Result<()> {
         for block in ir.blocks() {
             for predecessor in cfg.predecessors(block) {
                 self.blocks[predecessor.index()].precedes = block.as_u32() + 1;
             }
             for inst in ir.insts(block) {
+                check_instruction(ir, inst).map_err(|message| fault(ir, inst, message))?;
                 match ir[inst].opcode {
                     Opcode::Phi => self.check_phi(ir, cfg, block, inst),
                     Opcode::LandingPad => self.check_landing_pad(ir, cfg, block),
@@ -113,7 +114,7 @@ impl Tables {
         let (operands, opcode) = (ir.operands(user), ir[user].opcode);
         for (index, &operand) in operands.iter().enumerate() {
             let Some(definition) = operand.as_inst() else {
-                if !(opcode.is_call() && index == operands.len() - 1) {
+                if operand.as_block().is_none() && !(opcode.is_call() && index == operands.len() - 1) {
                     check_constant_use(ir, operand)?;
                 }
                 continue;

@@ -50,12 +50,7 @@ impl Verifier {
         self.flow.check_blocks(ir)?;
         ir.compute_cfg(&mut self.cfg);
         self.dominators.compute(&self.cfg);
-        for block in ir.blocks() {
-            for inst in ir.insts(block) {
-                check_instruction(ir, inst).map_err(|message| fault(ir, inst, message))?;
-            }
-        }
-        self.flow.check_edges_and_uses(ir, &self.cfg, &self.dominators)
+        self.flow.check_instructions(ir, &self.cfg, &self.dominators)
     }
 
     /// The edges of the body that was last verified.
@@ -69,6 +64,7 @@ impl Verifier {
     }
 }
 
+/// Checks what does not depend on where `inst` stands.
 #[inline]
 fn check_instruction(ir: View, inst: Inst) -> Check {
     operations::check(ir, &ir[inst], ir.operands(inst))?;

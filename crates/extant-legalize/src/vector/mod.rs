@@ -78,6 +78,7 @@ type LiveLanes = FxHashMap<Inst, u32>;
 /// The pass, with memory that is reused between functions.
 #[derive(Debug, Default)]
 pub struct VectorLegalizer {
+    blocks: Vec<Block>,
     split: split::Scratch,
     live_lanes: LiveLanes,
 }
@@ -90,22 +91,40 @@ impl VectorLegalizer {
         flow: &ControlFlow,
         target: &dyn VectorLegality,
     ) -> Result<(), Unsupported> {
-        if has_vectors(function) {
+        let blocks = &mut self.blocks;
+        find_vector_blocks(function, flow, blocks);
+        if !blocks.is_empty() {
             self.live_lanes.clear();
-            split::run(function, flow, target, &mut self.split, &mut self.live_lanes)?;
-            remove_dead_code(function, flow.cfg.order());
-            operations::run(function, flow, target, &self.live_lanes);
-            remove_dead_code(function, flow.cfg.order());
+            split::run(function, blocks, target, &mut self.split, &mut self.live_lanes)?;
+            remove_dead_code(function, blocks);
+            operations::run(function, blocks, target, &self.live_lanes);
+            remove_dead_code(function, blocks);
         }
         Ok(())
     }
 }
 
-fn has_vectors(function: &Function) -> bool {
-    (0..function.reg_count()).any(|index| function.ty(Reg::new(index)).is_vector())
+/// Lists the blocks in which there may be vector code, in reverse postorder. A phi's inputs are made in its predecessors.
+fn find_vector_blocks(function: &Function, flow: &ControlFlow, blocks: &mut Vec<Block>) {
+    blocks.clear();
+    if !(0..function.reg_count()).any(|index| function.ty(Reg::new(index)).is_vector()) {
+        return;
+    }
+    for &block in flow.cfg.order() {
+        let mut vector_code = function.insts(block).filter(|&inst| vector_type(function, inst).is_some());
+        if let Some(first) = vector_code.next() {
+            blocks.push(block);
+            if function[first].opcode() == op::PHI {
+                blocks.extend(flow.cfg.predecessors(block).iter().filter(|&&from| flow.cfg.is_reachable(from)));
+            }
+        }
+    }
+    blocks.sort_unstable_by_key(|&block| flow.cfg.position(block));
+    blocks.dedup();
 }
 
 /// The type of the first vector input of `inst`, or else of its first vector result.
+#[inline]
 fn vector_type(function: &Function, inst: Inst) -> Option<Ty> {
     let vector = |operand: &Operand| Some(function.ty(operand.as_reg()?)).filter(|ty| ty.is_vector());
     let first = function.operands(inst).iter().find_map(vector)?;

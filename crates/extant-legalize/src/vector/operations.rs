@@ -1,7 +1,7 @@
 //! Replaces the operations on legal vectors that the target lacks: by the same on each half, by other vector
 //! operations, or else lane by lane.
 
-use extant_mir::{Builder, ControlFlow, Function, Inst, Opcode, Operand, Reg, Ty, op};
+use extant_mir::{Block, Builder, Function, Inst, Opcode, Operand, Reg, Ty, op};
 use smallvec::SmallVec;
 
 use super::halves::{by_halves, is_wide};
@@ -9,9 +9,9 @@ use super::lanes::{FULL, HALF, Lane, Lanes, VectorBuilder, carrier, filling, hal
 use super::{LiveLanes, VectorLegality, vector_type};
 use crate::{Emitter, Operations, lower};
 
-/// Legalizes every vector operation of `function`.
-pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegality, live_lanes: &LiveLanes) {
-    for &block in flow.cfg.order() {
+/// Legalizes every vector operation of `blocks`.
+pub fn run(function: &mut Function, blocks: &[Block], target: &dyn VectorLegality, live_lanes: &LiveLanes) {
+    for &block in blocks {
         let mut cursor = function.first(block);
         while let Some(inst) = cursor {
             cursor = function.next(inst);

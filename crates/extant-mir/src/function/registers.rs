@@ -12,7 +12,7 @@ impl Function {
 
     /// Adds a register with the type and class of `model`.
     pub fn add_reg_like(&mut self, model: Reg) -> Reg {
-        self.regs.push(RegData { def: Def::Missing, uses: 0, ..self.regs[model] })
+        self.regs.push(RegData { def: Def::Missing, uses: 0, opcode: op::UNDEFINED, ..self.regs[model] })
     }
 
     /// The one register that holds `leaf` as a `ty`.
@@ -71,6 +71,12 @@ impl Function {
     #[inline]
     pub fn producer_and_opcode(&self, reg: Reg) -> Option<(Inst, Opcode)> {
         self.producer(reg).map(|inst| (inst, self.regs[reg].opcode))
+    }
+
+    /// The opcode of the instruction that defines `reg`, or last did; else `UNDEFINED`.
+    #[inline]
+    pub fn producing_opcode(&self, reg: Reg) -> Opcode {
+        self.regs[reg].opcode
     }
 
     /// The leaf that `reg` is.

@@ -97,6 +97,12 @@ impl Rewrite for Rewriter<'_, '_> {
             .then_some(inst)
     }
 
+    #[inline(always)]
+    fn may_be_operation(&self, value: Value) -> bool {
+        let is_opaque = |opcode| matches!(opcode, Opcode::Load | Opcode::Phi | Opcode::GetElementPtr);
+        value.as_inst().is_some_and(|inst| !is_opaque(self.editor.body[inst].opcode))
+    }
+
     #[inline]
     fn operand(&self, inst: Inst, op: Op, index: usize) -> Option<Value> {
         let keeps_type = !matches!(op, Op::Trunc | Op::Compare(_));

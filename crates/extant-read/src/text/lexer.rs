@@ -160,7 +160,8 @@ impl<'a> Lexer<'a> {
         let (token, text, length) = if class(&bytes[0]) & MARK != 0 {
             (Token::Mark(bytes[0]), &bytes[..1], 1)
         } else {
-            let length = 1 + bytes[1..].iter().position(|byte| class(byte) & NAME == 0)?;
+            let known = 1 + letters_and_digits(*bytes[1..].first_chunk()?);
+            let length = known + bytes[known..].iter().position(|byte| class(byte) & NAME == 0)?;
             let (whole, name, next) = (&bytes[..length], &bytes[1..length], bytes[length]);
             let (token, text) = match bytes[0] {
                 b'a'..=b'z' if next != b':' => (Token::Word, whole),
@@ -347,6 +348,17 @@ impl<'a> Lexer<'a> {
         };
         Error::new(self.pos(), message)
     }
+}
+
+/// How many of `bytes` are letters and digits before one is not. It takes no branch, which would often be mispredicted.
+#[inline(always)]
+fn letters_and_digits(bytes: [u8; 8]) -> usize {
+    const EACH: u64 = u64::MAX / 0xff;
+    let word = u64::from_le_bytes(bytes);
+    let within = |word: u64, low: u64, high: u64| (word + (0x80 - low) * EACH) & !(word + (0x7f - high) * EACH);
+    let ascii = word & (0x7f * EACH);
+    let wanted = within(ascii | (0x20 * EACH), b'a'.into(), b'z'.into()) | within(ascii, b'0'.into(), b'9'.into());
+    ((!wanted | word) & (0x80 * EACH)).trailing_zeros() as usize / 8
 }
 
 /// Where the comment that starts at `at` ends, if one starts there.

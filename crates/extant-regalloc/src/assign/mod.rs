@@ -285,10 +285,14 @@ impl Assigner<'_> {
     }
 
     fn may_split_by_region(&self, range: RangeId) -> bool {
+        /// The spill cost for each point below which a range is used too rarely to repay the search.
+        const LEAST_DENSITY: f32 = 0.008;
+        let Range { spill_cost, length, .. } = self.state.ranges[range];
         self.options.optimize
             && self.budget > 0
             && self.state.ranges[range].generation < MOST_GENERATIONS
             && !self.is_local(range)
+            && spill_cost >= LEAST_DENSITY * length as f32
     }
 
     fn split_by_region(&mut self, range: RangeId, price: Option<f32>) -> bool {

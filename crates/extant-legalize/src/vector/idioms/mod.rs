@@ -15,7 +15,7 @@ use extant_mir::{Block, ControlFlow, Function, Inst, Opcode, Operands, Reg, Ty, 
 use rustc_hash::FxHashMap;
 
 use super::lanes::{FULL, HALF, filling};
-use super::{VectorLegality, has_vectors, remove_dead_code, vector_type};
+use super::{VectorLegality, find_vector_blocks, remove_dead_code, vector_type};
 
 /// The pass, with memory that is reused between functions.
 #[derive(Debug, Default)]
@@ -33,13 +33,14 @@ pub struct VectorIdioms {
 impl VectorIdioms {
     /// Rewrites the idioms of `function`.
     pub fn run(&mut self, function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegality) {
-        if !target.has_lanes(Ty::I8) || !has_vectors(function) {
+        let blocks = &mut self.blocks;
+        find_vector_blocks(function, flow, blocks);
+        // Where vectors are only copied or filled, there is no idiom.
+        let moves = |inst: Inst| matches!(function[inst].opcode(), op::G_LOAD | op::G_STORE | op::G_SPLAT);
+        let computes = |&block: &Block| function.insts(block).any(|inst| !moves(inst) && vector_type(function, inst).is_some());
+        if !target.has_lanes(Ty::I8) || !blocks.iter().any(computes) {
             return;
         }
-        self.blocks.clear();
-        let uses_vectors = |&&block: &&Block| function.insts(block).any(|inst| vector_type(function, inst).is_some());
-        self.blocks.extend(flow.cfg.order().iter().filter(uses_vectors));
-        let blocks = &self.blocks;
         let mut matcher =
             Matcher { function, target, extensions: &mut self.extensions, narrow_copies: &mut self.narrow_copies };
         matcher.visit(blocks, Matcher::expose_extension);
@@ -53,7 +54,7 @@ impl VectorIdioms {
                 .or_else(|| matcher.three_fields(inst))
                 .or_else(|| matcher.four_fields(inst))
         });
-        sums::run(function, flow, target, &mut self.sums);
+        sums::run(function, blocks, target, &mut self.sums);
     }
 }
 

@@ -4,7 +4,7 @@
 //! up neighbours, which halves the work at each step where extending would double it. A wide register may so give way to
 //! one of 128 bits.
 
-use extant_mir::{Builder, ControlFlow, Function, Inst, Operand, Reg, SecondaryMap, Ty, VectorMatch, op};
+use extant_mir::{Block, Builder, Function, Inst, Operand, Reg, SecondaryMap, Ty, VectorMatch, op};
 use smallvec::{SmallVec, smallvec};
 
 use super::super::VectorLegality;
@@ -33,8 +33,8 @@ pub struct Scratch {
 }
 
 /// Folds the accumulators of each type of which one has an extended term.
-pub fn run(function: &mut Function, flow: &ControlFlow, target: &dyn VectorLegality, scratch: &mut Scratch) {
-    scratch.find_accumulators(function, flow);
+pub fn run(function: &mut Function, blocks: &[Block], target: &dyn VectorLegality, scratch: &mut Scratch) {
+    scratch.find_accumulators(function, blocks);
     let folded = &mut scratch.folded_types;
     folded.clear();
     for term in scratch.candidates.iter().flat_map(|&inst| function.input_regs(inst)) {
@@ -84,10 +84,10 @@ fn is_candidate(function: &Function, inst: Inst) -> bool {
 }
 
 impl Scratch {
-    fn find_accumulators(&mut self, function: &Function, flow: &ControlFlow) {
+    fn find_accumulators(&mut self, function: &Function, blocks: &[Block]) {
         self.roles.clear();
         self.candidates.clear();
-        for inst in flow.cfg.order().iter().flat_map(|&block| function.insts(block)) {
+        for inst in blocks.iter().flat_map(|&block| function.insts(block)) {
             if is_candidate(function, inst) {
                 self.candidates.push(inst);
                 self.roles[function.result(inst)] = Role::Accumulator;

@@ -15,7 +15,7 @@ mod reduce;
 mod resize;
 
 use extant_mir::{
-    Builder, ControlFlow, Function, Inst, Leaf, Operand, Origin, Position, Reg, SecondaryMap, Slot, Ty, Unsupported, op,
+    Builder, Block, Function, Inst, Leaf, Operand, Origin, Position, Reg, SecondaryMap, Slot, Ty, Unsupported, op,
 };
 use smallvec::SmallVec;
 
@@ -87,7 +87,7 @@ struct Splitter<'a> {
 /// Splits every vector of `function`.
 pub fn run(
     function: &mut Function,
-    flow: &ControlFlow,
+    blocks: &[Block],
     target: &dyn VectorLegality,
     scratch: &mut Scratch,
     live_lanes: &mut LiveLanes,
@@ -96,9 +96,9 @@ pub fn run(
     scratch.values.resize(function.reg_count());
     scratch.pieces.clear();
     scratch.replaced.clear();
-    let builder = function.at(Position::End(flow.cfg.order()[0]), Origin::NONE);
+    let builder = function.at(Position::End(blocks[0]), Origin::NONE);
     let mut splitter = Splitter { builder, target, scratch, live_lanes, slot: None };
-    for &block in flow.cfg.order() {
+    for &block in blocks {
         let mut cursor = splitter.builder.first(block);
         while let Some(inst) = cursor {
             cursor = splitter.builder.next(inst);
