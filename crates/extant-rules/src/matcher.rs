@@ -58,7 +58,9 @@ fn heads(rule: &Rule) -> Vec<Option<Head>> {
 /// The rules as a decision tree. Most operands are constants, loads or phis, so one test passes over all the rules that
 /// need some operand to be an operation. A rule joins such a group only across rules that cannot match with it.
 fn decide(rules: Vec<Rule>) -> String {
-    let excludes = |a: &Rule, b: &Rule| heads(a).into_iter().zip(heads(b)).any(|pair| matches!(pair, (Some(a), Some(b)) if a != b));
+    let excludes = |a: &Rule, b: &Rule| {
+        heads(a).into_iter().zip(heads(b)).any(|pair| matches!(pair, (Some(a), Some(b)) if a != b))
+    };
     let mut groups: Vec<(Option<usize>, Vec<Rule>)> = Vec::new();
     for rule in rules {
         let nested = heads(&rule).iter().position(|head| matches!(head, Some(Head::Operation(_))));

@@ -99,7 +99,10 @@ impl Rewriter<'_> {
             [Operand::Reg(result, _)] => {
                 !self.tables.demand.get(result.as_u32()) & low_bits(function.ty(result).bits()) == 0
                     && function.use_count(result) != 0
-                    && !matches!(function[inst].opcode(), op::PHI | op::G_TRUNC | op::G_ANYEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT)
+                    && !matches!(
+                        function[inst].opcode(),
+                        op::PHI | op::G_TRUNC | op::G_ANYEXT | op::G_ASSERT_ZEXT | op::G_ASSERT_SEXT
+                    )
             }
             _ => false,
         };

@@ -103,7 +103,9 @@ impl Rewriter<'_> {
         let is_opaque = match self.function[inst].opcode() {
             op::G_LOAD | op::CALL => true,
             // Most additions make an address of a pointer, of which nothing is known.
-            op::G_ADD => !self.function[inst].flags.contains(Flags::NSW) && self.facts(self.function.input(inst, 0)).is_unknown(),
+            op::G_ADD => {
+                !self.function[inst].flags.contains(Flags::NSW) && self.facts(self.function.input(inst, 0)).is_unknown()
+            }
             _ => false,
         };
         for result in self.function.result_regs(inst) {

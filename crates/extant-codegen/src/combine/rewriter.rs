@@ -5,8 +5,8 @@
 
 use extant_bits::{DemandSolver, low_bits};
 use extant_mir::{
-    ControlFlow, Def, Leaf, EntityRef, Flags, Function, Inst, Opcode, Operand, Operands, Position, Properties, Reg, SecondaryMap,
-    Ty, op,
+    ControlFlow, Def, EntityRef, Flags, Function, Inst, Leaf, Opcode, Operand, Operands, Position, Properties, Reg,
+    SecondaryMap, Ty, op,
 };
 use extant_rules::NewType;
 use smallvec::SmallVec;

@@ -37,7 +37,8 @@ impl VectorIdioms {
         find_vector_blocks(function, flow, blocks);
         // Where vectors are only copied or filled, there is no idiom.
         let moves = |inst: Inst| matches!(function[inst].opcode(), op::G_LOAD | op::G_STORE | op::G_SPLAT);
-        let computes = |&block: &Block| function.insts(block).any(|inst| !moves(inst) && vector_type(function, inst).is_some());
+        let computes =
+            |&block: &Block| function.insts(block).any(|inst| !moves(inst) && vector_type(function, inst).is_some());
         if !target.has_lanes(Ty::I8) || !blocks.iter().any(computes) {
             return;
         }

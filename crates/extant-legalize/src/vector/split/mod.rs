@@ -15,7 +15,7 @@ mod reduce;
 mod resize;
 
 use extant_mir::{
-    Builder, Block, Function, Inst, Leaf, Operand, Origin, Position, Reg, SecondaryMap, Slot, Ty, Unsupported, op,
+    Block, Builder, Function, Inst, Leaf, Operand, Origin, Position, Reg, SecondaryMap, Slot, Ty, Unsupported, op,
 };
 use smallvec::SmallVec;
 
