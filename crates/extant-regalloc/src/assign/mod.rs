@@ -20,7 +20,7 @@ use crate::Options;
 use crate::liveness::Liveness;
 use crate::occupancy::{Occupancy, RangeId};
 use crate::order::{Order, Point};
-use crate::ranges::LiveRanges;
+use crate::ranges::{LiveRange, LiveRanges};
 use crate::registers::{Members, Registers, ones};
 use crate::uses::{Hint, Kind, Use, Uses};
 use crate::values::{Value, Values};
@@ -287,10 +287,10 @@ impl Assigner<'_> {
     fn may_split_by_region(&self, range: RangeId) -> bool {
         /// The spill cost for each point below which a range is used too rarely to repay the search.
         const LEAST_DENSITY: f32 = 0.008;
-        let Range { spill_cost, length, .. } = self.state.ranges[range];
+        let LiveRange { spill_cost, length, generation, .. } = self.state.ranges[range];
         self.options.optimize
             && self.budget > 0
-            && self.state.ranges[range].generation < MOST_GENERATIONS
+            && generation < MOST_GENERATIONS
             && !self.is_local(range)
             && spill_cost >= LEAST_DENSITY * length as f32
     }
