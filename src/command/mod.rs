@@ -18,6 +18,7 @@ mod toolchain;
 mod verify;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -36,6 +37,7 @@ const LINK_NAMES: &[(&str, &str)] = &[
     ("extant-c++", "c++"),
     ("extant-link", "link"),
     ("extant-rustc", "rustc"),
+    ("rustc", "rustc"),
 ];
 
 const EXAMPLES: &str = "\
@@ -124,7 +126,13 @@ fn report(error: &anyhow::Error) {
 
 /// A warning that cannot be shown is no reason to stop.
 fn warn(warnings: &[String]) {
-    let _ = warnings.iter().try_for_each(|warning| writeln!(io::stderr(), "warning: {warning}"));
+    let text: String = warnings.iter().map(|warning| format!("warning: {warning}\n")).collect();
+    let _ = match std::env::var_os(rustc::WARNINGS_FILE) {
+        Some(path) => {
+            File::options().append(true).create(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()))
+        }
+        None => io::stderr().write_all(text.as_bytes()),
+    };
 }
 
 fn parse(mut words: Vec<OsString>) -> Result<Command> {

@@ -13,6 +13,9 @@ use anyhow::{Context, Result};
 
 use super::{link, toolchain};
 
+/// The variable that tells the linker where to leave its warnings, since rustc shows nothing of a link that succeeds.
+pub const WARNINGS_FILE: &str = "EXTANT_WARNINGS_FILE";
+
 /// Options of `-C` that need LLVM's passes, or ask for its bitcode.
 const FOR_LLVM: [&str; 8] = [
     "lto",
@@ -70,9 +73,20 @@ impl Arguments {
     }
 }
 
-/// The first of `words` is rustc, as Cargo calls a wrapper.
+/// The first rustc on the path that is no link to this program.
+fn real_rustc() -> Result<PathBuf> {
+    let (own, path) = (std::env::current_exe()?.canonicalize()?, std::env::var_os("PATH").unwrap_or_default());
+    let mut candidates = std::env::split_paths(&path).map(|folder| folder.join("rustc"));
+    candidates.find(|rustc| rustc.canonicalize().is_ok_and(|real| real != own)).context("there is no rustc on the path")
+}
+
+/// The first of `words` is rustc if Cargo calls this as a wrapper. Otherwise this stands in for the rustc on the path.
 pub fn run(words: &[OsString]) -> Result<ExitCode> {
-    let (program, words) = words.split_first().context("name rustc first, as Cargo does for RUSTC_WRAPPER")?;
+    let is_program = |word: &OsString| !matches!(word.as_encoded_bytes(), [b'-' | b'@', ..] | [.., b'.', b'r', b's']);
+    let (program, words) = match words.split_first() {
+        Some((program, rest)) if is_program(program) => (program.into(), rest),
+        _ => (real_rustc()?, words),
+    };
     let (mut rustc, mut arguments) = (Command::new(program), Arguments(Vec::new()));
     rustc.args(words);
     for word in words.iter().map(|word| word.to_string_lossy()) {
@@ -104,7 +118,9 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
         .arg(format!("-Clink-arg={}", link::OPTIMIZE))
         .arg([OsString::from("-Clinker="), linker.into()].join("".as_ref()));
     rustc.envs(arguments.setting("linker").map(|own| ("EXTANT_LINKER", own)));
-    let status = toolchain::run(&mut rustc)?;
+    let warnings = scratch.path().join("warnings");
+    let status = toolchain::run(rustc.env(WARNINGS_FILE, &warnings))?;
+    eprint!("{}", fs::read_to_string(warnings).unwrap_or_default());
     let level = format!("-plugin-opt=O{}", if is_optimized { 2 } else { 0 });
     for archive in archives.iter().filter(|_| status == ExitCode::SUCCESS) {
         // Bitcode that stayed there would be taken for a finished library.

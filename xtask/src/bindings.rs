@@ -13,11 +13,16 @@ const PYTHON_TOOLS: [&str; 4] = ["llvmlite==0.45.1", "mypy==1.18.2", "pytest==8.
 
 /// The Python of a virtual environment in `folder`, which has those tools.
 fn environment(folder: &Path) -> Result<PathBuf> {
+    environment_with(folder, &PYTHON_TOOLS)
+}
+
+/// The same, with other `packages`.
+pub fn environment_with(folder: &Path, packages: &[&str]) -> Result<PathBuf> {
     let python = folder.join("bin/python");
     if !python.exists() {
         run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
     }
-    run(pip(&python).args(PYTHON_TOOLS)).map(|()| python)
+    run(pip(&python).args(packages)).map(|()| python)
 }
 
 fn pip(python: &Path) -> Command {

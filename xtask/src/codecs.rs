@@ -13,7 +13,7 @@ use clap::builder::PossibleValuesParser;
 use xtask::tools::{Target, extant, llvm, run, targets};
 
 use crate::sources::{fetch, matching};
-use crate::{cargo, root};
+use crate::{UnderTest, root};
 
 /// One way to build a library. Lists are words with spaces between them.
 struct Library {
@@ -100,17 +100,13 @@ pub struct Campaign {
     /// Only these builds
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(LIBRARIES.iter().map(|library| library.name)))]
     only: Vec<String>,
-    /// Try this command [default: a new build]
-    #[arg(long, value_name = "PATH")]
-    extant: Option<PathBuf>,
+    #[command(flatten)]
+    under_test: UnderTest,
 }
 
 impl Campaign {
     pub fn run(&self) -> Result<()> {
-        let command = match &self.extant {
-            Some(path) => path.clone(),
-            None => crate::run(cargo().args(["build", "--quiet"])).map(|()| extant())?,
-        };
+        let command = self.under_test.command()?;
         let cache = extant().with_file_name("codecs");
         let is_chosen = |names: &[String], name: &str| names.is_empty() || names.iter().any(|chosen| chosen == name);
         let mut failures = 0;

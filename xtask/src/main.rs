@@ -3,6 +3,8 @@
 mod bench;
 mod bindings;
 mod codecs;
+mod crates;
+mod front_ends;
 mod hosts;
 mod packages;
 mod passes;
@@ -10,7 +12,7 @@ mod prove;
 mod release;
 mod sources;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -32,6 +34,10 @@ enum Task {
     Bindings,
     /// Build libwebp and Opus with their SIMD code, and compare their results with clang's build
     Codecs(codecs::Campaign),
+    /// Run the tests of much used crates, built through `extant-rustc`
+    Crates(crates::Campaign),
+    /// Run a Zig program, and compile all of PostgreSQL's bitcode
+    FrontEnds(front_ends::Campaign),
     /// Look for wrong code on seeded random inputs
     Fuzz(xtask::fuzz::Fuzz),
     /// Build extant for the other targets, and test its JIT under QEMU
@@ -71,6 +77,8 @@ fn main() -> Result<()> {
         Task::Bindings => packages::install(packages::FOR_TESTS).and_then(|()| bindings::test()),
         Task::Hosts(campaign) => packages::install(packages::FOR_TESTS).and_then(|()| campaign.run()),
         Task::Codecs(campaign) => campaign.run(),
+        Task::Crates(campaign) => campaign.run(),
+        Task::FrontEnds(campaign) => packages::install(packages::FOR_TESTS).and_then(|()| campaign.run()),
         Task::Fuzz(fuzz) => {
             if fuzz.still_fails.is_none() && fuzz.extant.is_none() {
                 run(cargo().args(["build", "--quiet"]))?;
@@ -105,6 +113,23 @@ fn cargo() -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(root());
     command
+}
+
+/// The command that a campaign tries.
+#[derive(clap::Args)]
+struct UnderTest {
+    /// Try this command [default: a new build]
+    #[arg(long, value_name = "PATH")]
+    extant: Option<PathBuf>,
+}
+
+impl UnderTest {
+    fn command(&self) -> Result<PathBuf> {
+        match &self.extant {
+            Some(path) => Ok(std::path::absolute(path)?),
+            None => run(cargo().args(["build", "--quiet"])).map(|()| xtask::tools::extant()),
+        }
+    }
 }
 
 /// Runs a command that shares this one's terminal.

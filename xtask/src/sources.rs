@@ -1,4 +1,4 @@
-//! Finds the C sources that crates ship.
+//! Finds the sources that crates ship.
 
 use std::fs;
 use std::path::{Path, PathBuf};

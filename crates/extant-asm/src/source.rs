@@ -122,8 +122,9 @@ fn pieces(mut rest: &str, comment: &str) -> Vec<String> {
     let mut has_bad_string = false;
     while let Some(letter) = rest.chars().next() {
         let mut length = letter.len_utf8();
-        // On Arm, the mark of a version is also that of a comment.
-        let is_comment = rest.starts_with(comment) && !(letter == '@' && piece.trim_start().starts_with(".symver"));
+        // On Arm, the mark of a comment is also that of a version, and of a macro's counter.
+        let is_other_mark = letter == '@' && (piece.trim_start().starts_with(".symver") || piece.ends_with('\\'));
+        let is_comment = rest.starts_with(comment) && !is_other_mark;
         if let Some(inside) = rest.strip_prefix("/*") {
             length = inside.find("*/").map_or(rest.len(), |end| end + 4);
             piece.push(' ');

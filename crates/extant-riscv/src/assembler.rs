@@ -8,7 +8,7 @@ use smallvec::smallvec;
 
 use crate::compress::compress;
 use crate::emit::start_pair;
-use crate::fields::Field::{self, General, Immediate, Source, Target, Upper};
+use crate::fields::Field::{self, Float, General, Immediate, Source, Target, Upper};
 use crate::fields::{BRANCH_REACH, JUMP_REACH};
 use crate::registers::{FP, f, x};
 use crate::relocations::{TO_DATA, TO_GOT, TO_STORED_DATA};
@@ -18,6 +18,7 @@ use crate::{Features, MACHINE, RiscV, constants};
 const NOP: u32 = 0x13;
 const SHORT_NOP: u16 = 1;
 const RESULT: &[Field] = &[General(7)];
+const ON_FLOATS: &[Field] = &[Float(7), Float(15), Float(20)];
 const TESTED: &[Field] = &[General(15), Target(&BRANCH_REACH)];
 const SWAPPED: &[Field] = &[General(20), General(15), Target(&BRANCH_REACH)];
 
@@ -28,6 +29,15 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("mulhsu {0}, {1}, {2}", 0x0200_2033, &[General(7), General(15), General(20)]),
     form("sgt {0}, {1}, {2}", 0x0000_2033, &[General(7), General(20), General(15)]),
     form("sgtu {0}, {1}, {2}", 0x0000_3033, &[General(7), General(20), General(15)]),
+    form("sltz {0}, {1}", 0x0000_2033, &[General(7), General(15)]),
+    form("sgtz {0}, {1}", 0x0000_2033, &[General(7), General(20)]),
+    form("zext.b {0}, {1}", 0x0ff0_7013, &[General(7), General(15)]),
+    form("fclass.s {0}, {1}", 0xe000_1053, &[General(7), Float(15)]),
+    form("fclass.d {0}, {1}", 0xe200_1053, &[General(7), Float(15)]),
+    form("fsgnjn.s {0}, {1}, {2}", 0x2000_1053, ON_FLOATS),
+    form("fsgnjn.d {0}, {1}, {2}", 0x2200_1053, ON_FLOATS),
+    form("fsgnjx.s {0}, {1}, {2}", 0x2000_2053, ON_FLOATS),
+    form("fsgnjx.d {0}, {1}, {2}", 0x2200_2053, ON_FLOATS),
     form("beqz {0}, {1}", 0x0000_0063, TESTED),
     form("bnez {0}, {1}", 0x0000_1063, TESTED),
     form("bltz {0}, {1}", 0x0000_4063, TESTED),
@@ -46,6 +56,7 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("ecall", 0x0000_0073, &[]),
     form("fence", 0x0ff0_000f, &[]),
     form("fence iorw, iorw", 0x0ff0_000f, &[]),
+    form("fence.tso", 0x8330_000f, &[]),
     form("fence.i", 0x0000_100f, &[]),
     form("pause", 0x0100_000f, &[]),
     form("rdcycle {0}", 0xc000_2073, RESULT),
@@ -54,9 +65,6 @@ static HANDWRITTEN: &[Form<Field>] = &[
     form("frflags {0}", 0x0010_2073, RESULT),
     form("frrm {0}", 0x0020_2073, RESULT),
     form("frcsr {0}", 0x0030_2073, RESULT),
-    form("fsflags {0}", 0x0010_1073, &[General(15)]),
-    form("fsrm {0}", 0x0020_1073, &[General(15)]),
-    form("fscsr {0}", 0x0030_1073, &[General(15)]),
 ];
 
 /// Those that a program can reach.
@@ -104,7 +112,8 @@ impl Assembler for RiscV {
         let plain = line.rest.replace(" 0(", " (").replace(",0(", ",(");
         in_tables(line.with(&plain), may_shrink, code)
             .or_else(|| load_immediate(line, may_shrink, code))
-            .or_else(|| in_tables(line.with(&with_immediate(line)?), may_shrink, code))
+            .or_else(|| in_tables(line.with(&respelled(line)?), may_shrink, code))
+            .or_else(|| with_rounding_mode(line, code))
             .or_else(|| control_access(line).map(|word| code.put_u32(word)))
     }
 
@@ -175,22 +184,52 @@ fn with_part_of_address(line: Line, before: &str, after: &str, code: &mut CodeBu
     in_tables(line.with(&format!("{before}0{}", rest.rest)), false, code)
 }
 
-/// The name of an operation on registers can also stand for the one that takes an immediate.
-fn with_immediate(line: Line) -> Option<String> {
-    match line.split() {
-        (name @ ("add" | "and" | "or" | "xor" | "sll" | "srl" | "sra" | "slt"), operands) => {
-            Some(format!("{name}i {operands}"))
+/// The tables' spelling. The name of an operation on registers can also stand for the one that takes an immediate.
+fn respelled(line: Line) -> Option<String> {
+    let (name, operands) = line.split();
+    Some(match (name, &operands.split(',').collect::<Vec<_>>()[..]) {
+        ("add" | "and" | "or" | "xor" | "sll" | "srl" | "sra" | "slt" | "ror", _) => format!("{name}i {operands}"),
+        ("addw" | "sllw" | "srlw" | "sraw" | "rorw", _) => format!("{}iw {operands}", &name[..3]),
+        ("sltu", _) => format!("sltiu {operands}"),
+        ("move", _) => format!("mv {operands}"),
+        ("jr", [_]) => format!("jalr zero, {operands}"),
+        ("jalr", [_]) => format!("jalr ra, {operands}"),
+        ("jalr", [link, target]) => format!("jalr {link}, {target}, 0"),
+        ("fmv.x.s" | "fmv.s.x", _) => format!("{} {operands}", name.replace('s', "w")),
+        ("fgt.s" | "fgt.d" | "fge.s" | "fge.d", [result, a, b]) => {
+            format!("{} {result}, {b}, {a}", name.replace('g', "l"))
         }
-        (name @ ("addw" | "sllw" | "srlw" | "sraw"), operands) => Some(format!("{}iw {operands}", &name[..3])),
-        ("sltu", operands) => Some(format!("sltiu {operands}")),
-        _ => None,
-    }
+        (_, [_, _]) if name.starts_with("fcvt.") => format!("{name} {operands}, dyn"),
+        _ => return None,
+    })
+}
+
+fn rounding_mode(line: &mut Line) -> Option<i64> {
+    Some([0, 1, 2, 3, 4, 7][line.choose(["rne", "rtz", "rdn", "rup", "rmm", "dyn"])?])
+}
+
+/// An operation on floats that rounds in another way than its row.
+fn with_rounding_mode(line: Line, code: &mut CodeBuffer) -> Option<()> {
+    const ROUNDING: [&str; 10] =
+        ["fadd", "fsub", "fmul", "fdiv", "fsqrt", "fmadd", "fmsub", "fnmadd", "fnmsub", "fcvt"];
+    let (plain, mode) =
+        line.rest.rsplit_once(',').filter(|_| ROUNDING.iter().any(|name| line.rest.starts_with(name)))?;
+    let (mode, start) = (line.whole(mode, rounding_mode)? as u8, code.bytes.len());
+    in_tables(line.with(plain), false, code).map(|()| code.bytes[start + 1] = code.bytes[start + 1] & 0x8f | mode << 4)
 }
 
 /// `csrrw`, `csrrs` and `csrrc`, and the short forms that only read or only write.
 fn control_access(line: Line) -> Option<u32> {
     let (mnemonic, operands) = line.split();
     let operands: Vec<&str> = operands.split(',').map(str::trim).collect();
+    let (stem, immediate) = mnemonic.strip_suffix('i').map_or((mnemonic, ""), |stem| (stem, "i"));
+    if let Some((_, control)) =
+        [("fsflags", "fflags"), ("fsrm", "frm"), ("fscsr", "fcsr")].iter().find(|own| own.0 == stem)
+    {
+        let (input, result) = operands.split_last()?;
+        let result = if result.is_empty() { "zero".into() } else { result.join(",") };
+        return control_access(line.with(&format!("csrrw{immediate} {result}, {control}, {input}")));
+    }
     let (operation, result, control, input) = match (mnemonic.strip_prefix("csr")?, &operands[..]) {
         ("r", &[result, control]) => ("s", result, control, "zero"),
         (operation, &[control, input]) => (operation, "zero", control, input),
@@ -223,11 +262,11 @@ fn load_immediate(line: Line, may_shrink: bool, code: &mut CodeBuffer) -> Option
 fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
     let single: Operand = match field {
         General(_) | Field::OrZero(_) | Field::ResultAndBase => register(line, "x", x)?,
-        Field::Float(_) | Field::FloatTwice => register(line, "f", f)?,
+        Float(_) | Field::FloatTwice => register(line, "f", f)?,
         Field::Immediate => line.immediate(-2048..=2047)?.into(),
         Field::Amount => line.immediate(0..=i64::from(shape.bits()) - 1)?.into(),
         Field::Upper => line.immediate(0..=0xf_ffff)?.into(),
-        Field::Rounding => [0, 1, 2, 3, 4, 7][line.choose(["rne", "rtz", "rdn", "rup", "rmm", "dyn"])?].into(),
+        Field::Rounding => rounding_mode(line)?.into(),
         Field::Order => (line.choose(["", ".rl", ".aq", ".aqrl"])? as i64).into(),
         Field::Accesses(_) => (1 + line.choose(["w", "r", "rw"])? as i64).into(),
         Target(_) => line.destination_if(|distance| distance % 2 == 0)?,

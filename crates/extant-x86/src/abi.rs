@@ -223,6 +223,7 @@ impl Assigner<'_> {
             Ty::I32 | Ty::I64 => return self.take_general(&GENERAL_RESULTS[..3 + usize::from(is_swift)]),
             Ty::F80 => 0,
             Ty::F32 | Ty::F64 if is_swift => 4,
+            Ty::F32 | Ty::F64 if matches!(self.convention, CallConv::FAST | CallConv::TAIL) => 3,
             Ty::F32 | Ty::F64 | Ty::F128 => 2,
             _ => 4,
         };

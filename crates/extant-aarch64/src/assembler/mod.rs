@@ -9,6 +9,7 @@ use extant_mir::{Shape, Units};
 
 use crate::fields::Field::*;
 use crate::fields::{Field, number};
+use crate::modifiers::Cond;
 use crate::registers::{FP, GPR, SP, ZR};
 use crate::relocations::{LITERAL, NEARBY};
 use crate::{Aarch64, MACHINE, neon, table};
@@ -31,6 +32,16 @@ const fn wide(template: &'static str, bits: u32, fields: &'static [Field]) -> Fo
     Form { template, bits, variants: const { &[variant(Shape::S64, 0, "")] }, fields }
 }
 
+const fn bit_field(template: &'static str, bits: u32) -> Form<Field> {
+    let variants = const { &[variant(Shape::S32, 0, ""), variant(Shape::S64, 1 << 31 | 1 << 22, "")] };
+    Form { template, bits, variants, fields: &[R(0), R(5), Bit(16), Bit(10)] }
+}
+
+const fn on_floats(template: &'static str, bits: u32) -> Form<Field> {
+    let variants = const { &[variant(Shape::S32, 0, ""), variant(Shape::S64, 1 << 22, "")] };
+    Form { template, bits, variants, fields: &[F(0), F(5)] }
+}
+
 /// What selection never makes.
 static HANDWRITTEN: &[Form<Field>] = &[
     sized("adcs {0}, {1}, {2}", 0x3a00_0000, &[R(0), R(5), R(16)]),
@@ -38,8 +49,20 @@ static HANDWRITTEN: &[Form<Field>] = &[
     sized("bics {0}, {1}, {2}", 0x6a20_0000, &[R(0), R(5), Rotated]),
     sized("mov {0}, {1}", 0x1100_0000, &[Rsp(0), Rsp(5)]),
     sized("ngc {0}, {1}", 0x5a00_03e0, &[R(0), R(16)]),
+    sized("ngcs {0}, {1}", 0x7a00_03e0, &[R(0), R(16)]),
     sized("mneg {0}, {1}, {2}", 0x1b00_fc00, &[R(0), R(5), R(16)]),
     sized("cls {0}, {1}", 0x5ac0_1400, &[R(0), R(5)]),
+    bit_field("sbfm {0}, {1}, {2}, {3}", 0x1300_0000),
+    bit_field("bfm {0}, {1}, {2}, {3}", 0x3300_0000),
+    bit_field("ubfm {0}, {1}, {2}, {3}", 0x5300_0000),
+    on_floats("fcvtzs {0}, {1}", 0x5ea1_b800),
+    on_floats("fcvtzu {0}, {1}", 0x7ea1_b800),
+    on_floats("scvtf {0}, {1}", 0x5e21_d800),
+    on_floats("ucvtf {0}, {1}", 0x7e21_d800),
+    wide("movi {0}, #0", 0x2f00_e400, &[F(0)]),
+    wide("smnegl {0}, {1}, {2}", 0x9b20_fc00, &[X(0), W(5), W(16)]),
+    wide("umnegl {0}, {1}, {2}", 0x9ba0_fc00, &[X(0), W(5), W(16)]),
+    wide("uxtw {0}, {1}", 0xd340_7c00, &[X(0), W(5)]),
     wide("rev32 {0}, {1}", 0xdac0_0800, &[X(0), X(5)]),
     wide("uxtb {0}, {1}", 0x5300_1c00, &[W(0), W(5)]),
     wide("uxth {0}, {1}", 0x5300_3c00, &[W(0), W(5)]),
@@ -175,6 +198,26 @@ fn with_aliases(line: Line, code: &mut CodeBuffer) -> Option<u32> {
     let respelled = |text: String| in_tables(line.with(&text), &mut CodeBuffer::default());
     match (mnemonic, &operands.split(',').collect::<Vec<_>>()[..]) {
         ("ror", [result, input, amount]) => respelled(format!("extr {result}, {input}, {input}, {amount}")),
+        ("lslv" | "lsrv" | "asrv" | "rorv", _) => respelled(format!("{} {operands}", &mnemonic[..3])),
+        ("cinc" | "cinv" | "cneg", [result, input, test]) => {
+            let test = line.whole(test, Cond::read)?.inverse().name();
+            respelled(format!("cs{} {result}, {input}, {input}, {test}", &mnemonic[1..]))
+        }
+        ("bfc", [result, lowest, width]) => {
+            respelled(format!("bfi {result}, {}zr, {lowest}, {width}", result.get(..1)?))
+        }
+        ("sxtl" | "uxtl" | "sxtl2" | "uxtl2", _) => {
+            respelled(format!("{}shll{} {operands}, 0", &mnemonic[..1], &mnemonic[4..]))
+        }
+        ("not", _) => respelled(format!("mvn {operands}")),
+        ("dup", [result, _]) if !result.contains('.') => respelled(format!("mov {operands}")),
+        ("scvtf" | "ucvtf" | "fcvtzs" | "fcvtzu", [result, input, fraction]) => {
+            const INTEGER_FORM: u32 = 1 << 21;
+            let word = respelled(format!("{mnemonic} {result}, {input}")).filter(|word| word >> 24 & 0x7f == 0x1e)?;
+            let fraction = line.whole(fraction, |line| line.immediate(1..=32 << (word >> 31)))?;
+            Some(word & !INTEGER_FORM | (64 - fraction as u32) << 10)
+        }
+        _ if matches!(mnemonic.get(..4), Some("ldur" | "stur")) || mnemonic == "prfum" => unscaled(line),
         ("mov", [result, lane]) if lane.contains(".s[") || lane.contains(".d[") => {
             respelled(format!("umov {result}, {lane}"))
         }
@@ -185,6 +228,17 @@ fn with_aliases(line: Line, code: &mut CodeBuffer) -> Option<u32> {
         }
         _ => in_tables(line.with(&format!("b.{} {operands}", mnemonic.strip_prefix('b')?)), code),
     }
+}
+
+/// An access whose offset counts bytes even where it could count units.
+fn unscaled(line: Line) -> Option<u32> {
+    const OFFSET: u32 = 0x1ff << 12;
+    let (start, address) = line.rest.strip_suffix(']')?.split_once('[')?;
+    let (base, offset) = address.split_once(',').unwrap_or((address, "0"));
+    let offset = line.whole(offset, |line| line.immediate(-256..=255))? as u32;
+    let word =
+        in_tables(line.with(&format!("{}[{base}, -1]", start.replacen('u', "", 1))), &mut CodeBuffer::default())?;
+    Some(word & !OFFSET | offset << 12 & OFFSET)
 }
 
 /// A load or a store of a list of vectors, which then adds a register or its own size to its base.

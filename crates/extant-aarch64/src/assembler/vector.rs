@@ -3,6 +3,7 @@
 use extant_asm::forms::{Form, form};
 use extant_asm::{Line, Parsed};
 use extant_mir::{Operand, Shape};
+use extant_neon::bytes_from_mask;
 use smallvec::smallvec;
 
 use super::scalar::{float, general, left_shift, letter};
@@ -33,6 +34,16 @@ pub fn read(field: Field, shape: Shape, line: &mut Line) -> Option<Parsed> {
         Field::Start => line.immediate(0..=i64::from(total / 8) - 1)?.into(),
         Field::Left | Field::Rotation => line.immediate(0..=i64::from(bits) - 1)?.into(),
         Field::Right => line.immediate(1..=bits.into())?.into(),
+        Field::Float => line.float_byte()?.into(),
+        Field::Width => line.immediate(bits.into()..=bits.into())?.into(),
+        Field::ByteMask => {
+            let value = line.bits(64)? as u64;
+            (0..256).find(|&mask| bytes_from_mask(mask) == value)?.into()
+        }
+        Field::FilledByte => {
+            let byte = line.immediate(0..=255).filter(|_| line.eat(",") && line.word() == "msl")?;
+            return Some(smallvec![byte.into(), line.immediate(8..=16).filter(|shift| shift % 8 == 0)?.into()]);
+        }
         Field::List(count) => list(line, count, |line| arranged(line, total, bits))?,
         Field::Table(count) => list(line, count, |line| arranged(line, 128, 8))?,
         Field::LaneList(count) => list(line, count, |line| suffixed(line, letter(bits)?))?,

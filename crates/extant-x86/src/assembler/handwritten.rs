@@ -11,6 +11,13 @@ use crate::form::*;
 use crate::table::*;
 
 const NARROW: &[Variant] = ANY_SIZE.split_at(2).1;
+const WORD: &[Variant] = NARROW.split_at(1).0;
+const QUAD: &[Variant] = WIDE.split_at(1).1;
+const NOT_BYTE: &[Variant] = ANY_SIZE.split_at(3).0;
+const INT_FROM_RM: &[Field] = &[Reg(Int), Rm(Int)];
+const HALF_FROM_MEMORY: &[Field] = &[Reg(Xmm), Tied, Memory];
+const LANE_TO_MEMORY: &[Field] = &[Reg(Xmm), Byte, Memory];
+const HALVES: &[Variant] = &[variant(Shape::S32, 0, "s"), variant(Shape::S64, P66, "d")];
 const WITH_MEMORY: &[Field] = &[Reg(Xmm), Memory];
 
 static WRITTEN: &[Row] = &[
@@ -31,7 +38,31 @@ static WRITTEN: &[Row] = &[
     row("cmpxchg{s} {1}, {0}", X0F + 0xb1, ANY_SIZE, &[Dest(Int), Reg(Int)]),
     row("adc{s} {1}, {0}", 0x13, ANY_SIZE, &[Reg(Int), Memory]),
     row("sbb{s} {1}, {0}", 0x1b, ANY_SIZE, &[Reg(Int), Memory]),
-    row("bsf{s} {1}, {0}", X0F + 0xbc, WIDE, &[Reg(Int), Rm(Int)]),
+    row("test{s} {1}, {0}", 0x85, ANY_SIZE, &[Reg(Int), Memory]),
+    row("mul{s} {0}", 0xf7 + digit(4), NARROW, &[Rm(Int)]),
+    row("imul{s} {0}", 0xf7 + digit(5), NARROW, &[Rm(Int)]),
+    row("div{s} {0}", 0xf7 + digit(6), NARROW, &[Rm(Int)]),
+    row("idiv{s} {0}", 0xf7 + digit(7), NARROW, &[Rm(Int)]),
+    row("imul{s} {1}, {0}", X0F + 0xaf, WORD, INT_FROM_RM),
+    row("imul{s} {2}, {1}, {0}", 0x69 + HAS_SHORT_IMMEDIATE, WORD, &[Reg(Int), Rm(Int), Imm]),
+    row("cmov{2}{s} {1}, {0}", X0F + 0x40, WORD, &[Reg(Int), Rm(Int), Cond]),
+    row("lea{s} {1}, {0}", 0x8d, WORD, &[Reg(Int), Memory]),
+    row("movzb{s} {1}, {0}", X0F + 0xb6, NOT_BYTE, &[Reg(Int), Rm(IntOf(1))]),
+    row("movsb{s} {1}, {0}", X0F + 0xbe, WORD, &[Reg(Int), Rm(IntOf(1))]),
+    row("movzw{s} {1}, {0}", X0F + 0xb7, QUAD, &[Reg(Int), Rm(IntOf(2))]),
+    row("movbe{s} {1}, {0}", X0F38 + 0xf0, NOT_BYTE, &[Reg(Int), Memory]),
+    row("movbe{s} {0}, {1}", X0F38 + 0xf1, NOT_BYTE, &[Reg(Int), Memory]),
+    row("movnti{s} {0}, {1}", X0F + 0xc3, WIDE, &[Reg(Int), Memory]),
+    row("nop{s} {0}", X0F + 0x1f, NOT_BYTE, &[Rm(Int)]),
+    row("pushq {0}", 0x68 + HAS_SHORT_IMMEDIATE, &[variant(Shape::S64, 0, "")], &[Imm]),
+    row("retq {0}", 0xc2, &[variant(Shape::S16, 0, "")], &[FullImm]),
+    row("int {0}", 0xcd, SHAPELESS, &[Byte]),
+    row("popcnt{s} {1}, {0}", PF3 + X0F + 0xb8, WORD, INT_FROM_RM),
+    row("lzcnt{s} {1}, {0}", PF3 + X0F + 0xbd, WORD, INT_FROM_RM),
+    row("tzcnt{s} {1}, {0}", PF3 + X0F + 0xbc, WORD, INT_FROM_RM),
+    row("blsmsk{s} {1}, {0}", VEX + X0F38 + 0xf3 + digit(2), WIDE, &[InVex(Int), Rm(Int)]),
+    row("bsr{s} {1}, {0}", X0F + 0xbd, WORD, INT_FROM_RM),
+    row("bsf{s} {1}, {0}", X0F + 0xbc, NOT_BYTE, INT_FROM_RM),
     row("bts{s} {1}, {0}", X0F + 0xab, WIDE, &[Memory, Reg(Int)]),
     row("btr{s} {1}, {0}", X0F + 0xb3, WIDE, &[Memory, Reg(Int)]),
     row("bt{s} {1}, {0}", X0F + 0xa3, WIDE, &[Memory, Reg(Int)]),
@@ -39,6 +70,9 @@ static WRITTEN: &[Row] = &[
     row("btr{s} {1}, {0}", X0F + 0xba + digit(6), WIDE, &[Dest(Int), Byte]),
     row("bt{s} {1}, {0}", X0F + 0xba + digit(4), WIDE, &[Memory, Byte]),
     row("btc{s} {1}, {0}", X0F + 0xbb, WIDE, &[Dest(Int), Reg(Int)]),
+    row("btc{s} {1}, {0}", X0F + 0xba + digit(7), WIDE, &[Dest(Int), Byte]),
+    row("rcl{s} %cl, {0}", 0xd3 + digit(2), ANY_SIZE, &[Dest(Int)]),
+    row("rcr{s} %cl, {0}", 0xd3 + digit(3), ANY_SIZE, &[Dest(Int)]),
     row("rcl{s} {1}, {0}", 0xc1 + digit(2), ANY_SIZE, &[Dest(Int), Count]),
     row("rcr{s} {1}, {0}", 0xc1 + digit(3), ANY_SIZE, &[Dest(Int), Count]),
     row("adcx{s} {1}, {0}", P66 + X0F38 + 0xf6, WIDE, &[Reg(Int), Rm(Int)]),
@@ -80,6 +114,14 @@ static WRITTEN: &[Row] = &[
     row("movshdup {1}, {0}", PF3 + X0F + 0x16, SHAPELESS, FROM_RM),
     row("movhlps {2}, {0}", NO_WIDE + X0F + 0x12, SHAPELESS, &[Reg(Xmm), Tied, Direct(Xmm)]),
     row("movlhps {2}, {0}", NO_WIDE + X0F + 0x16, SHAPELESS, &[Reg(Xmm), Tied, Direct(Xmm)]),
+    row("movlp{s} {2}, {0}", NO_WIDE + X0F + 0x12, HALVES, HALF_FROM_MEMORY),
+    row("movhp{s} {2}, {0}", NO_WIDE + X0F + 0x16, HALVES, HALF_FROM_MEMORY),
+    row("movlp{s} {0}, {1}", NO_WIDE + X0F + 0x13, HALVES, WITH_MEMORY),
+    row("movhp{s} {0}, {1}", NO_WIDE + X0F + 0x17, HALVES, WITH_MEMORY),
+    row("pextrb {1}, {0}, {2}", NO_WIDE + P66 + X0F3A + 0x14, SHAPELESS, LANE_TO_MEMORY),
+    row("pextrw {1}, {0}, {2}", NO_WIDE + P66 + X0F3A + 0x15, SHAPELESS, LANE_TO_MEMORY),
+    row("pextrd {1}, {0}, {2}", NO_WIDE + P66 + X0F3A + 0x16, SHAPELESS, LANE_TO_MEMORY),
+    row("pextrq {1}, {0}, {2}", NO_WIDE + REX_W + P66 + X0F3A + 0x16, SHAPELESS, LANE_TO_MEMORY),
     row("andpd {2}, {0}", P66 + X0F + 0x54, SHAPELESS, UPDATE),
     row("andnpd {2}, {0}", P66 + X0F + 0x55, SHAPELESS, UPDATE),
     row("orpd {2}, {0}", P66 + X0F + 0x56, SHAPELESS, UPDATE),

@@ -44,7 +44,7 @@ fn is_ambiguous(operand: &str) -> bool {
 }
 
 fn is_register(name: &str) -> bool {
-    name == "rip"
+    matches!(name, "rip" | "ah" | "bh" | "ch" | "dh")
         || NAMES.as_flattened().contains(&name)
         || ["xmm", "ymm"].iter().any(|prefix| number_after(prefix, name).is_some())
 }

@@ -2,83 +2,17 @@
 
 mod handwritten;
 mod intel;
+mod spellings;
 
 use extant_asm::{Argument, Assembler, CodeBuffer, Dialect, Encoding, Line, Mode, Parsed, Setting, number_after};
 use extant_mir::{Opcode, Operand, PhysReg, Shape, Units};
 
+use self::spellings::{FIXED, HIGH_BYTES, PREFIXES, SEGMENTS};
 use crate::address::{Address, Reference};
 use crate::form::{Form, read_test};
 use crate::registers::{NAMES, RBP, is_general, is_wide, number, ymm};
 use crate::relocations::BRANCH;
 use crate::{MACHINE, X86, table};
-
-/// The instructions that are always the same bytes.
-const FIXED: &[(&str, &[u8])] = &[
-    ("cdq", &[0x99]),
-    ("cdqe", &[0x48, 0x98]),
-    ("clc", &[0xf8]),
-    ("cld", &[0xfc]),
-    ("cltq", &[0x48, 0x98]),
-    ("cmc", &[0xf5]),
-    ("cmpsb", &[0xa6]),
-    ("cpuid", &[0x0f, 0xa2]),
-    ("cqo", &[0x48, 0x99]),
-    ("cwtl", &[0x98]),
-    ("emms", &[0x0f, 0x77]),
-    ("f2xm1", &[0xd9, 0xf0]),
-    ("fabs", &[0xd9, 0xe1]),
-    ("fchs", &[0xd9, 0xe0]),
-    ("fcos", &[0xd9, 0xff]),
-    ("fld1", &[0xd9, 0xe8]),
-    ("fldz", &[0xd9, 0xee]),
-    ("fnclex", &[0xdb, 0xe2]),
-    ("fninit", &[0xdb, 0xe3]),
-    ("fnstsw %ax", &[0xdf, 0xe0]),
-    ("fpatan", &[0xd9, 0xf3]),
-    ("fprem", &[0xd9, 0xf8]),
-    ("frndint", &[0xd9, 0xfc]),
-    ("fscale", &[0xd9, 0xfd]),
-    ("fsin", &[0xd9, 0xfe]),
-    ("fsincos", &[0xd9, 0xfb]),
-    ("fsqrt", &[0xd9, 0xfa]),
-    ("fwait", &[0x9b]),
-    ("fxam", &[0xd9, 0xe5]),
-    ("fxch", &[0xd9, 0xc9]),
-    ("fyl2x", &[0xd9, 0xf1]),
-    ("hlt", &[0xf4]),
-    ("int $0x80", &[0xcd, 0x80]),
-    ("int $3", &[0xcc]),
-    ("lahf", &[0x9f]),
-    ("leave", &[0xc9]),
-    ("leaveq", &[0xc9]),
-    ("lodsb", &[0xac]),
-    ("movsb", &[0xa4]),
-    ("movsl", &[0xa5]),
-    ("movsq", &[0x48, 0xa5]),
-    ("movsw", &[0x66, 0xa5]),
-    ("nop", &[0x90]),
-    ("popf", &[0x9d]),
-    ("popfq", &[0x9d]),
-    ("pushf", &[0x9c]),
-    ("pushfq", &[0x9c]),
-    ("rdpmc", &[0x0f, 0x33]),
-    ("rdtsc", &[0x0f, 0x31]),
-    ("rdtscp", &[0x0f, 0x01, 0xf9]),
-    ("sahf", &[0x9e]),
-    ("scasb", &[0xae]),
-    ("stc", &[0xf9]),
-    ("std", &[0xfd]),
-    ("stosb", &[0xaa]),
-    ("stosl", &[0xab]),
-    ("stosq", &[0x48, 0xab]),
-    ("stosw", &[0x66, 0xab]),
-    ("syscall", &[0x0f, 0x05]),
-    ("vzeroall", &[0xc5, 0xfc, 0x77]),
-    ("xgetbv", &[0x0f, 0x01, 0xd0]),
-];
-
-const PREFIXES: &[(&str, u8)] =
-    &[("lock", 0xf0), ("rep", 0xf3), ("repe", 0xf3), ("repz", 0xf3), ("repne", 0xf2), ("repnz", 0xf2)];
 
 impl Assembler for X86 {
     fn dialect(&self) -> Dialect {
@@ -107,6 +41,9 @@ impl Assembler for X86 {
                 let name = &MACHINE.register(base).name;
                 if is_intel { format!("[{name}]") } else { format!("(%{name})") }
             }
+            (Argument::Register(register, _), Some('h')) if is_general(register) => {
+                format!("{register_mark}{}", &HIGH_BYTES.get(usize::from(number(register)))?.0[1..])
+            }
             (Argument::Register(register, bits), _) if is_general(register) => {
                 let usual = bits.next_power_of_two().clamp(8, 64).ilog2() as usize - 3;
                 let size = modifier.map_or(Some(usual), |letter| "bwkq".find(letter))?;
@@ -121,29 +58,38 @@ impl Assembler for X86 {
     }
 
     fn assemble(&self, mut line: Line, mode: Mode, code: &mut CodeBuffer) -> Option<()> {
+        if fixed(line.rest, code).is_some() {
+            return Some(());
+        }
         // Some rows have their prefix in them.
-        if let Some(found) = in_tables(line).filter(|_| !mode.is_intel) {
+        if !mode.is_intel
+            && let Some(found) = in_tables(line)
+        {
             return encode(found, code);
         }
         while let Some(&(_, prefix)) = PREFIXES.iter().find(|(name, _)| *name == line.split().0) {
             code.put(&[prefix]);
             line.rest = line.split().1;
         }
-        if let Some((_, bytes)) = FIXED.iter().find(|(name, _)| name.split(' ').eq(line.rest.split_whitespace())) {
-            code.put(bytes);
-            return Some(());
-        }
-        if line.is_done() {
+        if line.is_done() || fixed(line.rest, code).is_some() {
             return Some(());
         }
         let (mnemonic, operands) = line.split();
-        let (operands, size) =
+        let (mut operands, size) =
             if mode.is_intel { intel::operands(mnemonic, operands)? } else { (operands.into(), None) };
-        let (mnemonic, operands) =
-            respell_comparison(mnemonic, &operands).unwrap_or_else(|| respell_shift(mnemonic, operands));
-        let mnemonic = mnemonic.as_str();
-        branch(mnemonic, line.with(&operands), code)
-            .or_else(|| encode(with_any_suffix(line, mnemonic, &operands, size)?, code))
+        if let Some(bare) = spellings::bare_string_instruction(mnemonic, &operands, size) {
+            return fixed(&bare, code);
+        }
+        if let Some(&(name, prefix)) = SEGMENTS.iter().find(|(name, _)| operands.contains(name)) {
+            code.put(&[prefix]);
+            operands = operands.replacen(name, "", 1);
+        }
+        let (mnemonic, operands) = spellings::respell(mnemonic, operands);
+        if HIGH_BYTES.iter().any(|(high, _)| operands.contains(high)) {
+            return with_high_byte(line, &mnemonic, operands, size, code);
+        }
+        branch(&mnemonic, line.with(&operands), code)
+            .or_else(|| encode(with_any_suffix(line, &mnemonic, &operands, size)?, code))
     }
 
     fn dwarf_register(&self, line: &mut Line) -> Option<u16> {
@@ -174,6 +120,28 @@ impl Assembler for X86 {
     }
 }
 
+fn fixed(text: &str, code: &mut CodeBuffer) -> Option<()> {
+    FIXED.iter().find(|(name, _)| name.split(' ').eq(text.split_whitespace())).map(|(_, bytes)| code.put(bytes))
+}
+
+/// An instruction with `ah` or its like, which is that with `spl` or its like, less an empty REX prefix.
+fn with_high_byte(
+    line: Line,
+    mnemonic: &str,
+    operands: String,
+    size: Option<&str>,
+    code: &mut CodeBuffer,
+) -> Option<()> {
+    const EMPTY_REX: u8 = 0x40;
+    HIGH_BYTES.iter().all(|(_, low)| !operands.contains(low)).then_some(())?;
+    let operands = HIGH_BYTES.into_iter().fold(operands, |text, (high, low)| text.replace(high, low));
+    let (found, mut own) = (with_any_suffix(line, mnemonic, &operands, size)?, CodeBuffer::default());
+    found.2.iter().all(|operand| !matches!(operand, Operand::Symbol(..))).then_some(())?;
+    encode(found, &mut own)?;
+    let rex = own.bytes.iter().position(|&byte| byte & 0xf0 == EMPTY_REX)?;
+    (own.bytes.remove(rex) == EMPTY_REX).then(|| code.put(&own.bytes))
+}
+
 /// An instruction's form, shape and operands.
 type Found = (Form, Shape, Parsed);
 
@@ -200,34 +168,13 @@ fn encode((form, shape, operands): Found, code: &mut CodeBuffer) -> Option<()> {
     is_known.then(|| form.encode(shape, &operands, code))
 }
 
-/// `sal` is `shl`, and the amount of a shift or a rotation may be left out if it is 1.
-fn respell_shift(mnemonic: &str, operands: String) -> (String, String) {
-    let mnemonic = mnemonic.strip_prefix("sal").map_or(mnemonic.to_owned(), |suffix| format!("shl{suffix}"));
-    let is_shift = matches!(
-        mnemonic.split_at_checked(3),
-        Some(("shl" | "shr" | "sar" | "rol" | "ror" | "rcl" | "rcr", "" | "b" | "w" | "l" | "q"))
-    );
-    let lacks_amount = is_shift && !operands.split('(').next().is_some_and(|start| start.contains(','));
-    (mnemonic, if lacks_amount { format!("$1, {operands}") } else { operands })
-}
-
-/// A comparison of floats may have its predicate in its name.
-fn respell_comparison(mnemonic: &str, operands: &str) -> Option<(String, String)> {
-    const PREDICATES: &str = "eq lt le unord neq nlt nle ord eq_uq nge ngt false neq_oq ge gt true \
-        eq_os lt_oq le_oq unord_s neq_us nlt_uq nle_uq ord_s eq_us nge_uq ngt_uq false_os neq_os ge_oq gt_oq true_us";
-    let (prefix, rest) = mnemonic.split_once("cmp").filter(|(prefix, _)| matches!(*prefix, "" | "v"))?;
-    let (predicate, shape) = rest.split_at_checked(rest.len().checked_sub(2)?)?;
-    let number = PREDICATES.split(' ').take(if prefix == "v" { 32 } else { 8 }).position(|name| name == predicate)?;
-    Some((format!("{prefix}cmp{shape}"), format!("${number}, {operands}")))
-}
-
 /// A mnemonic may lack the suffix for its size if only one fits. `size` is that of the operand in memory, if known.
 fn with_any_suffix(line: Line, mnemonic: &str, operands: &str, size: Option<&str>) -> Option<Found> {
     let suffixes = ["b", "w", "l", "q", "x", "y"].into_iter().filter(|&suffix| size.is_none_or(|size| size == suffix));
     let named = |name: String| in_tables(line.with(&format!("{name} {operands}")));
     let candidates: Vec<String> = match mnemonic {
         "movzx" | "movsx" | "movsxd" => {
-            suffixes.flat_map(|from| ["l", "q"].map(|to| format!("{}{from}{to}", &mnemonic[..4]))).collect()
+            suffixes.flat_map(|from| ["w", "l", "q"].map(|to| format!("{}{from}{to}", &mnemonic[..4]))).collect()
         }
         // The x87's suffixes mean other sizes, and `fildl` is not short for `fildll`.
         _ if mnemonic.starts_with('f') => Vec::new(),
