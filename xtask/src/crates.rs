@@ -30,7 +30,7 @@ const CRATES: [(&str, &str); 30] = [
     ("log", "0.4.27"),
     ("memchr", "2.7.5"),
     ("num-traits", "0.2.19"),
-    ("once_cell", "1.21.3"),
+    ("num-integer", "0.1.46"),
     ("regex-syntax", "0.8.5"),
     ("rustfft", "6.4.0"),
     ("ryu", "1.0.20"),
@@ -40,7 +40,7 @@ const CRATES: [(&str, &str); 30] = [
     ("slab", "0.4.11"),
     ("smallvec", "1.15.1"),
     ("strsim", "0.11.1"),
-    ("tinyvec", "1.9.0"),
+    ("textwrap", "0.16.2"),
     ("unicode-segmentation", "1.12.0"),
 ];
 

@@ -1,5 +1,7 @@
 //! Takes one function from the input to its atoms.
 
+use std::cell::Cell;
+use std::ptr;
 use std::time::Instant;
 
 use extant_asm::Names;
@@ -111,6 +113,11 @@ pub(super) struct Worker {
     pub report: Report,
 }
 
+thread_local! {
+    /// The buffers of the last small module. A JIT would otherwise spend much of its time growing new ones.
+    static SPARE: Cell<Option<Box<Context>>> = const { Cell::new(None) };
+}
+
 impl Worker {
     pub fn new(target: &dyn Target) -> Worker {
         Worker {
@@ -119,12 +126,21 @@ impl Worker {
             verifier: Verifier::default(),
             optimizer: Optimizer::default(),
             translator: Translator::default(),
-            context: Context::new(target),
+            context: SPARE
+                .take()
+                .filter(|spare| ptr::eq(spare.function.machine, target.machine()))
+                .map_or_else(|| Context::new(target), |spare| *spare),
             emitter: Emitter::default(),
             explainer: None,
             recorder: None,
             report: Report::new(step_names()),
         }
+    }
+
+    /// Leaves its buffers to the next worker on this thread.
+    pub fn retire(mut self) {
+        self.context.journal = Default::default();
+        SPARE.set(Some(Box::new(self.context)));
     }
 
     pub fn compile(&mut self, shared: &Shared<'_>, id: GlobalId, subtarget: &Subtarget) -> Result<Piece> {

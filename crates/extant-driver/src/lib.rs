@@ -46,6 +46,9 @@ const GLOBALS_PER_JOB: usize = 512;
 /// How many bytes of IR text make it worth starting a thread.
 const BYTES_PER_THREAD: usize = 4096;
 
+/// The most IR text after which a thread keeps its buffers.
+const SMALL_MODULE_BYTES: usize = 1 << 16;
+
 /// How to compile a module.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -236,7 +239,8 @@ fn run_jobs(
     let shared = Shared { plan, bodies, repeats_directives: subtargets.differ() };
     let threads = if plan.options.inspection.print_after.is_empty() { plan.options.threads } else { 1 };
     let sizes: Vec<usize> = functions.iter().map(|&function| bodies.size(function)).collect();
-    let threads = threads.min(1 + sizes.iter().sum::<usize>() / BYTES_PER_THREAD + globals.len() / GLOBALS_PER_JOB);
+    let total: usize = sizes.iter().sum();
+    let threads = threads.min(1 + total / BYTES_PER_THREAD + globals.len() / GLOBALS_PER_JOB);
     let costs: Vec<usize> = batches.iter().map(|_| usize::MAX).chain(sizes).collect();
     let new_worker = || Worker::new(&*subtargets.main().target);
     let (mut pieces, workers) =
@@ -248,6 +252,7 @@ fn run_jobs(
     pieces.rotate_left(batches.len());
     let mut report = Report::new(step_names());
     workers.iter().for_each(|worker| report.merge(&worker.report));
+    workers.into_iter().next().filter(|_| total <= SMALL_MODULE_BYTES).into_iter().for_each(Worker::retire);
     Ok((pieces, report))
 }
 

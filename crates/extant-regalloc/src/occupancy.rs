@@ -104,7 +104,12 @@ impl UnitTree {
     fn insert(&mut self, units: Units, points: Range<Point>) {
         let (mut first, mut last) = (points.start as usize, points.end as usize - 1);
         for level in &mut self.levels[..self.height] {
-            level[first..last + 1].iter_mut().for_each(|set| *set |= units);
+            if last - first < 2 {
+                level[first] |= units;
+                level[last] |= units;
+            } else {
+                level[first..last + 1].iter_mut().for_each(|set| *set |= units);
+            }
             (first, last) = (first / FAN, last / FAN);
         }
     }

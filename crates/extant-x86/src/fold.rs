@@ -4,7 +4,7 @@
 
 use extant_codegen::allocate::{AbsorbsMove, Allocation, FoldableInput};
 use extant_mir::{
-    Access, Block, Flags, Function, Inst, Opcode, Operand, Properties, Reg, Shape, Ty, flags_are_live_after,
+    Access, Block, Flags, Function, Inst, Opcode, Operand, Position, Properties, Reg, Shape, Ty, flags_are_live_after,
 };
 use smallvec::SmallVec;
 
@@ -13,7 +13,7 @@ use crate::table::*;
 use crate::{Features, X86, avx, fused};
 
 /// How many instructions a load may move past.
-const WINDOW: usize = 32;
+const WINDOW: usize = 48;
 
 /// How an instruction reads one of its inputs from memory instead.
 #[derive(Clone, Copy)]
@@ -111,6 +111,9 @@ pub fn accesses(function: &mut Function, block: Block) {
             fused::reorder(function, last, |function, input| movable_load(function, input, last).is_some());
         }
         fold_load(function, last);
+        if matches!(function[last].opcode(), PINSRW | MOVD_IN) {
+            load_late(function, last);
+        }
         cursor = function.previous(last);
     }
 }
@@ -154,6 +157,14 @@ fn movable_load(function: &Function, value: Operand, place: Inst) -> Option<Load
         address,
         access,
     })
+}
+
+/// Moves the load of a lane down to its `insertion`. All lanes are often loaded first, which takes too many registers.
+fn load_late(function: &mut Function, insertion: Inst) {
+    let lane = function.inputs(insertion)[usize::from(function[insertion].opcode() == PINSRW)];
+    if let Some(load) = movable_load(function, lane, insertion) {
+        function.move_to(load.inst, Position::Before(insertion));
+    }
 }
 
 fn fold_load(function: &mut Function, user: Inst) {

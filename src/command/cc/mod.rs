@@ -18,6 +18,7 @@ use std::process::{Command, ExitCode, Stdio};
 use anyhow::{Context, Result, bail};
 use extant::internal::WarningKind;
 use extant::{Module, Optimizer, Options};
+use memchr::memmem;
 
 use self::simple::Simple;
 use super::files::{self, Input};
@@ -67,9 +68,8 @@ fn optimizes() -> Result<bool> {
 
 /// Whether `bitcode` asks for the size of an object. How much `_FORTIFY_SOURCE` catches depends on the optimiser.
 fn is_fortified(bitcode: &Path) -> Result<bool> {
-    let input = Input::read(bitcode)?;
-    let module = extant_read::read(&input.bytes).map(|(module, _)| module);
-    Ok(module.is_ok_and(|module| module.globals.values().any(|global| global.name.starts_with(b"llvm.objectsize"))))
+    // Bitcode keeps its symbols' names as plain bytes.
+    Ok(memmem::find(&Input::read(bitcode)?.bytes, b"llvm.objectsize").is_some())
 }
 
 /// What clang's driver would do.

@@ -1,5 +1,5 @@
 //! `induction`: loop strength reduction. Indexed accesses get pointers of their own where that is cheaper, and a
-//! counter with no other use counts down to zero.
+//! counter with no other use counts down to zero. Those that stay indexed add their invariants before the loop.
 //!
 //! Needs legal generic MIR with frequencies and preheaders. Changes only innermost loops with one latch, and no edge.
 
@@ -12,7 +12,7 @@ use extant_mir::{Block, ControlFlow, EntityRef, Function, Inst, Pred, Properties
 use smallvec::SmallVec;
 
 use self::affine::{Counter, Scope, Stream};
-use self::rewrite::{replace_exit_test, walk_by_pointer};
+use self::rewrite::{index_from_one_base, replace_exit_test, walk_by_pointer};
 
 /// Loops with more counters or streams than this have high register pressure already.
 const MOST_STREAMS: usize = 8;
@@ -48,6 +48,8 @@ struct Group {
     pointer_cost: f32,
     /// Whether an access happens in every iteration, and the address moves by a constant.
     is_steady: bool,
+    /// Whether an address adds something to its index, though the accesses could do with one base and the counter.
+    has_needless_sum: bool,
 }
 
 /// The blocks at a loop's entry and back edge.
@@ -138,6 +140,16 @@ impl Induction {
                 && is_steady
                 && stride.is_none()
                 && target.increments_for_free(ty, bytes, scale.wrapping_mul(self.counters[counter].step));
+            let adds_to_counter = |&step: &Inst| {
+                matches!(function[step].opcode(), op::G_ADD | op::G_OR)
+                    && function.input(step, 0) == self.counters[counter].value
+                    && function.constant(function.input(step, 1)).is_some()
+            };
+            let has_needless_sum = (invariants.len() > 1 || affine.steps.iter().any(adds_to_counter) && scale != 1)
+                && share > 0.5
+                && stride.is_none()
+                && !invariants.is_empty()
+                && target.indexing_cost(ty, bytes, scale, true) == 0;
             self.steps.extend(affine.steps.iter().map(|&step| (counter, step)));
             let index = self.groups.iter().position(|group| group.stream == affine.stream).unwrap_or_else(|| {
                 let accesses = SmallVec::new();
@@ -147,13 +159,15 @@ impl Induction {
                     indexed_cost: 0.0,
                     pointer_cost: 1.0,
                     is_steady: false,
+                    has_needless_sum: false,
                 });
                 self.groups.len() - 1
             });
             let group = &mut self.groups[index];
             group.accesses.push((inst, affine.offset));
-            group.indexed_cost = group.indexed_cost.max(cost as f32 * share);
+            group.indexed_cost = group.indexed_cost.max(if has_needless_sum { 0.0 } else { cost as f32 * share });
             group.pointer_cost = if is_free { 0.0 } else { group.pointer_cost };
+            group.has_needless_sum |= has_needless_sum;
             group.is_steady |= is_steady && group.stream.stride.is_none();
             if self.groups.len() > MOST_STREAMS {
                 return false;
@@ -185,10 +199,13 @@ impl Induction {
             && groups().map(gain).sum::<f32>() + 1.0
                 >= groups().map(|group| gain(group).max(0.0)).sum::<f32>() + LEAST_GAIN;
         let mut guiding = None;
-        for (position, group) in groups().enumerate().filter(|(_, group)| replaces_counter || gain(group) >= LEAST_GAIN)
-        {
-            let pointer = walk_by_pointer(function, loop_blocks, counter, group);
-            guiding = if guide == Some(position) { Some((pointer, group.stream.scale)) } else { guiding };
+        for (position, group) in groups().enumerate() {
+            if replaces_counter || gain(group) >= LEAST_GAIN {
+                let pointer = walk_by_pointer(function, loop_blocks, counter, group);
+                guiding = if guide == Some(position) { Some((pointer, group.stream.scale)) } else { guiding };
+            } else if group.has_needless_sum {
+                index_from_one_base(function, loop_blocks, counter, group);
+            }
         }
         if let Some(compare) = exit.filter(|_| replaces_counter) {
             replace_exit_test(function, loop_blocks, counter, compare, guiding);

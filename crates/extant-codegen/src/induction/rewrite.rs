@@ -97,14 +97,28 @@ pub(super) fn walk_by_pointer(
     };
     let start = linear(&mut builder, counter.value, terms, lowest);
     let pointer = add_counter(function, loop_blocks, start, step);
+    readdress(function, group, |builder, offset| builder.offset(pointer.value, offset.wrapping_sub(lowest)));
+    pointer
+}
+
+/// Makes the accesses of `group` add only the scaled counter and a constant to a base.
+pub(super) fn index_from_one_base(function: &mut Function, loop_blocks: LoopBlocks, counter: Counter, group: &Group) {
+    let mut builder = function.before(function.terminator(loop_blocks.preheader));
+    let base = linear(&mut builder, counter.value, group.stream.invariants.clone(), 0);
+    readdress(function, group, |builder, offset| {
+        let indexed = add_scaled(builder, base, counter.value, group.stream.scale);
+        builder.offset(indexed, offset)
+    });
+}
+
+/// Gives each access of `group` the `address` for its constant.
+fn readdress(function: &mut Function, group: &Group, address: impl Fn(&mut Builder, i64) -> Reg) {
     for &(access, offset) in &group.accesses {
         let index = address_input(function, access).expect("a group holds accesses");
-        let (old, new) =
-            (function.input(access, index), function.before(access).offset(pointer.value, offset.wrapping_sub(lowest)));
+        let (old, new) = (function.input(access, index), address(&mut function.before(access), offset));
         function.set_input(access, index, new);
         function.erase_if_unused(old);
     }
-    pointer
 }
 
 /// Makes `compare` test a pointer of some scale, or else a count of what is left, and removes `counter`.

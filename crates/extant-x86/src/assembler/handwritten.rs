@@ -20,6 +20,13 @@ const LANE_TO_MEMORY: &[Field] = &[Reg(Xmm), Byte, Memory];
 const HALVES: &[Variant] = &[variant(Shape::S32, 0, "s"), variant(Shape::S64, P66, "d")];
 const WITH_MEMORY: &[Field] = &[Reg(Xmm), Memory];
 
+/// A fused operation of AMD's FMA4.
+const fn four_operands(template: &'static str, opcode: u32) -> Row {
+    const SHAPES: &[Variant] =
+        &[variant(LONGS, 0, "ps"), variant(QUADS, 1, "pd"), variant(Shape::S32, 2, "ss"), variant(Shape::S64, 3, "sd")];
+    row(template, VEX + REX_W + P66 + X0F3A + opcode, SHAPES, &[Reg(Xmm), InVex(Xmm), InByte(Xmm), Rm(Xmm)])
+}
+
 static WRITTEN: &[Row] = &[
     row("mov{s} {1}, {0}", 0x8b, NARROW, &[Reg(Int), Memory]),
     row(
@@ -140,6 +147,10 @@ static WRITTEN: &[Row] = &[
     avx("vgatherdpd {1}, {4}, {0}", REX_W + 0x92, SHAPELESS, GATHER_BY_HALF),
     avx("vgatherqps {1}, {4}, {0}", 0x93, SHAPELESS, GATHER_HALF),
     avx("vgatherqpd {1}, {4}, {0}", REX_W + 0x93, SHAPELESS, GATHER),
+    four_operands("vfmadd{s} {3}, {2}, {1}, {0}", 0x68),
+    four_operands("vfmsub{s} {3}, {2}, {1}, {0}", 0x6c),
+    four_operands("vfnmadd{s} {3}, {2}, {1}, {0}", 0x78),
+    four_operands("vfnmsub{s} {3}, {2}, {1}, {0}", 0x7c),
     alternating("vfmsubadd132{s} {3}, {2}, {0}", 0x97),
     alternating("vfmsubadd213{s} {3}, {2}, {0}", 0xa7),
     alternating("vfmsubadd231{s} {3}, {2}, {0}", 0xb7),

@@ -151,6 +151,10 @@ impl Sse<'_, '_> {
                 let factors = self.extend_both(G_ZEXT, a, b);
                 if is_signed { self.whole(PMADDWD, factors) } else { self.by_lane(PMULL, 32, factors) }
             }
+            16 if is_signed && a == b && self.through(a, G_LOW_HALF).or(self.through(a, G_HIGH_HALF)).is_none() => {
+                let factor = self.extend(G_ZEXT, a);
+                self.whole(PMADDWD, (factor, factor))
+            }
             16 => {
                 let (interleave, a, b) = self.same_halves(a, b);
                 let halves =

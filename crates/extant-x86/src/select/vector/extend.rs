@@ -35,6 +35,11 @@ impl Sse<'_, '_> {
         {
             return moved;
         }
+        if opcode == G_ZEXT
+            && let Some(words) = self.build_extended(half)
+        {
+            return words;
+        }
         match opcode {
             G_ZEXT | G_SEXT if interleave == PUNPCKL && self.has(Features::SSE41) => {
                 self.by_lane(if opcode == G_SEXT { PMOVSX } else { PMOVZX }, bits, whole)

@@ -134,6 +134,24 @@ impl Sse<'_, '_> {
         }
     }
 
+    /// The zero extension of `half`, if its bytes are put there one by one. SSE2 can insert only words.
+    pub(super) fn build_extended(&mut self, half: Reg) -> Option<Reg> {
+        let is_high = self.through(half, op::G_HIGH_HALF).is_some();
+        let whole = self.through(half, if is_high { op::G_HIGH_HALF } else { op::G_LOW_HALF }).unwrap_or(half);
+        let build = self.produced_by(whole, op::G_BUILD_VECTOR).filter(|&build| self.is_not_hotter(build))?;
+        let bytes: SmallVec<[Reg; 8]> = self.input_regs(build).skip(8 * usize::from(is_high)).take(8).collect();
+        let is_only_for_this = self.use_count(half) == 1 && self.use_count(whole) <= self.ty(whole).lanes() / 8;
+        let are_variables = bytes.iter().all(|&byte| self.leaf(byte).is_none());
+        (self.ty(half).bits() == 8 && !self.has(Features::SSE41) && is_only_for_this && are_variables).then_some(())?;
+        (0i64..).zip(bytes).fold(None, |vector, (index, byte)| {
+            let word = self.value_shaped(MOVZX8, Shape::S32, Ty::I32, byte);
+            Some(match vector {
+                None => self.compute(MOVD_IN, Shape::S32, word),
+                Some(vector) => self.whole(PINSRW, (vector, word, index)),
+            })
+        })
+    }
+
     /// Pairs of bytes are joined in general registers.
     fn build_bytes(&mut self, scalars: &[Reg]) -> Reg {
         let mut vector = self.bits(0);

@@ -2,7 +2,7 @@
 //! In YMM registers, these do the same to each half.
 
 use extant_codegen::select::{Pattern, Permutation};
-use extant_mir::{Inst, Reg, Shape, Ty, op};
+use extant_mir::{Inst, Reg, Shape, Ty, VectorMatch, op};
 use smallvec::SmallVec;
 
 use super::{Sse, lanes_of};
@@ -47,11 +47,26 @@ impl Sse<'_, '_> {
         if self.is_wide {
             return self.permute_wide(&permutation);
         }
+        if let Some(loaded) = self.loaded_with_zeros(&permutation) {
+            return loaded;
+        }
         let Permutation { shape, sources, picks } = permutation;
         let (given, count) = (shape.lanes(), 128 / shape.bits());
         let in_whole =
             |place: u32| picks.get(place as usize).copied().flatten().map(|pick| pick % given + pick / given * count);
         self.permute(shape.bits(), sources, &(0..count).map(in_whole).collect::<Picks>())
+    }
+
+    /// The source of a shuffle that only clears the lanes past those that were loaded, which the load has done.
+    fn loaded_with_zeros(&self, Permutation { shape, sources, picks }: &Permutation) -> Option<Reg> {
+        let loaded = self.holder(sources[0]);
+        let load = self.produced_by(loaded, op::G_LOAD).filter(|&load| matches!(self[load].access.bytes, 4 | 8))?;
+        let count = Some(self[load].access.bytes * 8).filter(|bits| bits % shape.bits() == 0)? / shape.bits();
+        let fits = |(place, pick): (u32, &Option<u32>)| {
+            pick.is_none_or(|pick| if place < count { pick == place } else { pick >= shape.lanes() })
+        };
+        let is_whole_register = self.ty(loaded).is_vector() && self[load].access.is_simple();
+        (is_whole_register && self.constant(sources[1]) == Some(0) && (0..).zip(picks).all(fits)).then_some(loaded)
     }
 
     /// A `ty` that has one `lane` of `vector` everywhere.
