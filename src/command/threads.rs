@@ -10,12 +10,28 @@ pub struct Threads {
     _tokens: Vec<Acquired>,
 }
 
+fn cores() -> NonZeroUsize {
+    std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
 impl Threads {
     /// Claims `asked` threads, or one for each core. Under a jobserver it takes only the slots that are free now.
     ///
     /// Call this before opening any file.
     pub fn claim(asked: Option<NonZeroUsize>) -> Threads {
-        let wanted = asked.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+        Threads::take(asked.unwrap_or_else(cores), asked)
+    }
+
+    /// The same, but no more than repay their own buffers on `bytes` of bitcode.
+    pub fn claim_for_bitcode(bytes: u64) -> Threads {
+        const BYTES_PER_THREAD: u64 = 1 << 17;
+        match NonZeroUsize::MIN.saturating_add((bytes / BYTES_PER_THREAD) as usize) {
+            NonZeroUsize::MIN => Threads { count: NonZeroUsize::MIN, _tokens: vec![] },
+            most => Threads::take(cores().min(most), None),
+        }
+    }
+
+    fn take(wanted: NonZeroUsize, asked: Option<NonZeroUsize>) -> Threads {
         #[allow(unsafe_code, reason = "no file is open yet, so the descriptors that make names cannot be another's")]
         let jobserver = unsafe { Client::from_env_ext(true) };
         let (count, tokens) = match jobserver.client {

@@ -65,7 +65,7 @@ pub fn compile(
     mut options: Options,
     severity: impl Fn(WarningKind) -> Severity,
 ) -> Result<String> {
-    let threads = Threads::claim(None);
+    let threads = Threads::claim_for_bitcode(input.metadata().map_or(0, |file| file.len()));
     options.threads = Some(threads.count);
     let bitcode = files::Input::read(input)?.bytes;
     let compiled = Module::parse(name, &bitcode)?.compile(&options)?;

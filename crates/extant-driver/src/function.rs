@@ -85,6 +85,8 @@ impl Step {
 pub(super) struct Shared<'a> {
     pub plan: &'a Plan<'a>,
     pub bodies: &'a Bodies<'a>,
+    /// Whether those come from the optimiser, which has verified them.
+    pub is_verified: bool,
     /// Whether each function's listing must say which features it uses.
     pub repeats_directives: bool,
 }
@@ -178,7 +180,8 @@ impl Worker {
         let (module, target) = (job.shared.plan.module, &*job.subtarget.target);
         let outcome = match step {
             Step::Read => return job.shared.bodies.read(module, job.id, &mut self.body, &mut self.reader),
-            Step::Verify | Step::Mem2Reg if job.settings.follows_optimizer => return Ok(()),
+            Step::Verify if job.shared.is_verified => return Ok(()),
+            Step::Mem2Reg if job.settings.follows_optimizer => return Ok(()),
             Step::Verify => return self.verifier.verify(self.body.view(module)),
             Step::Mem2Reg | Step::Bdce | Step::SinkOperands => return self.optimize(step, job),
             Step::Translate => self.translate(job, piece),

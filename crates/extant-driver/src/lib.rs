@@ -175,7 +175,9 @@ pub fn compile(module: &mut Module, bodies: &Bodies<'_>, options: &Options) -> R
         let prelude = extant_asm::prelude(&module.asm, &*subtargets.main().target);
         plan.assembly_prelude = prelude.map_err(|message| Error::new(module.asm_pos, message))?.map(Into::into);
     }
-    let (mut pieces, mut report) = run_jobs(&plan, bodies, &functions, &subtargets)?;
+    let shared =
+        Shared { plan: &plan, bodies, is_verified: optimized.is_some(), repeats_directives: subtargets.differ() };
+    let (mut pieces, mut report) = run_jobs(&shared, &functions, &subtargets)?;
     report.optimizer = optimizer_report.unwrap_or_default();
     let unknown_names = warnings.into_iter().map(|message| (WarningKind::UnknownName, message));
     let (warning_kinds, warnings) =
@@ -228,15 +230,10 @@ fn check_step_names(inspection: &Inspection) -> Result<()> {
 }
 
 /// Compiles the variables and then the functions.
-fn run_jobs(
-    plan: &Plan<'_>,
-    bodies: &Bodies<'_>,
-    functions: &[GlobalId],
-    subtargets: &Subtargets,
-) -> Result<(Vec<Piece>, Report)> {
+fn run_jobs(shared: &Shared<'_>, functions: &[GlobalId], subtargets: &Subtargets) -> Result<(Vec<Piece>, Report)> {
+    let Shared { plan, bodies, .. } = *shared;
     let globals: Vec<GlobalId> = plan.module.globals.keys().collect();
     let batches: Vec<&[GlobalId]> = globals.chunks(GLOBALS_PER_JOB).collect();
-    let shared = Shared { plan, bodies, repeats_directives: subtargets.differ() };
     let threads = if plan.options.inspection.print_after.is_empty() { plan.options.threads } else { 1 };
     let sizes: Vec<usize> = functions.iter().map(|&function| bodies.size(function)).collect();
     let total: usize = sizes.iter().sum();
@@ -245,14 +242,16 @@ fn run_jobs(
     let new_worker = || Worker::new(&*subtargets.main().target);
     let (mut pieces, workers) =
         parallel::run(&costs, threads, new_worker, |worker, job| match job.checked_sub(batches.len()) {
-            Some(position) => worker.compile(&shared, functions[position], subtargets.of(position)),
+            Some(position) => worker.compile(shared, functions[position], subtargets.of(position)),
             None => compile_variables(plan, batches[job]),
         })?;
     // Readers of assembly text look for the code first.
     pieces.rotate_left(batches.len());
     let mut report = Report::new(step_names());
     workers.iter().for_each(|worker| report.merge(&worker.report));
-    workers.into_iter().next().filter(|_| total <= SMALL_MODULE_BYTES).into_iter().for_each(Worker::retire);
+    if let Some(worker) = workers.into_iter().next().filter(|_| total <= SMALL_MODULE_BYTES) {
+        worker.retire();
+    }
     Ok((pieces, report))
 }
 

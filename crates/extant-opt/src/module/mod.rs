@@ -46,6 +46,8 @@ struct Prepared {
     references: References,
     shape: Shape,
     is_stale: bool,
+    /// Whether the other rounds would leave it as it is.
+    is_final: bool,
 }
 
 /// What the first round finds.
@@ -99,8 +101,8 @@ pub fn optimize_observed(
         _ => true,
     };
     let roots = module.globals.iter().map(is_root).collect();
-    let mut driver =
-        Driver { options, targets, observer, program, roots, names: Names::default(), report: Report::default() };
+    let (names, final_references, report) = Default::default();
+    let mut driver = Driver { options, targets, observer, program, roots, names, final_references, report };
     let graph = driver.prepare(module, bodies).map_err(|error| first_fault(module, bodies).err().unwrap_or(error))?;
     let lacked_personality: Vec<bool> =
         module.globals.values().map(|global| global.as_function().is_some_and(|f| f.personality.is_none())).collect();
@@ -131,6 +133,8 @@ struct Driver<'o> {
     /// By global: whether it stays in any case.
     roots: Vec<bool>,
     names: Names,
+    /// Of the functions that are done after the first round.
+    final_references: FxHashMap<GlobalId, References>,
     report: Report,
 }
 
@@ -145,6 +149,16 @@ struct Workers<'a> {
 }
 
 impl<'a> Workers<'a> {
+    fn new(
+        module: &'a Module,
+        program: &'a Program,
+        options: &'a Options,
+        targets: Targets<'a>,
+        observer: Option<Observer<'a>>,
+    ) -> Self {
+        Workers { module, program, options, targets, observer, idle: Mutex::default() }
+    }
+
     /// Does `job` for each of `functions`, of which `size` gives the number of instructions. With one size for all, they
     /// start in order.
     fn run<T: Send>(
@@ -197,14 +211,7 @@ impl Driver<'_> {
 
     fn prepare(&mut self, module: &Module, bodies: &Bodies) -> Result<CallGraph> {
         let (options, names) = (self.options, &self.names);
-        let workers = Workers {
-            module,
-            program: &self.program,
-            options,
-            targets: self.targets,
-            observer: self.observer,
-            idle: Mutex::default(),
-        };
+        let workers = Workers::new(module, &self.program, options, self.targets, self.observer);
         let mut reach = Reach::new(module, names, true, |id| self.roots[id.index()]);
         let mut functions: Vec<_> = module.globals.keys().map(|_| None).collect();
         let job = |pipeline: &mut Pipeline, context: &mut ReadContext, id: GlobalId| {
@@ -233,10 +240,15 @@ impl Driver<'_> {
                 aliases.objects.compute_all(editor);
                 references.changed.extend(&aliases.objects.changed_globals);
             }
-            Ok(Prepared { body: Mutex::new(editor.body.clone()), references, shape: Shape::of(editor, 0), is_stale })
+            let view = editor.view();
+            let must_inline = |inst| view.call(inst).is_some_and(|call| view.call_has(call, Attr::AlwaysInline));
+            let is_final = options.goal == Goal::Only(Pass::AlwaysInline) && !view.all_insts().any(must_inline);
+            let (body, shape) = (Mutex::new(editor.body.clone()), Shape::of(editor, 0));
+            Ok(Prepared { body, references, shape, is_stale, is_final })
         };
         while let wave @ [_, ..] = &reach.next_functions(module)[..] {
             for (id, mut prepared) in wave.iter().zip(workers.run(wave, |id| bodies.size(id) / BYTES_PER_INST, job)?) {
+                self.final_references.extend(prepared.is_final.then(|| (*id, prepared.references.clone())));
                 let References { calls, others, .. } = &mut prepared.references;
                 calls.iter().chain(&*others).for_each(|&named| reach.add(named));
                 calls.retain(|&callee| !module[callee].is_declaration());
@@ -295,7 +307,13 @@ impl Driver<'_> {
         let job = |pipeline: &mut Pipeline, id: GlobalId| {
             let slot = Release(&program.finished[id.index()]);
             let prepared = graph.get(id).expect("the function is reached");
-            pipeline.editor.body.copy_from(&std::mem::take(&mut *prepared.body.lock().expect("one thread takes it")));
+            let body = std::mem::take(&mut *prepared.body.lock().expect("one thread takes it"));
+            if prepared.is_final {
+                let (effects, shape) = (Effects::default(), prepared.shape);
+                slot.0.get_or_init(|| Some(Finished { body, effects, shape, is_stale: false }));
+                return Ok(());
+            }
+            pipeline.editor.body.copy_from(&body);
             pipeline.editor.open();
             pipeline.inliner.effort = 0;
             let says_more = |&callee: &GlobalId| {
@@ -330,14 +348,7 @@ impl Driver<'_> {
         };
         let size =
             graph.iter().map(|(_, prepared)| prepared.shape.cost as usize).sum::<usize>().div_ceil(order.len().max(1));
-        let workers = Workers {
-            module,
-            program,
-            options,
-            targets: self.targets,
-            observer: self.observer,
-            idle: Mutex::default(),
-        };
+        let workers = Workers::new(module, program, options, self.targets, self.observer);
         // No job may be skipped, since another may wait for it.
         let outcomes = workers.run(order, |_| size, |pipeline, _, id| Ok(job(pipeline, id)))?;
         workers.add_to(&mut self.report);
@@ -357,17 +368,14 @@ impl Driver<'_> {
         let mut is_addressed = SecondaryMap::<GlobalId, bool>::new();
         loop {
             let program = &self.program;
-            let workers = Workers {
-                module,
-                program,
-                options,
-                targets: self.targets,
-                observer: self.observer,
-                idle: Mutex::default(),
-            };
+            let workers = Workers::new(module, program, options, self.targets, self.observer);
             let job = |pipeline: &mut Pipeline, id: GlobalId, resumes: bool| {
                 let source = sources[id.index()].lock().expect("one thread takes it").take();
-                pipeline.editor.body.copy_from(&source.expect("what is reached now was reached before"));
+                let source = source.expect("what is reached now was reached before");
+                if let Some(references) = self.final_references.get(&id) {
+                    return Ok((source, references.clone(), Vec::new(), Default::default()));
+                }
+                pipeline.editor.body.copy_from(&source);
                 pipeline.editor.open();
                 pipeline.is_stale = program.summary(id).is_some_and(|finished| finished.is_stale);
                 match options.goal {

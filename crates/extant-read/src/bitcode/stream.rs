@@ -44,15 +44,21 @@ impl<'a> Bits<'a> {
         Bits { bytes, at }
     }
 
-    /// At most 32 bits.
+    /// The next 57 bits or more.
     #[inline(always)]
-    fn fixed(&mut self, width: u32) -> u64 {
+    fn peek(&self) -> u64 {
         let rest = self.bytes.get(self.at / 8..).unwrap_or_default();
         let word = match rest.first_chunk() {
             Some(&chunk) => u64::from_le_bytes(chunk),
             None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
         };
-        let value = word >> (self.at % 8) & ((1 << width) - 1);
+        word >> (self.at % 8)
+    }
+
+    /// At most 32 bits.
+    #[inline(always)]
+    fn fixed(&mut self, width: u32) -> u64 {
+        let value = self.peek() & ((1 << width) - 1);
         self.at += width as usize;
         value
     }
@@ -60,6 +66,14 @@ impl<'a> Bits<'a> {
     /// A VBR number: chunks of `width` bits, each with its top bit set if another follows.
     #[inline(always)]
     pub fn variable(&mut self, width: u32) -> u64 {
+        // Most numbers are up to four chunks of six bits. A branch on how many would often be mispredicted.
+        if width == 6
+            && let (word, last @ ..24) = (self.peek(), (!self.peek() & 0o40_40_40_40).trailing_zeros())
+        {
+            let word = word & ((1 << last) - 1);
+            self.at += last as usize + 1;
+            return (0..4).map(|chunk| word >> chunk & 0x1f << (5 * chunk)).sum();
+        }
         let more = 1 << (width - 1);
         let (mut value, mut shift) = (0, 0u32);
         loop {
