@@ -112,8 +112,9 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
     std::os::unix::fs::symlink(std::env::current_exe()?, &linker)?;
     let is_optimized = arguments.setting("opt-level").is_some_and(|level| level != "0");
     rustc.args(["-Clinker-plugin-lto", "-Cno-prepopulate-passes", "-Cembed-bitcode=yes"]);
-    // Nothing is inlined from one unit into another, and extant compiles one on several threads.
-    rustc.args(is_optimized.then_some("-Ccodegen-units=1"));
+    // Nothing is inlined from one unit into another, each repeats inline functions and the descriptions of types, and
+    // extant compiles one on several threads. Only an incremental debug build gains from having many.
+    rustc.args((is_optimized || arguments.setting("incremental").is_none()).then_some("-Ccodegen-units=1"));
     rustc
         .arg(format!("-Clink-arg={}", link::OPTIMIZE))
         .arg([OsString::from("-Clinker="), linker.into()].join("".as_ref()));
