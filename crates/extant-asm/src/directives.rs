@@ -4,8 +4,9 @@ use extant_object::{FrameRule, SymbolKind, Visibility};
 
 use super::Line;
 use super::round::Round;
-use super::source::{data_size, leading_name, string, symbol_names};
+use super::source::data_size;
 use super::unit::{Declaration, Field, FrameDirective, Holder};
+use super::words::{leading_name, string, symbol_names};
 use crate::line::expression::Sum;
 use crate::macros::ONCE;
 

@@ -16,8 +16,10 @@ mod printer;
 mod round;
 mod sections;
 mod source;
+mod statement;
 pub mod template;
 mod unit;
+mod words;
 
 use extant_mir::{Builder, Function, Inst, Operand, PhysReg, Shape, Units, Unsupported, op};
 use extant_object::Machine as ObjectMachine;
@@ -174,7 +176,7 @@ pub fn assemble_module(text: &[u8], target: &dyn Encoding) -> Result<(Unit, Stri
     let text = str::from_utf8(text).map_err(|_| "`module asm` that is not UTF-8 is not supported")?;
     Ok((
         assemble(text, Start::InModule, target)?,
-        source::listing(&source::split(Context::default(), text, assembler(target)?)?),
+        statement::listing(&source::split(Context::default(), text, assembler(target)?)?),
     ))
 }
 
@@ -211,7 +213,7 @@ pub fn finish_statement(
         let prelude = function.assembly_prelude.as_deref().unwrap_or_default();
         let first_invocation = (u64::from(function.number) + 1) << 40 | (function.assembly.len() as u64) << 20;
         let statements = source::split(Context { prelude, first_invocation }, &text, assembler);
-        let listing = source::listing(&statements.map_err(fail)?);
+        let listing = statement::listing(&statements.map_err(fail)?);
         function.assembly.push(listing.into_bytes());
         function.before(inst).emit(op::ASSEMBLED, (), &inputs[..]);
     }

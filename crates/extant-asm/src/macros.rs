@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::line::scope::Scope;
-use crate::source::{is_in_word, leading_name, string};
+use crate::words::{is_in_word, leading_name, string};
 
 /// Expansion may not nest deeper than this, nor go through more bytes.
 const DEEPEST: usize = 100;

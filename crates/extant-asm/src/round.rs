@@ -4,7 +4,7 @@ use extant_object::Contents;
 
 use super::Assembler;
 use super::sections::Sections;
-use super::source::Statement;
+use super::statement::Statement;
 use super::unit::{Declaration, Field, Fragment, Holder, NamedSection, Place, Referent, Unit};
 use crate::line::scope::{Scope, is_number};
 use crate::{CodeBuffer, Destination};

@@ -3,7 +3,7 @@
 use extant_object::{Contents, SectionKind};
 use rustc_hash::FxHashMap;
 
-use super::source::Statement;
+use super::statement::Statement;
 use super::unit::NamedSection;
 
 /// The sections that some statements use, and which each statement is in.

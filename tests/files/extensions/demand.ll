@@ -1,6 +1,6 @@
 ; The combiner changes bits that nothing reads, and drops the promises that depended on them.
 ; TARGETS: aarch64
-; RUN: %llc %s -stop-after=combine -o - | FileCheck %s
+; RUN: %llc %s -stop-after=combine-legal -o - | FileCheck %s
 
 ; CHECK-LABEL: @narrowed
 ; CHECK-NOT: EXT
@@ -41,8 +41,7 @@ define void @flags_go_with_the_mask(i32 %x, i32 %y, ptr %out) {
 
 ; A freeze hides what the flags promised.
 ; CHECK-LABEL: @no_fact_crosses_a_freeze
-; CHECK: G_FREEZE
-; CHECK-NEXT: G_AND
+; CHECK: G_AND {{.*}} 2147483647
 define i64 @no_fact_crosses_a_freeze(i32 %x) {
   %wide = zext nneg i32 %x to i64
   %frozen = freeze i64 %wide

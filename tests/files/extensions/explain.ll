@@ -53,7 +53,7 @@ define i64 @removed(i32 %a, i32 %b) {
 ; CHECK: @unread: %wide = sext i32 to i64
 ; CHECK-NEXT: removed
 ; CHECK-NEXT: bdce: became a zext, since its users read only bits 0-23
-; CHECK: combine: its users read only bits 0-23
+; CHECK: combine-legal: its users read only bits 0-23
 define i64 @unread(i32 %x) {
   %wide = sext i32 %x to i64
   %r = shl i64 %wide, 40

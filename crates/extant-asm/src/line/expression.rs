@@ -3,7 +3,7 @@
 use extant_mir::Symbol;
 
 use super::Line;
-use crate::source::is_in_word;
+use crate::words::is_in_word;
 
 const DEEPEST: u32 = 32;
 

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use self::scope::Scope;
 use crate::forms::float_to_byte;
-use crate::source::is_in_word;
+use crate::words::is_in_word;
 
 /// The operands that some text stands for.
 pub type Parsed = SmallVec<[Operand; 4]>;

@@ -7,8 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Line;
 use super::expression::Sum;
-use crate::source::{Statement, is_in_word, symbol_names};
+use crate::statement::Statement;
 use crate::unit::{Place, Referent};
+use crate::words::{is_in_word, symbol_names};
 
 /// A [`Symbol`] here is the start of the statement with its index. Those beyond the last statement are names.
 pub(crate) struct Scope<'a> {

@@ -1,7 +1,7 @@
 //! `combine` and `combine-legal`: instruction combining on generic MIR, before legalization and again after it.
 //!
-//! Needs SSA form. Leaves no dead code and no copy between virtual registers, and constants on the right. After
-//! legalization it makes only legal code, and leaves vectors alone.
+//! Needs SSA form. Leaves no copy between virtual registers, and constants on the right. After legalization it
+//! makes only legal code, leaves no dead code, and leaves vectors alone.
 //!
 //! It has three linear steps. Each has its own analysis, so that none relies on stale results:
 //!
