@@ -12,6 +12,7 @@ use crate::sources::fetch;
 use crate::{UnderTest, cargo};
 
 const CRATES: [(&str, &str); 30] = [
+    ("adler2", "2.0.1"),
     ("aho-corasick", "1.1.3"),
     ("arrayvec", "0.7.6"),
     ("byteorder", "1.5.0"),
@@ -30,7 +31,6 @@ const CRATES: [(&str, &str); 30] = [
     ("log", "0.4.27"),
     ("memchr", "2.7.5"),
     ("num-traits", "0.2.19"),
-    ("num-integer", "0.1.46"),
     ("regex-syntax", "0.8.5"),
     ("rustfft", "6.4.0"),
     ("ryu", "1.0.20"),

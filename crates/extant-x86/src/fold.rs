@@ -30,6 +30,7 @@ fn reading(function: &Function, inst: Inst) -> Option<Reading> {
     let (opcode, shape) = (function[inst].opcode(), function[inst].shape);
     let (index, opcode) = match opcode {
         MOV => (0, LOAD),
+        MOV_LOW => (1, MOV_LOW_FROM),
         ADD => (1, ADD_FROM),
         SUB => (1, SUB_FROM),
         AND => (1, AND_FROM),
@@ -111,7 +112,7 @@ pub fn accesses(function: &mut Function, block: Block) {
             fused::reorder(function, last, |function, input| movable_load(function, input, last).is_some());
         }
         fold_load(function, last);
-        if matches!(function[last].opcode(), PINSRW | MOVD_IN) {
+        if function[last].opcode() == MOV_LOW_FROM {
             load_late(function, last);
         }
         cursor = function.previous(last);
@@ -159,11 +160,12 @@ fn movable_load(function: &Function, value: Operand, place: Inst) -> Option<Load
     })
 }
 
-/// Moves the load of a lane down to its `insertion`. All lanes are often loaded first, which takes too many registers.
+/// Moves the load that starts a chain of bytes down to it. All lanes are often loaded first, which takes too many registers.
 fn load_late(function: &mut Function, insertion: Inst) {
-    let lane = function.inputs(insertion)[usize::from(function[insertion].opcode() == PINSRW)];
-    if let Some(load) = movable_load(function, lane, insertion) {
-        function.move_to(load.inst, Position::Before(insertion));
+    if let Some(shift) = function.produced_by(function.input(insertion, 0), SHL_IMM)
+        && let Some(load) = movable_load(function, function.inputs(shift)[0], shift)
+    {
+        function.move_to(load.inst, Position::Before(shift));
     }
 }
 

@@ -19,6 +19,7 @@ pub const WIDE: &[Variant] = ANY_SIZE.split_at(2).0;
 const NARROW: &[Variant] = &[ANY_SIZE[0], ANY_SIZE[2], ANY_SIZE[3]];
 const LONG: &[Variant] = WIDE.split_at(1).0;
 const QUAD: &[Variant] = WIDE.split_at(1).1;
+const BYTE: &[Variant] = ANY_SIZE.split_at(3).1;
 
 const UPDATE: &[Field] = &[Dest(Int), Tied, Reg(Int)];
 const UPDATE_BY_IMMEDIATE: &[Field] = &[Dest(Int), Tied, Imm];
@@ -61,6 +62,9 @@ extant_mir::instructions! {
     /// A move to or from the stack pointer.
     MOV_SP [EFFECTS] = row("mov{s} {1}, {0}", 0x89, QUAD, &[Direct(Int), Reg(Int)]);
     LOAD [LOADS TRAPS] = row("mov{s} {1}, {0}", 0x8b, WIDE, &[Reg(Int), Memory]);
+    /// Replaces the lowest byte, and keeps the others.
+    MOV_LOW [TIED] = row("mov{s} {2}, {0}", 0x89, BYTE, &[Direct(Int), Tied, Reg(Int)]);
+    MOV_LOW_FROM [TIED LOADS TRAPS] = row("mov{s} {2}, {0}", 0x8b, BYTE, &[Reg(Int), Tied, Memory]);
     STORE_IMM [STORES TRAPS] = row("mov{s} {0}, {1}", 0xc7, ANY_SIZE, &[Imm, Memory]);
     MOV_IMM [] = row("mov{s} {1}, {0}", 0xb8, LONG, &[InOpcode(Int), FullImm]);
     MOV_NEGATIVE [] = row("mov{s} {1}, {0}", 0xc7, QUAD, &[Direct(Int), Imm]);

@@ -134,7 +134,8 @@ impl Sse<'_, '_> {
         }
     }
 
-    /// The zero extension of `half`, if its bytes are put there one by one. SSE2 can insert only words.
+    /// The zero extension of `half`, if its bytes are put there one by one. They are joined in general registers, since
+    /// `pinsrw` takes the port for shuffles twice.
     pub(super) fn build_extended(&mut self, half: Reg) -> Option<Reg> {
         let is_high = self.through(half, op::G_HIGH_HALF).is_some();
         let whole = self.through(half, if is_high { op::G_HIGH_HALF } else { op::G_LOW_HALF }).unwrap_or(half);
@@ -143,13 +144,15 @@ impl Sse<'_, '_> {
         let is_only_for_this = self.use_count(half) == 1 && self.use_count(whole) <= self.ty(whole).lanes() / 8;
         let are_variables = bytes.iter().all(|&byte| self.leaf(byte).is_none());
         (self.ty(half).bits() == 8 && !self.has(Features::SSE41) && is_only_for_this && are_variables).then_some(())?;
-        (0i64..).zip(bytes).fold(None, |vector, (index, byte)| {
-            let word = self.value_shaped(MOVZX8, Shape::S32, Ty::I32, byte);
-            Some(match vector {
-                None => self.compute(MOVD_IN, Shape::S32, word),
-                Some(vector) => self.whole(PINSRW, (vector, word, index)),
-            })
-        })
+        let quads = [&bytes[..4], &bytes[4..]].map(|four| {
+            let last = self.value_shaped(MOVZX8, Shape::S32, Ty::I32, four[3]);
+            let joined = four[..3].iter().rev().fold(last, |higher, &byte| {
+                let shifted = self.value_shaped(SHL_IMM, Shape::S64, Ty::I64, (higher, 16));
+                self.value_shaped(MOV_LOW, Shape::S8, Ty::I64, (shifted, byte))
+            });
+            self.compute(MOVD_IN, Shape::S64, joined)
+        });
+        Some(self.by_lane(PUNPCKL, 64, (quads[0], quads[1])))
     }
 
     /// Pairs of bytes are joined in general registers.
