@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use extant::internal::{self, WarningKind};
-use extant::{Module, Options};
+use extant::{Module, OptLevel, Options};
 
 use super::files;
 use super::threads::Threads;
@@ -65,7 +65,9 @@ pub fn compile(
     mut options: Options,
     severity: impl Fn(WarningKind) -> Severity,
 ) -> Result<String> {
-    let threads = Threads::claim_for_bitcode(input.metadata().map_or(0, |file| file.len()));
+    let bytes = input.metadata().map_or(0, |file| file.len());
+    // Without optimisation, a byte is about a quarter of the work.
+    let threads = Threads::claim_for_bitcode(if options.opt_level == OptLevel::None { bytes / 4 } else { bytes });
     options.threads = Some(threads.count);
     let bitcode = files::Input::read(input)?.bytes;
     let compiled = Module::parse(name, &bitcode)?.compile(&options)?;

@@ -160,7 +160,11 @@ impl<'a> Writer<'a> {
     }
 
     pub fn set(&mut self, entry: UnitEntryId, name: DwAt, value: AttributeValue) {
-        self.unit.get_mut(entry).set(name, value);
+        /// Most entries have about this many attributes.
+        const USUAL: usize = 6;
+        let entry = self.unit.get_mut(entry);
+        entry.reserve(USUAL.saturating_sub(entry.attrs().len()));
+        entry.set(name, value);
     }
 
     /// Sets a number, unless it is zero.

@@ -21,7 +21,9 @@ const PLAIN: &str = "
     -fcommon -fno-common -fomit-frame-pointer -fno-omit-frame-pointer -fstack-protector* -fstrict-aliasing
     -fno-strict-aliasing -fno-builtin* -fcolor-diagnostics -fdiagnostics-color*";
 const SOURCES: [&str; 4] = ["c", "cc", "cpp", "cxx"];
-const RAW: [&str; 4] = ["-Xclang", "-no-emit-llvm-uselists", "-Xclang", "-disable-llvm-passes"];
+const WITHOUT_PASSES: &str = "-disable-llvm-passes";
+/// The front end need not order the uses of values, nor free its syntax tree to make room for a back end.
+const RAW: [&str; 3] = ["-no-emit-llvm-uselists", "-no-clear-ast-before-backend", WITHOUT_PASSES];
 
 pub struct Simple {
     /// Without the output.
@@ -66,7 +68,12 @@ impl Simple {
 
     pub fn run(&self, mut driver: Command, bitcode: &Path) -> Result<ExitCode> {
         let log = bitcode.with_extension("log");
-        driver.args(&self.arguments).arg("-emit-llvm").args(RAW).arg("-o").arg(bitcode);
+        driver
+            .args(&self.arguments)
+            .arg("-emit-llvm")
+            .args(RAW.iter().flat_map(|word| ["-Xclang", word]))
+            .arg("-o")
+            .arg(bitcode);
         let status = toolchain::run(driver.env("CC_PRINT_OPTIONS", "1").env("CC_PRINT_OPTIONS_FILE", &log))?;
         if status != ExitCode::SUCCESS {
             return Ok(status);
@@ -75,7 +82,7 @@ impl Simple {
         let mut text =
             &logged[logged.iter().position(|&byte| byte == b'"').map_or(0, |quote| quote.saturating_sub(1))..];
         let mut job = Job::take(&mut text).context("cannot understand the job that clang has logged")?;
-        job.0.retain(|word| word != RAW[3]);
+        job.0.retain(|word| word != WITHOUT_PASSES);
         let (action, output) = (job.position("-emit-llvm-bc").context("clang has made no bitcode")?, job.output()?);
         (job.0[action], job.0[output]) = ("-emit-obj".into(), OsStr::new(&self.output).into());
         job.compile(action, bitcode, true)

@@ -1,6 +1,6 @@
 //! What becomes of each option of `clang -cc1`. One that is not here is refused.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use self::Support::{Harmless, Honoured, InFrontEnd, Refused};
 
@@ -29,7 +29,7 @@ pub struct Argument<'a> {
 
 /// The options among `words`. As in clang, the longest name that fits counts, with one dash or two.
 pub fn parse<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<Argument<'a>> {
-    let (mut whole, mut starts) = (HashMap::new(), HashMap::new());
+    let (mut whole, mut starts) = (FxHashMap::default(), FxHashMap::default());
     for (support, entries) in TABLE {
         for entry in entries.split_ascii_whitespace().map(|entry| entry.trim_start_matches('-')) {
             let name = entry.trim_end_matches(':');
